@@ -1,0 +1,37 @@
+//! The vocabulary that every Midspan crate shares: ids, names, spans, diagnostics, layouts,
+//! signatures, and the primitives with their effects and arithmetic.
+//!
+//! Nothing here does I/O or holds global state. Front-ends reach these types through `midspan`.
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod diagnostic;
+mod id;
+mod keyword;
+mod layout;
+mod literal;
+mod name;
+mod prim;
+mod prim_name;
+mod signature;
+mod source;
+
+pub use arithmetic::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
+pub use diagnostic::Diagnostic;
+pub use id::{Arena, Id, IdMap};
+pub use layout::{Boxed, Hint, Kind, Layout};
+pub use literal::Literal;
+pub use name::Name;
+pub use prim::{Effects, Elements, Inline, Mutability, Operands, Prim, Shape, Tag, Width};
+pub use signature::Signature;
+pub use source::{FileId, Location, Sources, Span};
+
+/// Runs one level of a recursion whose depth the input decides, on a fresh stack segment if the
+/// current one is nearly full.
+#[inline]
+pub fn descend<T>(level: impl FnOnce() -> T) -> T {
+    const RED_ZONE: usize = 128 << 10;
+    const SEGMENT: usize = 4 << 20;
+    stacker::maybe_grow(RED_ZONE, SEGMENT, level)
+}

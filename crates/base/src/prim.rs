@@ -1,0 +1,343 @@
+//! The primitives of both IRs, each with its name, kinds and effects.
+//!
+//! A primitive gives one word and never raises. Used on the wrong sort of value or out of bounds,
+//! it is undefined behaviour, which the checked VM turns into a fault.
+
+use crate::{
+    Boxed, Comparison, FloatOp, FloatUnary, Hint, IntOp, IntType, Kind, Literal, NumType,
+    OverflowOp, keywords,
+};
+
+/// The number that tells blocks of one type apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tag(pub u16);
+
+/// Whether something can change after it is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mutability {
+    /// It never changes.
+    Immutable,
+    /// It may change.
+    Mutable,
+}
+
+keywords! {
+    /// What running an operation does besides giving its result, from least to most.
+    pub enum Effects {
+        /// Nothing: it may be shared, moved or dropped.
+        Pure = "pure",
+        /// It makes a new object, and may be dropped.
+        Allocates = "allocates",
+        /// It depends on mutable state, and may be dropped.
+        Reads = "reads",
+        /// Anything: it stays where it is.
+        Writes = "writes",
+    }
+
+    /// A front-end's wish about inlining a function or a call.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Inline {
+        /// The optimiser decides.
+        #[default]
+        Auto = "auto",
+        /// Inline whenever the code is known.
+        Always = "always",
+        /// Keep the call.
+        Never = "never",
+    }
+
+    /// What an array holds.
+    pub enum Elements {
+        /// Values: the array is a block.
+        Values = "value",
+        /// Unboxed floats: the array is a float array.
+        Floats = "f64",
+        /// Whichever the array turns out to hold. Floats are boxed on the way in and out.
+        Either = "either",
+    }
+
+    /// How much of a byte string one access covers. All are little-endian and may be unaligned.
+    pub enum Width {
+        /// One byte, as an int from 0 to 255.
+        U8 = "u8",
+        /// Two bytes, as an int from 0 to 65535.
+        U16 = "u16",
+        /// Four bytes, as an `i32`.
+        I32 = "i32",
+        /// Eight bytes, as an `i64`.
+        I64 = "i64",
+    }
+
+    /// The sorts of value that a program can tell apart.
+    #[non_exhaustive]
+    pub enum Shape {
+        /// A tagged int.
+        Int = "int",
+        /// A tag and fields.
+        Block = "block",
+        /// A byte string.
+        Bytes = "bytes",
+        /// An array of unboxed floats.
+        Floats = "floats",
+        /// A boxed `i32`.
+        BoxedI32 = "boxed_i32",
+        /// A boxed `i64`.
+        BoxedI64 = "boxed_i64",
+        /// A boxed pointer-sized integer.
+        BoxedSize = "boxed_size",
+        /// A boxed float.
+        BoxedF64 = "boxed_f64",
+        /// A function, perhaps partly applied.
+        Closure = "closure",
+        /// A lazy value, forced or not.
+        Thunk = "thunk",
+        /// A Rust object.
+        Object = "object",
+    }
+}
+
+impl Width {
+    /// The number of bytes.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::U8 => 1,
+            Self::U16 => 2,
+            Self::I32 => 4,
+            Self::I64 => 8,
+        }
+    }
+
+    /// The type of the number loaded or stored.
+    pub const fn int_type(self) -> IntType {
+        match self {
+            Self::U8 | Self::U16 => IntType::Int,
+            Self::I32 => IntType::I32,
+            Self::I64 => IntType::I64,
+        }
+    }
+}
+
+impl Elements {
+    /// The kind in which an element is loaded and stored.
+    pub const fn kind(self) -> Kind {
+        match self {
+            Self::Floats => Kind::F64,
+            Self::Values | Self::Either => Kind::Value,
+        }
+    }
+}
+
+impl Boxed {
+    /// The shape of such a box.
+    pub const fn shape(self) -> Shape {
+        match self {
+            Self::I32 => Shape::BoxedI32,
+            Self::I64 => Shape::BoxedI64,
+            Self::Size => Shape::BoxedSize,
+            Self::F64 => Shape::BoxedF64,
+        }
+    }
+}
+
+/// A primitive operation. Tests give the int 1 or 0, and stores give 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Prim {
+    /// `int.add a b`, and so on.
+    Int(IntType, IntOp),
+    /// `int.add_overflows a b`, and so on.
+    Overflows(IntType, OverflowOp),
+    /// `int.order a b`: -1, 0 or 1.
+    Order(IntType),
+    /// `i32.swap_bytes a`.
+    SwapBytes(IntType),
+    /// `f64.add a b`, and so on.
+    Float(FloatOp),
+    /// `f64.neg a`, and so on.
+    FloatUnary(FloatUnary),
+    /// `int.lt a b`, and so on.
+    Compare(NumType, Comparison),
+    /// `int.to.f64 a`: from the first type to the second.
+    Convert(NumType, NumType),
+    /// `f64.to_bits a`.
+    FloatToBits,
+    /// `f64.from_bits a`.
+    FloatFromBits,
+    /// `box.f64 a`.
+    Box(Boxed),
+    /// `unbox.f64 a`.
+    Unbox(Boxed),
+    /// `same a b`: the same int or the same object. Immutable objects may be shared or copied.
+    Same,
+    /// `is.int a`, and so on.
+    Is(Shape),
+    /// `tag block`.
+    Tag,
+    /// `block.TAG fields...`, or `block.mut.TAG`.
+    MakeBlock(Tag, Mutability),
+    /// `field.INDEX block`, or `field.mut.INDEX` if the field can change.
+    Field(u32, Mutability),
+    /// `set_field.INDEX block value`.
+    SetField(u32),
+    /// `floats elements...`, or `floats.mut`.
+    MakeFloats(Mutability),
+    /// `array.new.value length element`: a mutable array, with tag 0 if it is a block. With
+    /// [`Elements::Either`], a float array if the element is a boxed float and the length is not 0.
+    NewArray(Elements),
+    /// `array.length array`, of a block or a float array.
+    Length,
+    /// `array.get.value array index`, or `array.get.value.mut` if the element can change.
+    Get(Elements, Mutability),
+    /// `array.set.value array index element`.
+    Set(Elements),
+    /// `bytes.new length`: mutable, and all zero.
+    NewBytes,
+    /// `bytes.length bytes`.
+    BytesLength,
+    /// `bytes.get.u8 bytes offset`.
+    BytesGet(Width),
+    /// `bytes.set.u8 bytes offset number`.
+    BytesSet(Width),
+    /// `bytes.order a b`: -1, 0 or 1, in dictionary order.
+    BytesOrder,
+    /// `opaque.value a`: its operand, of which the optimiser knows nothing.
+    Opaque(Kind),
+}
+
+/// The operands that a primitive takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operands {
+    /// Exactly one.
+    One([Kind; 1]),
+    /// Exactly two.
+    Two([Kind; 2]),
+    /// Exactly three.
+    Three([Kind; 3]),
+    /// Any number, all of one kind.
+    Many(Kind),
+}
+
+impl Operands {
+    /// How many there must be, if that is fixed.
+    pub const fn count(self) -> Option<usize> {
+        match self {
+            Self::One(_) => Some(1),
+            Self::Two(_) => Some(2),
+            Self::Three(_) => Some(3),
+            Self::Many(_) => None,
+        }
+    }
+
+    /// The kind of operand `index`, if there is such an operand.
+    pub fn kind(self, index: usize) -> Option<Kind> {
+        match self {
+            Self::One(kinds) => kinds.get(index).copied(),
+            Self::Two(kinds) => kinds.get(index).copied(),
+            Self::Three(kinds) => kinds.get(index).copied(),
+            Self::Many(kind) => Some(kind),
+        }
+    }
+}
+
+impl Prim {
+    /// The kinds of the operands.
+    pub const fn operands(self) -> Operands {
+        use Kind::{F64, I64, Value};
+        use Operands::{Many, One, Three, Two};
+        match self {
+            Self::Int(ty, op) if op.is_shift() => Two([ty.kind(), Value]),
+            Self::Int(ty, _) | Self::Overflows(ty, _) | Self::Order(ty) => Two([ty.kind(); 2]),
+            Self::SwapBytes(ty) => One([ty.kind()]),
+            Self::Float(_) => Two([F64; 2]),
+            Self::FloatUnary(_) | Self::FloatToBits => One([F64]),
+            Self::Compare(ty, _) => Two([ty.kind(); 2]),
+            Self::Convert(from, _) => One([from.kind()]),
+            Self::FloatFromBits => One([I64]),
+            Self::Box(boxed) => One([boxed.kind()]),
+            Self::Unbox(_) | Self::Is(_) | Self::Tag | Self::Field(..) => One([Value]),
+            Self::Length | Self::NewBytes | Self::BytesLength => One([Value]),
+            Self::Same | Self::SetField(_) | Self::Get(..) => Two([Value; 2]),
+            Self::BytesGet(_) | Self::BytesOrder => Two([Value; 2]),
+            Self::MakeBlock(..) => Many(Value),
+            Self::MakeFloats(_) => Many(F64),
+            Self::NewArray(elements) => Two([Value, elements.kind()]),
+            Self::Set(elements) => Three([Value, Value, elements.kind()]),
+            Self::BytesSet(width) => Three([Value, Value, width.int_type().kind()]),
+            Self::Opaque(kind) => One([kind]),
+        }
+    }
+
+    /// The kind of the result, and what is certain of it.
+    pub const fn result(self) -> (Kind, Hint) {
+        const fn number(ty: NumType) -> (Kind, Hint) {
+            (ty.kind(), if matches!(ty, NumType::Int) { Hint::Int } else { Hint::Any })
+        }
+        match self {
+            Self::Int(ty, _) | Self::SwapBytes(ty) => number(ty.as_num()),
+            Self::Float(_) | Self::FloatUnary(_) | Self::FloatFromBits => number(NumType::F64),
+            Self::Convert(_, to) => number(to),
+            Self::FloatToBits => number(NumType::I64),
+            Self::BytesGet(width) => number(width.int_type().as_num()),
+            Self::Box(boxed) => (Kind::Value, Hint::Boxed(boxed)),
+            Self::Unbox(boxed) => (boxed.kind(), Hint::Any),
+            Self::Get(elements, _) => (elements.kind(), Hint::Any),
+            Self::Opaque(kind) => (kind, Hint::Any),
+            Self::MakeBlock(..) | Self::MakeFloats(_) | Self::Field(..) => (Kind::Value, Hint::Any),
+            Self::NewArray(_) | Self::NewBytes => (Kind::Value, Hint::Any),
+            Self::Overflows(..) | Self::Order(_) | Self::Compare(..) => number(NumType::Int),
+            Self::Same | Self::Is(_) | Self::Tag | Self::Length => number(NumType::Int),
+            Self::BytesLength | Self::BytesOrder => number(NumType::Int),
+            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) => number(NumType::Int),
+        }
+    }
+
+    /// What it does besides giving its result.
+    pub const fn effects(self) -> Effects {
+        match self {
+            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::Opaque(_) => {
+                Effects::Writes
+            }
+            Self::Field(_, Mutability::Mutable) | Self::Get(_, Mutability::Mutable) => {
+                Effects::Reads
+            }
+            Self::BytesGet(_) | Self::BytesOrder => Effects::Reads,
+            Self::NewArray(_) | Self::NewBytes => Effects::Allocates,
+            _ if self.can_be_local() => Effects::Allocates,
+            _ => Effects::Pure,
+        }
+    }
+
+    /// Whether its result may be allocated in a region.
+    pub const fn can_be_local(self) -> bool {
+        matches!(self, Self::Box(_) | Self::MakeBlock(..) | Self::MakeFloats(_))
+    }
+
+    /// The result of an operation on numbers alone. `None` for any other primitive, for operands
+    /// of the wrong types, and for a division by zero.
+    pub fn fold(self, operands: &[Literal]) -> Option<Literal> {
+        let expected = self.operands();
+        let fits =
+            |(index, operand): (usize, &Literal)| expected.kind(index) == Some(operand.kind());
+        if expected.count() != Some(operands.len()) || !operands.iter().enumerate().all(fits) {
+            return None;
+        }
+        let a = operands.first()?.bits();
+        let b = operands.last()?.bits();
+        let float = |bits: i64| f64::from_bits(bits as u64);
+        Some(match self {
+            Self::Int(ty, op) => Literal::integer(ty, op.apply(ty, a, b)?),
+            Self::Overflows(ty, op) => Literal::bool(op.apply(ty, a, b)),
+            Self::Order(_) => Literal::Int(a.cmp(&b) as i64),
+            Self::SwapBytes(ty) => Literal::integer(ty, ty.swap_bytes(a)),
+            Self::Float(op) => Literal::float(op.apply(float(a), float(b))),
+            Self::FloatUnary(op) => Literal::float(op.apply(float(a))),
+            Self::Compare(ty, comparison) => Literal::bool(comparison.apply(ty, a, b)),
+            Self::Convert(from, to) => Literal::from_bits(to, from.convert(to, a)),
+            Self::FloatToBits => Literal::I64(a),
+            Self::FloatFromBits => Literal::F64(a as u64),
+            Self::Same => Literal::bool(a == b),
+            Self::Is(shape) => Literal::bool(shape == Shape::Int),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! Source files, and spans into them.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::{Arena, define_id};
+
+define_id! {
+    /// A file in [`Sources`].
+    pub struct FileId;
+}
+
+/// A range of bytes in a source file, or [`Span::NONE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    file: FileId,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// The span of something that has no source.
+    pub const NONE: Self = Self { file: FileId(u32::MAX), start: 0, end: 0 };
+
+    /// These bytes of the text that [`Sources::text`] gives for `file`.
+    pub fn new(file: FileId, bytes: Range<usize>) -> Self {
+        let offset = |at: usize| u32::try_from(at).unwrap_or(u32::MAX);
+        Self { file, start: offset(bytes.start), end: offset(bytes.end.max(bytes.start)) }
+    }
+
+    /// The file, unless this is [`Span::NONE`].
+    pub fn file(self) -> Option<FileId> {
+        (self.file != Self::NONE.file).then_some(self.file)
+    }
+
+    /// The byte offsets.
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// From the start of this span to the end of a later one in the same file.
+    #[must_use]
+    pub fn to(self, last: Self) -> Self {
+        if self.file == last.file { Self { end: self.end.max(last.end), ..self } } else { self }
+    }
+
+    /// This span, or `other` if this is [`Span::NONE`].
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        if self.file().is_some() { self } else { other }
+    }
+}
+
+impl Default for Span {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// The files that spans point into.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: Arena<FileId, File>,
+}
+
+#[derive(Clone, Debug)]
+struct File {
+    name: String,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+/// Where a span starts, as people count: displayed as `file:line:column`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location<'a> {
+    /// The file's name.
+    pub file: &'a str,
+    /// The line, from 1.
+    pub line: usize,
+    /// The character in the line, from 1.
+    pub column: usize,
+}
+
+impl Sources {
+    /// No files.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a file. A byte-order mark is dropped, so read the text back with [`Sources::text`].
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        let mut text = text.into();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        self.files.alloc(File { name: name.into(), text, line_starts: OnceLock::new() })
+    }
+
+    /// The name that `file` was added under.
+    pub fn name(&self, file: FileId) -> &str {
+        &self.files[file].name
+    }
+
+    /// The text of `file`.
+    pub fn text(&self, file: FileId) -> &str {
+        &self.files[file].text
+    }
+
+    /// The line and column where `span` starts, if it is in one of these files.
+    pub fn locate(&self, span: Span) -> Option<Location<'_>> {
+        let (id, bytes) = self.resolve(span)?;
+        let file = &self.files[id];
+        let starts = file.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(file.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= bytes.start);
+        let column = file.text[starts[line - 1]..bytes.start].chars().count() + 1;
+        Some(Location { file: &file.name, line, column })
+    }
+
+    /// The file and the bytes of `span`, moved onto character boundaries inside the text.
+    pub(crate) fn resolve(&self, span: Span) -> Option<(FileId, Range<usize>)> {
+        let text = &self.files.get(span.file)?.text;
+        let bytes = span.range();
+        Some((span.file, text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end)))
+    }
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn locations_count_characters_and_ignore_the_byte_order_mark() {
+        let mut sources = Sources::new();
+        let file = sources.add("a.lam", "\u{feff}x\r\né y");
+        let locate = |at| sources.locate(Span::new(file, at..at)).unwrap().to_string();
+        assert_eq!(locate(0), "a.lam:1:1");
+        assert_eq!(locate(6), "a.lam:2:3");
+        assert_eq!(locate(4), "a.lam:2:1");
+        assert_eq!(locate(99), "a.lam:2:4");
+        assert_eq!(sources.locate(Span::NONE), None);
+    }
+}

@@ -1,0 +1,343 @@
+//! Functions: flat continuations, each a run of bindings and a terminator.
+
+use std::ops::{Index, IndexMut};
+
+use midspan_base::{Arena, Effects, Hint, Inline, Kind, Literal, Prim, define_id};
+use smallvec::SmallVec;
+
+use crate::{Code, Group, NameId, Origin, Sig, Symbol};
+
+define_id! {
+    /// A variable of a function. It is defined once.
+    pub struct Var;
+    /// A continuation of a function.
+    pub struct Cont;
+}
+
+impl Cont {
+    /// Where a function starts. Its parameters are the function's, and nothing jumps to it.
+    pub const ENTRY: Self = Self(0);
+}
+
+/// An operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Simple {
+    /// A variable.
+    Var(Var),
+    /// A number.
+    Literal(Literal),
+    /// Static data that is a value.
+    Symbol(Symbol),
+}
+
+/// A list of operands, which is usually short.
+pub type Simples = SmallVec<[Simple; 2]>;
+
+impl Simple {
+    /// The int 0.
+    pub const UNIT: Self = Self::int(0);
+
+    /// A tagged int.
+    pub const fn int(number: i64) -> Self {
+        Self::Literal(Literal::Int(number))
+    }
+
+    /// The variable, if it is one.
+    pub const fn as_var(self) -> Option<Var> {
+        if let Self::Var(var) = self { Some(var) } else { None }
+    }
+}
+
+impl From<Var> for Simple {
+    fn from(var: Var) -> Self {
+        Self::Var(var)
+    }
+}
+
+/// A function. It mentions no variable of any other.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name in backtraces.
+    pub name: Option<NameId>,
+    /// Where it is written.
+    pub origin: Origin,
+    /// What it takes, besides its closure, and what it gives.
+    pub signature: Sig,
+    /// Whether to inline it.
+    pub inline: Inline,
+    /// In the typed phase, the group that it is a member of, if it has a closure.
+    pub group: Option<Group>,
+    /// The closure through which it was called. Direct calls pass one only if this is present.
+    pub closure: Option<Var>,
+    /// The caller's region, if the function names it.
+    pub region: Option<Var>,
+    /// Its variables.
+    pub vars: Arena<Var, VarInfo>,
+    /// Its continuations. Those that cannot be reached from [`Cont::ENTRY`] mean nothing.
+    pub conts: Arena<Cont, Continuation>,
+}
+
+/// The declaration of a variable.
+#[derive(Clone, Copy, Debug)]
+pub struct VarInfo {
+    /// What its word holds.
+    pub kind: Kind,
+    /// What the front-end promised of a value.
+    pub hint: Hint,
+    /// The user's own name for it.
+    pub name: Option<NameId>,
+}
+
+/// A second-class continuation.
+#[derive(Clone, Debug)]
+pub struct Continuation {
+    /// What it receives. An exception handler receives the exception and then the extra arguments.
+    pub params: SmallVec<[Var; 4]>,
+    /// What it computes, in order.
+    pub bindings: Vec<Binding>,
+    /// Where it goes.
+    pub terminator: Terminator,
+}
+
+/// One operation and the variable for its result. Bindings never raise.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The result.
+    pub var: Var,
+    /// The operation.
+    pub op: Op,
+    /// Its operands.
+    pub args: Simples,
+    /// For a local allocation, the innermost open region (or the caller's, if none is open).
+    pub region: Option<Var>,
+    /// Where it is written.
+    pub origin: Origin,
+}
+
+/// An operation. Those that exist for their effect give the int 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A primitive.
+    Prim(Prim),
+    /// Opens a region, and gives its token.
+    BeginRegion,
+    /// `(region)`: closes the innermost region.
+    EndRegion,
+    /// `(closure)`: a thunk that calls the closure with the int 0.
+    MakeThunk,
+    /// `(thunk, closure)`: replaces the closure of a thunk that was never forced, to tie a knot.
+    InitThunk,
+    /// The contents of a cell.
+    Load(Symbol),
+    /// `(value)`: fills a [`Static::Cell`](crate::Static::Cell).
+    Store(Symbol),
+    /// Typed phase. `(captures...)`: makes a group's closures, and gives that of its first member.
+    Closures(Group),
+    /// Typed phase. `(closure)`: from a closure of the first function, that of the second, which
+    /// is in the same group.
+    Sibling(Code, Code),
+    /// Typed phase. `(closure)`: a slot of the function's group, from a closure of the function.
+    Slot(Code, u32),
+    /// Lowered phase. `(words...)`: a record of a code pointer and words, the unboxed ones first.
+    Record(Code),
+    /// Lowered phase. `(record)`: one of its words, counted from 0 after the code pointer.
+    Word(u32, Kind),
+    /// Lowered phase. `(record, value)`: sets one of its value words, to tie a knot.
+    InitWord(u32),
+}
+
+impl Op {
+    /// What it does besides giving its result.
+    pub const fn effects(self) -> Effects {
+        match self {
+            Self::Prim(prim) => prim.effects(),
+            Self::Sibling(..) | Self::Slot(..) => Effects::Pure,
+            Self::MakeThunk | Self::Closures(_) | Self::Record(_) => Effects::Allocates,
+            Self::Load(_) | Self::Word(..) | Self::BeginRegion => Effects::Reads,
+            Self::EndRegion | Self::InitThunk | Self::Store(_) | Self::InitWord(_) => {
+                Effects::Writes
+            }
+        }
+    }
+
+    /// Whether its result may be allocated in a region.
+    pub const fn can_be_local(self) -> bool {
+        match self {
+            Self::Prim(prim) => prim.can_be_local(),
+            _ => matches!(self, Self::Closures(_) | Self::Record(_)),
+        }
+    }
+}
+
+/// How a continuation ends.
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    /// Goes to a continuation.
+    Jump(Jump),
+    /// Goes to the second continuation if the value is the int 0, and otherwise to the first.
+    /// Neither has parameters.
+    If(Simple, Cont, Cont),
+    /// A choice on an int.
+    Switch(Box<Switch>),
+    /// A call.
+    Apply(Box<Apply>),
+    /// Leaves the function, which has no trap and no region open.
+    Return(Simples),
+    /// Raises an exception: to the innermost trap, or out of the function if there is none.
+    Raise(Simple, Option<Box<Unwind>>, Origin),
+    /// Cannot be reached in a well-behaved program; if it is, a fault with this message.
+    Invalid(Option<NameId>, Origin),
+}
+
+/// A jump.
+#[derive(Clone, Debug)]
+pub struct Jump {
+    /// The target.
+    pub to: Cont,
+    /// One operand for each of its parameters.
+    pub args: Simples,
+    /// What happens to the trap stack on the way.
+    pub trap: Option<Trap>,
+}
+
+/// A change to the trap stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trap {
+    /// Installs an exception handler. Each handler has one push, and sees what is in scope there.
+    Push(Cont),
+    /// Removes the innermost handler.
+    Pop(Cont),
+}
+
+/// Where an exception goes. Getting there pops the trap; the open regions are those of its push.
+#[derive(Clone, Debug)]
+pub struct Unwind {
+    /// The innermost handler.
+    pub handler: Cont,
+    /// What it receives after the exception.
+    pub extra: Simples,
+}
+
+/// A choice on a tagged int. Its targets have no parameters.
+#[derive(Clone, Debug)]
+pub struct Switch {
+    /// The int.
+    pub scrutinee: Simple,
+    /// Ranges in ascending order, which do not overlap.
+    pub arms: Vec<Arm>,
+    /// Where any other int goes. Without it, any other int is undefined behaviour.
+    pub default: Option<Cont>,
+    /// Where it is written.
+    pub origin: Origin,
+}
+
+/// One range of a switch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arm {
+    /// The least int.
+    pub low: i64,
+    /// The greatest int.
+    pub high: i64,
+    /// The target.
+    pub to: Cont,
+}
+
+/// A call. Any call may raise.
+#[derive(Clone, Debug)]
+pub struct Apply {
+    /// What is called.
+    pub callee: Callee,
+    /// The grouping and kinds of the arguments, and the kinds of the results.
+    pub signature: Sig,
+    /// The argument words.
+    pub args: Simples,
+    /// Receives the results, and is reached from nowhere else. `None` makes this a tail call.
+    pub returns: Option<Cont>,
+    /// The innermost trap. `None` if there is none, and then no region may be open.
+    pub unwind: Option<Unwind>,
+    /// If the result may be local, the innermost open region (or the caller's, if none is open).
+    pub region: Option<Var>,
+    /// Whether to inline it.
+    pub inline: Inline,
+    /// Where it is written.
+    pub origin: Origin,
+}
+
+/// What a call calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    /// Any callable value, with at least one parameter's worth of arguments.
+    Unknown(Simple),
+    /// Known code of exactly the call's signature, with its closure if it has one.
+    Direct(Code, Option<Simple>),
+    /// A host function. Each parameter is one word, and so is the result.
+    Host(NameId),
+    /// Forces the one argument. The signature is from a value to a value.
+    Force,
+}
+
+impl Continuation {
+    /// A continuation that is yet to be filled in.
+    pub fn new(params: impl IntoIterator<Item = Var>) -> Self {
+        let terminator = Terminator::Invalid(None, Origin::NONE);
+        Self { params: params.into_iter().collect(), bindings: Vec::new(), terminator }
+    }
+}
+
+impl Function {
+    /// A function with no variables, and an entry that is yet to be filled in.
+    pub fn new(signature: Sig) -> Self {
+        let mut conts = Arena::new();
+        conts.alloc(Continuation::new([]));
+        Self {
+            name: None,
+            origin: Origin::NONE,
+            signature,
+            inline: Inline::Auto,
+            group: None,
+            closure: None,
+            region: None,
+            vars: Arena::new(),
+            conts,
+        }
+    }
+
+    /// Declares a variable with no name and no hint.
+    pub fn temporary(&mut self, kind: Kind) -> Var {
+        self.vars.alloc(VarInfo { kind, hint: Hint::Any, name: None })
+    }
+
+    /// The kind of an operand.
+    pub fn kind(&self, simple: Simple) -> Kind {
+        match simple {
+            Simple::Var(var) => self[var].kind,
+            Simple::Literal(literal) => literal.kind(),
+            Simple::Symbol(_) => Kind::Value,
+        }
+    }
+}
+
+impl Index<Var> for Function {
+    type Output = VarInfo;
+
+    #[inline]
+    fn index(&self, var: Var) -> &VarInfo {
+        &self.vars[var]
+    }
+}
+
+impl Index<Cont> for Function {
+    type Output = Continuation;
+
+    #[inline]
+    fn index(&self, cont: Cont) -> &Continuation {
+        &self.conts[cont]
+    }
+}
+
+impl IndexMut<Cont> for Function {
+    #[inline]
+    fn index_mut(&mut self, cont: Cont) -> &mut Continuation {
+        &mut self.conts[cont]
+    }
+}

@@ -1,0 +1,19 @@
+//! Flambda, the IR with second-class continuations that Midspan optimises and compiles.
+//!
+//! A [`Program`] holds the functions and static data of a group of units. A [`Function`] stores its
+//! continuations flat, and a variable is in scope wherever its definition dominates.
+
+#![forbid(unsafe_code)]
+
+mod function;
+mod program;
+mod visit;
+
+pub use function::{
+    Apply, Arm, Binding, Callee, Cont, Continuation, Function, Jump, Op, Simple, Simples, Switch,
+    Terminator, Trap, Unwind, Var, VarInfo,
+};
+pub use program::{
+    Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
+    Symbol, Unit,
+};

@@ -1,0 +1,222 @@
+//! What the functions of a compilation share: code, static data, signatures, names and origins.
+
+use std::ops::{Index, IndexMut};
+
+use indexmap::IndexSet;
+use midspan_base::{Arena, Boxed, Id, Kind, Name, Signature, Span, Tag, define_id};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{Function, Simple};
+
+define_id! {
+    /// A function of a program.
+    pub struct Code;
+    /// A set of functions whose closures are made together.
+    pub struct Group;
+    /// A piece of static data.
+    pub struct Symbol;
+    /// An interned signature: equal ids are equal signatures.
+    pub struct Sig;
+    /// An interned name.
+    pub struct NameId;
+    /// Where an operation comes from.
+    pub struct Origin;
+}
+
+impl Origin {
+    /// Nowhere.
+    pub const NONE: Self = Self(0);
+}
+
+/// Which closure operations a program may hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    /// Closures are typed by their group, and reached through slots.
+    #[default]
+    Typed,
+    /// There are no groups: a closure is a record of a code pointer and words.
+    Lowered,
+}
+
+/// A group of units, compiled together. Its tables only grow.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Which closure operations it may hold.
+    pub phase: Phase,
+    /// The units, in the order in which they run.
+    pub units: Vec<Unit>,
+    /// The code.
+    pub functions: Arena<Code, Function>,
+    /// The sets of closures.
+    pub groups: Arena<Group, GroupInfo>,
+    /// The static data.
+    pub statics: Arena<Symbol, Static>,
+    origins: Arena<Origin, OriginInfo>,
+    signatures: IndexSet<Signature, FxBuildHasher>,
+    names: IndexSet<Name, FxBuildHasher>,
+    exports: FxHashMap<NameId, Symbol>,
+}
+
+/// A unit: running `init` gives the value that the engine then stores as its export.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    /// The name by which it is imported.
+    pub name: NameId,
+    /// A function of no parameters and no closure, which returns one value.
+    pub init: Code,
+}
+
+/// Functions that share their captures and can reach each other.
+#[derive(Clone, Debug, Default)]
+pub struct GroupInfo {
+    /// One or more functions, each with a closure and with this as its group.
+    pub members: Vec<Code>,
+    /// The kinds of the captured words.
+    pub slots: Vec<Kind>,
+}
+
+/// Data that is allocated when the program is loaded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Static {
+    /// An immutable block of ints and symbols that are values. It may be cyclic.
+    Block(Tag, Box<[Simple]>),
+    /// A byte string.
+    Bytes(Box<[u8]>),
+    /// A float array, as bits.
+    Floats(Box<[u64]>),
+    /// A boxed number, as `Literal::bits` gives it.
+    Boxed(Boxed, i64),
+    /// The closure of a function that captures nothing.
+    Closure(Code),
+    /// Not a value, but a cell that is stored once and then loaded. Until then it holds 0.
+    Cell,
+    /// The cell that holds the export of a unit, here or in an earlier compilation.
+    Export(NameId),
+}
+
+impl Static {
+    /// Whether this is loaded from, rather than used as an operand.
+    pub fn is_cell(&self) -> bool {
+        matches!(self, Self::Cell | Self::Export(_))
+    }
+}
+
+/// The source of an operation.
+#[derive(Clone, Copy, Debug)]
+pub struct OriginInfo {
+    /// Its place in the front-end's source.
+    pub span: Span,
+    /// The call that brought it into its function, if it was written in another.
+    pub inlined: Option<Inlined>,
+}
+
+/// A call that was replaced by the callee's body.
+#[derive(Clone, Copy, Debug)]
+pub struct Inlined {
+    /// The name of the callee, if it has one.
+    pub callee: Option<NameId>,
+    /// Where the call was.
+    pub call: Origin,
+}
+
+impl Program {
+    /// A program of no units, in the typed phase.
+    pub fn new() -> Self {
+        let mut origins = Arena::new();
+        origins.alloc(OriginInfo { span: Span::NONE, inlined: None });
+        Self {
+            phase: Phase::Typed,
+            units: Vec::new(),
+            functions: Arena::new(),
+            groups: Arena::new(),
+            statics: Arena::new(),
+            origins,
+            signatures: IndexSet::default(),
+            names: IndexSet::default(),
+            exports: FxHashMap::default(),
+        }
+    }
+
+    /// Interns a name.
+    pub fn name(&mut self, name: &Name) -> NameId {
+        let known = self.names.get_index_of(name);
+        NameId::new(known.unwrap_or_else(|| self.names.insert_full(name.clone()).0))
+    }
+
+    /// Interns a signature.
+    pub fn signature(&mut self, signature: Signature) -> Sig {
+        Sig::new(self.signatures.insert_full(signature).0)
+    }
+
+    /// Every interned signature, in the order of their ids.
+    pub fn signatures(&self) -> impl ExactSizeIterator<Item = &Signature> {
+        self.signatures.iter()
+    }
+
+    /// The origin of an operation that was written at `span`, in the function that holds it.
+    pub fn origin(&mut self, span: Span) -> Origin {
+        if span == Span::NONE {
+            return Origin::NONE;
+        }
+        self.add_origin(OriginInfo { span, inlined: None })
+    }
+
+    /// Adds any origin.
+    pub fn add_origin(&mut self, info: OriginInfo) -> Origin {
+        self.origins.alloc(info)
+    }
+
+    /// The one [`Static::Export`] cell of the unit called `unit`.
+    pub fn export(&mut self, unit: NameId) -> Symbol {
+        *self.exports.entry(unit).or_insert_with(|| self.statics.alloc(Static::Export(unit)))
+    }
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ty => $table:ident: $entry:ty,)+) => {$(
+        impl Index<$id> for Program {
+            type Output = $entry;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$entry {
+                &self.$table[id]
+            }
+        }
+
+        impl IndexMut<$id> for Program {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $entry {
+                &mut self.$table[id]
+            }
+        }
+    )+};
+}
+
+index_by! {
+    Code => functions: Function,
+    Group => groups: GroupInfo,
+    Symbol => statics: Static,
+    Origin => origins: OriginInfo,
+}
+
+impl Index<Sig> for Program {
+    type Output = Signature;
+
+    fn index(&self, id: Sig) -> &Signature {
+        &self.signatures[id.index()]
+    }
+}
+
+impl Index<NameId> for Program {
+    type Output = Name;
+
+    fn index(&self, id: NameId) -> &Name {
+        &self.names[id.index()]
+    }
+}

@@ -1,0 +1,72 @@
+//! The operands and the successors of terminators.
+
+use crate::{Callee, Cont, Simple, Terminator, Trap, Unwind};
+
+/// Writes the walk over operands once, for shared and for mutable references.
+macro_rules! walk_operands {
+    ($terminator:expr, $visit:ident, $iter:ident, $($borrow:tt)+) => {
+        match $terminator {
+            Terminator::Jump(jump) => jump.args.$iter().for_each($visit),
+            Terminator::If(condition, ..) => $visit(condition),
+            Terminator::Switch(switch) => $visit($($borrow)+ switch.scrutinee),
+            Terminator::Apply(apply) => {
+                if let Callee::Unknown(closure) | Callee::Direct(_, Some(closure)) =
+                    $($borrow)+ apply.callee
+                {
+                    $visit(closure);
+                }
+                apply.args.$iter().for_each(&mut $visit);
+                apply.unwind.$iter().flat_map(|unwind| unwind.extra.$iter()).for_each($visit);
+            }
+            Terminator::Return(results) => results.$iter().for_each($visit),
+            Terminator::Raise(exception, unwind, _) => {
+                $visit(exception);
+                unwind.$iter().flat_map(|unwind| unwind.extra.$iter()).for_each($visit);
+            }
+            Terminator::Invalid(..) => {}
+        }
+    };
+}
+
+impl Terminator {
+    /// Calls `visit` on each operand. The region that a call names is not one.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(&Simple)) {
+        walk_operands!(self, visit, iter, &);
+    }
+
+    /// Lets `visit` change each operand.
+    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Simple)) {
+        walk_operands!(self, visit, iter_mut, &mut);
+    }
+
+    /// Calls `visit` on each continuation that this goes to without an exception, once for each
+    /// time that it is named.
+    pub fn for_each_target(&self, mut visit: impl FnMut(Cont)) {
+        match self {
+            Self::Jump(jump) => visit(jump.to),
+            Self::If(_, then, otherwise) => [*then, *otherwise].into_iter().for_each(visit),
+            Self::Switch(switch) => {
+                switch.arms.iter().map(|arm| arm.to).chain(switch.default).for_each(visit);
+            }
+            Self::Apply(apply) => apply.returns.into_iter().for_each(visit),
+            Self::Return(_) | Self::Raise(..) | Self::Invalid(..) => {}
+        }
+    }
+
+    /// The handler that this may raise to.
+    pub fn unwind(&self) -> Option<&Unwind> {
+        match self {
+            Self::Apply(apply) => apply.unwind.as_ref(),
+            Self::Raise(_, unwind, _) => unwind.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The handler that this installs.
+    pub fn pushed(&self) -> Option<Cont> {
+        match self {
+            Self::Jump(crate::Jump { trap: Some(Trap::Push(handler)), .. }) => Some(*handler),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! Builds a unit from the leaves up.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use midspan_base::{Boxed, Diagnostic, Layout, Literal, Mutability, Name, Prim, Span, Tag};
+
+use crate::ir::Tables;
+use crate::{
+    Apply, CallOptions, Case, Data, Direction, Expr, Form, Function, FunctionOptions, Handler,
+    Label, LabelInfo, Node, Place, Switch, Unit, Var, VarInfo,
+};
+
+/// Makes the expressions of one unit. Methods take `&self`, so calls nest as the program does.
+/// Nothing is checked until [`Builder::finish`].
+///
+/// ```
+/// use midspan_base::{IntOp, IntType, Layout, Prim};
+/// use midspan_lambda::Builder;
+///
+/// let b = Builder::new();
+/// let x = b.var("x", Layout::INT);
+/// let double = b.function([x], b.prim(Prim::Int(IntType::Int, IntOp::Add), [b.get(x), b.get(x)]));
+/// let unit = b.finish("main", b.apply(double, [b.int(21)]))?;
+/// assert_eq!(&**unit.name(), "main");
+/// # Ok::<(), midspan_base::Diagnostic>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Builder {
+    tables: Rc<RefCell<Tables>>,
+    span: Span,
+}
+
+/// Starting and finishing.
+impl Builder {
+    /// A builder of an empty unit.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A builder of the same unit that gives `span` to all that it makes.
+    #[must_use]
+    pub fn at(&self, span: Span) -> Self {
+        Self { tables: Rc::clone(&self.tables), span }
+    }
+
+    /// Checks the unit that exports `body`, and leaves the builder empty.
+    pub fn finish(&self, name: impl Into<Name>, body: Expr) -> Result<Unit, Diagnostic> {
+        Ok(Unit { name: name.into(), tables: self.tables.take(), body })
+    }
+
+    fn add(&self, form: Form) -> Expr {
+        self.tables.borrow_mut().nodes.alloc(Node { form, span: self.span })
+    }
+
+    fn declare(&self, name: Option<Name>, layout: Layout, mutability: Mutability) -> Var {
+        self.tables.borrow_mut().vars.alloc(VarInfo { name, layout, mutability, span: self.span })
+    }
+}
+
+/// Variables.
+impl Builder {
+    /// Declares a variable that the user named. Names need not be distinct.
+    pub fn var(&self, name: impl Into<Name>, layout: Layout) -> Var {
+        self.declare(Some(name.into()), layout, Mutability::Immutable)
+    }
+
+    /// Declares a variable of the front-end's own making.
+    pub fn temporary(&self, layout: Layout) -> Var {
+        self.declare(None, layout, Mutability::Immutable)
+    }
+
+    /// Declares a variable that can be assigned. Only `let` binds it, and no closure captures it.
+    pub fn mutable(&self, name: impl Into<Name>, layout: Layout) -> Var {
+        self.declare(Some(name.into()), layout, Mutability::Mutable)
+    }
+
+    /// The current value of `var`.
+    pub fn get(&self, var: Var) -> Expr {
+        self.add(Form::Var(var))
+    }
+
+    /// Changes a mutable variable.
+    pub fn assign(&self, var: Var, value: Expr) -> Expr {
+        self.add(Form::Assign(var, value))
+    }
+
+    /// Binds `var` to `value` within `body`.
+    pub fn let_in(&self, var: Var, value: Expr, body: Expr) -> Expr {
+        self.add(Form::Let(var, value, body))
+    }
+
+    /// Binds functions, lazies and heap blocks that may mention each other.
+    pub fn let_rec(&self, bindings: impl IntoIterator<Item = (Var, Expr)>, body: Expr) -> Expr {
+        self.add(Form::LetRec(bindings.into_iter().collect(), body))
+    }
+
+    /// The value that the unit called `unit` exports.
+    pub fn import(&self, unit: impl Into<Name>) -> Expr {
+        self.add(Form::Import(unit.into()))
+    }
+}
+
+/// Constants.
+impl Builder {
+    /// A tagged int, which must fit in 63 bits.
+    pub fn int(&self, number: i64) -> Expr {
+        self.literal(Literal::Int(number))
+    }
+
+    /// A number of any type.
+    pub fn literal(&self, literal: Literal) -> Expr {
+        self.add(Form::Literal(literal))
+    }
+
+    /// A constant byte string.
+    pub fn bytes(&self, bytes: impl AsRef<[u8]>) -> Expr {
+        self.add(Form::Data(Data::Bytes(bytes.as_ref().into())))
+    }
+
+    /// A constant boxed float.
+    pub fn boxed_f64(&self, number: f64) -> Expr {
+        self.add(Form::Data(Data::Boxed(Boxed::F64, Literal::float(number).bits())))
+    }
+
+    /// A constant boxed `i32`.
+    pub fn boxed_i32(&self, number: i32) -> Expr {
+        self.add(Form::Data(Data::Boxed(Boxed::I32, number.into())))
+    }
+
+    /// A constant boxed `i64`.
+    pub fn boxed_i64(&self, number: i64) -> Expr {
+        self.add(Form::Data(Data::Boxed(Boxed::I64, number)))
+    }
+
+    /// A constant boxed pointer-sized integer.
+    pub fn boxed_size(&self, number: i64) -> Expr {
+        self.add(Form::Data(Data::Boxed(Boxed::Size, number)))
+    }
+
+    /// A constant float array.
+    pub fn constant_floats(&self, elements: impl IntoIterator<Item = f64>) -> Expr {
+        self.add(Form::Data(Data::Floats(elements.into_iter().collect())))
+    }
+
+    /// A constant block, whose fields are ints and other constants that are values.
+    pub fn constant_block(&self, tag: Tag, fields: impl IntoIterator<Item = Expr>) -> Expr {
+        self.add(Form::Data(Data::Block(tag, fields.into_iter().collect())))
+    }
+}
+
+/// Functions, calls and data.
+impl Builder {
+    /// A curried function that returns a value.
+    pub fn function(&self, params: impl IntoIterator<Item = Var>, body: Expr) -> Expr {
+        self.function_with(FunctionOptions::new(), params, body)
+    }
+
+    /// A curried function.
+    pub fn function_with(
+        &self,
+        options: FunctionOptions,
+        params: impl IntoIterator<Item = Var>,
+        body: Expr,
+    ) -> Expr {
+        let FunctionOptions { name, result, inline, place } = options;
+        let params = params.into_iter().collect();
+        self.add(Form::Function(Box::new(Function { name, params, result, body, inline, place })))
+    }
+
+    /// A call that returns a value. It may pass fewer or more arguments than the callee takes.
+    pub fn apply(&self, callee: Expr, args: impl IntoIterator<Item = Expr>) -> Expr {
+        self.apply_with(CallOptions::new(), callee, args)
+    }
+
+    /// A call.
+    pub fn apply_with(
+        &self,
+        options: CallOptions,
+        callee: Expr,
+        args: impl IntoIterator<Item = Expr>,
+    ) -> Expr {
+        let CallOptions { result, inline, place, closes_region } = options;
+        let args = args.into_iter().collect();
+        self.add(Form::Apply(Box::new(Apply {
+            callee,
+            args,
+            result,
+            inline,
+            place,
+            closes_region,
+        })))
+    }
+
+    /// A primitive.
+    pub fn prim(&self, prim: Prim, args: impl IntoIterator<Item = Expr>) -> Expr {
+        self.add(Form::Prim(prim, args.into_iter().collect(), Place::Heap))
+    }
+
+    /// A primitive that allocates its result in the current region.
+    pub fn local(&self, prim: Prim, args: impl IntoIterator<Item = Expr>) -> Expr {
+        self.add(Form::Prim(prim, args.into_iter().collect(), Place::Local))
+    }
+
+    /// A call of the host function `name`, whose result has the layout `result`.
+    pub fn host(
+        &self,
+        name: impl Into<Name>,
+        args: impl IntoIterator<Item = Expr>,
+        result: Layout,
+    ) -> Expr {
+        self.add(Form::Host(name.into(), args.into_iter().collect(), Box::new(result)))
+    }
+
+    /// A thunk that evaluates `body` when it is first forced.
+    pub fn lazy(&self, body: Expr) -> Expr {
+        self.add(Form::Lazy(body))
+    }
+
+    /// The value of a thunk. Any other value is its own result.
+    pub fn force(&self, thunk: Expr) -> Expr {
+        self.add(Form::Force(thunk))
+    }
+
+    /// An unboxed product.
+    pub fn product(&self, components: impl IntoIterator<Item = Expr>) -> Expr {
+        self.add(Form::Product(components.into_iter().collect()))
+    }
+
+    /// Component `index` of an unboxed product.
+    pub fn project(&self, product: Expr, index: u32) -> Expr {
+        self.add(Form::Project(product, index))
+    }
+}
+
+/// Control.
+impl Builder {
+    /// Evaluates `first` for its effects, and then gives `second`.
+    pub fn seq(&self, first: Expr, second: Expr) -> Expr {
+        self.add(Form::Seq(first, second))
+    }
+
+    /// Gives `otherwise` if `condition` is the int 0, and `then` for any other value.
+    pub fn if_else(&self, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+        self.add(Form::If(condition, then, otherwise))
+    }
+
+    /// Takes the first case that matches. With no `default`, one of them must.
+    pub fn switch(
+        &self,
+        scrutinee: Expr,
+        cases: impl IntoIterator<Item = Case>,
+        default: Option<Expr>,
+    ) -> Expr {
+        let cases = cases.into_iter().collect();
+        self.add(Form::Switch(Box::new(Switch { scrutinee, cases, default })))
+    }
+
+    /// Declares a label of the front-end's own making.
+    pub fn label(&self) -> Label {
+        self.tables.borrow_mut().labels.alloc(LabelInfo { name: None, span: self.span })
+    }
+
+    /// Declares a label that the user named.
+    pub fn named_label(&self, name: impl Into<Name>) -> Label {
+        let name = Some(name.into());
+        self.tables.borrow_mut().labels.alloc(LabelInfo { name, span: self.span })
+    }
+
+    /// Evaluates `body`, which may exit to `handlers`.
+    pub fn catch(&self, body: Expr, handlers: impl IntoIterator<Item = Handler>) -> Expr {
+        self.add(Form::Catch { body, handlers: handlers.into_iter().collect(), recursive: false })
+    }
+
+    /// Like [`Builder::catch`], but the handlers may also exit to each other and themselves.
+    pub fn catch_rec(&self, body: Expr, handlers: impl IntoIterator<Item = Handler>) -> Expr {
+        self.add(Form::Catch { body, handlers: handlers.into_iter().collect(), recursive: true })
+    }
+
+    /// Jumps to the handler of `label`.
+    pub fn exit(&self, label: Label, args: impl IntoIterator<Item = Expr>) -> Expr {
+        self.add(Form::Exit(label, args.into_iter().collect()))
+    }
+
+    /// Evaluates `body`; if it raises, gives `handler` with the exception bound to `exception`.
+    pub fn try_with(&self, body: Expr, exception: Var, handler: Expr) -> Expr {
+        self.add(Form::Try(body, exception, handler))
+    }
+
+    /// Raises any value.
+    pub fn raise(&self, exception: Expr) -> Expr {
+        self.add(Form::Raise(exception))
+    }
+
+    /// Repeats `body` while `condition` is not 0.
+    pub fn while_loop(&self, condition: Expr, body: Expr) -> Expr {
+        self.add(Form::While(condition, body))
+    }
+
+    /// Repeats `body` with `var` at each int from `from` to `to`, both included.
+    pub fn for_loop(
+        &self,
+        var: Var,
+        from: Expr,
+        direction: Direction,
+        to: Expr,
+        body: Expr,
+    ) -> Expr {
+        self.add(Form::For { var, from, to, direction, body })
+    }
+
+    /// Evaluates `body` in a new region, which is closed on every way out.
+    pub fn region(&self, body: Expr) -> Expr {
+        self.add(Form::Region(body))
+    }
+
+    /// In the tail position of a region, closes the region and then evaluates `body`.
+    pub fn exclave(&self, body: Expr) -> Expr {
+        self.add(Form::Exclave(body))
+    }
+
+    /// A place that is never reached. If it is, the fault shows `message`.
+    pub fn invalid(&self, message: impl Into<Name>) -> Expr {
+        self.add(Form::Invalid(message.into()))
+    }
+}
