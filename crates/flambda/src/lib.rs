@@ -5,10 +5,12 @@
 
 #![forbid(unsafe_code)]
 
+mod cfg;
 mod function;
 mod program;
 mod visit;
 
+pub use cfg::Cfg;
 pub use function::{
     Apply, Arm, Binding, Callee, Cont, Continuation, Function, Jump, Op, Simple, Simples, Switch,
     Terminator, Trap, Unwind, Var, VarInfo,
