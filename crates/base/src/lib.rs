@@ -16,6 +16,7 @@ mod prim;
 mod prim_name;
 mod signature;
 mod source;
+pub mod text;
 
 pub use arithmetic::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
 pub use diagnostic::Diagnostic;
