@@ -1,0 +1,99 @@
+//! `cargo xtask bench`: Midspan beside its peers, as Markdown tables on standard output.
+//!
+//! Within a round the contestants take turns, so that a busy spell of the machine slows them
+//! alike. Each figure is the median of its rounds.
+
+mod compile;
+mod run;
+mod startup;
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use crate::cli::{Cli, Engine, Level};
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// What to measure [default: everything]
+    suite: Option<Suite>,
+    /// Measure only the programs and units whose name contains this
+    #[arg(long, default_value = "", hide_default_value = true)]
+    filter: String,
+    /// The engines for `run` [default: all]
+    #[arg(long = "engine", value_name = "ENGINE", value_delimiter = ',')]
+    engines: Vec<Engine>,
+    /// The optimisation level
+    #[arg(short = 'O', default_value = "2")]
+    level: Level,
+    /// How many times to measure each figure [default: 5 for run, 3 for compile, 21 for startup]
+    #[arg(long)]
+    rounds: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// Run time on the benchmark set, against ocamlrun
+    Run,
+    /// Compile time on OCaml's own compiler, against Flambda
+    Compile,
+    /// A small program from source to exit, against ocamlopt building it
+    Startup,
+}
+
+pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
+    let suites = options.suite.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
+    suites.iter().try_for_each(|suite| match suite {
+        Suite::Run => run::measure(cli, options),
+        Suite::Compile => compile::measure(cli, options),
+        Suite::Startup => startup::measure(cli, options),
+    })
+}
+
+impl Options {
+    /// Repeats `round`, `usual` times unless the user chose, and gives the median of each figure.
+    fn medians(
+        &self,
+        usual: usize,
+        mut round: impl FnMut() -> Result<Vec<f64>>,
+    ) -> Result<Vec<f64>> {
+        let count = self.rounds.map_or(usual, NonZeroUsize::get);
+        let rounds = (0..count).map(|_| round()).collect::<Result<Vec<_>>>()?;
+        let column = |index: usize| rounds.iter().map(|round| round[index]).collect();
+        Ok((0..rounds[0].len()).map(|index| median(column(index))).collect())
+    }
+}
+
+fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    f64::midpoint(figures[(figures.len() - 1) / 2], figures[figures.len() / 2])
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+/// Opens a table: a name column, then columns of figures.
+fn print_header(caption: &str, name: &str, columns: &[impl AsRef<str>]) {
+    println!("\n{caption}\n");
+    print_row(name, columns);
+    println!("|---|{}", "--:|".repeat(columns.len()));
+}
+
+fn print_row(name: &str, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+    let cells: String = cells.into_iter().map(|cell| format!(" {} |", cell.as_ref())).collect();
+    println!("| {name} |{cells}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn averages() {
+        assert_eq!(median(vec![9.0, 1.0, 2.0]), 2.0);
+        assert_eq!(median(vec![9.0, 1.0, 2.0, 4.0]), 3.0);
+        assert!((geometric_mean(&[0.5, 8.0]) - 2.0).abs() < 1e-12);
+    }
+}

@@ -1,0 +1,102 @@
+//! The `midspan` binary: building it, and the parts of its command line that the tasks use.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use serde_json::Value;
+
+use crate::programs::Program;
+
+/// An engine that runs OCaml programs. The tasks cover every one listed here.
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Engine {
+    Vm,
+    VmUnchecked,
+}
+
+impl Engine {
+    /// The engines that the user chose, or else all of them.
+    pub(crate) fn chosen(engines: &[Engine]) -> &[Engine] {
+        if engines.is_empty() { Engine::value_variants() } else { engines }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().expect("no engine is hidden").get_name())
+    }
+}
+
+/// An optimisation level, shown as its flag.
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Level {
+    #[value(name = "0")]
+    O0,
+    #[value(name = "2")]
+    O2,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Level::O0 => "-O0",
+            Level::O2 => "-O2",
+        })
+    }
+}
+
+/// A `midspan` binary.
+pub(crate) struct Cli(PathBuf);
+
+impl Cli {
+    /// A binary that is already built.
+    pub(crate) fn at(path: &Path) -> Result<Self> {
+        path.canonicalize().map(Cli).with_context(|| format!("cannot find {}", path.display()))
+    }
+
+    /// Builds the release binary.
+    pub(crate) fn build() -> Result<Self> {
+        let output = Command::new(env!("CARGO"))
+            .args(["build", "--release", "--package", "midspan-cli"])
+            .arg("--message-format=json-render-diagnostics")
+            .current_dir(crate::repository())
+            .stderr(Stdio::inherit())
+            .output()?;
+        ensure!(output.status.success(), "cannot build `midspan`");
+        serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter::<Value>()
+            .find_map(|message| Some(Cli(message.ok()?["executable"].as_str()?.into())))
+            .context("cargo named no executable")
+    }
+
+    /// The binary with no arguments yet.
+    pub(crate) fn command(&self) -> Command {
+        Command::new(&self.0)
+    }
+
+    /// `midspan run` for `program`.
+    pub(crate) fn run(&self, program: &Program, engine: Engine, level: Level) -> Command {
+        let mut command = self.command();
+        command.arg("run").args(&program.files);
+        command.args([format!("--engine={engine}"), level.to_string()]);
+        command.args(program.flags.iter().map(|flag| format!("--ocaml-flag={flag}")));
+        command
+    }
+}
+
+/// The file that `--stats` writes.
+pub(crate) struct Stats(Value);
+
+impl Stats {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        Ok(Stats(serde_json::from_slice(&std::fs::read(path)?)?))
+    }
+
+    /// The time of `stage`, which must have run.
+    pub(crate) fn seconds(&self, stage: &str) -> Result<f64> {
+        self.0["seconds"][stage].as_f64().with_context(|| format!("no time for stage `{stage}`"))
+    }
+}

@@ -1,0 +1,55 @@
+//! The project's chores, run as `cargo xtask`: conformance runs, and benchmarks beside peers.
+//!
+//! They drive the `midspan` binary as a user would, so this crate links none of the others.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod cache;
+mod cli;
+mod conformance;
+mod process;
+mod programs;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::cli::Cli;
+
+/// Midspan's conformance runs and benchmarks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    /// Use this `midspan` binary instead of building the release one
+    #[arg(long, global = true, value_name = "PATH")]
+    midspan: Option<PathBuf>,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Run OCaml programs with known output on every engine
+    Conformance(conformance::Options),
+    /// Time Midspan and its peers in turns, and print the ratios
+    Bench(bench::Options),
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let cli = match arguments.midspan {
+        Some(path) => Cli::at(&path)?,
+        None => Cli::build()?,
+    };
+    match arguments.task {
+        Task::Conformance(options) => conformance::run(&cli, &options),
+        Task::Bench(options) => bench::run(&cli, &options),
+    }
+}
+
+/// The root of the repository.
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}

@@ -1,0 +1,83 @@
+//! Running other programs, with their output kept and their time taken.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use wait_timeout::ChildExt;
+
+/// What a program left behind.
+pub(crate) struct Finished {
+    pub(crate) status: ExitStatus,
+    pub(crate) stdout: Vec<u8>,
+    pub(crate) stderr: Vec<u8>,
+    /// Wall time from start to exit.
+    pub(crate) seconds: f64,
+}
+
+impl Finished {
+    /// Fails, quoting the end of standard error, unless the program exited with status 0.
+    pub(crate) fn succeeded(self) -> Result<Self> {
+        const QUOTED_LINES: usize = 12;
+        let stderr = String::from_utf8_lossy(&self.stderr);
+        let lines: Vec<&str> = stderr.lines().collect();
+        let tail = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
+        ensure!(self.status.success(), "{}\n{}", self.status, tail.join("\n"));
+        Ok(self)
+    }
+}
+
+/// Runs `command` with no input, and kills it once `limit` has passed.
+pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Result<Finished> {
+    // Unlike pipes, files never fill up while we wait.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let start = Instant::now();
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot start `{}`", command.get_program().display()))?;
+    let status = match limit {
+        None => child.wait()?,
+        Some(limit) => match child.wait_timeout(limit)? {
+            Some(status) => status,
+            None => {
+                child.kill()?;
+                child.wait()?;
+                bail!("still running after {} s", limit.as_secs());
+            }
+        },
+    };
+    let seconds = start.elapsed().as_secs_f64();
+    Ok(Finished { status, stdout: contents(stdout)?, stderr: contents(stderr)?, seconds })
+}
+
+/// Runs `command` to its end, which must be a success.
+pub(crate) fn run(command: &mut Command) -> Result<Finished> {
+    run_within(command, None)?.succeeded().with_context(|| format!("{command:?} failed"))
+}
+
+fn contents(mut file: File) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_quotes_standard_error() {
+        let error = run(Command::new("sh").args(["-c", "echo $((6 * 7)) >&2; exit 3"])).err();
+        assert!(format!("{:#}", error.unwrap()).ends_with("exit status: 3\n42"));
+    }
+
+    #[test]
+    fn a_slow_program_is_stopped() {
+        let error = run_within(Command::new("sleep").arg("600"), Some(Duration::ZERO)).err();
+        assert_eq!(error.unwrap().to_string(), "still running after 0 s");
+    }
+}
