@@ -1,0 +1,259 @@
+//! The ways in which a call can end without a result.
+
+use std::fmt::{self, Write};
+
+use midspan_base::{Diagnostic, Name, Shape, Signature, Sources, Span};
+
+use crate::Root;
+
+/// Why a call gave no result. A host function passes it on with `?`.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unwind {
+    /// An exception, which the program may catch.
+    #[error("uncaught exception")]
+    Raise(Exception),
+    /// Undefined behaviour or a limit. Nothing in the program catches it.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// The program asks to end with this status.
+    #[error("the program exited with status {0}")]
+    Exit(i32),
+}
+
+impl From<FaultKind> for Unwind {
+    fn from(kind: FaultKind) -> Self {
+        Self::Fault(kind.into())
+    }
+}
+
+/// A raised value.
+#[derive(Debug)]
+pub struct Exception(Box<(Root, Backtrace)>);
+
+impl Exception {
+    #[doc(hidden)]
+    pub fn new(value: Root, backtrace: Backtrace) -> Self {
+        Self(Box::new((value, backtrace)))
+    }
+
+    /// What was raised.
+    pub fn value(&self) -> &Root {
+        &self.0.0
+    }
+
+    /// The calls that were active at the last raise.
+    pub fn backtrace(&self) -> &Backtrace {
+        &self.0.1
+    }
+}
+
+/// An error that ends a run. The runtime can be used again afterwards.
+#[derive(Clone, Debug)]
+pub struct Fault(Box<(FaultKind, Backtrace)>);
+
+/// What went wrong.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// An operation met the wrong sort of value.
+    #[error("expected {}, found {}", describe(*expected), describe(*found))]
+    WrongShape {
+        /// What it needs.
+        expected: Shape,
+        /// What it got.
+        found: Shape,
+    },
+    /// A field or element that is not there.
+    #[error("index {index} is out of bounds for length {length}")]
+    OutOfBounds {
+        /// What was asked for.
+        index: i64,
+        /// How many there are.
+        length: usize,
+    },
+    /// An array or string of negative length.
+    #[error("cannot allocate an object of length {0}")]
+    NegativeLength(i64),
+    /// An integer division by zero.
+    #[error("division by zero")]
+    DivisionByZero,
+    /// A call of something that is not callable.
+    #[error("cannot call {}", describe(*.0))]
+    NotCallable(Shape),
+    /// A call whose kinds are not the function's.
+    #[error("a function of signature {function} was called as {call}")]
+    WrongSignature {
+        /// The function's.
+        function: Signature,
+        /// The call's.
+        call: Signature,
+    },
+    /// A closure without the captured word that was asked for.
+    #[error("the closure has no such captured word")]
+    WrongClosure,
+    /// A switch with no case for its value.
+    #[error("no case of the switch matches")]
+    NoCase,
+    /// A thunk that was forced while it was being forced.
+    #[error("a lazy value depends on itself")]
+    CyclicThunk,
+    /// `invalid` was reached.
+    #[error("{0}")]
+    Invalid(Name),
+    /// A limit was passed.
+    #[error(transparent)]
+    Limit(Limit),
+    /// The system would give no more memory.
+    #[error("out of memory")]
+    OutOfMemory,
+    /// A handle, root or value was used with a runtime that it does not belong to.
+    #[error("a value of another runtime was used")]
+    ForeignValue,
+    /// A host function's own complaint.
+    #[error("{0}")]
+    Host(String),
+}
+
+/// One of the [`Limits`](crate::Limits), with its setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Limit {
+    /// The heap.
+    #[error("the heap limit of {0} bytes was passed")]
+    Heap(usize),
+    /// The stack.
+    #[error("stack overflow: the stack limit of {0} bytes was passed")]
+    Stack(usize),
+    /// Nested calls from host functions.
+    #[error("the limit of {0} nested calls from host functions was passed")]
+    Callbacks(usize),
+    /// Fuel.
+    #[error("the fuel limit of {0} steps was passed")]
+    Fuel(u64),
+}
+
+fn describe(shape: Shape) -> &'static str {
+    match shape {
+        Shape::Int => "an int",
+        Shape::Block => "a block",
+        Shape::Bytes => "a byte string",
+        Shape::Floats => "a float array",
+        Shape::BoxedI32 => "a boxed i32",
+        Shape::BoxedI64 => "a boxed i64",
+        Shape::BoxedSize => "a boxed size",
+        Shape::BoxedF64 => "a boxed float",
+        Shape::Closure => "a function",
+        Shape::Thunk => "a lazy value",
+        Shape::Object => "a host object",
+        other => other.name(),
+    }
+}
+
+impl Fault {
+    /// A host function's own complaint.
+    pub fn new(message: impl fmt::Display) -> Self {
+        FaultKind::Host(message.to_string()).into()
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &FaultKind {
+        &self.0.0
+    }
+
+    /// The calls that were active, innermost first.
+    pub fn backtrace(&self) -> &Backtrace {
+        &self.0.1
+    }
+
+    #[doc(hidden)]
+    pub fn backtrace_mut(&mut self) -> &mut Backtrace {
+        &mut self.0.1
+    }
+
+    /// The message with an excerpt of the source and the backtrace, as plain text.
+    pub fn render(&self, sources: &Sources) -> String {
+        self.backtrace().render(self.kind(), sources)
+    }
+}
+
+impl From<FaultKind> for Fault {
+    fn from(kind: FaultKind) -> Self {
+        Self(Box::new((kind, Backtrace::default())))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.kind().fmt(f)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Active calls, innermost first. A tail call leaves no frame.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Backtrace {
+    frames: Vec<Frame>,
+    truncated: bool,
+}
+
+/// One active call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The front-end's name for the function, if it has one.
+    pub function: Option<Name>,
+    /// Where the function had got to.
+    pub span: Span,
+}
+
+impl Frame {
+    #[doc(hidden)]
+    pub fn new(function: Option<Name>, span: Span) -> Self {
+        Self { function, span }
+    }
+}
+
+impl Backtrace {
+    /// How many frames are kept.
+    pub const MAX_FRAMES: usize = 32;
+
+    /// The innermost frames.
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    /// Whether there were more than [`Backtrace::MAX_FRAMES`].
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
+    }
+
+    /// Adds outer frames, reading no more of them than are kept.
+    #[doc(hidden)]
+    pub fn extend(&mut self, outer: impl IntoIterator<Item = Frame>) {
+        let mut outer = outer.into_iter();
+        self.frames.extend(outer.by_ref().take(Self::MAX_FRAMES - self.frames.len()));
+        self.truncated |= outer.next().is_some();
+    }
+
+    /// `message`, an excerpt of the innermost frame's source, and a line for each frame.
+    pub fn render(&self, message: impl fmt::Display, sources: &Sources) -> String {
+        let span = self.frames.iter().fold(Span::NONE, |span, frame| span.or(frame.span));
+        let mut text = Diagnostic::new(message, span).render(sources);
+        for run in self.frames.chunk_by(|a, b| a == b) {
+            let name = run[0].function.as_deref().unwrap_or("an anonymous function");
+            let _ = write!(text, "\n  in {}", name.escape_debug());
+            if let Some(location) = sources.locate(run[0].span) {
+                let _ = write!(text, " at {location}");
+            }
+            if run.len() > 1 {
+                let _ = write!(text, " ({} times)", run.len());
+            }
+        }
+        if self.truncated {
+            text.push_str("\n  ...");
+        }
+        text
+    }
+}

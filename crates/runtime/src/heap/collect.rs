@@ -1,0 +1,301 @@
+//! The collector: two generations, both copied breadth first (Cheney, 1970).
+//!
+//! A minor collection empties the nursery into the old space. A major one copies both into a new
+//! old space. Each takes all the memory it could need before it moves anything, so running out is
+//! a clean fault. The nursery grows with the roots, which keeps a deep stack's cost linear.
+
+use super::allocate::LARGE;
+use super::{Heap, Roots, Space};
+use crate::{FaultKind, Header, Word};
+
+/// The nursery starts small, so that a runtime is cheap, and grows each time it fills.
+const FIRST_NURSERY: usize = 32 << 10;
+const FULL_NURSERY: usize = 512 << 10;
+/// The least that the old space may grow by between major collections.
+const MIN_OLD_GROWTH: usize = 1 << 20;
+/// A larger old space goes back to the system once it has been copied.
+const MAX_SPARE: usize = 3 << 20;
+/// Under stress, the words of collecting that each allocation pays for.
+const STRESS_CREDIT: isize = 64;
+
+/// When to collect.
+#[derive(Debug)]
+pub(super) struct Schedule {
+    /// A major collection comes before the old space passes this size.
+    old_limit: usize,
+    /// The roots that the last collection visited.
+    roots: usize,
+    stress: Option<Stress>,
+}
+
+/// Work that stress has yet to pay for, by generation. It collects when it owes nothing.
+#[derive(Debug, Default)]
+struct Stress {
+    minor_debt: isize,
+    major_debt: isize,
+}
+
+impl Schedule {
+    pub(super) fn new(stress: bool) -> Self {
+        Self { old_limit: 0, roots: 0, stress: stress.then(Stress::default) }
+    }
+}
+
+impl Heap {
+    /// Makes room for an object of `words` in the space where it belongs.
+    ///
+    /// # Safety
+    /// `roots` holds only live values, and all that will be used again.
+    pub(super) unsafe fn make_room(
+        &mut self,
+        words: usize,
+        roots: &mut dyn Roots,
+    ) -> Result<(), FaultKind> {
+        let large = if words > LARGE { words } else { 0 };
+        let mut major = large > 0 && self.old.used() + large > self.schedule.old_limit;
+        let full = large == 0 && self.nursery.used() + words > self.nursery.capacity();
+        let mut minor = full && self.nursery.used() > 0;
+        if let Some(stress) = &mut self.schedule.stress {
+            stress.minor_debt -= STRESS_CREDIT;
+            stress.major_debt -= STRESS_CREDIT;
+            major |= stress.major_debt <= 0;
+            minor |= stress.minor_debt <= 0;
+        }
+        // SAFETY: the caller vouches for the roots.
+        unsafe {
+            if major {
+                self.major(large, roots)?;
+            } else if minor {
+                self.minor(large, roots)?;
+            }
+        }
+        if full {
+            self.grow_nursery()?;
+        }
+        self.nursery.free.limit = self.nursery.start.wrapping_add(self.nursery.capacity());
+        Ok(())
+    }
+
+    /// Under stress, sends the next allocation down the slow path.
+    pub(super) fn arm_stress(&mut self) {
+        if self.schedule.stress.is_some() {
+            self.nursery.free.limit = self.nursery.free.top;
+        }
+    }
+
+    /// Replaces the nursery, which is empty, if a larger one is due.
+    fn grow_nursery(&mut self) -> Result<(), FaultKind> {
+        let capacity = self.nursery.capacity();
+        let usual = (capacity * 4).clamp(FIRST_NURSERY, FULL_NURSERY);
+        let affordable = (self.limits.heap / size_of::<Word>() / 8).max(FIRST_NURSERY);
+        let wanted = usual.max((self.schedule.roots * 2).next_power_of_two()).min(affordable);
+        if wanted > capacity || wanted < capacity / 4 {
+            match Space::new(wanted) {
+                Ok(nursery) => self.nursery = nursery,
+                Err(error) if capacity == 0 => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Collects the nursery, or the whole heap if `major`.
+    ///
+    /// # Safety
+    /// `roots` holds only live values, and all that will be used again.
+    pub unsafe fn collect(&mut self, major: bool, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        // SAFETY: the caller vouches for the roots.
+        unsafe { if major { self.major(0, roots) } else { self.minor(0, roots) } }
+    }
+
+    /// Empties the nursery, and leaves `reserve` words free in the old space.
+    unsafe fn minor(&mut self, reserve: usize, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        let before = self.old.used();
+        if before + self.nursery.used() + reserve > self.schedule.old_limit {
+            // SAFETY: the caller vouches for the roots.
+            return unsafe { self.major(reserve, roots) };
+        }
+        let mut copier = Copier::new(&self.nursery, &Space::EMPTY, &self.old);
+        // SAFETY: the old space has room for the whole nursery; remembered fields and fresh
+        // objects are in spaces that only a major collection frees.
+        unsafe {
+            self.remembered.iter().for_each(|&slot| copier.forward(slot));
+            self.fresh.iter().for_each(|&object| copier.scan_object(object));
+            self.trace(&mut copier, roots);
+            self.objects.sweep(false, |object| copier.survivor(object));
+        }
+        self.old.free.top = copier.top;
+        let promoted = self.old.used() - before;
+        self.statistics.promoted_words += promoted as u64;
+        self.statistics.minor_collections += 1;
+        if let Some(stress) = &mut self.schedule.stress {
+            stress.minor_debt = (self.schedule.roots + promoted) as isize;
+        }
+        self.empty_nursery();
+        Ok(())
+    }
+
+    /// Copies all that is live, and leaves `reserve` words free in the old space.
+    unsafe fn major(&mut self, reserve: usize, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        let worst = self.old.used() + self.nursery.used() + reserve;
+        let mut to = std::mem::replace(&mut self.spare, Space::EMPTY);
+        let tight = worst + worst / 8 + self.nursery.capacity();
+        if to.capacity() < tight {
+            drop(to);
+            to = Space::new(self.old_limit_for(worst).max(tight)).or_else(|_| Space::new(tight))?;
+        }
+        to.clear();
+        let mut copier = Copier::new(&self.nursery, &self.old, &to);
+        // SAFETY: the new space has room for everything, and static data is well formed.
+        unsafe {
+            self.statics.spaces().for_each(|space| copier.scan_space(space));
+            self.trace(&mut copier, roots);
+            self.objects.sweep(true, |object| copier.survivor(object));
+        }
+        to.free.top = copier.top;
+        let mut from = std::mem::replace(&mut self.old, to);
+        let live = self.old.used();
+        self.statistics.promoted_words += live.saturating_sub(from.used()) as u64;
+        self.statistics.major_collections += 1;
+        if let Some(stress) = &mut self.schedule.stress {
+            stress.major_debt = (self.schedule.roots + self.statics.used() + live) as isize;
+            from.poison();
+        }
+        if from.used() <= MAX_SPARE {
+            self.spare = from;
+        }
+        self.schedule.old_limit = self.old_limit_for(live + reserve).min(self.old.capacity());
+        self.empty_nursery();
+        if live + reserve > self.limits.heap / size_of::<Word>() {
+            return Err(self.over_limit());
+        }
+        Ok(())
+    }
+
+    /// How large an old space that holds `live` words may get before it is collected again.
+    fn old_limit_for(&self, live: usize) -> usize {
+        let limit = self.limits.heap / size_of::<Word>();
+        let growth = (live + self.schedule.roots).max(MIN_OLD_GROWTH);
+        (live + growth).min(limit.saturating_add(limit / 8)) + self.nursery.capacity()
+    }
+
+    /// Copies what the roots reach.
+    unsafe fn trace(&mut self, copier: &mut Copier, roots: &mut dyn Roots) {
+        let mut count = self.regions.used();
+        let mut visit = |root: &mut Word| {
+            count += 1;
+            // SAFETY: roots hold live values.
+            unsafe { copier.forward(root) }
+        };
+        let overhead = roots.visit(&mut visit);
+        self.handles.get_mut().iter_mut().for_each(&mut visit);
+        self.persistent.visit(&mut visit);
+        self.schedule.roots = count + overhead;
+        // SAFETY: regions hold whole objects, and so does what has been copied.
+        unsafe {
+            self.regions.spaces().for_each(|space| copier.scan_space(space));
+            copier.scan_copies();
+        }
+    }
+
+    fn empty_nursery(&mut self) {
+        self.statistics.heap_words += self.nursery.used() as u64;
+        self.remembered.clear();
+        self.fresh.clear();
+        if self.schedule.stress.is_some() {
+            self.nursery.poison();
+        }
+        self.nursery.clear();
+        self.arm_stress();
+        self.objects.drop_dead();
+    }
+}
+
+/// One collection's copying, from two address ranges to the free end of a space.
+#[derive(Clone, Copy)]
+struct Copier {
+    from: [(u64, u64); 2],
+    scan: *mut Word,
+    top: *mut Word,
+}
+
+impl Copier {
+    fn new(nursery: &Space, old: &Space, to: &Space) -> Self {
+        let from = [nursery, old].map(|space| (space.start as u64, space.bytes as u64));
+        Self { from, scan: to.free.top, top: to.free.top }
+    }
+
+    #[inline(always)]
+    fn moves(&self, value: Word) -> bool {
+        !value.is_int() && self.from.iter().any(|&(start, len)| value.0.wrapping_sub(start) < len)
+    }
+
+    /// Makes `slot`, which holds a value, point at its object's copy.
+    #[inline(always)]
+    unsafe fn forward(&mut self, slot: *mut Word) {
+        // SAFETY: a value inside the ranges is an object, and the target space has room for all.
+        unsafe {
+            let object = *slot;
+            if !self.moves(object) {
+                return;
+            }
+            let first = *object.address();
+            if !first.is_int() {
+                return *slot = first;
+            }
+            let copy = Word::pointer(self.top);
+            let fields = Header(first.0).fields();
+            *self.top = first;
+            // Most objects are tiny: a volatile loop keeps this from becoming a call of `memcpy`.
+            if fields < 16 {
+                (0..fields).for_each(|i| copy.slot(i).write_volatile(object.field(i)));
+            } else {
+                copy.slot(0).copy_from_nonoverlapping(object.slot(0), fields);
+            }
+            self.top = copy.slot(fields);
+            *object.address() = copy;
+            *slot = copy;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn scan_object(&mut self, object: Word) {
+        // SAFETY: the object is whole, and its scanned fields hold values.
+        unsafe { object.header().scanned().for_each(|index| self.forward(object.slot(index))) }
+    }
+
+    unsafe fn scan_space(&mut self, space: &Space) {
+        let mut next = space.start;
+        while next < space.free.top {
+            let object = Word::pointer(next);
+            // SAFETY: the used part of a space is a run of objects.
+            unsafe {
+                self.scan_object(object);
+                next = next.add(object.header().words());
+            }
+        }
+    }
+
+    unsafe fn scan_copies(&mut self) {
+        // A local copy stays in registers, which the stores through raw pointers would forbid.
+        let mut copier = *self;
+        while copier.scan < copier.top {
+            let object = Word::pointer(copier.scan);
+            // SAFETY: what lies between `scan` and `top` is a run of objects.
+            unsafe {
+                copier.scan = copier.scan.add(object.header().words());
+                copier.scan_object(object);
+            }
+        }
+        *self = copier;
+    }
+
+    /// Where `object` is now, if it was reached.
+    unsafe fn survivor(&self, object: Word) -> Option<Word> {
+        if !self.moves(object) {
+            return Some(object);
+        }
+        // SAFETY: the spaces that were copied from are still mapped.
+        Some(unsafe { *object.address() }).filter(|copy| !copy.is_int())
+    }
+}

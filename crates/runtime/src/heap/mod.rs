@@ -1,0 +1,176 @@
+//! The heap: a nursery, an old space, the region stack and static data.
+//!
+//! Invariants between collections:
+//! - A field outside the nursery that points into it is in a region, in `remembered`, or in an
+//!   object of `fresh`.
+//! - A scanned field holds an int or a pointer to a live object, or to a closed region if the
+//!   field is dead. The collector follows pointers by address alone, so it never reads the latter.
+
+mod allocate;
+mod collect;
+mod roots;
+mod space;
+
+use midspan_base::{Name, Tag};
+use rustc_hash::FxHashMap;
+
+use crate::{FaultKind, Header, Limits, Word};
+use collect::Schedule;
+use roots::{Objects, Persistent};
+pub use roots::{Root, Roots};
+pub use space::{Bump, RegionMark};
+use space::{Space, Stack};
+
+/// The memory of one runtime.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Heap {
+    nursery: Space,
+    regions: Stack,
+    old: Space,
+    /// The other half of a small old space, kept to save mapping it again.
+    spare: Space,
+    statics: Stack,
+    remembered: Vec<*mut Word>,
+    /// Large objects allocated straight into the old space, whose fields have had no barrier.
+    fresh: Vec<Word>,
+    /// What host functions and engines hold across an allocation.
+    pub(crate) handles: std::cell::RefCell<Vec<Word>>,
+    pub(crate) persistent: Persistent,
+    pub(crate) objects: Objects,
+    exports: FxHashMap<Name, Word>,
+    schedule: Schedule,
+    statistics: Statistics,
+    /// What the program may use.
+    pub limits: Limits,
+}
+
+/// What a runtime has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Words allocated on the heap, headers included.
+    pub heap_words: u64,
+    /// Words allocated in regions, headers included.
+    pub region_words: u64,
+    /// Words that went into the old space: survivors of the nursery, and large objects.
+    pub promoted_words: u64,
+    /// Words in the old space now, live or not.
+    pub old_words: u64,
+    /// Collections of the nursery alone.
+    pub minor_collections: u64,
+    /// Collections of the whole heap.
+    pub major_collections: u64,
+}
+
+impl Heap {
+    /// An empty heap, which has taken no memory yet. With `stress`, it collects at every
+    /// allocation while that is cheap, and poisons what it frees.
+    pub fn new(limits: Limits, stress: bool) -> Self {
+        Self {
+            nursery: Space::EMPTY,
+            regions: Stack::new(),
+            old: Space::EMPTY,
+            spare: Space::EMPTY,
+            statics: Stack::new(),
+            remembered: Vec::new(),
+            fresh: Vec::new(),
+            handles: Default::default(),
+            persistent: Persistent::default(),
+            objects: Objects::default(),
+            exports: FxHashMap::default(),
+            schedule: Schedule::new(stress),
+            statistics: Statistics::default(),
+            limits,
+        }
+    }
+
+    /// What has been allocated and collected.
+    pub fn statistics(&self) -> Statistics {
+        Statistics {
+            heap_words: self.statistics.heap_words + self.nursery.used() as u64,
+            old_words: self.old.used() as u64,
+            ..self.statistics
+        }
+    }
+
+    /// Stores a value in a field, with the write barrier.
+    ///
+    /// # Safety
+    /// `object` is live and `index` is one of its scanned fields. `value` is a live value.
+    #[inline(always)]
+    pub unsafe fn store(&mut self, object: Word, index: usize, value: Word) {
+        // SAFETY: the caller vouches for the field.
+        let before = unsafe { object.slot(index).replace(value) };
+        if self.is_young(value) && !self.nursery.contains(object) && !self.is_young(before) {
+            // SAFETY: the object is live.
+            unsafe { self.remember(object, index) };
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_young(&self, value: Word) -> bool {
+        !value.is_int() && self.nursery.contains(value)
+    }
+
+    /// # Safety
+    /// `object` is live.
+    #[inline(never)]
+    unsafe fn remember(&mut self, object: Word, index: usize) {
+        // A region's words may be reused for unboxed data, and regions are scanned whole anyway.
+        // SAFETY: the object is live.
+        if unsafe { object.header() }.is_local() {
+            return;
+        }
+        // A loop that never allocates could otherwise remember one field without end.
+        let remembered = &mut self.remembered;
+        if remembered.len() == remembered.capacity() && remembered.len() > self.nursery.capacity() {
+            remembered.sort_unstable();
+            remembered.dedup();
+            remembered.reserve(remembered.len());
+        }
+        remembered.push(object.slot(index));
+    }
+
+    /// Opens a region.
+    #[inline(always)]
+    pub fn begin_region(&self) -> RegionMark {
+        self.regions.mark()
+    }
+
+    /// Closes the region that `mark` opened, and any inside it.
+    ///
+    /// # Safety
+    /// The region is open, and nothing in it is used again.
+    #[inline(always)]
+    pub unsafe fn end_region(&mut self, mark: RegionMark) {
+        self.regions.cut(mark);
+    }
+
+    /// A static block of one field, which holds 0.
+    pub fn new_cell(&mut self) -> Result<Word, FaultKind> {
+        self.allocate_static(Header::block(Tag(0), 1))
+    }
+
+    /// The cell that holds the export of `unit`, if that has run.
+    pub fn export(&self, unit: &str) -> Option<Word> {
+        self.exports.get(unit).copied()
+    }
+
+    /// Makes `cell` the one that holds the export of `unit`.
+    ///
+    /// # Safety
+    /// `cell` comes from this heap's [`Heap::new_cell`].
+    pub unsafe fn define_export(&mut self, unit: Name, cell: Word) {
+        self.exports.insert(unit, cell);
+    }
+
+    /// Whether `value`, which is live in some heap, is live in this one.
+    pub(crate) fn owns(&self, value: Word) -> bool {
+        let mut pinned = self.statics.spaces().chain(self.regions.spaces());
+        value.is_int()
+            || self.nursery.contains(value)
+            || self.old.contains(value)
+            || pinned.any(|space| space.contains(value))
+    }
+}

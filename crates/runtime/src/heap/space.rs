@@ -1,0 +1,155 @@
+//! Memory for objects: one contiguous space, and a stack of them.
+
+use memmap2::MmapMut;
+
+use crate::{FaultKind, Word};
+
+/// The free end of a space. Generated code allocates by moving `top` up, and not past `limit`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Bump {
+    /// The first free word.
+    pub top: *mut Word,
+    /// Where the free words end.
+    pub limit: *mut Word,
+}
+
+impl Bump {
+    const EMPTY: Self = Self { top: std::ptr::null_mut(), limit: std::ptr::null_mut() };
+
+    /// Room for an object of `words`, if there is any.
+    #[inline(always)]
+    pub fn take(&mut self, words: usize) -> Option<Word> {
+        let object = self.top;
+        let top = object.wrapping_add(words);
+        if top > self.limit {
+            return None;
+        }
+        self.top = top;
+        Some(Word::pointer(object))
+    }
+}
+
+/// A run of objects and the free words after it. Pages are only taken when they are touched.
+#[derive(Debug)]
+#[repr(C)]
+pub(super) struct Space {
+    pub(super) free: Bump,
+    pub(super) start: *mut Word,
+    /// The size in bytes, ready for [`Space::contains`].
+    pub(super) bytes: usize,
+    memory: Option<MmapMut>,
+}
+
+impl Space {
+    pub(super) const EMPTY: Self =
+        Self { free: Bump::EMPTY, start: std::ptr::null_mut(), bytes: 0, memory: None };
+
+    pub(super) fn new(words: usize) -> Result<Self, FaultKind> {
+        let bytes = words * size_of::<Word>();
+        // The spare word keeps a full space's top from being the start of another space.
+        let mut memory =
+            MmapMut::map_anon(bytes + size_of::<Word>()).map_err(|_| FaultKind::OutOfMemory)?;
+        #[cfg(target_os = "linux")]
+        if bytes >= 2 << 20 {
+            // Only a hint: it saves page faults where the system honours it.
+            let _ = memory.advise(memmap2::Advice::HugePage);
+        }
+        let start = memory.as_mut_ptr().cast::<Word>();
+        let free = Bump { top: start, limit: start.wrapping_add(words) };
+        Ok(Self { free, start, bytes, memory: Some(memory) })
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.bytes / size_of::<Word>()
+    }
+
+    pub(super) fn used(&self) -> usize {
+        (self.free.top as usize - self.start as usize) / size_of::<Word>()
+    }
+
+    /// Whether `address` is inside. An int may look as if it were.
+    #[inline(always)]
+    pub(super) fn contains(&self, address: Word) -> bool {
+        (address.0 as usize).wrapping_sub(self.start as usize) < self.bytes
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.free = Bump { top: self.start, limit: self.start.wrapping_add(self.capacity()) };
+    }
+
+    /// Overwrites the objects, so that a stale pointer to one cannot go unnoticed.
+    pub(super) fn poison(&mut self) {
+        const POISON: u8 = 0xde;
+        if self.memory.is_some() {
+            // SAFETY: the used words are inside the mapping.
+            unsafe { self.start.write_bytes(POISON, self.used()) };
+        }
+    }
+}
+
+/// Objects that never move, freed last in, first out: the regions, and the static data.
+#[derive(Debug)]
+#[repr(C)]
+pub(super) struct Stack {
+    pub(super) current: Space,
+    full: Vec<Space>,
+    /// Kept so that a loop at the edge of a space does not map and unmap on each round.
+    spare: Space,
+}
+
+/// The top of the region stack at some time.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct RegionMark(pub Word);
+
+impl Stack {
+    const FIRST_SPACE: usize = 8 << 10;
+
+    pub(super) const fn new() -> Self {
+        Self { current: Space::EMPTY, full: Vec::new(), spare: Space::EMPTY }
+    }
+
+    pub(super) fn take(&mut self, words: usize) -> Result<Word, FaultKind> {
+        if let Some(object) = self.current.free.take(words) {
+            return Ok(object);
+        }
+        let mut next = std::mem::replace(&mut self.spare, Space::EMPTY);
+        if next.capacity() < words {
+            next = Space::new(words.max(Self::FIRST_SPACE).max(self.used() / 2))?;
+        }
+        next.clear();
+        self.full.push(std::mem::replace(&mut self.current, next));
+        self.current.free.take(words).ok_or(FaultKind::OutOfMemory)
+    }
+
+    #[inline(always)]
+    pub(super) fn mark(&self) -> RegionMark {
+        RegionMark(Word::pointer(self.current.free.top))
+    }
+
+    /// Frees all that was allocated since `mark`.
+    #[inline(always)]
+    pub(super) fn cut(&mut self, RegionMark(mark): RegionMark) {
+        if !(self.current.start..=self.current.free.top).contains(&mark.address()) {
+            self.pop_spaces(mark);
+        }
+        self.current.free.top = mark.address();
+    }
+
+    #[cold]
+    fn pop_spaces(&mut self, mark: Word) {
+        while !(self.current.start..=self.current.free.top).contains(&mark.address()) {
+            let below = self.full.pop().expect("a region's mark is in the region stack");
+            self.spare = std::mem::replace(&mut self.current, below);
+        }
+    }
+
+    pub(super) fn spaces(&self) -> impl Iterator<Item = &Space> {
+        self.full.iter().chain([&self.current])
+    }
+
+    pub(super) fn used(&self) -> usize {
+        self.spaces().map(Space::used).sum()
+    }
+}

@@ -1,0 +1,227 @@
+//! Calls across the boundary: from an engine into a host function, and from a context back.
+
+use midspan_base::{Boxed, Kind, Shape, Signature};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Body, Context, Handle, HostFunction, Hosts, Output, Scalar, Value, View};
+use crate::{Fault, FaultKind, Heap, Limit, Roots, Unwind, Word};
+
+/// Something that runs code on a heap.
+pub trait Engine: Roots {
+    /// Calls any callable with one or more values, for one value.
+    ///
+    /// # Safety
+    /// `heap` is the engine's own, and the callee and the arguments are live values of it.
+    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word]) -> Result<Word, Unwind>;
+
+    /// Forces a thunk. Any other value is its own result.
+    ///
+    /// # Safety
+    /// `heap` is the engine's own, and `value` is a live value of it.
+    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
+}
+
+impl<'c> Context<'c> {
+    /// Calls a function, a thunk or whatever the apply hook makes callable. As in a program, there
+    /// may be fewer or more arguments than it takes; with none, the result is the callee.
+    pub fn call_with(
+        &mut self,
+        callee: Handle<'_>,
+        args: &[Handle<'_>],
+    ) -> Result<Handle<'c>, Unwind> {
+        let mut result = self.word(callee);
+        let args: SmallVec<[Word; 4]> = args.iter().map(|&arg| self.word(arg)).collect();
+        // SAFETY: handles hold live values of the engine's heap, and so does its result.
+        unsafe {
+            if !args.is_empty() {
+                result = self.engine.call(self.heap, result, &args)?;
+            }
+            Ok(self.adopt(result))
+        }
+    }
+
+    /// The result of a thunk. Any other value is its own result.
+    pub fn force(&mut self, value: Handle<'_>) -> Result<Handle<'c>, Unwind> {
+        let value = self.word(value);
+        // SAFETY: handles hold live values of the engine's heap, and so does its result.
+        unsafe {
+            let result = self.engine.force(self.heap, value)?;
+            Ok(self.adopt(result))
+        }
+    }
+
+    /// Forces every thunk that `value` reaches through blocks and other thunks, depth first and
+    /// from left to right, so that it can be written out. Cycles are followed once.
+    pub fn force_deep(&mut self, value: Handle<'_>) -> Result<(), Unwind> {
+        self.scope(|cx| {
+            let collections = |cx: &Context<'_>| {
+                let statistics = cx.statistics();
+                statistics.minor_collections + statistics.major_collections
+            };
+            let mut pending = vec![cx.handle(cx.get(value))?];
+            let mut visited = Vec::new();
+            // Addresses, and so only good until the next collection.
+            let (mut seen, mut seen_at) = (FxHashSet::default(), collections(cx));
+            while let Some(next) = pending.pop() {
+                if seen_at != collections(cx) {
+                    seen = visited.iter().map(|&handle| cx.word(handle)).collect();
+                    seen_at = collections(cx);
+                }
+                let shape = cx.get(next).shape();
+                if !matches!(shape, Shape::Block | Shape::Thunk) || !seen.insert(cx.word(next)) {
+                    continue;
+                }
+                visited.push(next);
+                if shape == Shape::Thunk {
+                    pending.push(cx.force(next)?);
+                    continue;
+                }
+                for index in (0..cx.block(next)?.fields.len()).rev() {
+                    pending.push(cx.field(next, index)?);
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl HostFunction {
+    /// Runs a leaf function, without a heap. `None` if this is a heap function.
+    pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Output, Unwind>> {
+        if let Body::Leaf(body) = &self.body { Some(body(args)) } else { None }
+    }
+
+    /// Runs the function on `args`, and gives a word of the signature's result kind.
+    ///
+    /// # Safety
+    /// `engine` runs on `heap` with its roots ready. [`Hosts::resolve`] gave this function for
+    /// `signature`, and `args` are live words of its kinds.
+    #[inline]
+    pub unsafe fn call(
+        &self,
+        heap: &mut Heap,
+        engine: &mut dyn Engine,
+        signature: &Signature,
+        args: impl Iterator<Item = Word>,
+    ) -> Result<Word, Unwind> {
+        // SAFETY: the caller vouches for the heap, the engine and the arguments. A leaf function
+        // cannot reach the heap while it borrows from it.
+        unsafe {
+            match &self.body {
+                Body::Leaf(body) => {
+                    let mut scalars = [Scalar::Other; 6];
+                    for ((place, word), &kind) in scalars.iter_mut().zip(args).zip(signature.words()) {
+                        *place = scalar(word, kind);
+                    }
+                    place_output(body(&scalars)?, signature.results()[0], heap, engine)
+                }
+                Body::Heap(body) => {
+                    let mut cx = Context::new(heap, engine);
+                    let mut handles = SmallVec::<[Handle<'_>; 6]>::new();
+                    args.for_each(|arg| handles.push(cx.adopt(arg)));
+                    let result = body(&mut cx, &handles)?;
+                    Ok(cx.word(result))
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `word` is of `kind`, and the heap neither moves nor changes during `'a`.
+#[inline]
+unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
+    match kind {
+        Kind::F64 => Scalar::Float(word.as_float()),
+        Kind::Value if word.is_int() => Scalar::Int(word.untag()),
+        // SAFETY: the caller vouches for the value.
+        Kind::Value => match unsafe { Value::new(word) }.view() {
+            View::Bytes(bytes) => Scalar::Bytes(bytes),
+            View::I64(number) | View::Size(number) => Scalar::Int(number),
+            View::I32(number) => Scalar::Int(number.into()),
+            View::F64(number) => Scalar::Float(number),
+            _ => Scalar::Other,
+        },
+        Kind::I32 | Kind::I64 | Kind::Region => Scalar::Int(word.0 as i64),
+    }
+}
+
+/// # Safety
+/// `engine` runs on `heap` with its roots ready.
+#[inline]
+unsafe fn place_output(
+    output: Output,
+    kind: Kind,
+    heap: &mut Heap,
+    engine: &mut dyn Engine,
+) -> Result<Word, Unwind> {
+    // SAFETY: the caller vouches for the roots.
+    unsafe {
+        Ok(match (output, kind) {
+            (Output::Int(number), Kind::Value) => Word::int(number),
+            (Output::Int(number), Kind::I32) => Word(number as i32 as u64),
+            (Output::Int(number), Kind::I64) => Word(number as u64),
+            (Output::Float(number), Kind::F64) => Word::float(number),
+            (Output::Float(number), Kind::Value) => {
+                heap.new_box(Boxed::F64, Word::float(number), engine)?
+            }
+            (Output::Bytes(contents), Kind::Value) => {
+                let bytes = heap.new_bytes(contents.len() as i64, engine)?;
+                (*bytes.bytes()).copy_from_slice(&contents);
+                bytes
+            }
+            (output, kind) => return Err(output.mismatch(kind).into()),
+        })
+    }
+}
+
+impl Output {
+    /// The fault of a call that wants a result of `kind`, which this cannot be.
+    #[cold]
+    pub fn mismatch(&self, kind: Kind) -> Fault {
+        let given = match self {
+            Self::Int(_) => "an integer",
+            Self::Float(_) => "a float",
+            Self::Bytes(_) => "a byte string",
+        };
+        Fault::new(format_args!("the host function gives {given}, but the call expects {kind}"))
+    }
+}
+
+impl Hosts {
+    /// Asks the apply hook about a call of `callee`: gives the new callee, then its first arguments.
+    ///
+    /// # Safety
+    /// `engine` runs on `heap` with its roots ready, and `callee` is a live value.
+    #[doc(hidden)]
+    pub unsafe fn redirect(
+        &self,
+        heap: &mut Heap,
+        engine: &mut dyn Engine,
+        callee: Word,
+    ) -> Result<Vec<Word>, Unwind> {
+        // SAFETY: the caller's promises are passed on.
+        let mut cx = unsafe { Context::new(heap, engine) };
+        // SAFETY: likewise.
+        let callee = unsafe { cx.adopt(callee) };
+        let answer = self.apply.as_ref().map(|hook| hook(&mut cx, callee)).transpose()?.flatten();
+        let redirect = answer.ok_or_else(|| FaultKind::NotCallable(cx.get(callee).shape()))?;
+        let handles = std::iter::once(redirect.callee).chain(redirect.args);
+        Ok(handles.map(|handle| cx.word(handle)).collect())
+    }
+
+    /// What a stack overflow becomes: the front-end's exception, or a fault.
+    ///
+    /// # Safety
+    /// `engine` runs on `heap` with its roots ready.
+    #[doc(hidden)]
+    pub unsafe fn stack_overflow(&self, heap: &mut Heap, engine: &mut dyn Engine) -> Unwind {
+        let Some(hook) = &self.overflow else {
+            return FaultKind::Limit(Limit::Stack(heap.limits.stack)).into();
+        };
+        // SAFETY: the caller's promises are passed on.
+        let mut cx = unsafe { Context::new(heap, engine) };
+        hook(&mut cx).map_or_else(|unwind| unwind, |exception| cx.raise(exception))
+    }
+}

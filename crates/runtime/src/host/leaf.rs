@@ -1,0 +1,151 @@
+//! Leaf functions: ordinary Rust closures over numbers and bytes, which know nothing of the heap.
+
+use crate::{Fault, Unwind};
+
+/// An argument of a leaf function, whether the program held it tagged, boxed or unboxed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Scalar<'a> {
+    /// Any integer.
+    Int(i64),
+    /// A float.
+    Float(f64),
+    /// A byte string.
+    Bytes(&'a [u8]),
+    /// Any other value.
+    Other,
+}
+
+/// The result of a leaf function, before it is given the layout that the call asks for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Output {
+    /// Becomes a tagged int, an `i32` or an `i64`, wrapped to fit.
+    Int(i64),
+    /// Becomes an `f64` or a boxed float.
+    Float(f64),
+    /// Becomes a new byte string.
+    Bytes(Vec<u8>),
+}
+
+/// What a leaf function can take: `i64` and `i32` (any integer), `bool`, `f64`, `&[u8]`, `&str`
+/// (a fault if it is not UTF-8), and `()` (any value, ignored).
+pub trait LeafParam {
+    /// This type, borrowing from the heap for `'a`.
+    #[doc(hidden)]
+    type Borrowed<'a>;
+
+    #[doc(hidden)]
+    const DESCRIPTION: &'static str;
+
+    #[doc(hidden)]
+    fn from_scalar(scalar: Scalar<'_>) -> Option<Self::Borrowed<'_>>;
+}
+
+macro_rules! params {
+    ($($ty:ty as $borrowed:ty, $description:literal, $pattern:pat => $value:expr;)+) => {$(
+        impl LeafParam for $ty {
+            type Borrowed<'a> = $borrowed;
+            const DESCRIPTION: &'static str = $description;
+
+            #[inline]
+            #[allow(irrefutable_let_patterns)]
+            fn from_scalar(scalar: Scalar<'_>) -> Option<Self::Borrowed<'_>> {
+                if let $pattern = scalar { $value } else { None }
+            }
+        }
+    )+};
+}
+
+params! {
+    i64 as i64, "an integer", Scalar::Int(number) => Some(number);
+    i32 as i32, "a 32-bit integer", Scalar::Int(number) => i32::try_from(number).ok();
+    bool as bool, "an integer", Scalar::Int(number) => Some(number != 0);
+    f64 as f64, "a float", Scalar::Float(number) => Some(number);
+    &[u8] as &'a [u8], "a byte string", Scalar::Bytes(bytes) => Some(bytes);
+    &str as &'a str, "UTF-8 text", Scalar::Bytes(bytes) => str::from_utf8(bytes).ok();
+    () as (), "a value", _ => Some(());
+}
+
+/// What a leaf function can give: `()`, `bool`, `i32`, `i64`, `f64`, `Vec<u8>`, `String`, or a
+/// `Result` of one whose error is a [`Fault`] or an [`Unwind::Exit`].
+pub trait LeafResult {
+    #[doc(hidden)]
+    fn into_output(self) -> Result<Output, Unwind>;
+}
+
+macro_rules! results {
+    ($($ty:ty, $result:pat => $output:expr;)+) => {$(
+        impl LeafResult for $ty {
+            #[inline]
+            fn into_output(self) -> Result<Output, Unwind> {
+                let $result = self;
+                Ok($output)
+            }
+        }
+    )+};
+}
+
+results! {
+    (), () => Output::Int(0);
+    bool, truth => Output::Int(truth.into());
+    i32, number => Output::Int(number.into());
+    i64, number => Output::Int(number);
+    f64, number => Output::Float(number);
+    Vec<u8>, bytes => Output::Bytes(bytes);
+    String, text => Output::Bytes(text.into_bytes());
+}
+
+impl<T: LeafResult, E: Into<Unwind>> LeafResult for Result<T, E> {
+    #[inline]
+    fn into_output(self) -> Result<Output, Unwind> {
+        self.map_err(Into::into)?.into_output()
+    }
+}
+
+/// A function or closure of up to six [`LeafParam`]s that gives a [`LeafResult`].
+pub trait LeafFunction<Params>: 'static {
+    #[doc(hidden)]
+    const ARITY: usize;
+
+    #[doc(hidden)]
+    fn call(&self, args: &[Scalar<'_>]) -> Result<Output, Unwind>;
+}
+
+#[inline]
+fn argument<'a, P: LeafParam>(args: &[Scalar<'a>], at: usize) -> Result<P::Borrowed<'a>, Fault> {
+    #[cold]
+    fn mismatch(at: usize, expected: &str) -> Fault {
+        Fault::new(format_args!("argument {} of the host function must be {expected}", at + 1))
+    }
+    P::from_scalar(args[at]).ok_or_else(|| mismatch(at, P::DESCRIPTION))
+}
+
+macro_rules! functions {
+    ($($arity:literal: $($param:ident $at:literal)*;)+) => {$(
+        // The first bound lets the compiler infer the parameter types; the second is called.
+        impl<F, R: LeafResult, $($param: LeafParam),*> LeafFunction<($($param,)*)> for F
+        where
+            F: Fn($($param),*) -> R + for<'a> Fn($($param::Borrowed<'a>),*) -> R + 'static,
+        {
+            const ARITY: usize = $arity;
+
+            #[inline]
+            fn call(&self, _args: &[Scalar<'_>]) -> Result<Output, Unwind> {
+                fn borrowed<R, $($param),*>(f: &impl Fn($($param),*) -> R) -> &impl Fn($($param),*) -> R {
+                    f
+                }
+                borrowed::<R, $($param::Borrowed<'_>),*>(self)($(argument::<$param>(_args, $at)?),*).into_output()
+            }
+        }
+    )+};
+}
+
+functions! {
+    0: ;
+    1: A 0;
+    2: A 0 B 1;
+    3: A 0 B 1 C 2;
+    4: A 0 B 1 C 2 D 3;
+    5: A 0 B 1 C 2 D 3 E 4;
+    6: A 0 B 1 C 2 D 3 E 4 G 5;
+}

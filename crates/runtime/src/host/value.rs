@@ -1,0 +1,185 @@
+//! Reading values without rooting them. A borrow of the context keeps the collector away.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use midspan_base::{Shape, Tag};
+
+use crate::{ThunkState, Word};
+
+/// A value that can be read for as long as its [`Context`](crate::Context) is borrowed.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Value<'a> {
+    word: Word,
+    heap: PhantomData<&'a crate::Heap>,
+}
+
+/// What a [`Value`] is.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum View<'a> {
+    /// A tagged int.
+    Int(i64),
+    /// A block.
+    Block(Block<'a>),
+    /// A byte string.
+    Bytes(&'a [u8]),
+    /// A float array.
+    Floats(&'a [f64]),
+    /// A boxed `i32`.
+    I32(i32),
+    /// A boxed `i64`.
+    I64(i64),
+    /// A boxed pointer-sized integer.
+    Size(i64),
+    /// A boxed float.
+    F64(f64),
+    /// A function.
+    Closure,
+    /// A lazy value, with its result if it has been forced.
+    Thunk(Option<Value<'a>>),
+    /// A Rust object; see [`Context::object`](crate::Context::object).
+    Object,
+}
+
+/// The tag and fields of a block.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'a> {
+    /// The tag.
+    pub tag: Tag,
+    /// The fields.
+    pub fields: &'a [Value<'a>],
+}
+
+impl<'a> Value<'a> {
+    /// # Safety
+    /// `word` is a live value, and the heap neither moves nor changes during `'a`.
+    #[inline]
+    pub(super) unsafe fn new(word: Word) -> Self {
+        Self { word, heap: PhantomData }
+    }
+
+    #[inline]
+    pub(super) fn word(self) -> Word {
+        self.word
+    }
+
+    /// The number, if this is a tagged int.
+    #[inline]
+    pub fn as_int(self) -> Option<i64> {
+        self.word.is_int().then(|| self.word.untag())
+    }
+
+    /// The tag and fields, if this is a block.
+    #[inline]
+    pub fn as_block(self) -> Option<Block<'a>> {
+        // SAFETY: the value is live, and a block's fields are values.
+        unsafe {
+            self.word.is(Shape::Block).then(|| Block {
+                tag: self.word.header().tag(),
+                fields: self.words(),
+            })
+        }
+    }
+
+    /// # Safety
+    /// This is an object whose fields are each a `T`.
+    #[inline]
+    unsafe fn words<T>(self) -> &'a [T] {
+        // SAFETY: the header gives the number of fields.
+        unsafe { std::slice::from_raw_parts(self.word.slot(0).cast(), self.word.header().fields()) }
+    }
+
+    /// What sort of value this is.
+    #[inline]
+    pub fn shape(self) -> Shape {
+        // SAFETY: the value is live.
+        unsafe { self.word.shape() }
+    }
+
+    /// Whether the two are the same int or the same object.
+    #[inline]
+    pub fn same(self, other: Self) -> bool {
+        self.word == other.word
+    }
+
+    /// A number that tells this value from all others while the context stays borrowed.
+    #[inline]
+    pub fn identity(self) -> u64 {
+        self.word.0
+    }
+
+    /// The contents.
+    #[inline]
+    pub fn view(self) -> View<'a> {
+        if let Some(block) = self.as_block() {
+            return View::Block(block);
+        }
+        let word = self.word;
+        // SAFETY: the value is live, and each arm reads what its shape has.
+        unsafe {
+            match self.shape() {
+                Shape::Int => View::Int(word.untag()),
+                Shape::Bytes => View::Bytes(&*word.bytes()),
+                Shape::Floats => View::Floats(self.words()),
+                Shape::BoxedI32 => View::I32(word.field(0).0 as i32),
+                Shape::BoxedI64 => View::I64(word.field(0).0 as i64),
+                Shape::BoxedSize => View::Size(word.field(0).0 as i64),
+                Shape::BoxedF64 => View::F64(word.field(0).as_float()),
+                Shape::Closure => View::Closure,
+                Shape::Thunk => {
+                    let done = word.header().thunk_state() == ThunkState::Done;
+                    View::Thunk(done.then(|| Self::new(word.field(0))))
+                }
+                _ => View::Object,
+            }
+        }
+    }
+
+    fn write(self, f: &mut fmt::Formatter<'_>, depth: usize, budget: &mut usize) -> fmt::Result {
+        *budget = budget.saturating_sub(1);
+        match self.view() {
+            View::Block(_) | View::Thunk(Some(_)) if depth == 0 => f.write_str("..."),
+            View::Int(number) => write!(f, "{number}"),
+            View::Block(Block { tag: Tag(tag), fields }) => {
+                write!(f, "(block.{tag}")?;
+                for field in fields {
+                    if *budget == 0 {
+                        return f.write_str(" ...)");
+                    }
+                    f.write_str(" ")?;
+                    field.write(f, depth - 1, budget)?;
+                }
+                f.write_str(")")
+            }
+            View::Bytes(bytes) => write!(f, "{:?}", String::from_utf8_lossy(bytes)),
+            View::Floats(elements) => {
+                f.write_str("(floats")?;
+                elements.iter().try_for_each(|element| write!(f, " {element:?}"))?;
+                f.write_str(")")
+            }
+            View::I32(number) => write!(f, "(box.i32 {number})"),
+            View::I64(number) => write!(f, "(box.i64 {number})"),
+            View::Size(number) => write!(f, "(box.size {number})"),
+            View::F64(number) => write!(f, "(box.f64 {number:?})"),
+            View::Closure => f.write_str("<function>"),
+            View::Thunk(Some(result)) => result.write(f, depth - 1, budget),
+            View::Thunk(None) => f.write_str("<lazy>"),
+            View::Object => f.write_str("<object>"),
+        }
+    }
+}
+
+/// Shows the structure, cut short where it is deep, large or cyclic.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, 64, &mut 1000)
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,21 @@
+//! What every engine shares: values, the heap with its collector and regions, and host functions.
+//!
+//! There are two faces. [`Word`], [`Heap`] and [`Engine`] are for engines, and mostly `unsafe`.
+//! [`Hosts`], [`Context`] and [`Value`] are for front-ends, and cannot corrupt memory.
+
+#![allow(unsafe_code)]
+
+mod fault;
+mod heap;
+mod host;
+mod limits;
+mod word;
+
+pub use fault::{Backtrace, Exception, Fault, FaultKind, Frame, Limit, Unwind};
+pub use heap::{Bump, Heap, RegionMark, Root, Roots, Statistics};
+pub use host::{
+    Block, Context, Engine, Handle, HostFunction, Hosts, LeafFunction, LeafParam, LeafResult,
+    Output, Redirect, Scalar, Value, View,
+};
+pub use limits::Limits;
+pub use word::{Header, ThunkState, Word};
