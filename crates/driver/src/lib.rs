@@ -13,3 +13,12 @@ pub mod lambda {
         Unit, Var,
     };
 }
+
+/// Rust functions that a program calls, and the safe view of its heap that they get.
+pub mod host {
+    pub use midspan_base::{Effects, Shape, Tag};
+    pub use midspan_runtime::{
+        Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, Handle, Hosts, LeafFunction,
+        LeafParam, LeafResult, Limit, Redirect, Root, Statistics, Unwind, Value, View,
+    };
+}

@@ -85,9 +85,9 @@ pub enum FaultKind {
     #[error("a function of signature {function} was called as {call}")]
     WrongSignature {
         /// The function's.
-        function: Signature,
+        function: Box<Signature>,
         /// The call's.
-        call: Signature,
+        call: Box<Signature>,
     },
     /// A closure without the captured word that was asked for.
     #[error("the closure has no such captured word")]

@@ -170,7 +170,9 @@ impl Heap {
                     let number = element.field(0);
                     (self.allocate(Header::floats(length), roots, &mut [])?, number)
                 }
-                Elements::Floats => (self.allocate(Header::floats(length), roots, &mut [])?, element),
+                Elements::Floats => {
+                    (self.allocate(Header::floats(length), roots, &mut [])?, element)
+                }
                 Elements::Values | Elements::Either => {
                     let keep = &mut [element];
                     (self.allocate(Header::block(Tag(0), length), roots, keep)?, keep[0])

@@ -33,7 +33,8 @@ impl<'c> Context<'c> {
         let element = self.word(element);
         // SAFETY: the engine and the handles are the roots, and the element is a value.
         unsafe {
-            let block = self.heap.new_array(Elements::Values, signed(length), element, self.engine)?;
+            let block =
+                self.heap.new_array(Elements::Values, signed(length), element, self.engine)?;
             block.set_header(Header::block(tag, length));
             Ok(self.adopt(block))
         }

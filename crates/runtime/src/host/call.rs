@@ -13,7 +13,8 @@ pub trait Engine: Roots {
     ///
     /// # Safety
     /// `heap` is the engine's own, and the callee and the arguments are live values of it.
-    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word]) -> Result<Word, Unwind>;
+    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word])
+    -> Result<Word, Unwind>;
 
     /// Forces a thunk. Any other value is its own result.
     ///
@@ -111,7 +112,9 @@ impl HostFunction {
             match &self.body {
                 Body::Leaf(body) => {
                     let mut scalars = [Scalar::Other; 6];
-                    for ((place, word), &kind) in scalars.iter_mut().zip(args).zip(signature.words()) {
+                    for ((place, word), &kind) in
+                        scalars.iter_mut().zip(args).zip(signature.words())
+                    {
                         *place = scalar(word, kind);
                     }
                     place_output(body(&scalars)?, signature.results()[0], heap, engine)

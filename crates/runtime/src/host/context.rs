@@ -287,7 +287,11 @@ impl Context<'_> {
                 to.slot(start).copy_from(from.slot(range.start), count);
             } else {
                 let step = |i| self.heap.store(to, start + i, from.field(range.start + i));
-                if start <= range.start { (0..count).for_each(step) } else { (0..count).rev().for_each(step) }
+                if start <= range.start {
+                    (0..count).for_each(step)
+                } else {
+                    (0..count).rev().for_each(step)
+                }
             }
         }
         Ok(())

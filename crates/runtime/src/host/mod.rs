@@ -146,7 +146,9 @@ impl Hosts {
         let (takes, given) = (function.arity, signature.words().len());
         if takes != given {
             let plural = if takes == 1 { "" } else { "s" };
-            return Err(format!("host function `{name}` takes {takes} argument{plural}, not {given}"));
+            return Err(format!(
+                "host function `{name}` takes {takes} argument{plural}, not {given}"
+            ));
         }
         let mut kinds = signature.words().iter().chain(signature.results());
         if matches!(function.body, Body::Heap(_)) && kinds.any(|&kind| kind != Kind::Value) {

@@ -76,10 +76,9 @@ impl<'a> Value<'a> {
     pub fn as_block(self) -> Option<Block<'a>> {
         // SAFETY: the value is live, and a block's fields are values.
         unsafe {
-            self.word.is(Shape::Block).then(|| Block {
-                tag: self.word.header().tag(),
-                fields: self.words(),
-            })
+            self.word
+                .is(Shape::Block)
+                .then(|| Block { tag: self.word.header().tag(), fields: self.words() })
         }
     }
 
