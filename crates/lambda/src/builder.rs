@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use midspan_base::{Boxed, Diagnostic, Layout, Literal, Mutability, Name, Prim, Span, Tag};
 
+use crate::check::check;
 use crate::ir::Tables;
 use crate::{
     Apply, CallOptions, Case, Data, Direction, Expr, Form, Function, FunctionOptions, Handler,
@@ -46,14 +47,15 @@ impl Builder {
 
     /// Checks the unit that exports `body`, and leaves the builder empty.
     pub fn finish(&self, name: impl Into<Name>, body: Expr) -> Result<Unit, Diagnostic> {
-        Ok(Unit { name: name.into(), tables: self.tables.take(), body })
+        let unit = Unit { name: name.into(), tables: self.tables.take(), body };
+        check(&unit).map(|()| unit)
     }
 
-    fn add(&self, form: Form) -> Expr {
+    pub(crate) fn add(&self, form: Form) -> Expr {
         self.tables.borrow_mut().nodes.alloc(Node { form, span: self.span })
     }
 
-    fn declare(&self, name: Option<Name>, layout: Layout, mutability: Mutability) -> Var {
+    pub(crate) fn declare(&self, name: Option<Name>, layout: Layout, mutability: Mutability) -> Var {
         self.tables.borrow_mut().vars.alloc(VarInfo { name, layout, mutability, span: self.span })
     }
 }

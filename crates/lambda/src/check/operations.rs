@@ -1,0 +1,118 @@
+//! Checks constants, functions, calls, primitives and products.
+
+use midspan_base::{IntType, Layout, Literal, Prim, Span};
+
+use super::{Checked, Checker, Inferred, Position, Refusal, Role, Subject};
+use crate::{Apply, Data, Expr, Form, Function, Place, Var};
+
+impl Checker<'_> {
+    pub(super) fn int(&self, number: i64) -> Checked {
+        if IntType::Int.wrap(number) != number {
+            return Err(self.refuse(Refusal::IntTooLarge(number)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn data(&mut self, data: &Data) -> Checked {
+        let Data::Block(_, fields) = data else { return Ok(()) };
+        for &field in fields {
+            let node = self.node(field)?;
+            if !matches!(node.form, Form::Literal(Literal::Int(_)) | Form::Data(_)) {
+                return Err(self.refuse_at(Refusal::ConstantField, node.span));
+            }
+            self.infer(field, Position::Inner)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn function(&mut self, function: &Function) -> Checked {
+        if function.params.is_empty() {
+            return Err(self.refuse(Refusal::NoParameter));
+        }
+        self.within_limits(&function.result, Span::NONE)?;
+        self.closure(&function.params, function.body, &function.result, "the function's result")
+    }
+
+    /// Checks a body that runs in a frame of its own.
+    pub(super) fn closure(
+        &mut self,
+        params: &[Var],
+        body: Expr,
+        result: &Layout,
+        part: &'static str,
+    ) -> Checked {
+        let region = self.region.take();
+        self.nesting += 1;
+        for &param in params {
+            self.bind_immutable(param)?;
+        }
+        self.expect(body, result, || Role::Part(part))?;
+        self.nesting -= 1;
+        self.region = region;
+        Ok(())
+    }
+
+    pub(super) fn apply(&mut self, apply: &Apply, position: Position) -> Checked<Inferred> {
+        if apply.args.is_empty() {
+            return Err(self.refuse(Refusal::NoArgument));
+        }
+        if apply.closes_region {
+            self.region_to_close("a call with `:close-region`", position)?;
+        }
+        self.within_limits(&apply.result, Span::NONE)?;
+        self.value(apply.callee, "what is called")?;
+        for &arg in &apply.args {
+            self.infer(arg, Position::Inner)?;
+        }
+        Ok(Some(apply.result.clone()))
+    }
+
+    pub(super) fn prim(&mut self, prim: Prim, args: &[Expr], place: Place) -> Checked<Inferred> {
+        let operands = prim.operands();
+        if let Some(expected) = operands.count().filter(|&count| count != args.len()) {
+            let callee = Subject::Prim(prim);
+            return Err(self.refuse(Refusal::Count { callee, expected, found: args.len() }));
+        }
+        if place == Place::Local && !prim.can_be_local() {
+            return Err(self.refuse(Refusal::NotLocal(prim)));
+        }
+        for (index, &arg) in args.iter().enumerate() {
+            let Some(expected) = operands.kind(index).and_then(Layout::of_kind) else {
+                return Err(self.refuse(Refusal::RegionToken(prim)));
+            };
+            self.expect(arg, &expected, || Role::Argument(Subject::Prim(prim), index))?;
+        }
+        Ok(Layout::of_kind(prim.result().0))
+    }
+
+    pub(super) fn host(&mut self, args: &[Expr], result: &Layout) -> Checked<Inferred> {
+        if let Layout::Product(_) = result {
+            return Err(self.refuse(Refusal::HostProduct));
+        }
+        for &arg in args {
+            if let Some(Layout::Product(_)) = self.infer(arg, Position::Inner)? {
+                return Err(self.refuse_at(Refusal::HostProduct, self.result_span(arg)));
+            }
+        }
+        Ok(Some(result.clone()))
+    }
+
+    /// A product with a component that never returns has no layout, and never returns either.
+    pub(super) fn product(&mut self, components: &[Expr]) -> Checked<Inferred> {
+        let layouts = components.iter().map(|&component| self.infer(component, Position::Inner));
+        let layouts = layouts.collect::<Checked<Vec<_>>>()?;
+        let product = layouts.into_iter().collect::<Option<_>>().map(Layout::Product);
+        product.iter().try_for_each(|product| self.within_limits(product, Span::NONE))?;
+        Ok(product)
+    }
+
+    pub(super) fn project(&mut self, product: Expr, index: u32) -> Checked<Inferred> {
+        let Some(layout) = self.infer(product, Position::Inner)? else { return Ok(None) };
+        if let Layout::Product(components) = &layout
+            && let Some(component) = components.get(index as usize)
+        {
+            return Ok(Some(component.clone()));
+        }
+        Err(self.refuse(Refusal::Projection(layout, index)))
+    }
+}
