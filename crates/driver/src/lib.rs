@@ -10,7 +10,7 @@ pub mod lambda {
     };
     pub use midspan_lambda::{
         Builder, CallOptions, Case, Direction, Expr, FunctionOptions, Handler, Label, Pattern,
-        Unit, Var,
+        Unit, Var, parse,
     };
 }
 

@@ -55,7 +55,12 @@ impl Builder {
         self.tables.borrow_mut().nodes.alloc(Node { form, span: self.span })
     }
 
-    pub(crate) fn declare(&self, name: Option<Name>, layout: Layout, mutability: Mutability) -> Var {
+    pub(crate) fn declare(
+        &self,
+        name: Option<Name>,
+        layout: Layout,
+        mutability: Mutability,
+    ) -> Var {
         self.tables.borrow_mut().vars.alloc(VarInfo { name, layout, mutability, span: self.span })
     }
 }

@@ -39,7 +39,11 @@ impl Checker<'_> {
                 let (role, expected) = (Role::Part("this branch"), expected.clone());
                 self.span = self.result_span(branch).or(self.span);
                 let mismatch = Refusal::Mismatch { role, expected, found };
-                return Err(self.refuse_with(mismatch, self.result_span(*first), "to match this one"));
+                return Err(self.refuse_with(
+                    mismatch,
+                    self.result_span(*first),
+                    "to match this one",
+                ));
             }
         }
         Ok(())
@@ -170,9 +174,13 @@ impl<'a> Checker<'a> {
             }
             Scope::Inside(Target { params, .. }) => {
                 let unit = self.unit;
-                return args.iter().zip(params).enumerate().try_for_each(|(index, (&arg, &param))| {
-                    self.expect(arg, &unit[param].layout, || Role::Argument(subject(info), index))
-                });
+                return args.iter().zip(params).enumerate().try_for_each(
+                    |(index, (&arg, &param))| {
+                        self.expect(arg, &unit[param].layout, || {
+                            Role::Argument(subject(info), index)
+                        })
+                    },
+                );
             }
         };
         Err(self.refuse_with(refusal, info.span, "declared here"))

@@ -163,7 +163,8 @@ impl<'a> Checker<'a> {
     fn expect(&mut self, expr: Expr, expected: &Layout, role: impl FnOnce() -> Role) -> Checked {
         match self.infer(expr, Position::Inner)? {
             Some(found) if !found.agrees_with(expected) => {
-                let mismatch = Refusal::Mismatch { role: role(), expected: expected.clone(), found };
+                let mismatch =
+                    Refusal::Mismatch { role: role(), expected: expected.clone(), found };
                 Err(self.refuse_at(mismatch, self.result_span(expr)))
             }
             _ => Ok(()),

@@ -77,7 +77,11 @@ impl<'a> Checker<'a> {
     pub(super) fn assign(&mut self, var: Var, value: Expr) -> Checked {
         let info = self.mention(var)?;
         if info.mutability == Mutability::Immutable {
-            return Err(self.refuse_with(Refusal::Immutable(subject(info)), info.span, "declared here"));
+            return Err(self.refuse_with(
+                Refusal::Immutable(subject(info)),
+                info.span,
+                "declared here",
+            ));
         }
         self.expect(value, &info.layout, || Role::Contents(subject(info)))
     }

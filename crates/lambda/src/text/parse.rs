@@ -186,7 +186,9 @@ impl<'a> Parser<'a> {
             let value = self.expr(value)?;
             let var = match (name.text, mutability, layout) {
                 (DISCARD, Immutable, None) => None,
-                (_, _, layout) => Some(self.declare(name, layout.unwrap_or_default(), mutability)?),
+                (_, _, layout) => {
+                    Some(self.declare(name, layout.unwrap_or_default(), mutability)?)
+                }
             };
             let span = if steps.is_empty() { list.span } else { item.span.to(list.span) };
             steps.push((span, var.map(|var| self.bind(var)), value));
@@ -246,7 +248,9 @@ impl<'a> Parser<'a> {
         const WHAT: &str = "`block.TAG`, `floats` or `box.TYPE`";
         let head = list.item(WHAT)?;
         match Prim::from_name(head.text) {
-            Some(Prim::MakeBlock(tag, Immutable)) => Ok(b.constant_block(tag, self.operands(list)?)),
+            Some(Prim::MakeBlock(tag, Immutable)) => {
+                Ok(b.constant_block(tag, self.operands(list)?))
+            }
             Some(Prim::MakeFloats(Immutable)) => {
                 let mut floats = Vec::new();
                 while list.peek().is_some() {
@@ -317,7 +321,8 @@ impl<'a> Parser<'a> {
         let outside = self.labels.mark();
         let (mut labels, mut clauses) = (Vec::new(), Vec::new());
         while list.peek().is_some() {
-            let mut clause = list.read("`(with LABEL (PARAMETERS) BODY)`", |h| h.as_form("with"))?;
+            let mut clause =
+                list.read("`(with LABEL (PARAMETERS) BODY)`", |h| h.as_form("with"))?;
             labels.push(self.label(clause.item("a label")?, &labels)?);
             clauses.push(clause);
         }

@@ -11,7 +11,10 @@ const MAX_INDENT: usize = 48;
 
 enum Mark {
     /// A list of `len` bytes, whose later lines are `step` columns to its right.
-    Open { len: usize, step: usize },
+    Open {
+        len: usize,
+        step: usize,
+    },
     /// A space that may become a line break.
     Break,
     Close,
