@@ -1,0 +1,134 @@
+//! Converts Lambda to Flambda, in one pass after a short survey of the unit.
+//!
+//! Conversion is in direct style. An expression is converted towards a destination, and code is
+//! added at a cursor. A jump forwards is left open until all jumps to its target are known, and
+//! only then is it decided whether the target needs a continuation and what that must be passed.
+//! Code that nothing jumps to is never visited.
+
+#![forbid(unsafe_code)]
+
+mod call;
+mod closure;
+mod emit;
+mod expr;
+mod join;
+mod loops;
+mod survey;
+mod switch;
+mod unwind;
+
+use midspan_base::{Diagnostic, IdMap};
+use midspan_env::{Env, Target};
+use midspan_flambda::{self as flambda, Program, Sig};
+use midspan_lambda::Unit;
+
+use crate::emit::Frame;
+use crate::join::Edge;
+use crate::survey::Survey;
+
+/// How to convert.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether regions exist. If not, everything is allocated on the heap. On by default.
+    pub stack_allocation: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { stack_allocation: true }
+    }
+}
+
+impl Options {
+    /// Turns stack allocation on or off.
+    #[must_use]
+    pub fn with_stack_allocation(self, stack_allocation: bool) -> Self {
+        Self { stack_allocation }
+    }
+}
+
+/// Why a unit cannot join a program.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("there is already a unit called {0:?}")]
+    DuplicateUnit(midspan_base::Name),
+    #[error("a unit cannot be added to a program whose closures have been lowered")]
+    Lowered,
+}
+
+/// Appends `unit` to `program`, which must be in the typed phase and have no unit of that name.
+///
+/// ```
+/// use midspan_convert::{Options, convert};
+/// use midspan_flambda::{Cont, Program, Simple, Terminator};
+/// use midspan_lambda::Builder;
+///
+/// let b = Builder::new();
+/// let unit = b.finish("main", b.if_else(b.int(1), b.int(42), b.int(0)))?;
+/// let mut program = Program::new();
+/// convert(&unit, &mut program, Options::default())?;
+///
+/// let entry = &program[program.units[0].init][Cont::ENTRY];
+/// assert!(matches!(&entry.terminator, Terminator::Return(words) if words[0] == Simple::int(42)));
+/// assert!(convert(&unit, &mut program, Options::default()).is_err());
+/// # Ok::<(), midspan_base::Diagnostic>(())
+/// ```
+pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(), Diagnostic> {
+    let refuse = |error| Err(Diagnostic::new(error, unit[unit.body()].span));
+    let name = program.name(unit.name());
+    if program.phase != flambda::Phase::Typed {
+        return refuse(Error::Lowered);
+    }
+    if program.units.iter().any(|earlier| earlier.name == name) {
+        return refuse(Error::DuplicateUnit(unit.name().clone()));
+    }
+    let signature = program.signature(midspan_base::Signature::uniform(0));
+    let origin = program.origin(unit[unit.body()].span);
+    let init = flambda::Function { name: Some(name), origin, ..flambda::Function::new(signature) };
+    let init = program.functions.alloc(init);
+
+    let mut env = Env::new(unit, options.stack_allocation);
+    let mut converter = Converter {
+        unit,
+        survey: &Survey::of(unit),
+        program,
+        frame: Frame::new(init, env.target()),
+        enclosing: Vec::new(),
+        env,
+        edges: IdMap::default(),
+        uniform_signatures: Vec::new(),
+        error: None,
+    };
+    converter.body(unit.body());
+    if let Some(error) = converter.error {
+        return Err(error.into());
+    }
+    program.units.push(flambda::Unit { name, init });
+    Ok(())
+}
+
+/// The state of a conversion. Its methods give `None` when control does not come back to them.
+struct Converter<'a> {
+    unit: &'a Unit,
+    survey: &'a Survey,
+    program: &'a mut Program,
+    env: Env<'a>,
+    /// The function being written.
+    frame: Frame,
+    /// The functions around it, outermost first.
+    enclosing: Vec<Frame>,
+    /// The jumps and raises that wait for each target.
+    edges: IdMap<Target, Vec<Edge>>,
+    /// By arity.
+    uniform_signatures: Vec<Option<Sig>>,
+    error: Option<midspan_env::Error>,
+}
+
+impl Converter<'_> {
+    /// The environment refuses nothing in a checked unit. Should it, the path is abandoned and the
+    /// conversion fails.
+    fn checked<T>(&mut self, result: Result<T, midspan_env::Error>) -> Option<T> {
+        result.map_err(|error| self.error.get_or_insert(error)).ok()
+    }
+}

@@ -1,0 +1,170 @@
+//! What must be known of an expression before it is converted: the mutables that a loop assigns,
+//! the exits between recursive handlers, and whether a `try` or a region needs a trap.
+
+use midspan_base::{IdMap, descend};
+use midspan_lambda::{Expr, Form, Handler, Label, Unit, Var};
+use rustc_hash::FxHashMap;
+
+/// Facts about bodies: those of loops, recursive handlers, `try`s and regions.
+pub(crate) struct Survey {
+    assigned: FxHashMap<Expr, Box<[Var]>>,
+    exits: FxHashMap<Label, Vec<Label>>,
+    raises: IdMap<Expr, bool>,
+}
+
+impl Survey {
+    pub(crate) fn of(unit: &Unit) -> Self {
+        let raises = IdMap::filled(unit.expr_count(), false);
+        let mut walk = Walk {
+            unit,
+            survey: Self { assigned: FxHashMap::default(), exits: FxHashMap::default(), raises },
+            loop_depth: 0,
+            declared_at: IdMap::filled(unit.var_count(), 0),
+            assigned: Vec::new(),
+            first_label: IdMap::filled(unit.label_count(), None),
+            running: IdMap::filled(unit.label_count(), None),
+            guarded: Vec::new(),
+        };
+        walk.expr(unit.body());
+        walk.survey
+    }
+
+    /// The outer mutables that a round of the loop or recursive handler with this body may assign.
+    pub(crate) fn assigned(&self, body: Expr) -> &[Var] {
+        self.assigned.get(&body).map_or(&[], |vars| vars)
+    }
+
+    /// The handlers of its own `catch` that a recursive handler may exit to.
+    pub(crate) fn exits(&self, handler: Label) -> &[Label] {
+        self.exits.get(&handler).map_or(&[], |labels| labels)
+    }
+
+    /// Whether an exception may leave the `try` or region with this body while it is open.
+    pub(crate) fn raises(&self, body: Expr) -> bool {
+        self.raises[body]
+    }
+}
+
+struct Walk<'a> {
+    unit: &'a Unit,
+    survey: Survey,
+    loop_depth: u32,
+    /// The loop depth of each `let`.
+    declared_at: IdMap<Var, u32>,
+    /// What the open loops have assigned so far, the innermost last.
+    assigned: Vec<Var>,
+    /// The first label of a recursive `catch` stands for it, once its handlers are reached.
+    first_label: IdMap<Label, Option<Label>>,
+    /// For such a first label, the handler that is being walked.
+    running: IdMap<Label, Option<Label>>,
+    /// The bodies of the open `try`s, regions and functions, the innermost last.
+    guarded: Vec<Expr>,
+}
+
+impl Walk<'_> {
+    fn expr(&mut self, mut expr: Expr) {
+        loop {
+            match self.unit[expr].form {
+                Form::Var(_) | Form::Literal(_) | Form::Data(_) => return,
+                Form::Let(var, first, rest) => {
+                    self.declared_at[var] = self.loop_depth;
+                    descend(|| self.expr(first));
+                    expr = rest;
+                }
+                Form::Seq(first, rest) => {
+                    descend(|| self.expr(first));
+                    expr = rest;
+                }
+                ref form => return descend(|| self.form(form)),
+            }
+        }
+    }
+
+    fn form(&mut self, form: &Form) {
+        match *form {
+            Form::While(condition, body) => self.repeated(Some(condition), body),
+            Form::For { from, to, body, .. } => {
+                self.expr(from);
+                self.expr(to);
+                self.repeated(None, body);
+            }
+            Form::Catch { body, ref handlers, recursive: true } => {
+                self.expr(body);
+                self.recursive_handlers(handlers);
+            }
+            Form::Try(body, _, handler) => {
+                self.guard(body);
+                self.expr(handler);
+            }
+            Form::Region(body) => {
+                self.guard(body);
+                if self.survey.raises[body] {
+                    self.may_raise();
+                }
+            }
+            Form::Function(ref function) => self.guard(function.body),
+            Form::Lazy(body) => self.guard(body),
+            Form::Exclave(body) => self.outside_region(|walk| walk.expr(body)),
+            _ => {
+                form.for_each_child(|child| self.expr(child));
+                self.action(form);
+            }
+        }
+    }
+
+    /// Notes what a form does once its operands are evaluated.
+    fn action(&mut self, form: &Form) {
+        match *form {
+            Form::Assign(var, _) if self.declared_at[var] < self.loop_depth => {
+                self.assigned.push(var);
+            }
+            Form::Exit(label, _) => {
+                if let Some(from) = self.first_label[label].and_then(|first| self.running[first]) {
+                    self.survey.exits.entry(from).or_default().push(label);
+                }
+            }
+            Form::Apply(ref apply) if apply.closes_region => self.outside_region(Self::may_raise),
+            Form::Apply(_) | Form::Host(..) | Form::Force(_) | Form::Raise(_) => self.may_raise(),
+            _ => {}
+        }
+    }
+
+    fn repeated(&mut self, condition: Option<Expr>, body: Expr) {
+        let start = self.assigned.len();
+        self.loop_depth += 1;
+        condition.into_iter().chain([body]).for_each(|part| self.expr(part));
+        self.loop_depth -= 1;
+        let mut vars = self.assigned.split_off(start);
+        vars.sort_unstable();
+        vars.dedup();
+        self.assigned.extend(vars.iter().filter(|&&var| self.declared_at[var] < self.loop_depth));
+        self.survey.assigned.insert(body, vars.into());
+    }
+
+    fn recursive_handlers(&mut self, handlers: &[Handler]) {
+        let Some(first) = handlers.first().map(|handler| handler.label) else { return };
+        handlers.iter().for_each(|handler| self.first_label[handler.label] = Some(first));
+        for handler in handlers {
+            self.running[first] = Some(handler.label);
+            self.repeated(None, handler.body);
+        }
+    }
+
+    fn guard(&mut self, body: Expr) {
+        self.guarded.push(body);
+        self.expr(body);
+        self.guarded.pop();
+    }
+
+    fn outside_region(&mut self, walk: impl FnOnce(&mut Self)) {
+        let region = self.guarded.pop();
+        walk(self);
+        self.guarded.extend(region);
+    }
+
+    fn may_raise(&mut self) {
+        if let Some(&body) = self.guarded.last() {
+            self.survey.raises[body] = true;
+        }
+    }
+}
