@@ -146,7 +146,10 @@ impl Converter<'_> {
         let join = matches!(dest, Dest::Value | Dest::Effect).then(|| self.env.target());
         let ending = if dest == Dest::Value { Dest::Send } else { Dest::Goto };
         paths(self, join.map_or(dest, ending));
-        self.arrive(join?)
+        let last_path = self.env.point();
+        let value = self.arrive(join?)?;
+        self.env.settle(last_path);
+        Some(value)
     }
 
     /// Converts a condition, and gives the targets of its true and its false paths.

@@ -104,6 +104,12 @@ impl<'unit> Env<'unit> {
         self.extent = point.extent;
     }
 
+    /// Forgets repeated assignments since this path parted from the one through `abandoned`. No
+    /// value changes, but enclosing branches no longer undo and replay each of them.
+    pub fn settle(&mut self, abandoned: Point) {
+        self.store.shorten(abandoned.version);
+    }
+
     /// The depth of the current function.
     pub fn depth(&self) -> Depth {
         Depth::new(self.enclosing.len())

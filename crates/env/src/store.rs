@@ -94,6 +94,29 @@ impl Store {
         cells
     }
 
+    /// If the changes since the common ancestor with `other` repeat themselves, moves to an equal
+    /// version that changes each cell once.
+    pub(crate) fn shorten(&mut self, other: Version) {
+        const WORTHWHILE: usize = 16;
+        let (mut here, mut there, mut cells) = (self.current, other, Vec::new());
+        while here != there {
+            if here > there {
+                cells.push(self.log[here].cell);
+                here = self.log[here].parent;
+            } else {
+                there = self.log[there].parent;
+            }
+        }
+        let changes = cells.len();
+        cells.sort_unstable();
+        cells.dedup();
+        if changes > 2 * cells.len() + WORTHWHILE {
+            let words: Vec<_> = cells.iter().map(|&cell| self.get(cell)).collect();
+            self.restore(here);
+            cells.into_iter().zip(words).for_each(|(cell, word)| self.set(cell, word));
+        }
+    }
+
     /// Undoes changes up to the common ancestor, which it returns, and replays those down to `to`.
     fn travel(&mut self, to: Version, mut touch: impl FnMut(Cell, &mut Contents)) -> Version {
         let mut flip = |change: &mut Change| {
