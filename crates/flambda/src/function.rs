@@ -147,6 +147,20 @@ pub enum Op {
 }
 
 impl Op {
+    /// How many unboxed words an [`Op::Record`] may hold.
+    pub const MAX_UNBOXED_WORDS: usize = 65_000;
+
+    /// The kind of its result, and what is certain of it. For [`Op::Slot`] the group decides, and
+    /// this says a value.
+    pub(crate) const fn result(self) -> (Kind, Hint) {
+        match self {
+            Self::Prim(prim) => prim.result(),
+            Self::BeginRegion => (Kind::Region, Hint::Any),
+            Self::Word(_, kind) => (kind, Hint::Any),
+            _ => (Kind::Value, Hint::Any),
+        }
+    }
+
     /// What it does besides giving its result.
     pub const fn effects(self) -> Effects {
         match self {

@@ -7,7 +7,9 @@
 
 mod cfg;
 mod function;
+mod print;
 mod program;
+mod validate;
 mod visit;
 
 pub use cfg::Cfg;
@@ -19,3 +21,7 @@ pub use program::{
     Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
     Symbol, Unit,
 };
+pub use validate::validate;
+
+/// The newest version of the text format, which the printer writes.
+const FORMAT_VERSION: i64 = 1;

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use indexmap::IndexSet;
-use midspan_base::{Arena, Boxed, Id, Kind, Name, Signature, Span, Tag, define_id};
+use midspan_base::{Arena, Boxed, Id, Kind, Literal, Name, Signature, Span, Tag, define_id};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Function, Simple};
@@ -51,9 +51,9 @@ pub struct Program {
     pub groups: Arena<Group, GroupInfo>,
     /// The static data.
     pub statics: Arena<Symbol, Static>,
-    origins: Arena<Origin, OriginInfo>,
-    signatures: IndexSet<Signature, FxBuildHasher>,
-    names: IndexSet<Name, FxBuildHasher>,
+    pub(crate) origins: Arena<Origin, OriginInfo>,
+    pub(crate) signatures: IndexSet<Signature, FxBuildHasher>,
+    pub(crate) names: IndexSet<Name, FxBuildHasher>,
     exports: FxHashMap<NameId, Symbol>,
 }
 
@@ -101,6 +101,15 @@ impl Static {
     }
 }
 
+/// The number in a [`Static::Boxed`].
+pub(crate) fn boxed_literal(boxed: Boxed, bits: i64) -> Literal {
+    match boxed.kind() {
+        Kind::I32 => Literal::I32(bits as i32),
+        Kind::F64 => Literal::F64(bits as u64),
+        _ => Literal::I64(bits),
+    }
+}
+
 /// The source of an operation.
 #[derive(Clone, Copy, Debug)]
 pub struct OriginInfo {
@@ -115,7 +124,7 @@ pub struct OriginInfo {
 pub struct Inlined {
     /// The name of the callee, if it has one.
     pub callee: Option<NameId>,
-    /// Where the call was.
+    /// Where the call was: an origin that was added before this one.
     pub call: Origin,
 }
 

@@ -1,0 +1,246 @@
+//! The printer of the `.fl` format: the program's items, in the order of their first mention.
+//!
+//! Labels depend on that order alone, never on ids, so programs that differ only in numbering
+//! print alike. Origins are not printed.
+
+mod function;
+
+use std::collections::VecDeque;
+use std::fmt::{self, Display, Formatter};
+
+use midspan_base::{Id, IdMap, Literal, text};
+use rustc_hash::FxHashMap;
+
+use self::function::FunctionPrinter;
+use crate::program::boxed_literal;
+use crate::{Code, FORMAT_VERSION, Group, NameId, Phase, Program, Simple, Static, Symbol};
+
+/// Writes the text that `docs/flambda.md` describes. The program need not be valid, but its ids
+/// must be in range.
+impl Display for Program {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let printer = Printer {
+            program: self,
+            out,
+            functions: Labels::new(self.functions.len()),
+            groups: Labels::new(self.groups.len()),
+            symbols: Labels::new(self.statics.len()),
+            pending_functions: VecDeque::new(),
+            pending_data: VecDeque::new(),
+        };
+        printer.program()
+    }
+}
+
+/// A name, if there is one, and how many entities had it before.
+#[derive(Clone, Copy)]
+struct Label {
+    name: Option<NameId>,
+    number: u32,
+}
+
+/// The labels of one sort of entity.
+struct Labels<I> {
+    given: IdMap<I, Option<Label>>,
+    counts: FxHashMap<Option<NameId>, u32>,
+}
+
+impl<I: Id> Labels<I> {
+    fn new(len: usize) -> Self {
+        Self { given: IdMap::filled(len, None), counts: FxHashMap::default() }
+    }
+
+    /// The label of `id`. If this is its first mention, `on_first` is called.
+    fn get(&mut self, id: I, name: Option<NameId>, on_first: impl FnOnce()) -> Label {
+        *self.given[id].get_or_insert_with(|| {
+            on_first();
+            let count = self.counts.entry(name).or_default();
+            *count += 1;
+            Label { name, number: *count - 1 }
+        })
+    }
+}
+
+enum Data {
+    Group(Group),
+    Symbol(Symbol),
+}
+
+struct Printer<'a, 'out> {
+    program: &'a Program,
+    out: &'a mut Formatter<'out>,
+    functions: Labels<Code>,
+    groups: Labels<Group>,
+    symbols: Labels<Symbol>,
+    pending_functions: VecDeque<Code>,
+    pending_data: VecDeque<Data>,
+}
+
+impl Printer<'_, '_> {
+    fn program(mut self) -> fmt::Result {
+        let program = self.program;
+        let phase = if program.phase == Phase::Lowered { " lowered" } else { "" };
+        writeln!(self.out, "flambda {FORMAT_VERSION}{phase}")?;
+        for unit in &program.units {
+            self.text("\nunit ")?;
+            self.name(unit.name)?;
+            self.text(" = ")?;
+            self.code(unit.init)?;
+            self.text("\n")?;
+            self.flush()?;
+        }
+        for (code, _) in program.functions.iter() {
+            self.code_label(code);
+            self.flush()?;
+        }
+        for (group, _) in program.groups.iter() {
+            self.group_label(group);
+        }
+        for (symbol, data) in program.statics.iter() {
+            if !matches!(data, Static::Export(_)) {
+                self.symbol_label(symbol);
+            }
+        }
+        self.flush()
+    }
+
+    /// Defines all that has been mentioned. Data comes straight after the function that names it.
+    fn flush(&mut self) -> fmt::Result {
+        loop {
+            if !self.pending_data.is_empty() {
+                self.text("\n")?;
+            }
+            while let Some(data) = self.pending_data.pop_front() {
+                match data {
+                    Data::Group(group) => self.define_group(group)?,
+                    Data::Symbol(symbol) => self.define_static(symbol)?,
+                }
+                self.text("\n")?;
+            }
+            let Some(code) = self.pending_functions.pop_front() else { return Ok(()) };
+            FunctionPrinter::print(self, code)?;
+        }
+    }
+
+    fn define_group(&mut self, group: Group) -> fmt::Result {
+        let info = &self.program[group];
+        self.text("group ")?;
+        self.group(group)?;
+        self.text(" = ")?;
+        separated(self, &info.members, |this, &code| this.code(code))?;
+        if info.slots.is_empty() {
+            return Ok(());
+        }
+        self.text(" captures ")?;
+        parenthesised(self, &info.slots, |this, kind| this.text(kind.name()))
+    }
+
+    fn define_static(&mut self, symbol: Symbol) -> fmt::Result {
+        self.text("static ")?;
+        self.symbol(symbol)?;
+        self.text(" = ")?;
+        match &self.program[symbol] {
+            Static::Block(tag, fields) => {
+                write!(self.out, "block.{}", tag.0)?;
+                parenthesised(self, fields, |this, &field| this.constant(field))
+            }
+            Static::Bytes(bytes) => text::write_string(self.out, bytes),
+            Static::Floats(floats) => {
+                self.text("floats")?;
+                parenthesised(self, floats, |this, &bits| this.literal(Literal::F64(bits)))
+            }
+            &Static::Boxed(boxed, bits) => {
+                write!(self.out, "box.{boxed}(")?;
+                self.literal(boxed_literal(boxed, bits))?;
+                self.text(")")
+            }
+            &Static::Closure(code) => self.text("closure ").and_then(|()| self.code(code)),
+            Static::Cell | Static::Export(_) => self.text("cell"),
+        }
+    }
+
+    fn constant(&mut self, constant: Simple) -> fmt::Result {
+        match constant {
+            Simple::Literal(literal) => self.literal(literal),
+            Simple::Symbol(symbol) => self.symbol(symbol),
+            Simple::Var(_) => self.text("%?"),
+        }
+    }
+
+    fn code_label(&mut self, code: Code) -> Label {
+        self.functions.get(code, self.program[code].name, || self.pending_functions.push_back(code))
+    }
+
+    fn group_label(&mut self, group: Group) -> Label {
+        self.groups.get(group, None, || self.pending_data.push_back(Data::Group(group)))
+    }
+
+    fn symbol_label(&mut self, symbol: Symbol) -> Label {
+        self.symbols.get(symbol, None, || self.pending_data.push_back(Data::Symbol(symbol)))
+    }
+
+    fn code(&mut self, code: Code) -> fmt::Result {
+        let label = self.code_label(code);
+        self.label("@", label)
+    }
+
+    fn group(&mut self, group: Group) -> fmt::Result {
+        let label = self.group_label(group);
+        self.label("&", label)
+    }
+
+    fn symbol(&mut self, symbol: Symbol) -> fmt::Result {
+        if let Static::Export(unit) = self.program[symbol] {
+            return self.label("^", Label { name: Some(unit), number: 0 });
+        }
+        let label = self.symbol_label(symbol);
+        self.label("$", label)
+    }
+
+    fn label(&mut self, sigil: &str, Label { name, number }: Label) -> fmt::Result {
+        self.text(sigil)?;
+        let Some(name) = name else { return write!(self.out, "{number}") };
+        self.name(name)?;
+        if number == 0 { Ok(()) } else { write!(self.out, ".{number}") }
+    }
+
+    fn name(&mut self, name: NameId) -> fmt::Result {
+        text::write_name(self.out, &self.program[name])
+    }
+
+    fn literal(&mut self, literal: Literal) -> fmt::Result {
+        text::write_literal(self.out, literal)
+    }
+}
+
+/// What the two printers share, so that both can write lists.
+trait Output {
+    fn text(&mut self, text: &str) -> fmt::Result;
+}
+
+impl Output for Printer<'_, '_> {
+    fn text(&mut self, text: &str) -> fmt::Result {
+        self.out.write_str(text)
+    }
+}
+
+fn separated<P: Output, T>(
+    printer: &mut P,
+    items: &[T],
+    mut print: impl FnMut(&mut P, &T) -> fmt::Result,
+) -> fmt::Result {
+    items.iter().enumerate().try_for_each(|(index, item)| {
+        printer.text(if index == 0 { "" } else { ", " })?;
+        print(printer, item)
+    })
+}
+
+fn parenthesised<P: Output, T>(
+    printer: &mut P,
+    items: &[T],
+    print: impl FnMut(&mut P, &T) -> fmt::Result,
+) -> fmt::Result {
+    printer.text("(")?;
+    separated(printer, items, print)?;
+    printer.text(")")
+}
