@@ -1,0 +1,41 @@
+//! Closure lowering: from groups and slots to code pointers and records.
+//!
+//! `environment` chooses how each group is represented, and `rewrite` applies that choice to one
+//! function at a time. Front-ends reach this pass through `midspan`.
+
+#![forbid(unsafe_code)]
+
+mod environment;
+mod rewrite;
+
+use midspan_base::Arena;
+use midspan_flambda::{Phase, Program};
+
+use crate::environment::Plan;
+use crate::rewrite::StaticClosures;
+
+/// Takes a valid program to [`Phase::Lowered`]. One that is there already is left alone.
+///
+/// A group that captures nothing becomes static data, and its functions take no closure. Any
+/// other becomes one flat record, which is the closure of its first member; the closure of each
+/// other member is a record of one word, which points to it.
+///
+/// ```
+/// use midspan_flambda::{Phase, Program};
+///
+/// let mut program = Program::new();
+/// midspan_closures::lower(&mut program);
+/// assert_eq!(program.phase, Phase::Lowered);
+/// ```
+pub fn lower(program: &mut Program) {
+    if program.phase == Phase::Lowered {
+        return;
+    }
+    let plan = Plan::choose(program);
+    let mut closures = StaticClosures::new(&mut program.statics, program.functions.len());
+    for (code, function) in program.functions.iter_mut() {
+        rewrite::function(code, function, &plan, &mut closures);
+    }
+    program.groups = Arena::new();
+    program.phase = Phase::Lowered;
+}
