@@ -6,6 +6,11 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::{Sources, Span};
 
+/// How many bytes of a span are underlined. The renderer trims a long line around them.
+const MAX_UNDERLINE: usize = 100;
+/// Places further apart get an excerpt each, as a line is never trimmed between two places.
+const MAX_DISTANCE: usize = 1000;
+
 /// Why some input was refused. Each crate's typed errors convert into this.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -55,20 +60,29 @@ impl Diagnostic {
             let Some((file, bytes)) = sources.resolve(span) else { continue };
             // A form may run for thousands of lines; its first says where it is.
             let first_line = sources.text(file)[bytes.clone()].lines().next().unwrap_or("");
-            let annotation = kind.span(bytes.start..bytes.start + first_line.len()).label(label);
-            match snippets.iter_mut().find(|(shown, _)| *shown == file) {
-                Some((_, annotations)) => Vec::push(annotations, annotation),
-                None => snippets.push((file, vec![annotation])),
+            let end = bytes.start + first_line.floor_char_boundary(MAX_UNDERLINE);
+            let annotation = kind.span(bytes.start..end).label(label);
+            let is_near = |shown, at| shown == file && bytes.start.abs_diff(at) <= MAX_DISTANCE;
+            match snippets.iter_mut().find(|(shown, at, _)| is_near(*shown, *at)) {
+                Some((_, _, annotations)) => Vec::push(annotations, annotation),
+                None => snippets.push((file, bytes.start, vec![annotation])),
             }
         }
-        let snippets = snippets.into_iter().map(|(file, annotations)| {
+        let snippets = snippets.into_iter().map(|(file, _, annotations)| {
             Snippet::source(sources.text(file)).path(sources.name(file)).annotations(annotations)
         });
         let group = Group::with_title(Level::ERROR.primary_title(&self.message))
             .elements(snippets)
             .elements(self.notes.iter().map(|note| Level::NOTE.message(note)));
-        Renderer::plain().render(&[group])
+        // The renderer passes file names, labels and notes through as they are.
+        Renderer::plain().render(&[group]).replace(steers_terminal, "\u{fffd}")
     }
+}
+
+/// Whether `character` is a control character or reorders the text around it.
+fn steers_terminal(character: char) -> bool {
+    (character.is_control() && character != '\n')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 impl fmt::Display for Diagnostic {
