@@ -2,6 +2,7 @@
 
 use midspan_base::Layout;
 
+use super::operations::check_int;
 use super::{Checked, Checker, Inferred, Position, Refusal, Role, Scope, Subject};
 use crate::{Expr, Handler, Label, LabelInfo, Pattern, Switch, Var};
 
@@ -25,6 +26,18 @@ type Joined = Option<(Expr, Layout)>;
 
 fn subject(info: &LabelInfo) -> Subject {
     Subject::label(info.name.as_deref())
+}
+
+pub(crate) fn check_pattern(pattern: &Pattern) -> Result<(), Refusal> {
+    let (low, high) = match pattern {
+        Pattern::Ints(ints) => (*ints.start(), *ints.end()),
+        Pattern::Tags(tags) => (tags.start().0.into(), tags.end().0.into()),
+        Pattern::Bytes(_) => return Ok(()),
+    };
+    if low > high {
+        return Err(Refusal::EmptyRange(low, high));
+    }
+    check_int(low).and(check_int(high))
 }
 
 /// Branches and loops.
@@ -63,27 +76,14 @@ impl Checker<'_> {
         self.value(switch.scrutinee, "what `switch` tests")?;
         for case in &switch.cases {
             // Patterns have no spans; the body of their case is the nearest thing that does.
-            let whole = self.span;
-            self.span = self.node(case.body)?.span.or(whole);
-            if case.patterns.is_empty() {
-                return Err(self.refuse(Refusal::NoPattern));
-            }
-            case.patterns.iter().try_for_each(|pattern| self.pattern(pattern))?;
-            self.span = whole;
+            let span = self.node(case.body)?.span;
+            let checked = match &*case.patterns {
+                [] => Err(Refusal::NoPattern),
+                patterns => patterns.iter().try_for_each(check_pattern),
+            };
+            checked.map_err(|refusal| self.refuse_at(refusal, span))?;
         }
         self.branches(switch.cases.iter().map(|case| case.body).chain(switch.default), position)
-    }
-
-    fn pattern(&self, pattern: &Pattern) -> Checked {
-        let (low, high) = match pattern {
-            Pattern::Ints(ints) => (*ints.start(), *ints.end()),
-            Pattern::Tags(tags) => (tags.start().0.into(), tags.end().0.into()),
-            Pattern::Bytes(_) => return Ok(()),
-        };
-        if low > high {
-            return Err(self.refuse(Refusal::EmptyRange(low, high)));
-        }
-        self.int(low).and_then(|()| self.int(high))
     }
 
     pub(super) fn try_with(

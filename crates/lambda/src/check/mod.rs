@@ -15,6 +15,7 @@ mod variables;
 
 use midspan_base::{Diagnostic, IdMap, Layout, Literal, Span, descend};
 
+pub(crate) use self::control::check_pattern;
 use self::control::{OpenRegion, Target};
 use self::refusal::Role;
 pub(crate) use self::refusal::{Refusal, Subject};

@@ -5,12 +5,13 @@ use midspan_base::{IntType, Layout, Literal, Prim, Span};
 use super::{Checked, Checker, Inferred, Position, Refusal, Role, Subject};
 use crate::{Apply, Data, Expr, Form, Function, Place, Var};
 
+pub(super) fn check_int(number: i64) -> Result<(), Refusal> {
+    if IntType::Int.wrap(number) == number { Ok(()) } else { Err(Refusal::IntTooLarge(number)) }
+}
+
 impl Checker<'_> {
     pub(super) fn int(&self, number: i64) -> Checked {
-        if IntType::Int.wrap(number) != number {
-            return Err(self.refuse(Refusal::IntTooLarge(number)));
-        }
-        Ok(())
+        check_int(number).map_err(|refusal| self.refuse(refusal))
     }
 
     pub(super) fn data(&mut self, data: &Data) -> Checked {

@@ -6,7 +6,7 @@ use midspan_base::{Diagnostic, Hint, Inline, Kind, Layout, Literal, Name, Tag, t
 
 use super::error::SyntaxError;
 use super::reader::{Item, List};
-use crate::check::Refusal;
+use crate::check::{Refusal, check_pattern};
 use crate::{Excerpt, Pattern, Place};
 
 /// The name of a unit, a host function or a function, or the message of `invalid`.
@@ -53,6 +53,7 @@ pub(super) fn layout(item: Item<'_>) -> Result<Layout, Diagnostic> {
 /// One pattern, or a list of them.
 pub(super) fn patterns(item: Item<'_>) -> Result<Vec<Pattern>, Diagnostic> {
     match item.as_list() {
+        Some(list) if list.peek().is_none() => Err(Refusal::NoPattern.at(item.span)),
         Some(list) => list.map(pattern).collect(),
         None => Ok(vec![pattern(item)?]),
     }
@@ -63,7 +64,7 @@ fn pattern(item: Item<'_>) -> Result<Pattern, Diagnostic> {
         let (low, high) = text.split_once("..").unwrap_or((text, text));
         Some(bound(low)?..=bound(high)?)
     }
-    match (item.text, item.text.strip_prefix("tag.")) {
+    let pattern = match (item.text, item.text.strip_prefix("tag.")) {
         ("int", _) => Ok(Pattern::ANY_INT),
         ("block", _) => Ok(Pattern::ANY_TAG),
         (quoted, _) if quoted.starts_with('"') => Ok(Pattern::Bytes(bytes(item)?.into())),
@@ -71,7 +72,9 @@ fn pattern(item: Item<'_>) -> Result<Pattern, Diagnostic> {
             .ok_or_else(|| item.expected("tags from 0 to 65535")),
         (ints, None) => (range(ints, |int| int.parse().ok()).map(Pattern::Ints))
             .ok_or_else(|| item.expected("a pattern")),
-    }
+    }?;
+    // The checker would refuse it too, but cannot say where a pattern is.
+    check_pattern(&pattern).map(|()| pattern).map_err(|refusal| refusal.at(item.span))
 }
 
 /// The `:option`s that follow the head of a form.
