@@ -2,4 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod externals;
 pub mod predef;
+
+pub use externals::Process;

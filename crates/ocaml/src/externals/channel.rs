@@ -1,0 +1,233 @@
+//! The open files of a program, and the buffered channels on them.
+//!
+//! A program holds numbers, never files. No number is used twice, so a closed channel is just a
+//! number that is no longer in the table.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::os::fd::AsFd;
+
+use rustix::io::Errno;
+
+/// The size of OCaml's buffers, which decides how standard output and error interleave.
+const BUFFER: usize = 64 << 10;
+
+/// A buffered file that knows its position without asking the system.
+pub(super) struct Tracked<B> {
+    buffered: B,
+    position: i64,
+}
+
+pub(super) type Input = Tracked<BufReader<File>>;
+pub(super) type Output = Tracked<BufWriter<File>>;
+
+impl Read for Input {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.buffered.read(into).inspect(|&count| self.position += count as i64)
+    }
+}
+
+impl Input {
+    /// How many buffered bytes make up a line, or minus their count if none of them ends it.
+    pub(super) fn scan_line(&mut self) -> io::Result<i64> {
+        let buffer = self.buffered.fill_buf()?;
+        let end = buffer.iter().position(|&byte| byte == b'\n');
+        Ok(end.map_or(-(buffer.len() as i64), |end| end as i64 + 1))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.buffered.write(bytes).inspect(|&count| self.position += count as i64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.buffered.flush()
+    }
+}
+
+pub(super) enum Channel {
+    In(Input),
+    Out(Output),
+}
+
+impl Channel {
+    pub(super) fn reading(file: File) -> Self {
+        let position = position_of(&file);
+        Self::In(Tracked { buffered: BufReader::with_capacity(BUFFER, file), position })
+    }
+
+    pub(super) fn writing(file: File) -> Self {
+        let position = position_of(&file);
+        Self::Out(Tracked { buffered: BufWriter::with_capacity(BUFFER, file), position })
+    }
+
+    pub(super) fn position(&self) -> i64 {
+        let (Self::In(Tracked { position, .. }) | Self::Out(Tracked { position, .. })) = self;
+        *position
+    }
+
+    pub(super) fn seek(&mut self, target: i64) -> io::Result<()> {
+        let start = u64::try_from(target).map_err(|_| Errno::INVAL)?;
+        match self {
+            Self::In(input) => {
+                input.buffered.seek_relative(target.saturating_sub(input.position))?;
+                input.position = target;
+            }
+            Self::Out(output) => {
+                output.buffered.seek(SeekFrom::Start(start))?;
+                output.position = target;
+            }
+        }
+        Ok(())
+    }
+
+    /// The length of the file, without what is still to be flushed.
+    pub(super) fn length(&self) -> io::Result<i64> {
+        let mut file = match self {
+            Self::In(input) => input.buffered.get_ref(),
+            Self::Out(output) => output.buffered.get_ref(),
+        };
+        let here = file.stream_position()?;
+        let end = file.seek(SeekFrom::End(0))?;
+        file.seek(SeekFrom::Start(here))?;
+        Ok(end.cast_signed())
+    }
+}
+
+/// A pipe has no position, and OCaml counts its bytes from -1.
+fn position_of(mut file: &File) -> i64 {
+    file.stream_position().map_or(-1, u64::cast_signed)
+}
+
+/// What a program has open.
+#[derive(Default)]
+pub(super) struct Files {
+    /// Files that no channel has taken over yet.
+    descriptors: BTreeMap<i64, File>,
+    channels: BTreeMap<i64, Channel>,
+    issued: i64,
+}
+
+impl Files {
+    /// A number that is above those of the standard streams.
+    fn issue(&mut self) -> i64 {
+        self.issued += 1;
+        self.issued + 2
+    }
+
+    pub(super) fn add_descriptor(&mut self, file: File) -> i64 {
+        let number = self.issue();
+        self.descriptors.insert(number, file);
+        number
+    }
+
+    /// Takes a file out of the table. A standard stream is copied, so that a program that closes
+    /// it leaves the host's open.
+    pub(super) fn take_descriptor(&mut self, number: i64) -> Option<File> {
+        let stream = match number {
+            0 => io::stdin().as_fd().try_clone_to_owned(),
+            1 => io::stdout().as_fd().try_clone_to_owned(),
+            2 => io::stderr().as_fd().try_clone_to_owned(),
+            _ => return self.descriptors.remove(&number),
+        };
+        stream.ok().map(File::from)
+    }
+
+    /// Opens a channel on a descriptor. On a bad one, the channel is closed from the start.
+    pub(super) fn open(&mut self, descriptor: i64, direction: fn(File) -> Channel) -> i64 {
+        let number = self.issue();
+        if let Some(file) = self.take_descriptor(descriptor) {
+            self.channels.insert(number, direction(file));
+        }
+        number
+    }
+
+    /// Closes a channel. As in OCaml, what the program has not flushed is lost.
+    pub(super) fn close(&mut self, number: i64) {
+        if let Some(Channel::Out(output)) = self.channels.remove(&number) {
+            drop(output.buffered.into_parts());
+        }
+    }
+
+    /// Flushes whatever can be.
+    pub(super) fn flush_all(&mut self) {
+        for channel in self.channels.values_mut() {
+            if let Channel::Out(output) = channel {
+                let _ = output.flush();
+            }
+        }
+    }
+
+    pub(super) fn channel(&mut self, number: i64) -> io::Result<&mut Channel> {
+        self.channels.get_mut(&number).ok_or(Errno::BADF.into())
+    }
+
+    pub(super) fn input(&mut self, number: i64) -> io::Result<&mut Input> {
+        match self.channel(number)? {
+            Channel::In(input) => Ok(input),
+            Channel::Out(_) => Err(Errno::BADF.into()),
+        }
+    }
+
+    pub(super) fn output(&mut self, number: i64) -> io::Result<&mut Output> {
+        match self.channel(number)? {
+            Channel::Out(output) => Ok(output),
+            Channel::In(_) => Err(Errno::BADF.into()),
+        }
+    }
+
+    /// The open output channels, oldest first.
+    pub(super) fn outputs(&self) -> impl Iterator<Item = i64> {
+        let is_output = |(_, channel): &(_, &Channel)| matches!(channel, Channel::Out(_));
+        self.channels.iter().filter(is_output).map(|(&number, _)| number)
+    }
+}
+
+impl Drop for Files {
+    fn drop(&mut self) {
+        while let Some(&number) = self.channels.keys().next() {
+            self.close(number);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn open(files: &mut Files, file: &File, direction: fn(File) -> Channel) -> i64 {
+        let descriptor = files.add_descriptor(file.try_clone().unwrap());
+        files.open(descriptor, direction)
+    }
+
+    #[test]
+    fn positions_count_buffered_bytes_and_lengths_do_not() {
+        let (mut files, file) = (Files::default(), tempfile::tempfile().unwrap());
+        let out = open(&mut files, &file, Channel::writing);
+        files.output(out).unwrap().write_all(b"one\ntwo").unwrap();
+        let channel = files.channel(out).unwrap();
+        assert_eq!((channel.position(), channel.length().unwrap()), (7, 0));
+        channel.seek(0).unwrap();
+        assert_eq!((channel.position(), channel.length().unwrap()), (0, 7));
+
+        let lines = open(&mut files, &file, Channel::reading);
+        assert_eq!(files.input(lines).unwrap().scan_line().unwrap(), 4);
+        files.channel(lines).unwrap().seek(4).unwrap();
+        assert_eq!(files.input(lines).unwrap().scan_line().unwrap(), -3);
+        assert_eq!(files.input(lines).unwrap().read(&mut [0; 9]).unwrap(), 3);
+        assert_eq!(files.input(lines).unwrap().scan_line().unwrap(), 0);
+        assert_eq!(files.channel(lines).unwrap().position(), 7);
+    }
+
+    #[test]
+    fn a_closed_channel_stays_closed() {
+        let (mut files, file) = (Files::default(), tempfile::tempfile().unwrap());
+        let first = open(&mut files, &file, Channel::writing);
+        files.close(first);
+        let second = open(&mut files, &file, Channel::writing);
+        assert!(files.output(first).is_err());
+        assert_eq!(files.outputs().collect::<Vec<_>>(), [second]);
+    }
+}

@@ -1,0 +1,68 @@
+//! `Hashtbl.hash`, which gives OCaml's numbers for everything but functions and channels.
+
+use midspan::host::{Effects, Handle, Value, View};
+use smallvec::SmallVec;
+
+use super::murmur::Murmur;
+use super::obj::{self, ABSTRACT, CLOSURE, FORWARD, OBJECT};
+use super::table::Table;
+
+/// No hash looks at more values than this.
+const MAX_VALUES: usize = 256;
+
+pub(super) fn define(table: &mut Table) {
+    table.heap("caml_hash", Effects::Reads, |cx, [meaningful, total, seed, value]| {
+        let total =
+            usize::try_from(cx.int(total)?).map_or(MAX_VALUES, |total| total.min(MAX_VALUES));
+        let murmur = Murmur(cx.int(seed)? as u32);
+        let meaningful = cx.int(meaningful)?.max(0) as usize;
+        Ok(Handle::int(hash(murmur, cx.get(value), meaningful, total).into()))
+    });
+}
+
+/// Walks breadth first, until it has met `meaningful` leaves or `total` values.
+fn hash(mut murmur: Murmur, root: Value<'_>, mut meaningful: usize, total: usize) -> u32 {
+    let mut queue = SmallVec::<[Value<'_>; 32]>::new();
+    queue.push(root);
+    let mut next = 0;
+    while meaningful > 0 && next < queue.len() {
+        meaningful -= match obj::view(obj::forwarded(queue[next])) {
+            View::Block(block) if matches!(block.tag, ABSTRACT | FORWARD) => 0,
+            View::Block(block) if block.tag != OBJECT => {
+                murmur.word(header(block.fields.len(), block.tag.0));
+                let room = total.saturating_sub(queue.len());
+                queue.extend(block.fields.iter().copied().take(room));
+                0
+            }
+            View::Floats(floats) => {
+                floats.iter().take(meaningful).for_each(|&float| murmur.float(float));
+                floats.len().min(meaningful)
+            }
+            leaf => {
+                mix_leaf(&mut murmur, leaf);
+                1
+            }
+        };
+        next += 1;
+    }
+    murmur.finish()
+}
+
+fn mix_leaf(murmur: &mut Murmur, leaf: View<'_>) {
+    match leaf {
+        // OCaml hashes the tagged word.
+        View::Int(number) => murmur.native(number << 1 | 1),
+        View::Bytes(bytes) => murmur.bytes(bytes),
+        View::F64(number) => murmur.float(number),
+        View::I32(number) => murmur.word(number.cast_unsigned()),
+        View::I64(number) => murmur.word((number ^ (number >> 32)) as u32),
+        View::Size(number) => murmur.native(number),
+        View::Block(object) => murmur.native(obj::id(object)),
+        _ => murmur.word(header(0, CLOSURE.0)),
+    }
+}
+
+/// The low half of the header that OCaml gives a block.
+fn header(fields: usize, tag: u16) -> u32 {
+    (fields as u32) << 10 | u32::from(tag)
+}

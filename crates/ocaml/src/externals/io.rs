@@ -1,0 +1,165 @@
+//! The externals on channels, and MD5 digests.
+//!
+//! A channel is a [`CUSTOM`] block whose one field is its number in the process's table.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+
+use md5::{Digest, Md5};
+use midspan::host::{Context, Effects, Handle, Unwind};
+use midspan::lambda::Tag;
+
+use super::State;
+use super::channel::Channel;
+use super::obj::CUSTOM;
+use super::table::{Result, Table, range};
+use crate::predef::Predefined;
+
+pub(super) fn define(table: &mut Table) {
+    opening(table, "caml_ml_open_descriptor_in", Channel::reading);
+    opening(table, "caml_ml_open_descriptor_out", Channel::writing);
+    table.stateful("caml_ml_close_channel", |state, cx, [channel]| {
+        state.files.close(number(cx, channel)?);
+        Ok(Handle::UNIT)
+    });
+    table.stateful("caml_ml_out_channels_list", |state, cx, [_]| {
+        state.files.outputs().try_fold(Handle::UNIT, |older, number| {
+            let channel = new_channel(cx, number)?;
+            Ok(cx.new_block(Tag(0), &[channel, older])?)
+        })
+    });
+    // The name serves only OCaml's own warnings, and Unix has no text mode.
+    for name in ["caml_ml_set_channel_name", "caml_ml_set_binary_mode"] {
+        table.leaf(name, Effects::Pure, |(): (), (): ()| ());
+    }
+    output(table);
+    input(table);
+    positions(table);
+
+    table.heap("caml_md5_string", Effects::Reads, |cx, [text, start, count]| {
+        let text = cx.bytes(text)?;
+        let digest = Md5::digest(&text[range(cx, [start, count], text.len())?]);
+        Ok(cx.new_bytes(digest)?)
+    });
+    table.stateful("caml_md5_chan", digest_channel);
+}
+
+fn new_channel<'c>(cx: &mut Context<'c>, number: i64) -> Result<Handle<'c>> {
+    Ok(cx.new_block(CUSTOM, &[Handle::int(number)])?)
+}
+
+fn number(cx: &Context<'_>, channel: Handle<'_>) -> Result<i64> {
+    Ok(cx.int(cx.field(channel, 0)?)?)
+}
+
+fn opening(table: &mut Table, name: &'static str, direction: fn(File) -> Channel) {
+    table.stateful(name, move |state, cx, [descriptor]| {
+        new_channel(cx, state.files.open(cx.int(descriptor)?, direction))
+    });
+}
+
+fn output(table: &mut Table) {
+    fn write(
+        state: &mut State,
+        cx: &Context<'_>,
+        channel: Handle<'_>,
+        bytes: &[u8],
+    ) -> Result<Handle<'static>> {
+        if !bytes.is_empty() {
+            state.files.output(number(cx, channel)?)?.write_all(bytes)?;
+        }
+        Ok(Handle::UNIT)
+    }
+    for name in ["caml_ml_output", "caml_ml_output_bytes"] {
+        table.stateful(name, |state, cx, [channel, bytes, start, count]| {
+            let bytes = cx.bytes(bytes)?;
+            write(state, cx, channel, &bytes[range(cx, [start, count], bytes.len())?])
+        });
+    }
+    table.stateful("caml_ml_output_char", |state, cx, [channel, byte]| {
+        write(state, cx, channel, &[cx.int(byte)? as u8])
+    });
+    table.stateful("caml_ml_output_int", |state, cx, [channel, word]| {
+        write(state, cx, channel, &(cx.int(word)? as i32).to_be_bytes())
+    });
+    table.stateful("caml_ml_flush", |state, cx, [channel]| {
+        // Flushing a closed channel is no error, so that it can be done blindly at exit.
+        if let Ok(output) = state.files.output(number(cx, channel)?) {
+            output.flush()?;
+        }
+        Ok(Handle::UNIT)
+    });
+}
+
+fn input(table: &mut Table) {
+    fn read<const N: usize>(
+        state: &mut State,
+        cx: &Context<'_>,
+        channel: Handle<'_>,
+    ) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        state.files.input(number(cx, channel)?)?.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+    table.stateful("caml_ml_input", |state, cx, [channel, bytes, start, count]| {
+        let places = range(cx, [start, count], cx.bytes(bytes)?.len())?;
+        if places.is_empty() {
+            return Ok(Handle::int(0));
+        }
+        let input = state.files.input(number(cx, channel)?)?;
+        Ok(Handle::int(input.read(&mut cx.bytes_mut(bytes)?[places])? as i64))
+    });
+    table.stateful("caml_ml_input_char", |state, cx, [channel]| {
+        Ok(Handle::int(u8::from_be_bytes(read(state, cx, channel)?).into()))
+    });
+    table.stateful("caml_ml_input_int", |state, cx, [channel]| {
+        Ok(Handle::int(i32::from_be_bytes(read(state, cx, channel)?).into()))
+    });
+    table.stateful("caml_ml_input_scan_line", |state, cx, [channel]| {
+        Ok(Handle::int(state.files.input(number(cx, channel)?)?.scan_line()?))
+    });
+}
+
+/// Each of these comes twice: with an `int`, and with an `int64` for `LargeFile`.
+fn positions(table: &mut Table) {
+    type Read = fn(&Context<'_>, Handle<'_>) -> Result<i64, Unwind>;
+    let (int, int64): (Read, Read) = (|cx, n| cx.int(n), |cx, n| cx.i64(n));
+    for (name, read) in [
+        ("caml_ml_seek_in", int),
+        ("caml_ml_seek_in_64", int64),
+        ("caml_ml_seek_out", int),
+        ("caml_ml_seek_out_64", int64),
+    ] {
+        table.stateful(name, move |state, cx, [channel, target]| {
+            state.files.channel(number(cx, channel)?)?.seek(read(cx, target)?)?;
+            Ok(Handle::UNIT)
+        });
+    }
+    let mut query = |[small, large]: [&'static str; 2], ask: fn(&Channel) -> io::Result<i64>| {
+        table.stateful(small, move |state, cx, [channel]| {
+            Ok(Handle::int(ask(state.files.channel(number(cx, channel)?)?)?))
+        });
+        table.stateful(large, move |state, cx, [channel]| {
+            Ok(cx.new_i64(ask(state.files.channel(number(cx, channel)?)?)?)?)
+        });
+    };
+    query(["caml_ml_pos_in", "caml_ml_pos_in_64"], |channel| Ok(channel.position()));
+    query(["caml_ml_pos_out", "caml_ml_pos_out_64"], |channel| Ok(channel.position()));
+    query(["caml_ml_channel_size", "caml_ml_channel_size_64"], Channel::length);
+}
+
+/// The digest of `count` bytes of a channel, or of all the rest if `count` is negative.
+fn digest_channel<'c>(
+    state: &mut State,
+    cx: &mut Context<'c>,
+    [channel, count]: [Handle<'c>; 2],
+) -> Result<Handle<'c>> {
+    let count = u64::try_from(cx.int(count)?).ok();
+    let mut input = state.files.input(number(cx, channel)?)?.take(count.unwrap_or(u64::MAX));
+    let mut md5 = Md5::new();
+    let read = io::copy(&mut input, &mut md5)?;
+    if count.is_some_and(|count| read < count) {
+        return Err(Predefined::EndOfFile.into());
+    }
+    Ok(cx.new_bytes(md5.finalize())?)
+}

@@ -1,0 +1,141 @@
+//! OCaml's runtime system: the `caml_*` externals, as host functions.
+//!
+//! Blocks keep OCaml's tags, so lazy values and objects are ordinary blocks. Strings are byte
+//! strings, and float arrays and float records are float arrays. An empty array may be an empty
+//! block or an empty float array, and no external tells the two apart.
+//!
+//! `Marshal`, `Weak`, `Ephemeron`, finalisers, `Bigarray`, signals and the `Lexing` and `Parsing`
+//! engines are absent, as are `Obj.truncate` and `Obj`'s raw accesses.
+
+mod arrays;
+mod channel;
+mod compare;
+mod exceptions;
+mod gc;
+mod hash;
+mod io;
+mod murmur;
+mod numbers;
+mod numerals;
+mod obj;
+mod printf;
+mod sys;
+mod table;
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::fmt;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use midspan::host::{Context, Exception, Hosts, Root, Unwind};
+use midspan::lambda::Kind;
+use rustc_hash::FxHashMap;
+
+use table::{Catalogue, Table};
+
+/// What OCaml's runtime system keeps for one run of a program: its arguments, its open files and
+/// so on. It serves one Midspan runtime.
+///
+/// ```
+/// use midspan::host::Effects;
+/// use midspan_ocaml::Process;
+///
+/// let process = Process::new(["hello.ml", "--loud"]);
+/// assert_eq!(process.hosts().effects("caml_sin_float"), Some(Effects::Pure));
+/// ```
+#[derive(Default)]
+pub struct Process(Rc<RefCell<State>>);
+
+#[derive(Default)]
+struct State {
+    arguments: Vec<OsString>,
+    /// `Sys.argv`, once it has been asked for. It is one array, which a program may change.
+    argv: Option<Root>,
+    files: channel::Files,
+    named_values: FxHashMap<Vec<u8>, Root>,
+    next_object_id: i64,
+    gc: gc::Settings,
+    records_backtraces: bool,
+    warns: bool,
+}
+
+impl Process {
+    /// A process whose `Sys.argv` is `arguments`, the first of which names the program.
+    pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        Self(Rc::new(RefCell::new(State { arguments, ..State::default() })))
+    }
+
+    /// The externals, and the hook that turns a stack overflow into `Stack_overflow`.
+    pub fn hosts(&self) -> Hosts {
+        self.table().hosts
+    }
+
+    /// Does what OCaml does before it exits with status 2: runs the `at_exit` functions, and prints
+    /// `Fatal error: exception ...` on standard error.
+    ///
+    /// That runs the program's code, so it can end in [`Unwind::Exit`] or [`Unwind::Fault`].
+    pub fn report_uncaught(
+        &self,
+        cx: &mut Context<'_>,
+        exception: &Exception,
+    ) -> Result<(), Unwind> {
+        exceptions::report_uncaught(&self.0, cx, exception)
+    }
+
+    /// Writes out what the program's channels still hold. Call it after a fault, which gives the
+    /// program no chance to.
+    pub fn flush(&self) {
+        self.0.borrow_mut().files.flush_all();
+    }
+
+    fn table(&self) -> Table {
+        let mut table = Table::new(Rc::clone(&self.0));
+        let subjects = [
+            arrays::define,
+            compare::define,
+            exceptions::define,
+            gc::define,
+            hash::define,
+            io::define,
+            numbers::define,
+            obj::define,
+            sys::define,
+        ];
+        subjects.into_iter().for_each(|define| define(&mut table));
+        table
+    }
+}
+
+impl fmt::Debug for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Process").field(&self.0.borrow().arguments).finish()
+    }
+}
+
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Process::default().table().catalogue);
+
+/// Whether there is a host function for the external `name`.
+pub(crate) fn is_supported(name: &str) -> bool {
+    CATALOGUE.contains_key(name)
+}
+
+/// The kinds of the parameters and the result of `name`, if it is best called with unboxed floats.
+pub(crate) fn unboxed(name: &str) -> Option<(&'static [Kind], Kind)> {
+    *CATALOGUE.get(name)?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_catalogue_describes_the_hosts() {
+        let hosts = Process::default().hosts();
+        assert!(CATALOGUE.keys().all(|name| hosts.effects(name).is_some()));
+        assert!(is_supported("caml_compare") && !is_supported("caml_weak_create"));
+        assert_eq!(unboxed("caml_ldexp_float"), Some((&[Kind::F64, Kind::Value][..], Kind::F64)));
+        assert_eq!(unboxed("caml_compare"), None);
+    }
+}

@@ -1,0 +1,163 @@
+//! The externals on numbers: mathematics, and conversion to and from text.
+
+use std::num::FpCategory;
+
+use midspan::host::{Context, Effects, Fault, Handle, Unwind};
+use midspan::lambda::Kind::{F64, Value};
+use midspan::lambda::Tag;
+
+use super::numerals;
+use super::printf::{self, Conversion};
+use super::table::{Error, Table};
+
+type Unary = fn(f64) -> f64;
+type Binary = fn(f64, f64) -> f64;
+
+// Rust's own functions are the C library's, as OCaml's are. `libm` has those that are not.
+const UNARY: &[(&str, Unary)] = &[
+    ("caml_acos_float", f64::acos),
+    ("caml_acosh_float", libm::acosh),
+    ("caml_asin_float", f64::asin),
+    ("caml_asinh_float", libm::asinh),
+    ("caml_atan_float", f64::atan),
+    ("caml_atanh_float", libm::atanh),
+    ("caml_cbrt_float", f64::cbrt),
+    ("caml_ceil_float", f64::ceil),
+    ("caml_cos_float", f64::cos),
+    ("caml_cosh_float", f64::cosh),
+    ("caml_erf_float", libm::erf),
+    ("caml_erfc_float", libm::erfc),
+    ("caml_exp2_float", f64::exp2),
+    ("caml_exp_float", f64::exp),
+    ("caml_expm1_float", f64::exp_m1),
+    ("caml_floor_float", f64::floor),
+    ("caml_log10_float", f64::log10),
+    ("caml_log1p_float", f64::ln_1p),
+    ("caml_log2_float", f64::log2),
+    ("caml_log_float", f64::ln),
+    ("caml_round_float", f64::round),
+    ("caml_sin_float", f64::sin),
+    ("caml_sinh_float", f64::sinh),
+    ("caml_tan_float", f64::tan),
+    ("caml_tanh_float", f64::tanh),
+    ("caml_trunc_float", f64::trunc),
+];
+
+const BINARY: &[(&str, Binary)] = &[
+    ("caml_atan2_float", f64::atan2),
+    ("caml_copysign_float", f64::copysign),
+    ("caml_fmod_float", std::ops::Rem::rem),
+    ("caml_hypot_float", f64::hypot),
+    ("caml_nextafter_float", libm::nextafter),
+    ("caml_power_float", f64::powf),
+];
+
+pub(super) fn define(table: &mut Table) {
+    mathematics(table);
+
+    integer_text(table, ["caml_format_int", "caml_int_of_string", "int_of_string"], 63, |_, n| {
+        Ok(Handle::int(n))
+    });
+    integer_text(
+        table,
+        ["caml_int32_format", "caml_int32_of_string", "Int32.of_string"],
+        32,
+        |cx, n| cx.new_i32(n as i32),
+    );
+    integer_text(
+        table,
+        ["caml_int64_format", "caml_int64_of_string", "Int64.of_string"],
+        64,
+        |cx, n| cx.new_i64(n),
+    );
+    integer_text(
+        table,
+        ["caml_nativeint_format", "caml_nativeint_of_string", "Nativeint.of_string"],
+        64,
+        |cx, n| cx.new_size(n),
+    );
+
+    table.leaf("caml_format_float", Effects::Reads, |format: &[u8], number: f64| {
+        formatted(format, |conversion| conversion.float(number))
+    });
+    table.leaf(
+        "caml_hexstring_of_float",
+        Effects::Allocates,
+        |number: f64, decimals: i64, style: i64| {
+            let plus = ["+", " "].into_iter().find(|plus| plus.as_bytes() == [style as u8]);
+            let decimals = i32::try_from(decimals.max(-1))
+                .map_err(|_| Fault::new("the precision is too great"))?;
+            Ok::<_, Fault>(printf::hexadecimal(
+                number,
+                decimals.try_into().ok(),
+                plus.unwrap_or(""),
+            ))
+        },
+    );
+    table.heap("caml_float_of_string", Effects::Writes, |cx, [text]| {
+        let number =
+            numerals::float(cx.bytes(text)?).ok_or_else(|| Error::failure("float_of_string"))?;
+        Ok(cx.new_f64(number)?)
+    });
+}
+
+fn mathematics(table: &mut Table) {
+    for &(name, function) in UNARY {
+        table.unboxed(name, (&[F64], F64), function);
+    }
+    for &(name, function) in BINARY {
+        table.unboxed(name, (&[F64; 2], F64), function);
+    }
+    table.unboxed("caml_fma_float", (&[F64; 3], F64), f64::mul_add);
+    table.unboxed("caml_ldexp_float", (&[F64, Value], F64), numerals::ldexp);
+    table.unboxed("caml_signbit_float", (&[F64], Value), f64::is_sign_negative);
+    table.unboxed("caml_classify_float", (&[F64], Value), |number: f64| match number.classify() {
+        FpCategory::Normal => 0,
+        FpCategory::Subnormal => 1,
+        FpCategory::Zero => 2,
+        FpCategory::Infinite => 3,
+        FpCategory::Nan => 4,
+    });
+    table.heap("caml_frexp_float", Effects::Allocates, |cx, [number]| {
+        let (fraction, exponent) = libm::frexp(cx.f64(number)?);
+        let pair = [cx.new_f64(fraction)?, Handle::int(exponent.into())];
+        Ok(cx.new_block(Tag(0), &pair)?)
+    });
+    table.heap("caml_modf_float", Effects::Allocates, |cx, [number]| {
+        let (fraction, whole) = libm::modf(cx.f64(number)?);
+        let pair = [cx.new_f64(fraction)?, cx.new_f64(whole)?];
+        Ok(cx.new_block(Tag(0), &pair)?)
+    });
+    table.heap("caml_int32_bits_of_float", Effects::Allocates, |cx, [number]| {
+        Ok(cx.new_i32((cx.f64(number)? as f32).to_bits().cast_signed())?)
+    });
+    table.unboxed("caml_int32_float_of_bits", (&[Value], F64), |bits: i32| {
+        f64::from(f32::from_bits(bits.cast_unsigned()))
+    });
+}
+
+/// The externals that write and read one type of integer. `failure` is what bad text raises.
+fn integer_text(
+    table: &mut Table,
+    [write, read, failure]: [&'static str; 3],
+    bits: u32,
+    make: for<'c> fn(&mut Context<'c>, i64) -> Result<Handle<'c>, Unwind>,
+) {
+    table.leaf(write, Effects::Reads, move |format: &[u8], number: i64| {
+        formatted(format, |conversion| conversion.integer(number, bits))
+    });
+    table.heap(read, Effects::Writes, move |cx, [text]| {
+        let number =
+            numerals::integer(cx.bytes(text)?, bits).ok_or_else(|| Error::failure(failure))?;
+        Ok(make(cx, number)?)
+    });
+}
+
+fn formatted(
+    format: &[u8],
+    convert: impl FnOnce(Conversion) -> Option<String>,
+) -> Result<String, Fault> {
+    let unfit =
+        || Fault::new(format_args!("\"{}\" is no format for this number", format.escape_ascii()));
+    Conversion::parse(format).and_then(convert).ok_or_else(unfit)
+}

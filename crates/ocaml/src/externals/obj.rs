@@ -1,0 +1,153 @@
+//! Values as OCaml's `Obj` sees them, and the externals of lazy values and objects.
+
+use midspan::host::{Block, Context, Effects, Fault, Handle, Value, View};
+use midspan::lambda::Tag;
+use rustc_hash::FxHashSet;
+
+use super::State;
+use super::arrays::MAX_FIELDS;
+use super::table::{Error, Result, Table};
+
+pub(super) const CLOSURE: Tag = Tag(247);
+/// An object or an exception's constructor, whose second field is its id.
+pub(super) const OBJECT: Tag = Tag(248);
+/// A forced lazy value, whose one field is the result.
+pub(super) const FORWARD: Tag = Tag(250);
+pub(super) const ABSTRACT: Tag = Tag(251);
+const STRING: Tag = Tag(252);
+const DOUBLE: Tag = Tag(253);
+const DOUBLE_ARRAY: Tag = Tag(254);
+pub(super) const CUSTOM: Tag = Tag(255);
+const INT: Tag = Tag(1000);
+
+pub(super) fn define(table: &mut Table) {
+    table.heap("caml_obj_tag", Effects::Reads, |cx, [value]| {
+        Ok(Handle::int(tag(cx.get(value)).0.into()))
+    });
+    table.heap("caml_obj_set_tag", Effects::Writes, |cx, [block, tag]| {
+        cx.set_tag(block, read_tag(cx, tag)?)?;
+        Ok(Handle::UNIT)
+    });
+    table.heap("caml_obj_block", Effects::Writes, new_block);
+    table.heap("caml_obj_dup", Effects::Reads, |cx, [value]| Ok(cx.duplicate(value)?));
+    table.heap("caml_obj_with_tag", Effects::Reads, |cx, [wanted, value]| {
+        let (wanted, copy) = (read_tag(cx, wanted)?, cx.duplicate(value)?);
+        if wanted != tag(cx.get(copy)) {
+            cx.set_tag(copy, wanted)?;
+        }
+        Ok(copy)
+    });
+    table.heap("caml_obj_reachable_words", Effects::Reads, |cx, [value]| {
+        Ok(Handle::int(reachable_words(cx.get(value))? as i64))
+    });
+
+    table.heap("caml_obj_make_forward", Effects::Writes, |cx, [lazy, result]| {
+        cx.set_field(lazy, 0, result)?;
+        cx.set_tag(lazy, FORWARD)?;
+        Ok(Handle::UNIT)
+    });
+    table.heap("caml_lazy_make_forward", Effects::Allocates, |cx, [result]| {
+        Ok(cx.new_block(FORWARD, &[result])?)
+    });
+
+    table.stateful("caml_fresh_oo_id", |state, _, [_]| Ok(fresh_id(state)));
+    table.stateful("caml_set_oo_id", |state, cx, [object]| {
+        cx.set_field(object, 1, fresh_id(state))?;
+        Ok(object)
+    });
+    table.heap("caml_get_public_method", Effects::Reads, public_method);
+}
+
+/// The contents of a value, with every empty array as an empty block.
+#[inline]
+pub(super) fn view(value: Value<'_>) -> View<'_> {
+    match value.view() {
+        View::Floats([]) => View::Block(Block { tag: Tag(0), fields: &[] }),
+        view => view,
+    }
+}
+
+/// The tag that the value would have in OCaml.
+#[inline]
+pub(super) fn tag(value: Value<'_>) -> Tag {
+    match view(value) {
+        View::Block(block) => block.tag,
+        View::Int(_) => INT,
+        View::Closure => CLOSURE,
+        View::Bytes(_) => STRING,
+        View::F64(_) => DOUBLE,
+        View::Floats(_) => DOUBLE_ARRAY,
+        _ => CUSTOM,
+    }
+}
+
+/// What a forced lazy value stands for. A chain of them may be a cycle, so after as many steps as
+/// OCaml's hash takes, the result is a [`FORWARD`] block still.
+#[inline]
+pub(super) fn forwarded(mut value: Value<'_>) -> Value<'_> {
+    for _ in 0..1000 {
+        let Some(Block { tag: FORWARD, fields: &[result] }) = value.as_block() else { break };
+        value = result;
+    }
+    value
+}
+
+/// The id of an [`OBJECT`] block.
+pub(super) fn id(object: Block<'_>) -> i64 {
+    object.fields.get(1).and_then(|id| id.as_int()).unwrap_or_default()
+}
+
+fn fresh_id(state: &mut State) -> Handle<'static> {
+    state.next_object_id += 1;
+    Handle::int(state.next_object_id - 1)
+}
+
+fn read_tag(cx: &Context<'_>, tag: Handle<'_>) -> Result<Tag> {
+    Ok(Tag((cx.int(tag)? as u8).into()))
+}
+
+fn new_block<'c>(cx: &mut Context<'c>, [tag, size]: [Handle<'c>; 2]) -> Result<Handle<'c>> {
+    Ok(match (read_tag(cx, tag)?, cx.int(size)? as usize) {
+        (CUSTOM, _) | (STRING, 0) | (CLOSURE, 0 | 1) | (_, MAX_FIELDS..) => {
+            return Err(Error::invalid_argument("Obj.new_block"));
+        }
+        (STRING, size) => cx.new_zeroed_bytes(size * 8 - 1)?,
+        (DOUBLE, _) => cx.new_f64(0.0)?,
+        (DOUBLE_ARRAY, size) => cx.new_filled_floats(size, 0.0)?,
+        (tag, size) => cx.new_filled_block(tag, size, Handle::UNIT)?,
+    })
+}
+
+/// The words, headers included, that OCaml would take for all that `root` reaches.
+fn reachable_words(root: Value<'_>) -> Result<usize> {
+    let (mut words, mut pending, mut seen) = (0, vec![root], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        words += match view(value) {
+            View::Int(_) | View::Block(Block { fields: [], .. }) => 0,
+            _ if !seen.insert(value.identity()) => 0,
+            View::Block(block) => {
+                pending.extend(block.fields);
+                1 + block.fields.len()
+            }
+            View::Bytes(bytes) => 2 + bytes.len() / 8,
+            View::Floats(floats) => 1 + floats.len(),
+            View::F64(_) => 2,
+            View::I32(_) | View::I64(_) | View::Size(_) => 3,
+            _ => return Err(Fault::new("`Obj.reachable_words` cannot see into a function").into()),
+        };
+    }
+    Ok(words)
+}
+
+/// An object's first field is its class's table: a count, an unused field, then that many pairs of
+/// a method and its label, in order of label. A missing method gives 0.
+fn public_method<'c>(cx: &mut Context<'c>, [object, label]: [Handle<'c>; 2]) -> Result<Handle<'c>> {
+    let (methods, label) = (cx.field(object, 0)?, cx.int(label)?);
+    let count = cx.int(cx.field(methods, 0)?)? as usize;
+    let (pairs, _) = cx.block(methods)?.fields.get(2..).unwrap_or_default().as_chunks();
+    let pairs = &pairs[..count.min(pairs.len())];
+    match pairs.binary_search_by_key(&Some(label), |[_, label]| label.as_int()) {
+        Ok(place) => Ok(cx.field(methods, 2 + 2 * place)?),
+        Err(_) => Ok(Handle::UNIT),
+    }
+}

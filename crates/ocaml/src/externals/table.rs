@@ -1,0 +1,196 @@
+//! How an external is defined, and the ways in which it can fail.
+
+use std::cell::RefCell;
+use std::io;
+use std::ops::Range;
+use std::rc::Rc;
+
+use midspan::host::{Context, Effects, Fault, FaultKind, Handle, Hosts, LeafFunction, Unwind};
+use midspan::lambda::{Kind, Tag};
+use rustc_hash::FxHashMap;
+use rustix::io::Errno;
+
+use super::State;
+use crate::predef::Predefined;
+
+/// The name of every external, with the kinds of those that take or give unboxed floats.
+pub(super) type Catalogue = FxHashMap<&'static str, Option<(&'static [Kind], Kind)>>;
+
+/// The externals defined so far.
+pub(super) struct Table {
+    pub(super) hosts: Hosts,
+    pub(super) catalogue: Catalogue,
+    state: Rc<RefCell<State>>,
+}
+
+impl Table {
+    pub(super) fn new(state: Rc<RefCell<State>>) -> Self {
+        Self { hosts: Hosts::new(), catalogue: Catalogue::default(), state }
+    }
+
+    fn list(&mut self, name: &'static str, kinds: Option<(&'static [Kind], Kind)>) {
+        let earlier = self.catalogue.insert(name, kinds);
+        debug_assert!(earlier.is_none(), "`{name}` is defined twice");
+    }
+
+    /// A function of numbers and strings, which never raises.
+    pub(super) fn leaf<P>(
+        &mut self,
+        name: &'static str,
+        effects: Effects,
+        body: impl LeafFunction<P>,
+    ) {
+        self.list(name, None);
+        self.hosts.leaf(name, effects, body);
+    }
+
+    /// A pure function that is called with the given kinds.
+    pub(super) fn unboxed<P>(
+        &mut self,
+        name: &'static str,
+        kinds: (&'static [Kind], Kind),
+        body: impl LeafFunction<P>,
+    ) {
+        self.list(name, Some(kinds));
+        self.hosts.leaf(name, Effects::Pure, body);
+    }
+
+    /// A function of values. If it may raise, it is [`Effects::Writes`].
+    pub(super) fn heap<const N: usize>(
+        &mut self,
+        name: &'static str,
+        effects: Effects,
+        body: impl for<'c> Fn(&mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>> + 'static,
+    ) {
+        self.list(name, None);
+        self.hosts
+            .heap(name, effects, move |cx, args| body(cx, args).map_err(|error| error.unwind(cx)));
+    }
+
+    /// A function of values that uses the state of the process, and does not call back.
+    pub(super) fn stateful<const N: usize>(
+        &mut self,
+        name: &'static str,
+        body: impl for<'c> Fn(&mut State, &mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>>
+        + 'static,
+    ) {
+        let state = Rc::clone(&self.state);
+        self.heap(name, Effects::Writes, move |cx, args| body(&mut state.borrow_mut(), cx, args));
+    }
+}
+
+pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an external gives no result.
+pub(super) enum Error {
+    /// A predefined exception, with its message if it takes one.
+    Raise(Predefined, Option<Box<[u8]>>),
+    Unwind(Unwind),
+}
+
+impl Error {
+    pub(super) fn invalid_argument(message: &str) -> Self {
+        Self::Raise(Predefined::InvalidArgument, Some(message.as_bytes().into()))
+    }
+
+    pub(super) fn failure(message: &str) -> Self {
+        Self::Raise(Predefined::Failure, Some(message.as_bytes().into()))
+    }
+
+    /// `Sys_error`, in the words of C's `strerror` after `prefix`.
+    pub(super) fn system(prefix: &[u8], error: &io::Error) -> Self {
+        let text = error.to_string();
+        let words = text.split(" (os error").next().unwrap_or_default();
+        Self::Raise(Predefined::SysError, Some([prefix, words.as_bytes()].concat().into()))
+    }
+
+    #[cold]
+    fn unwind(self, cx: &mut Context<'_>) -> Unwind {
+        match self {
+            Self::Unwind(unwind) => unwind,
+            Self::Raise(which, message) => match exception(cx, which, message.as_deref()) {
+                Ok(exception) => cx.raise(exception),
+                Err(unwind) => unwind,
+            },
+        }
+    }
+}
+
+/// The value of a predefined exception.
+pub(super) fn exception<'c>(
+    cx: &mut Context<'c>,
+    which: Predefined,
+    message: Option<&[u8]>,
+) -> Result<Handle<'c>, Unwind> {
+    let constructor = cx.field(cx.export(Predefined::UNIT)?, which.index())?;
+    let Some(message) = message else { return Ok(constructor) };
+    let message = cx.new_bytes(message)?;
+    cx.new_block(Tag(0), &[constructor, message])
+}
+
+impl From<Predefined> for Error {
+    fn from(which: Predefined) -> Self {
+        Self::Raise(which, None)
+    }
+}
+
+impl From<Unwind> for Error {
+    fn from(unwind: Unwind) -> Self {
+        Self::Unwind(unwind)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Unwind(fault.into())
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Predefined::EndOfFile.into(),
+            io::ErrorKind::WouldBlock => Predefined::SysBlockedIo.into(),
+            _ => Self::system(b"", &error),
+        }
+    }
+}
+
+impl From<Errno> for Error {
+    fn from(errno: Errno) -> Self {
+        io::Error::from(errno).into()
+    }
+}
+
+/// The `count` places from `start` in something of `length`. The library checks them before it
+/// calls an external, so a bad range is a fault.
+pub(super) fn range(
+    cx: &Context<'_>,
+    [start, count]: [Handle<'_>; 2],
+    length: usize,
+) -> Result<Range<usize>> {
+    let (start, count) = (cx.int(start)?, cx.int(count)?);
+    let index = if start < 0 { start } else { start + count - 1 };
+    if start < 0 || count < 0 || index >= length as i64 {
+        return Err(Unwind::from(FaultKind::OutOfBounds { index, length }).into());
+    }
+    Ok(start as usize..(start + count) as usize)
+}
+
+/// The elements of an OCaml list.
+pub(super) fn elements<'c>(cx: &Context<'c>, mut list: Handle<'c>) -> Result<Vec<Handle<'c>>> {
+    let mut elements = Vec::new();
+    // Comparing with a cell that is renewed ever more rarely finds a cycle.
+    let mut landmark = list;
+    while cx.get(list).as_int().is_none() {
+        elements.push(cx.field(list, 0)?);
+        list = cx.field(list, 1)?;
+        if cx.get(list).same(cx.get(landmark)) {
+            return Err(Fault::new("the list is cyclic").into());
+        }
+        if elements.len().is_power_of_two() {
+            landmark = list;
+        }
+    }
+    Ok(elements)
+}
