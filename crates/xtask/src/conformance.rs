@@ -1,6 +1,7 @@
 //! `cargo xtask conformance`: programs with known output, on every engine.
 
 use std::fmt;
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use crate::process;
 use crate::programs::{self, Program};
 
 /// The folders of our own programs, which are small enough to run under `--gc-stress` too.
-const OWN_FOLDERS: &[&str] = &["traps"];
+const OWN_FOLDERS: &[&str] = &["traps", "externals"];
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -60,7 +61,7 @@ impl fmt::Display for Case<'_> {
     }
 }
 
-pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
+pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     let testsuite = programs::testsuite()?;
     let mut own = Vec::new();
     for folder in OWN_FOLDERS {
@@ -75,14 +76,11 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
             engines.map(move |&engine| Case { program, engine, gc_stress })
         })
         .collect();
+    ensure!(!cases.is_empty(), "no program's name contains `{}`", options.filter);
 
     let failed = count_failures(&cases, |case| case.run(cli, options))?;
     println!("conformance: {} passed, {failed} failed", cases.len() - failed);
-    ensure!(!cases.is_empty(), "no program's name contains `{}`", options.filter);
-    if failed > 0 {
-        std::process::exit(1);
-    }
-    Ok(())
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// Runs the cases on all cores, and reports each failure as it happens.

@@ -12,6 +12,7 @@ mod process;
 mod programs;
 
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -37,15 +38,21 @@ enum Task {
     Bench(bench::Options),
 }
 
-fn main() -> Result<()> {
-    let arguments = Arguments::parse();
+fn main() -> ExitCode {
+    run(Arguments::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: Arguments) -> Result<ExitCode> {
     let cli = match arguments.midspan {
         Some(path) => Cli::at(&path)?,
         None => Cli::build()?,
     };
     match arguments.task {
         Task::Conformance(options) => conformance::run(&cli, &options),
-        Task::Bench(options) => bench::run(&cli, &options),
+        Task::Bench(options) => bench::run(&cli, &options).map(|()| ExitCode::SUCCESS),
     }
 }
 
