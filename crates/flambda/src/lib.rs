@@ -7,6 +7,7 @@
 
 mod cfg;
 mod function;
+mod parse;
 mod print;
 mod program;
 mod validate;
@@ -17,6 +18,7 @@ pub use function::{
     Apply, Arm, Binding, Callee, Cont, Continuation, Function, Jump, Op, Simple, Simples, Switch,
     Terminator, Trap, Unwind, Var, VarInfo,
 };
+pub use parse::parse;
 pub use program::{
     Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
     Symbol, Unit,

@@ -67,6 +67,18 @@ pub(crate) struct Extent {
     signatures: usize,
 }
 
+impl Extent {
+    pub(crate) fn of(program: &Program) -> Self {
+        Self {
+            functions: program.functions.len(),
+            groups: program.groups.len(),
+            statics: program.statics.len(),
+            origins: program.origins.len(),
+            signatures: program.signatures.len(),
+        }
+    }
+}
+
 /// Validates the units, and whatever was added after `start`.
 pub(crate) fn validate_since(
     program: &Program,

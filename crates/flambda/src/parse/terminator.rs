@@ -1,0 +1,110 @@
+//! Parses the last line of a continuation.
+
+use midspan_base::Signature;
+
+use super::Parser;
+use super::function::FunctionParser;
+use super::lexer::{Parsed, Reader, Sort};
+use crate::{Apply, Arm, Callee, Jump, Simples, Switch, Terminator, Trap, Unwind};
+
+impl FunctionParser<'_, '_> {
+    /// Reads a terminator, if the line starts as one does.
+    pub(super) fn terminator(&mut self) -> Parsed<Option<Terminator>> {
+        let rest: fn(&mut Self) -> Parsed<Terminator> = match self.cursor().peek().text {
+            "tail" | "apply" | "call" | "host" | "force" => return self.apply().map(Some),
+            "jump" => Self::jump,
+            "if" => Self::branch,
+            "switch" => Self::switch,
+            "return" => Self::results,
+            "raise" => Self::raise,
+            "invalid" => Self::invalid,
+            _ => return Ok(None),
+        };
+        self.cursor().advance();
+        rest(self).map(Some)
+    }
+
+    fn jump(&mut self) -> Parsed<Terminator> {
+        let (to, args) = (self.cont()?, self.optional_arguments()?);
+        let trap = match self.clause("push", Self::cont)? {
+            Some(handler) => Some(Trap::Push(handler)),
+            None => self.clause("pop", Self::cont)?.map(Trap::Pop),
+        };
+        Ok(Terminator::Jump(Jump { to, args, trap }))
+    }
+
+    fn branch(&mut self) -> Parsed<Terminator> {
+        let (condition, then) = (self.operand()?, self.after("then", Self::cont)?);
+        Ok(Terminator::If(condition, then, self.after("else", Self::cont)?))
+    }
+
+    fn switch(&mut self) -> Parsed<Terminator> {
+        Ok(Terminator::Switch(Box::new(Switch {
+            scrutinee: self.operand()?,
+            arms: self.parenthesised(Self::arm)?,
+            default: self.clause("else", Self::cont)?,
+            origin: self.origin(),
+        })))
+    }
+
+    fn arm(&mut self) -> Parsed<Arm> {
+        let low = self.cursor().int()?;
+        let high = self.clause("to", |this| this.cursor().int())?.unwrap_or(low);
+        Ok(Arm { low, high, to: self.after("->", Self::cont)? })
+    }
+
+    fn results(&mut self) -> Parsed<Terminator> {
+        Ok(Terminator::Return(match self.cursor().peek().sort {
+            Sort::EndOfLine => Simples::new(),
+            _ => self.separated(Self::operand)?,
+        }))
+    }
+
+    fn raise(&mut self) -> Parsed<Terminator> {
+        Ok(Terminator::Raise(self.operand()?, self.unwind()?.map(Box::new), self.origin()))
+    }
+
+    fn invalid(&mut self) -> Parsed<Terminator> {
+        let has_message = self.cursor().peek().sort == Sort::String;
+        Ok(Terminator::Invalid(has_message.then(|| self.file.name()).transpose()?, self.origin()))
+    }
+
+    fn apply(&mut self) -> Parsed<Terminator> {
+        let is_tail = self.cursor().eat("tail");
+        let callee = self.callee()?;
+        let args: Simples = self.parenthesised(Self::operand)?;
+        let returns = (!is_tail).then(|| self.after("->", Self::cont)).transpose()?;
+        let (unwind, region) = (self.unwind()?, self.clause("in", Self::var)?);
+        let inline = self.inline()?;
+        let signature = match self.file.clause("as", Parser::signature)? {
+            Some(signature) => signature,
+            None => self.file.program.signature(Signature::uniform(args.len())),
+        };
+        let origin = self.origin();
+        let apply = Apply { callee, signature, args, returns, unwind, region, inline, origin };
+        Ok(Terminator::Apply(Box::new(apply)))
+    }
+
+    fn callee(&mut self) -> Parsed<Callee> {
+        let keyword = self.cursor().advance();
+        Ok(match keyword.text {
+            "apply" => Callee::Unknown(self.operand()?),
+            "call" => {
+                let closure = |this: &mut Self| {
+                    let closure = this.operand()?;
+                    this.cursor().expect("]").map(|()| closure)
+                };
+                Callee::Direct(self.file.code()?, self.clause("[", closure)?)
+            }
+            "host" => Callee::Host(self.file.name()?),
+            "force" => Callee::Force,
+            _ => return Err(keyword.expected("`apply`, `call`, `host` or `force`")),
+        })
+    }
+
+    fn unwind(&mut self) -> Parsed<Option<Unwind>> {
+        self.clause("unwind", |this| {
+            Ok(Unwind { handler: this.cont()?, extra: this.optional_arguments()? })
+        })
+    }
+}
