@@ -1,4 +1,16 @@
-//! The exceptions that OCaml's runtime defines before any unit runs.
+//! What OCaml's runtime defines before any unit runs: a few exceptions, and method lookup.
+
+use midspan::lambda::{
+    Builder, Comparison, Elements, Expr, FunctionOptions, IntOp, IntType, Layout, Mutability,
+    NumType, Prim, Tag, Unit,
+};
+
+/// The tag of a lazy value that has not been forced.
+pub(crate) const LAZY_TAG: Tag = Tag(246);
+/// The tag of objects and of the constructors of exceptions.
+pub(crate) const OBJECT_TAG: Tag = Tag(248);
+/// The tag of a lazy value that has been forced.
+pub(crate) const FORWARD_TAG: Tag = Tag(250);
 
 /// The unit that exports a block of the [`Predefined`] exceptions. It is linked first.
 pub const UNIT: &str = "caml_predef";
@@ -74,4 +86,72 @@ impl Predefined {
             Self::UndefinedRecursiveModule => "Undefined_recursive_module",
         }
     }
+}
+
+/// What translated code needs besides the exceptions, in the fields after them.
+#[derive(Clone, Copy)]
+pub(crate) enum Helper {
+    /// `Invalid_argument "index out of bounds"`.
+    IndexError,
+    /// `[||]`.
+    EmptyArray,
+    /// The function from a method table and the hash of a name to the method.
+    FindMethod,
+}
+
+impl Helper {
+    pub(crate) const fn index(self) -> usize {
+        Predefined::ALL.len() + self as usize
+    }
+}
+
+/// The unit called [`UNIT`].
+pub fn unit() -> Unit {
+    let b = &Builder::new();
+    let constructors = Predefined::ALL.map(|exception| b.var(exception.name(), Layout::VALUE));
+    let invalid_argument = b.get(constructors[Predefined::InvalidArgument.index()]);
+    let tuple = Prim::MakeBlock(Tag(0), Mutability::Immutable);
+    let helpers = [
+        b.prim(tuple, [invalid_argument, b.bytes("index out of bounds")]),
+        b.constant_block(Tag(0), []),
+        find_method(b),
+    ];
+    let mut body = b.prim(tuple, constructors.map(|var| b.get(var)).into_iter().chain(helpers));
+    for (exception, var) in Predefined::ALL.into_iter().zip(constructors).rev() {
+        let fields = [b.bytes(exception.name()), b.int(-1 - exception.index() as i64)];
+        let constructor = b.prim(Prim::MakeBlock(OBJECT_TAG, Mutability::Mutable), fields);
+        body = b.let_in(var, constructor, body);
+    }
+    b.finish(UNIT, body).expect("the predefined unit is well formed")
+}
+
+/// A table starts with its number of public methods. Method `n`, counted from 1 in the order of
+/// their hashes, is at `2n`, and its hash follows it.
+fn find_method(b: &Builder) -> Expr {
+    let (table, hash) = (b.var("table", Layout::VALUE), b.var("hash", Layout::INT));
+    let (low, high) = (b.mutable("low", Layout::INT), b.mutable("high", Layout::INT));
+    let middle = b.var("middle", Layout::INT);
+    let entry = |at| b.prim(Prim::Get(Elements::Values, Mutability::Mutable), [b.get(table), at]);
+    let twice = |var| on_ints(b, IntOp::Add, b.get(var), b.get(var));
+    let next = |expr| on_ints(b, IntOp::Add, expr, b.int(1));
+
+    let halfway = on_ints(b, IntOp::Shr, on_ints(b, IntOp::Add, b.get(low), b.get(high)), b.int(1));
+    let narrow = b.if_else(
+        compare_ints(b, Comparison::Lt, entry(next(twice(middle))), b.get(hash)),
+        b.assign(low, next(b.get(middle))),
+        b.assign(high, b.get(middle)),
+    );
+    let undecided = compare_ints(b, Comparison::Lt, b.get(low), b.get(high));
+    let search =
+        b.seq(b.while_loop(undecided, b.let_in(middle, halfway, narrow)), entry(twice(low)));
+    let body = b.let_in(low, b.int(1), b.let_in(high, entry(b.int(0)), search));
+    b.function_with(FunctionOptions::new().name("find_method"), [table, hash], body)
+}
+
+pub(crate) fn on_ints(b: &Builder, op: IntOp, left: Expr, right: Expr) -> Expr {
+    b.prim(Prim::Int(IntType::Int, op), [left, right])
+}
+
+pub(crate) fn compare_ints(b: &Builder, test: Comparison, left: Expr, right: Expr) -> Expr {
+    b.prim(Prim::Compare(NumType::Int, test), [left, right])
 }

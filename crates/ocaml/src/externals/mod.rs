@@ -16,7 +16,7 @@ mod hash;
 mod io;
 mod murmur;
 mod numbers;
-mod numerals;
+pub(crate) mod numerals;
 mod obj;
 mod printf;
 mod sys;

@@ -26,7 +26,7 @@ pub(super) fn integer(text: &[u8], bits: u32) -> Option<i64> {
 }
 
 /// Reads a decimal or hexadecimal float, with underscores anywhere.
-pub(super) fn float(text: &[u8]) -> Option<f64> {
+pub(crate) fn float(text: &[u8]) -> Option<f64> {
     let text = str::from_utf8(text).ok()?.replace('_', "").to_ascii_lowercase();
     let text = text.trim_start_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']);
     let (negative, unsigned) = split_sign(text.as_bytes());

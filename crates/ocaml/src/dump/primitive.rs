@@ -1,0 +1,164 @@
+//! What an OCaml primitive does, in Midspan's terms.
+
+use midspan::host::Effects;
+use midspan::lambda::{Boxed, Comparison, IntOp, IntType, Kind, Mutability, Prim, Tag};
+
+/// How an OCaml value is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Repr {
+    /// As OCaml has it.
+    Value,
+    /// As the contents of such a box.
+    Unboxed(Boxed),
+}
+
+impl Repr {
+    pub(crate) const FLOAT: Self = Self::Unboxed(Boxed::F64);
+
+    /// What a word of `kind` stands for, where an `i64` belongs in a `wide` box.
+    fn of(kind: Kind, wide: Boxed) -> Self {
+        match kind {
+            Kind::F64 => Self::FLOAT,
+            Kind::I32 => Self::Unboxed(Boxed::I32),
+            Kind::I64 => Self::Unboxed(wide),
+            Kind::Value | Kind::Region => Self::Value,
+        }
+    }
+}
+
+/// An action, with the representations in which it takes and gives.
+#[derive(Clone, Copy)]
+pub(crate) struct Primitive<'a> {
+    pub(crate) action: Action<'a>,
+    /// The last of these also stands for any further operand.
+    takes: [Repr; 3],
+    arity: Option<u8>,
+    pub(crate) gives: Repr,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Action<'a> {
+    /// Midspan has the very thing.
+    Prim(Prim),
+    /// An access to an array or a string that raises if the index is out of bounds.
+    Checked(Prim),
+    /// An access to a float record, whose index is not among the operands.
+    FloatField(Prim, u32),
+    /// A division that raises if the divisor is zero.
+    Divide(IntType, IntOp),
+    Identity,
+    /// Drops its operand.
+    Constant(i64),
+    Not,
+    NotSame,
+    And,
+    Or,
+    Raise,
+    Negate(IntType),
+    /// Adds a constant.
+    Offset(i64),
+    /// Adds a constant to the contents of a reference.
+    OffsetRef(i64),
+    /// The total order of floats, in which NaN comes first.
+    OrderFloats,
+    CompareBytes(Comparison),
+    /// Makes a float array if the elements are floats, and a block if not.
+    MakeGenericArray,
+    /// A shallow copy of a record.
+    CopyRecord(Record),
+    /// A call of a host function.
+    External(&'a str),
+    /// A fault that names the primitive.
+    Unsupported(&'a str),
+}
+
+/// How a record is laid out.
+#[derive(Clone, Copy)]
+pub(crate) enum Record {
+    /// A block with this tag and this many fields.
+    Block(Tag, u32),
+    /// A float array of this length.
+    Floats(u32),
+}
+
+impl<'a> Primitive<'a> {
+    pub(super) fn new(action: Action<'a>, takes: &[Repr], gives: Repr) -> Self {
+        let operand = |index: usize| takes.get(index).copied().unwrap_or(Repr::Value);
+        Self { action, takes: std::array::from_fn(operand), arity: Some(takes.len() as u8), gives }
+    }
+
+    /// From any number of values to a value.
+    pub(super) fn variadic(action: Action<'a>) -> Self {
+        Self { arity: None, ..Self::on_values(action, 0) }
+    }
+
+    /// From `arity` values to a value.
+    pub(super) fn on_values(action: Action<'a>, arity: usize) -> Self {
+        Self::new(action, &[Repr::Value; 3][..arity], Repr::Value)
+    }
+
+    /// A host function that takes and gives words of these kinds.
+    pub(super) fn unboxed_external(name: &'a str, takes: &[Kind], gives: Kind) -> Self {
+        let takes: Vec<_> = takes.iter().map(|&kind| Repr::of(kind, Boxed::I64)).collect();
+        Self::new(Action::External(name), &takes, Repr::of(gives, Boxed::I64))
+    }
+
+    /// `prim`, where an `i64` stands for the contents of a `wide` box.
+    pub(super) fn with_box(prim: Prim, wide: Boxed) -> Self {
+        let operands = prim.operands();
+        let operand = |index| Repr::of(operands.kind(index).unwrap_or(Kind::Value), wide);
+        Self {
+            action: Action::Prim(prim),
+            takes: std::array::from_fn(operand),
+            arity: operands.count().map(|count| count as u8),
+            gives: Repr::of(prim.result().0, wide),
+        }
+    }
+
+    /// `action`, with the operands and the result of this primitive.
+    pub(super) fn doing(self, action: Action<'a>) -> Self {
+        Self { action, ..self }
+    }
+
+    /// This primitive, given that its operand never changes.
+    pub(super) fn on_immutable_block(self) -> Self {
+        match self.action {
+            Action::Prim(Prim::Field(index, _)) => Prim::Field(index, Mutability::Immutable).into(),
+            _ => self,
+        }
+    }
+
+    /// How many operands there must be, if that is fixed.
+    pub(super) fn arity(&self) -> Option<usize> {
+        self.arity.map(usize::from)
+    }
+
+    /// How operand `index` is taken.
+    pub(crate) fn takes(&self, index: usize) -> Repr {
+        self.takes[index.min(2)]
+    }
+
+    pub(super) fn effects(&self) -> Effects {
+        use Action::*;
+        match self.action {
+            Prim(prim) | FloatField(prim, _) => prim.effects(),
+            Identity | Constant(_) | Not | NotSame | And | Or => Effects::Pure,
+            Negate(_) | Offset(_) | OrderFloats => Effects::Pure,
+            MakeGenericArray => Effects::Allocates,
+            CompareBytes(_) | CopyRecord(_) => Effects::Reads,
+            Checked(_) | Divide(..) | Raise | OffsetRef(_) => Effects::Writes,
+            External(_) | Unsupported(_) => Effects::Writes,
+        }
+    }
+}
+
+impl From<Prim> for Primitive<'_> {
+    fn from(prim: Prim) -> Self {
+        Self::with_box(prim, Boxed::I64)
+    }
+}
+
+impl Action<'_> {
+    /// The host function that makes a shallow, mutable copy.
+    pub(crate) const COPY: Self = Self::External("caml_obj_dup");
+}

@@ -1,0 +1,205 @@
+//! From a program's files to its units, in link order.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use midspan::lambda::Unit;
+use midspan::{Name, Sources};
+use rustc_hash::FxHashSet;
+
+use crate::toolchain::library::Library;
+use crate::toolchain::ocamlc::Ocamlc;
+use crate::toolchain::scratch::Scratch;
+use crate::toolchain::version::{EXIT_UNIT, LIBRARY};
+use crate::{LoadError, OcamlUnit, predef, read_dump};
+
+/// Turns `.ml`, `.mli` and `.dlambda` files into units.
+///
+/// ```no_run
+/// let mut sources = midspan::Sources::new();
+/// let loader = midspan_ocaml::Loader::new().flags(["-unsafe"]);
+/// let program = loader.load(&mut sources, &["queue.mli", "queue.ml", "main.ml"])?;
+/// eprint!("{}", program.warnings);
+/// assert_eq!(&**program.units[0].name(), midspan_ocaml::predef::UNIT);
+/// # Ok::<(), midspan_ocaml::LoadError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Loader {
+    flags: Vec<OsString>,
+    alone: bool,
+    cache: Option<PathBuf>,
+}
+
+/// What [`Loader::load`] gives.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The units, in link order.
+    pub units: Vec<Unit>,
+    /// What `ocamlc` printed about the files, as it printed it.
+    pub warnings: String,
+    /// The time spent on getting dumps from `ocamlc`, if it was needed.
+    pub ocamlc_time: Option<Duration>,
+    /// The time spent on reading dumps.
+    pub read_time: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FileKind {
+    Implementation,
+    Interface,
+    Dump,
+}
+
+impl FileKind {
+    fn of(file: &Path) -> Option<Self> {
+        match file.extension().and_then(OsStr::to_str)? {
+            "ml" => Some(Self::Implementation),
+            "mli" => Some(Self::Interface),
+            "dlambda" => Some(Self::Dump),
+            _ => None,
+        }
+    }
+}
+
+impl Loader {
+    /// A loader of whole programs, with the part of the standard library that they need.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether `file` has one of the endings that a loader takes.
+    pub fn takes(file: &Path) -> bool {
+        FileKind::of(file).is_some()
+    }
+
+    /// Passes `flags` to `ocamlc` for the files given, but not for the library.
+    pub fn flags(mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.flags.extend(flags.into_iter().map(Into::into));
+        self
+    }
+
+    /// Gives only the units of the files, and leaves their imports open.
+    pub fn without_library(self) -> Self {
+        Self { alone: true, ..self }
+    }
+
+    /// Keeps the library's dumps in `folder`, and not in `midspan` under the user's cache folder.
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// Compiles and reads `files` in order. The dumps, which spans point into, go in `sources`.
+    pub fn load(
+        &self,
+        sources: &mut Sources,
+        files: &[impl AsRef<Path>],
+    ) -> Result<Loaded, LoadError> {
+        let files: Vec<_> = files.iter().map(AsRef::as_ref).collect();
+        let mut loaded = Loaded::default();
+        let mut needed = FxHashSet::default();
+        let mut own = Vec::new();
+        for (name, text) in self.dumps(&files, &mut loaded)? {
+            let OcamlUnit { unit, imports } = loaded.read(sources, name, text)?;
+            needed.extend(imports);
+            own.push(unit);
+        }
+        if self.alone {
+            loaded.units = own;
+            return Ok(loaded);
+        }
+        // Saved dumps that stand on their own run without OCaml.
+        let stands_alone =
+            loaded.ocamlc_time.is_none() && !LIBRARY.iter().any(|&unit| needed.contains(unit));
+        let mut library =
+            if stands_alone { Vec::new() } else { self.library(sources, needed, &mut loaded)? };
+        let exit = library.pop();
+        loaded.units = [predef::unit()].into_iter().chain(library).chain(own).chain(exit).collect();
+        Ok(loaded)
+    }
+
+    /// The name and the text of each file's dump.
+    fn dumps(
+        &self,
+        files: &[&Path],
+        loaded: &mut Loaded,
+    ) -> Result<Vec<(String, String)>, LoadError> {
+        let kind = |&file: &&Path| FileKind::of(file).ok_or(LoadError::UnknownEnding(file.into()));
+        let kinds = files.iter().map(kind).collect::<Result<Vec<_>, _>>()?;
+        let saved = |file: &Path| Ok((file.display().to_string(), read_text(file)?));
+        if kinds.iter().all(|&kind| kind == FileKind::Dump) {
+            return files.iter().copied().map(saved).collect();
+        }
+        let start = Instant::now();
+        let ocamlc = Ocamlc::find()?;
+        let mut scratch = Scratch::for_files(&ocamlc, &self.flags, files)?;
+        let mut dumps = Vec::new();
+        for (&file, kind) in files.iter().zip(kinds) {
+            match kind {
+                FileKind::Dump => dumps.push(saved(file)?),
+                FileKind::Interface => scratch.interface(file)?,
+                FileKind::Implementation => {
+                    dumps.push((
+                        format!("{} (dump)", file.display()),
+                        scratch.implementation(file)?,
+                    ));
+                }
+            }
+        }
+        loaded.warnings = scratch.messages;
+        loaded.ocamlc_time = Some(start.elapsed());
+        Ok(dumps)
+    }
+
+    /// The `needed` units of the library and those that they need, ending with [`EXIT_UNIT`].
+    fn library(
+        &self,
+        sources: &mut Sources,
+        mut needed: FxHashSet<Name>,
+        loaded: &mut Loaded,
+    ) -> Result<Vec<Unit>, LoadError> {
+        let start = Instant::now();
+        let usual = || dirs::cache_dir().map(|folder| folder.join("midspan"));
+        let cache = self.cache.clone().or_else(usual).ok_or(LoadError::NoCache)?;
+        let library = Library::open(&Ocamlc::find()?, &cache)?;
+        *loaded.ocamlc_time.get_or_insert_default() += start.elapsed();
+
+        needed.insert(EXIT_UNIT.into());
+        let mut units = Vec::new();
+        // A unit imports only those before it, so one pass backwards finds them all.
+        for name in LIBRARY.into_iter().rev() {
+            if needed.contains(name) {
+                let file = library.dump(name);
+                let read = loaded.read(sources, file.display().to_string(), read_text(&file)?)?;
+                needed.extend(read.imports);
+                units.push(read.unit);
+            }
+        }
+        units.reverse();
+        Ok(units)
+    }
+}
+
+impl Loaded {
+    fn read(
+        &mut self,
+        sources: &mut Sources,
+        name: String,
+        dump: String,
+    ) -> Result<OcamlUnit, LoadError> {
+        let start = Instant::now();
+        let file = sources.add(name, dump);
+        let unit = read_dump(sources, file)?;
+        self.read_time += start.elapsed();
+        Ok(unit)
+    }
+}
+
+/// OCaml allows Latin-1 in names. Their stamps keep them apart, and strings are escaped in a dump.
+pub(crate) fn read_text(file: &Path) -> Result<String, LoadError> {
+    let bytes = fs::read(file).map_err(LoadError::io("read", file))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

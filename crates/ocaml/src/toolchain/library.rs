@@ -1,0 +1,97 @@
+//! Keeps the dumps of the standard library in a cache, one folder for each installation.
+//!
+//! A folder is filled under a lock and then renamed into place. So of two runs that race, one does
+//! the work, and a run that is killed leaves nothing that another would trust.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::hash::BuildHasher;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use rustc_hash::FxBuildHasher;
+
+use super::ocamlc::Ocamlc;
+use super::scratch::Scratch;
+use super::version::{DUMP_FLAGS, LIBRARY, VERSION, library_flags, prepare_source, source_name};
+use crate::LoadError;
+use crate::load::read_text;
+
+/// A folder with the dump of each of [`LIBRARY`].
+pub(crate) struct Library {
+    folder: PathBuf,
+}
+
+impl Library {
+    /// The library of `ocamlc`, which is dumped into `cache` unless it is there.
+    pub(crate) fn open(ocamlc: &Ocamlc, cache: &Path) -> Result<Self, LoadError> {
+        let key =
+            FxBuildHasher.hash_one((ocamlc.identity()?, DUMP_FLAGS, env!("CARGO_PKG_VERSION")));
+        let name = format!("ocaml-{VERSION}-{key:016x}");
+        let library = Self { folder: cache.join(&name) };
+        if library.is_whole() {
+            return Ok(library);
+        }
+        ocamlc.check_version()?;
+        let unusable = |source| LoadError::Cache { folder: cache.to_owned(), source };
+        fs::create_dir_all(cache).map_err(unusable)?;
+        let lock = File::create(cache.join(format!("{name}.lock"))).map_err(unusable)?;
+        lock.lock().map_err(unusable)?;
+        if !library.is_whole() {
+            let partial = Self { folder: cache.join(format!("{name}.partial")) };
+            fs::create_dir_all(&partial.folder).map_err(unusable)?;
+            partial.fill(ocamlc)?;
+            if library.folder.exists() {
+                fs::remove_dir_all(&library.folder).map_err(unusable)?;
+            }
+            fs::rename(&partial.folder, &library.folder).map_err(unusable)?;
+        }
+        Ok(library)
+    }
+
+    /// The file that holds the dump of `unit`.
+    pub(crate) fn dump(&self, unit: &str) -> PathBuf {
+        self.folder.join(format!("{unit}.dlambda"))
+    }
+
+    /// Tools that clean caches may have taken some of the files.
+    fn is_whole(&self) -> bool {
+        LIBRARY.iter().all(|unit| fs::metadata(self.dump(unit)).is_ok_and(|file| file.len() > 0))
+    }
+
+    /// Each unit is compiled against installed interfaces, so any order will do.
+    fn fill(&self, ocamlc: &Ocamlc) -> Result<(), LoadError> {
+        let sources = ocamlc.library_folder()?;
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while let Some(unit) = LIBRARY.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let dump = dump_installed(ocamlc, &sources, unit)?;
+                fs::write(self.dump(unit), dump)
+                    .map_err(LoadError::io("write", &self.dump(unit)))?;
+            }
+            Ok(())
+        };
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(8);
+        thread::scope(|scope| {
+            // Where no thread can be had, this one does all the work.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+            let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+            work()?;
+            others.into_iter().try_for_each(|other| other.join().expect("dumping does not panic"))
+        })
+    }
+}
+
+/// The dump of a unit of the library, with its fields in the order of its installed interface.
+fn dump_installed(ocamlc: &Ocamlc, sources: &Path, unit: &str) -> Result<String, LoadError> {
+    let file = PathBuf::from(source_name(unit));
+    let source = prepare_source(unit, read_text(&sources.join(&file))?);
+    let flags = ["-w", "-a"].iter().chain(library_flags(unit)).map(OsStr::new);
+    let mut scratch = Scratch::new(ocamlc, flags, 0)?;
+    // Any interface beside the source makes `ocamlc` look for a compiled one.
+    scratch.put(&file.with_extension("mli"), b"")?;
+    scratch.put(&file, source.as_bytes())?;
+    scratch.dump_as(&file, format!("{unit}.cmo").as_ref())
+}

@@ -1,0 +1,60 @@
+//! Finds `ocamlc` and runs it, without a shell.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use super::version::VERSION;
+use crate::LoadError;
+
+/// The installed bytecode compiler.
+pub(crate) struct Ocamlc {
+    program: PathBuf,
+}
+
+impl Ocamlc {
+    /// The first `ocamlc` on the `PATH`. It is not run yet.
+    pub(crate) fn find() -> Result<Self, LoadError> {
+        let found = which::which("ocamlc").map_err(|_| LoadError::NoOcamlc)?;
+        // It is run from other folders.
+        Ok(Self { program: std::path::absolute(&found).map_err(LoadError::io("find", &found))? })
+    }
+
+    /// The folder of the standard library.
+    pub(crate) fn library_folder(&self) -> Result<PathBuf, LoadError> {
+        self.ask("-where").map(PathBuf::from)
+    }
+
+    pub(crate) fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.stdin(Stdio::null());
+        command
+    }
+
+    pub(crate) fn output(&self, command: &mut Command) -> Result<Output, LoadError> {
+        command.output().map_err(LoadError::io("run", &self.program))
+    }
+
+    /// Refuses any release but the one that is understood.
+    pub(crate) fn check_version(&self) -> Result<(), LoadError> {
+        let found = self.ask("-version")?;
+        if found.strip_prefix(VERSION).is_some_and(|patch| patch.starts_with('.')) {
+            return Ok(());
+        }
+        Err(LoadError::WrongVersion { program: self.program.clone(), found })
+    }
+
+    /// What changes when this installation does, found without running it.
+    pub(crate) fn identity(&self) -> Result<impl std::hash::Hash, LoadError> {
+        let failed = || LoadError::io("read", &self.program);
+        let program = fs::canonicalize(&self.program).map_err(failed())?;
+        let metadata = fs::metadata(&program).map_err(failed())?;
+        let library = ["OCAMLLIB", "CAMLLIB", "OCAMLPARAM"].map(std::env::var_os);
+        Ok((program, metadata.len(), metadata.modified().ok(), library))
+    }
+
+    fn ask(&self, flag: &str) -> Result<String, LoadError> {
+        let output = self.output(self.command().arg(flag))?;
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}

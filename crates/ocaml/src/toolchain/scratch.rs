@@ -1,0 +1,127 @@
+//! Compiles a program's files in a temporary folder.
+//!
+//! `ocamlc` names a file in messages and in `__FILE__` as it was given, and prefers any `.cmi` in
+//! its working folder, however stale. So it works in an empty folder, where a file given by a
+//! relative path is copied to that same path.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::ocamlc::Ocamlc;
+use super::version::{DUMP_FLAGS, DUMP_SUFFIX, OBJECT_MAGIC};
+use crate::LoadError;
+
+pub(crate) struct Scratch<'a> {
+    ocamlc: &'a Ocamlc,
+    flags: Vec<OsString>,
+    /// Holds what `ocamlc` writes, and the way down to `working`.
+    root: TempDir,
+    working: PathBuf,
+    interfaces: Vec<PathBuf>,
+    /// What `ocamlc` has printed so far.
+    pub(crate) messages: String,
+}
+
+impl<'a> Scratch<'a> {
+    /// A folder in which the user's `files` can be compiled.
+    pub(crate) fn for_files(
+        ocamlc: &'a Ocamlc,
+        flags: &[OsString],
+        files: &[&Path],
+    ) -> Result<Self, LoadError> {
+        let ups = |file: &&Path| file.components().filter(|&c| c == Component::ParentDir).count();
+        let here = ["-I", "."].map(OsStr::new);
+        let flags = here.into_iter().chain(flags.iter().map(OsString::as_os_str));
+        Self::new(ocamlc, flags, files.iter().map(ups).max().unwrap_or(0))
+    }
+
+    /// A folder that a path can climb `depth` levels out of, and stay among our files.
+    pub(super) fn new<'f>(
+        ocamlc: &'a Ocamlc,
+        flags: impl Iterator<Item = &'f OsStr>,
+        depth: usize,
+    ) -> Result<Self, LoadError> {
+        let root = tempfile::Builder::new().prefix("midspan-").tempdir();
+        let root = root.map_err(LoadError::io("write in", &std::env::temp_dir()))?;
+        let working = (0..=depth).fold(root.path().to_owned(), |path, _| path.join("_"));
+        fs::create_dir_all(&working).map_err(LoadError::io("create", &working))?;
+        let mut anchored: Vec<OsString> = vec!["-I".into(), root.path().into()];
+        for flag in flags {
+            let is_folder = anchored.last().is_some_and(|last| last == "-I")
+                && !flag.as_encoded_bytes().starts_with(b"+");
+            let absolute = is_folder.then(|| std::path::absolute(flag).ok()).flatten();
+            anchored.push(absolute.map_or_else(|| flag.to_owned(), PathBuf::into_os_string));
+        }
+        let (interfaces, messages) = Default::default();
+        Ok(Self { ocamlc, flags: anchored, root, working, interfaces, messages })
+    }
+
+    /// Compiles a `.mli` file, unless that has been done.
+    pub(crate) fn interface(&mut self, file: &Path) -> Result<(), LoadError> {
+        if self.interfaces.iter().any(|done| done == file) {
+            return Ok(());
+        }
+        self.interfaces.push(file.to_owned());
+        self.fetch(file)?;
+        let output = self.root.path().join(output_name(file, "cmi"));
+        self.compile(&["-intf"], file, &output)
+    }
+
+    /// The dump of a `.ml` file. An interface beside it is compiled first.
+    pub(crate) fn implementation(&mut self, file: &Path) -> Result<String, LoadError> {
+        self.fetch(file)?;
+        let interface = file.with_extension("mli");
+        if interface.exists() {
+            self.interface(&interface)?;
+        }
+        self.dump_as(file, &output_name(file, "cmo"))
+    }
+
+    /// The dump of `file`, whose unit is named after `object`.
+    pub(super) fn dump_as(&mut self, file: &Path, object: &Path) -> Result<String, LoadError> {
+        let object = self.root.path().join(object);
+        self.compile(&[&DUMP_FLAGS[..], &["-impl"]].concat(), file, &object)?;
+        // What it wrote tells the release, which saves running it again to ask.
+        if !fs::read(&object).is_ok_and(|bytes| bytes.starts_with(OBJECT_MAGIC)) {
+            self.ocamlc.check_version()?;
+        }
+        let mut dump = object.into_os_string();
+        dump.push(DUMP_SUFFIX);
+        crate::load::read_text(dump.as_ref())
+    }
+
+    /// Writes a source where `ocamlc` will find it under the relative path `file`.
+    pub(super) fn put(&self, file: &Path, source: &[u8]) -> Result<(), LoadError> {
+        let copy = self.working.join(file);
+        let folder = copy.parent().unwrap_or(&self.working);
+        fs::create_dir_all(folder).map_err(LoadError::io("create", folder))?;
+        fs::write(&copy, source).map_err(LoadError::io("write", &copy))
+    }
+
+    fn fetch(&self, file: &Path) -> Result<(), LoadError> {
+        let source = fs::read(file).map_err(LoadError::io("read", file))?;
+        if file.is_relative() { self.put(file, &source) } else { Ok(()) }
+    }
+
+    fn compile(&mut self, mode: &[&str], file: &Path, output: &Path) -> Result<(), LoadError> {
+        let mut command = self.ocamlc.command();
+        command.current_dir(&self.working).args(&self.flags);
+        command.arg("-c").arg("-o").arg(output).args(mode).arg(file);
+        let result = self.ocamlc.output(&mut command)?;
+        self.messages += &String::from_utf8_lossy(&result.stdout);
+        self.messages += &String::from_utf8_lossy(&result.stderr);
+        if result.status.success() {
+            return Ok(());
+        }
+        self.ocamlc.check_version()?;
+        let messages = std::mem::take(&mut self.messages);
+        Err(LoadError::Refused { file: file.to_owned(), status: result.status, messages })
+    }
+}
+
+fn output_name(file: &Path, extension: &str) -> PathBuf {
+    Path::new(file.file_name().unwrap_or_default()).with_extension(extension)
+}
