@@ -12,9 +12,9 @@ use crate::toolchain::version::{INSTALL, VERSION};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
-    /// No `ocamlc` is on the `PATH`.
-    #[error("OCaml programs need `ocamlc`, which is not on the PATH")]
-    NoOcamlc,
+    /// There is no `ocamlc` of this name.
+    #[error("OCaml programs need `{}`, which was not found", .0.display())]
+    NoOcamlc(PathBuf),
     /// The `ocamlc` on the `PATH` is another release.
     #[error("{} reports version `{}`, but OCaml {VERSION} is needed", .program.display(), .found.escape_debug())]
     WrongVersion {
@@ -85,7 +85,9 @@ impl From<LoadError> for Diagnostic {
         let diagnostic = Self::new(&error, Span::NONE);
         match error {
             LoadError::Dump(located) => located,
-            LoadError::NoOcamlc | LoadError::WrongVersion { .. } => diagnostic.with_note(INSTALL),
+            LoadError::NoOcamlc(_) | LoadError::WrongVersion { .. } => {
+                diagnostic.with_note(INSTALL)
+            }
             LoadError::NoCache | LoadError::Cache { .. } => {
                 diagnostic.with_note("set XDG_CACHE_HOME to a folder that can be written")
             }

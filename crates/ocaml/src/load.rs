@@ -30,6 +30,7 @@ use crate::{LoadError, OcamlUnit, predef, read_dump};
 pub struct Loader {
     flags: Vec<OsString>,
     alone: bool,
+    ocamlc: Option<PathBuf>,
     cache: Option<PathBuf>,
 }
 
@@ -87,6 +88,11 @@ impl Loader {
         Self { alone: true, ..self }
     }
 
+    /// Runs `program`, and not the first `ocamlc` on the `PATH`.
+    pub fn ocamlc(self, program: impl Into<PathBuf>) -> Self {
+        Self { ocamlc: Some(program.into()), ..self }
+    }
+
     /// Keeps the library's dumps in `folder`, and not in `midspan` under the user's cache folder.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache: Some(folder.into()), ..self }
@@ -134,7 +140,7 @@ impl Loader {
             return files.iter().copied().map(saved).collect();
         }
         let start = Instant::now();
-        let ocamlc = Ocamlc::find()?;
+        let ocamlc = Ocamlc::find(self.ocamlc.as_deref())?;
         let mut scratch = Scratch::for_files(&ocamlc, &self.flags, files)?;
         let mut dumps = Vec::new();
         for (&file, kind) in files.iter().zip(kinds) {
@@ -164,7 +170,7 @@ impl Loader {
         let start = Instant::now();
         let usual = || dirs::cache_dir().map(|folder| folder.join("midspan"));
         let cache = self.cache.clone().or_else(usual).ok_or(LoadError::NoCache)?;
-        let library = Library::open(&Ocamlc::find()?, &cache)?;
+        let library = Library::open(&Ocamlc::find(self.ocamlc.as_deref())?, &cache)?;
         *loaded.ocamlc_time.get_or_insert_default() += start.elapsed();
 
         needed.insert(EXIT_UNIT.into());

@@ -3,4 +3,6 @@
 pub(crate) mod library;
 pub(crate) mod ocamlc;
 pub(crate) mod scratch;
+#[cfg(all(test, unix))]
+mod tests;
 pub(crate) mod version;

@@ -1,7 +1,7 @@
 //! Finds `ocamlc` and runs it, without a shell.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use super::version::VERSION;
@@ -13,9 +13,10 @@ pub(crate) struct Ocamlc {
 }
 
 impl Ocamlc {
-    /// The first `ocamlc` on the `PATH`. It is not run yet.
-    pub(crate) fn find() -> Result<Self, LoadError> {
-        let found = which::which("ocamlc").map_err(|_| LoadError::NoOcamlc)?;
+    /// The `chosen` program, or the first `ocamlc` on the `PATH`. It is not run yet.
+    pub(crate) fn find(chosen: Option<&Path>) -> Result<Self, LoadError> {
+        let name = chosen.unwrap_or("ocamlc".as_ref());
+        let found = which::which(name).map_err(|_| LoadError::NoOcamlc(name.into()))?;
         // It is run from other folders.
         Ok(Self { program: std::path::absolute(&found).map_err(LoadError::io("find", &found))? })
     }
