@@ -14,7 +14,7 @@ use crate::process;
 use crate::programs::{self, Program};
 
 /// The folders of our own programs, which are small enough to run under `--gc-stress` too.
-const OWN_FOLDERS: &[&str] = &["traps", "externals"];
+const OWN_FOLDERS: &[&str] = &["traps", "externals", "translation"];
 
 #[derive(Args)]
 pub(crate) struct Options {
