@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use crate::Converter;
 use crate::call::kinds;
-use crate::emit::{Frame, INT, VALUE};
+use crate::emit::{Frame, VALUE};
 
 /// A word that is not a constant, in the terms of the function that has it at hand.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,7 +72,7 @@ impl Converter<'_> {
         }
         for (thunk, expr) in thunks {
             let (closure, origin) = (self.closure(expr), self.origin(expr));
-            self.emit(Op::InitThunk, &[thunk, closure], INT, origin);
+            self.emit(Op::InitThunk, &[thunk, closure], VALUE, origin);
         }
         for (block, fields, origin) in blocks {
             for (index, &field) in (0..).zip(fields) {

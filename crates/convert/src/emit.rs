@@ -72,6 +72,7 @@ pub(crate) const REGION: VarInfo = unnamed(Kind::Region, Hint::Any);
 
 /// Variables.
 impl Converter<'_> {
+    #[inline]
     pub(crate) fn function(&mut self) -> &mut Function {
         &mut self.program[self.frame.code]
     }
@@ -173,7 +174,12 @@ impl Converter<'_> {
     ) -> Var {
         let cont = self.open();
         let var = self.declare(cont, info);
-        self.function()[cont].bindings.push(Binding { var, op, args, region, origin });
+        let bindings = &mut self.function()[cont].bindings;
+        if bindings.is_empty() {
+            // Most continuations are this short, and fresh memory is most of conversion's cost.
+            bindings.reserve_exact(2);
+        }
+        bindings.push(Binding { var, op, args, region, origin });
         var
     }
 

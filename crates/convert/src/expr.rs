@@ -57,7 +57,7 @@ impl Converter<'_> {
     pub(crate) fn word(&mut self, expr: Expr) -> Option<Simple> {
         let value = match self.unit[expr].form {
             Form::Literal(literal) => return Some(Simple::Literal(literal)),
-            Form::Var(_) => self.projection(expr),
+            Form::Var(var) => self.variable(var, &[], expr),
             _ => self.expr(expr, Dest::Value),
         };
         self.checked(value?.word())
@@ -75,7 +75,8 @@ impl Converter<'_> {
             Form::Var(_) | Form::Data(_) | Form::Function(_) | Form::Lazy(_) if dropped => {
                 Value::UNIT
             }
-            Form::Var(_) | Form::Project(..) => self.projection(expr)?,
+            Form::Var(var) => self.variable(var, &[], expr)?,
+            Form::Project(..) => self.projection(expr)?,
             Form::Literal(_) | Form::Data(_) => Value::Word(self.constant(expr)),
             Form::Import(ref unit) => {
                 let (unit, origin) = (self.program.name(unit), self.origin(expr));
@@ -218,14 +219,18 @@ impl Converter<'_> {
         (expr, path)
     }
 
-    /// Evaluates a variable or a projection. Of a variable, only the wanted component is read.
+    /// Evaluates a projection. Of a variable, only the wanted component is read.
     fn projection(&mut self, expr: Expr) -> Option<Value> {
         let (base, path) = self.path(expr);
         let Form::Var(var) = self.unit[base].form else {
             let product = self.expr(base, Dest::Value)?;
             return self.checked(product.project(&path).cloned());
         };
-        Some(match self.checked(self.env.lookup(var, &path))? {
+        self.variable(var, &path, expr)
+    }
+
+    fn variable(&mut self, var: Var, path: &[u32], expr: Expr) -> Option<Value> {
+        Some(match self.checked(self.env.lookup(var, path))? {
             Meaning::Value(depth, value) if depth == self.env.depth() => value,
             outer => self.fetch(outer, expr),
         })

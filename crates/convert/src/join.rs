@@ -26,7 +26,11 @@ impl Converter<'_> {
     pub(crate) fn send(&mut self, target: Target, value: Value) {
         let edge = self.suspend(value);
         self.edges.grow(target.index() + 1, Vec::new());
-        self.edges[target].push(edge);
+        let waiting = &mut self.edges[target];
+        if waiting.is_empty() {
+            *waiting = self.spare_lists.pop().unwrap_or_default();
+        }
+        waiting.push(edge);
     }
 
     pub(crate) fn is_reached(&self, target: Target) -> bool {
@@ -74,13 +78,21 @@ impl Converter<'_> {
 
     /// Carries on where `edges` meet. They are in one extent, on their way to `target`.
     pub(crate) fn merge(&mut self, target: Target, mut edges: Vec<Edge>) -> Option<Value> {
-        if edges.len() <= 1 {
-            return edges.pop().map(|edge| self.resume(edge));
-        }
+        let value = match edges.len() {
+            0 => return None,
+            1 => self.resume(edges.pop()?),
+            _ => self.join(target, &mut edges),
+        };
+        self.spare_lists.push(edges);
+        Some(value)
+    }
+
+    /// Drains two or more edges into a new continuation, and carries on there.
+    fn join(&mut self, target: Target, edges: &mut Vec<Edge>) -> Value {
         let meeting = self.env.meet(target, edges.iter().map(|edge| edge.point));
         let cont = self.new_cont();
-        let (value, passed) = self.result_params(cont, &edges);
-        for edge in edges {
+        let (value, passed) = self.result_params(cont, edges);
+        for edge in edges.drain(..) {
             let mut args = self.resume(edge).words();
             let mut passed = passed.iter();
             args.retain(|_| passed.next() == Some(&true));
@@ -88,7 +100,7 @@ impl Converter<'_> {
         }
         self.env.resume(meeting.point);
         self.enter(cont, &meeting.cells);
-        Some(value)
+        value
     }
 
     /// Gives `cont` a parameter for each word of the value on which `edges` differ. Returns the

@@ -97,6 +97,7 @@ pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(
         enclosing: Vec::new(),
         env,
         edges: IdMap::default(),
+        spare_lists: Vec::new(),
         uniform_signatures: Vec::new(),
         error: None,
     };
@@ -120,6 +121,8 @@ struct Converter<'a> {
     enclosing: Vec<Frame>,
     /// The jumps and raises that wait for each target.
     edges: IdMap<Target, Vec<Edge>>,
+    /// Lists of edges that have been drained, kept for their memory.
+    spare_lists: Vec<Vec<Edge>>,
     /// By arity.
     uniform_signatures: Vec<Option<Sig>>,
     error: Option<midspan_env::Error>,

@@ -9,7 +9,7 @@ use midspan_flambda::{Cont, Op, Origin, Simple, Terminator, Trap, Unwind};
 use midspan_lambda::{Expr, Var};
 
 use crate::Converter;
-use crate::emit::{INT, Port, REGION, VALUE};
+use crate::emit::{Port, REGION, VALUE};
 use crate::expr::Dest;
 
 impl Converter<'_> {
@@ -105,7 +105,7 @@ impl Converter<'_> {
             self.trap(Trap::Pop(handler));
         }
         if let Some(token) = crossing.region {
-            self.emit(Op::EndRegion, &[token.into()], INT, Origin::NONE);
+            self.emit(Op::EndRegion, &[token.into()], VALUE, Origin::NONE);
         }
     }
 }

@@ -68,7 +68,9 @@ impl Store {
     }
 
     pub(crate) fn restore(&mut self, version: Version) {
-        self.travel(version, |_, _| {});
+        if version != self.current {
+            self.travel(version, |_, _| {});
+        }
     }
 
     /// Moves to the latest common ancestor of `versions`, and gives the cells before `limit` that

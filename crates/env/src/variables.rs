@@ -59,6 +59,7 @@ impl Env<'_> {
     }
 
     /// What the component of `var` at `path` stands for at this moment.
+    #[inline]
     pub fn lookup(&self, var: Var, path: &[u32]) -> Result<Meaning, Error> {
         Ok(match (&self.bindings[var], path) {
             (Some(Binding::Immutable(meaning)), []) => meaning.clone(),

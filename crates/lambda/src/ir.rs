@@ -65,6 +65,7 @@ impl Unit {
 impl Index<Expr> for Unit {
     type Output = Node;
 
+    #[inline]
     fn index(&self, expr: Expr) -> &Node {
         &self.tables.nodes[expr]
     }
@@ -73,6 +74,7 @@ impl Index<Expr> for Unit {
 impl Index<Var> for Unit {
     type Output = VarInfo;
 
+    #[inline]
     fn index(&self, var: Var) -> &VarInfo {
         &self.tables.vars[var]
     }
@@ -81,6 +83,7 @@ impl Index<Var> for Unit {
 impl Index<Label> for Unit {
     type Output = LabelInfo;
 
+    #[inline]
     fn index(&self, label: Label) -> &LabelInfo {
         &self.tables.labels[label]
     }
