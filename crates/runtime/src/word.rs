@@ -172,6 +172,11 @@ pub enum ThunkState {
     Raised,
 }
 
+impl ThunkState {
+    /// Every state, in order of declaration.
+    pub const ALL: &[Self] = &[Self::Pending, Self::Running, Self::Done, Self::Raised];
+}
+
 impl Header {
     /// The most fields that an object can have.
     pub const MAX_FIELDS: usize = (1 << (Self::SHAPE_SHIFT - Self::SIZE_SHIFT)) - 1;
@@ -326,8 +331,7 @@ impl Header {
     /// A thunk's state.
     #[inline(always)]
     pub const fn thunk_state(self) -> ThunkState {
-        [ThunkState::Pending, ThunkState::Running, ThunkState::Done, ThunkState::Raised]
-            [self.tag().0 as usize % 4]
+        ThunkState::ALL[self.tag().0 as usize % 4]
     }
 
     /// The fields that hold values.

@@ -1,0 +1,287 @@
+//! The instruction set, and its encoding as a stream of 16-bit units.
+//!
+//! An instruction is an opcode and its fields. Registers are words of the current frame. A call
+//! puts its arguments in the callee's first registers, the closure after them, and the return
+//! address just below them. It ends in a [`CallSite`], which the return address points past, so
+//! returning, unwinding and walking the stack need no other record of a frame.
+
+use midspan_base::{Comparison, NumType};
+use midspan_runtime::Word;
+
+/// How one field of an instruction is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    /// A register, in one unit.
+    Reg,
+    /// A register of any number, in two units.
+    Far,
+    /// A count and then that many `Far`s.
+    List,
+    /// A selector, in one unit.
+    Small,
+    /// A signed number, in two units.
+    Imm,
+    /// A whole word, perhaps the address of static data.
+    Wide,
+    /// A place in the code, as an `Imm` counted from the end of the field.
+    Target,
+    /// A count, the default `Target`, and then that many more.
+    Table,
+    /// A [`CallSite`].
+    Site,
+}
+
+macro_rules! instructions {
+    ($($(#[$doc:meta])* $($name:ident)|+ ($($field:ident),*);)+) => {
+        /// The first field of an instruction that gives a result is the register for it. Tagged
+        /// arithmetic takes its `Imm` untagged; a branch compares whole words.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u16)]
+        pub(crate) enum Opcode { $($(#[$doc])* $($name,)+)+ }
+
+        impl Opcode {
+            pub(crate) fn fields(self) -> &'static [Field] {
+                match self { $($(Self::$name)|+ => &[$(Field::$field),*],)+ }
+            }
+        }
+    };
+}
+
+instructions! {
+    Move(Reg, Reg);
+    /// Two moves, in order.
+    Move2(Reg, Reg, Reg, Reg);
+    MoveFar(Far, Far);
+    Small(Reg, Imm);
+    Constant | LoadCell(Reg, Wide);
+    StoreCell(Wide, Reg);
+
+    Add | Sub | Mul | Div | Rem | And | Or | Xor | Shl | Shr | UShr(Reg, Reg, Reg);
+    AddImm | MulImm | DivImm | RemImm | AndImm | ShlImm | ShrImm | UShrImm(Reg, Reg, Imm);
+    /// Any integer operation, by `IntType` and `IntOp` or `OverflowOp`.
+    Integer | Overflows(Reg, Reg, Reg, Small, Small);
+    SwapBytes(Reg, Reg, Small);
+    FloatAdd | FloatSub | FloatMul | FloatDiv(Reg, Reg, Reg);
+    FloatNeg | FloatAbs | FloatSqrt | IntToFloat(Reg, Reg);
+    /// From one `NumType` to another.
+    Convert(Reg, Reg, Small, Small);
+    /// Tests for the [`Outcomes`] given.
+    Compare | CompareUnsigned | CompareFloats(Reg, Reg, Reg, Small);
+    Order | OrderBytes(Reg, Reg, Reg);
+    /// By `Shape`.
+    Is | Unbox(Reg, Reg, Small);
+
+    /// An object with this header and these fields.
+    Alloc1(Reg, Wide, Reg);
+    Alloc2(Reg, Wide, Reg, Reg);
+    Alloc3(Reg, Wide, Reg, Reg, Reg);
+    Alloc | AllocLocal(Reg, Wide, List);
+    Closure | ClosureLocal(Reg, Wide, Target, List);
+    /// By `Elements`.
+    NewArray(Reg, Reg, Reg, Small);
+    NewBytes(Reg, Reg);
+    BeginRegion | EndRegion(Reg);
+
+    Tag | Length | BytesLength(Reg, Reg);
+    Field | FloatField | Captured | CapturedUnboxed(Reg, Reg, Imm);
+    SetField | SetCaptured(Reg, Imm, Reg);
+    Get | GetFloat | GetEither | GetByte(Reg, Reg, Reg);
+    Set | SetFloat | SetEither | SetByte(Reg, Reg, Reg);
+    /// By `Width`.
+    GetBytes | SetBytes(Reg, Reg, Reg, Small);
+    /// Puts a thunk in a `ThunkState`, with a new field.
+    SetThunk(Reg, Reg, Small);
+
+    Jump(Target);
+    IfEq | IfNe | IfLt | IfLe | IfULt | IfULe(Reg, Reg, Target);
+    IfEqImm | IfNeImm | IfLtImm | IfGtImm | IfULtImm | IfUGtImm(Reg, Imm, Target);
+    IfFloats(Reg, Reg, Small, Target);
+    IfInt | IfNotInt(Reg, Target);
+    IfTag | IfNotTag(Reg, Small, Target);
+    /// Unless the int in the second register is an index into the array in the first.
+    IfOutside(Reg, Reg, Target);
+    /// On an int or a tag, less the `Imm`.
+    Switch | SwitchTag(Reg, Imm, Table);
+
+    /// Known code. A closure is one more argument.
+    Call1(Target, Reg, Site);
+    Call2(Target, Reg, Reg, Site);
+    Call3(Target, Reg, Reg, Reg, Site);
+    Call4(Target, Reg, Reg, Reg, Reg, Site);
+    Call(Target, List, Site);
+    TailCall1(Target, Reg);
+    TailCall2(Target, Reg, Reg);
+    TailCall3(Target, Reg, Reg, Reg);
+    TailCall4(Target, Reg, Reg, Reg, Reg);
+    /// A tail call whose arguments are in place.
+    TailCall(Target);
+    /// Any callable, from values to a value. The callee comes last.
+    Apply1(Reg, Reg, Site);
+    Apply2(Reg, Reg, Reg, Site);
+    Apply3(Reg, Reg, Reg, Reg, Site);
+    /// With any signature.
+    Apply(Imm, List, Site);
+    TailApply1(Reg, Reg);
+    TailApply2(Reg, Reg, Reg);
+    TailApply3(Reg, Reg, Reg, Reg);
+    /// A signature and the callee, whose arguments are in place before it.
+    TailApply(Imm, Reg);
+    Host(Imm, List, Site);
+    Force(Reg, Site);
+    TailForce(Reg);
+    /// The code of a partial application, whose closure is in this register.
+    Unpack(Reg);
+    /// Starts a function that may touch more words than a call guarantees.
+    Reserve(Imm);
+
+    Return(Reg);
+    ReturnSmall(Imm);
+    /// Several results go through a buffer, which `Results` empties.
+    ReturnMany | Results(List);
+    /// `Reraise` continues the backtrace of the exception that was last caught.
+    Raise | Reraise(Reg);
+    /// Starts a handler.
+    Catch(Reg);
+    /// A fault, with a message of the module's.
+    Invalid(Imm);
+    /// `NoCase` is a fault. `Halt` returns register 0 to the host.
+    NoCase | Halt();
+}
+
+impl Opcode {
+    /// Whether the next instruction to run may be the first of a function.
+    pub(crate) fn is_call(self) -> bool {
+        (Self::Call1 as u16..=Self::Unpack as u16).contains(&(self as u16)) && self != Self::Host
+    }
+}
+
+/// A call guarantees its callee this many words of stack.
+pub(crate) const GUARANTEED_WORDS: usize = 512;
+
+/// The most words that a call may pass.
+pub(crate) const MAX_ARGUMENTS: usize = 60_000;
+
+/// Which of less, equal, greater and unordered make a comparison true, one bit for each.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outcomes(pub(crate) u16);
+
+impl Outcomes {
+    pub(crate) fn of(comparison: Comparison, ty: NumType) -> Self {
+        let bits = |number: f64| if ty == NumType::F64 { number.to_bits() as i64 } else { number as i64 };
+        let holds = |a: f64| u16::from(comparison.apply(ty, bits(a), bits(1.0)));
+        Self(holds(0.0) | holds(1.0) << 1 | holds(2.0) << 2 | holds(f64::NAN) << 3)
+    }
+
+    #[inline(always)]
+    pub(crate) fn test<T: PartialOrd>(self, a: T, b: T) -> bool {
+        let outcome = 3 - 2 * u16::from(a <= b) - u16::from(a < b) - u16::from(a > b);
+        self.0 >> outcome & 1 == 1
+    }
+}
+
+/// The end of every call that returns.
+#[derive(Clone, Copy)]
+#[repr(C, packed(2))]
+pub(crate) struct CallSite {
+    /// Where a result of one word goes.
+    pub(crate) result: u16,
+    /// How far the callee's frame is above the caller's.
+    pub(crate) frame: u32,
+    /// Where an exception goes, counted from the return address; 0 if it leaves the frame.
+    pub(crate) handler: i32,
+}
+
+/// A place in the code, and a reader of what follows it. It is only ever made for code that the
+/// assembler wrote, which is what makes the reads sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub(crate) struct Pc(pub(crate) *const u16);
+
+impl Pc {
+    /// # Safety
+    /// A `T` is encoded here.
+    #[inline(always)]
+    pub(crate) unsafe fn read<T: Copy>(&mut self) -> T {
+        // SAFETY: the caller knows the encoding.
+        unsafe {
+            let field = self.0.cast::<T>().read_unaligned();
+            self.0 = self.0.byte_add(size_of::<T>());
+            field
+        }
+    }
+
+    /// # Safety
+    /// A [`Field::Target`] is encoded here.
+    #[inline(always)]
+    pub(crate) unsafe fn target(&mut self) -> Self {
+        // SAFETY: the caller knows the encoding.
+        let distance = unsafe { self.read::<i32>() };
+        self.offset(distance)
+    }
+
+    #[inline(always)]
+    pub(crate) fn offset(self, units: i32) -> Self {
+        Self(self.0.wrapping_offset(units as isize))
+    }
+
+    /// # Safety
+    /// This is a return address.
+    #[inline(always)]
+    pub(crate) unsafe fn site(self) -> CallSite {
+        // SAFETY: a return address follows a call site.
+        unsafe { self.0.cast::<CallSite>().sub(1).read_unaligned() }
+    }
+
+    /// # Safety
+    /// This is the entry of a function.
+    #[inline(always)]
+    pub(crate) unsafe fn signature(self) -> SigId {
+        // SAFETY: a function's signature precedes its entry.
+        unsafe { self.0.cast::<SigId>().sub(1).read_unaligned() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_word(word: Word) -> Self {
+        Self(word.address().cast())
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_word(self) -> Word {
+        Word::pointer(self.0)
+    }
+}
+
+/// A signature of one VM. A short one from values to a value is its own arity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub(crate) struct SigId(pub(crate) u32);
+
+impl SigId {
+    pub(crate) const MAX_UNIFORM: usize = 16;
+
+    /// The arity, if this is one of the short uniform signatures.
+    #[inline(always)]
+    pub(crate) fn uniform(self) -> Option<usize> {
+        Some(self.0 as usize).filter(|&arity| arity <= Self::MAX_UNIFORM)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outcomes_agree_with_the_comparisons() {
+        let floats = [-1.0, -0.0, 0.0, 2.5, f64::INFINITY, f64::NAN];
+        for &comparison in Comparison::ALL {
+            for (a, b) in floats.iter().flat_map(|&a| floats.map(|b| (a, b))) {
+                let expected = comparison.apply(NumType::F64, a.to_bits() as i64, b.to_bits() as i64);
+                assert_eq!(Outcomes::of(comparison, NumType::F64).test(a, b), expected);
+            }
+            for a in 0..3 {
+                let expected = comparison.apply(NumType::Int, a, 1);
+                assert_eq!(Outcomes::of(comparison, NumType::Int).test(a, 1), expected);
+            }
+        }
+    }
+}

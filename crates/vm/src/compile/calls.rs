@@ -1,0 +1,152 @@
+//! Calls, returns and exceptions.
+//!
+//! Traps cost nothing at run time: a call names its handler in its site, and a raise to a handler
+//! of the same function is a jump.
+
+use midspan_flambda::{Apply, Callee, NameId, Simple, Unwind, Var};
+use smallvec::SmallVec;
+
+use super::emitter::{Emitter, small_word};
+use crate::assembler::{Label, Operand, Reg};
+use crate::bytecode::Opcode;
+use crate::module::{HostCall, HostId};
+
+type Operands<'a> = SmallVec<[Operand<'a>; 6]>;
+
+impl<'a> Emitter<'a> {
+    pub(super) fn apply(&mut self, apply: &'a Apply) {
+        let mut words: SmallVec<[Simple; 6]> = apply.args[..].into();
+        let tail = apply.returns.is_none();
+        let (short, general, first): (&[Opcode], _, _) = match apply.callee {
+            Callee::Direct(code, closure) => {
+                words.extend(closure);
+                let entry = Operand::Target(self.out.entries[code]);
+                if tail {
+                    (&[Opcode::TailCall1, Opcode::TailCall2, Opcode::TailCall3, Opcode::TailCall4], Opcode::TailCall, entry)
+                } else {
+                    (&[Opcode::Call1, Opcode::Call2, Opcode::Call3, Opcode::Call4], Opcode::Call, entry)
+                }
+            }
+            Callee::Unknown(callee) => {
+                words.push(callee);
+                let signature = Operand::Sig(apply.signature);
+                if tail {
+                    (&[Opcode::TailApply1, Opcode::TailApply2, Opcode::TailApply3], Opcode::TailApply, signature)
+                } else {
+                    (&[Opcode::Apply1, Opcode::Apply2, Opcode::Apply3], Opcode::Apply, signature)
+                }
+            }
+            Callee::Host(name) => return self.host(name, apply),
+            Callee::Force => {
+                let thunk = Operands::from_slice(&[self.source(words[0])]);
+                return self.finish_call(if tail { Opcode::TailForce } else { Opcode::Force }, thunk, apply);
+            }
+        };
+        let direct = matches!(apply.callee, Callee::Direct(..));
+        let counted = if direct { words.len() } else { apply.args.len() };
+        let short = short.get(counted.wrapping_sub(1)).filter(|_| direct || self.program[apply.signature].is_uniform());
+        if let Some(&opcode) = short {
+            let sources = words.iter().map(|&word| self.source(word));
+            let operands = direct.then_some(first).into_iter().chain(sources).collect();
+            self.finish_call(opcode, operands, apply);
+        } else if tail {
+            self.move_all(&(0..).map(Reg).zip(words).collect::<Vec<_>>());
+            let callee = Operand::Reg(Reg(apply.args.len() as u32));
+            self.emit(general, &[first, callee][..if direct { 1 } else { 2 }]);
+        } else {
+            let list = self.list(&words);
+            self.finish_call(general, Operands::from_slice(&[first, Operand::List(&list)]), apply);
+        }
+    }
+
+    /// Writes a call and, unless it is a tail call, takes its results on to their continuation.
+    fn finish_call(&mut self, opcode: Opcode, mut operands: Operands<'_>, apply: &'a Apply) {
+        let Some(returns) = apply.returns else { return self.emit(opcode, &operands) };
+        let results = &self.function[returns].params[..];
+        let single = if let [result] = *results { Some(result) } else { None };
+        let handler = apply.unwind.as_ref().map(|unwind| self.landing_pad(unwind));
+        operands.push(Operand::Site { result: self.destination(single), frame: self.frame(), handler });
+        self.emit(opcode, &operands);
+        if results.len() > 1 {
+            let unused = self.temporary();
+            let place = |&result: &Var| self.registers.of[result].unwrap_or(unused);
+            self.emit(Opcode::Results, &[Operand::List(&results.iter().map(place).collect::<Vec<_>>())]);
+        }
+        self.jump_or_test(returns);
+    }
+
+    /// A host function has no frame here, so in tail position it is called and then returned from.
+    fn host(&mut self, name: NameId, apply: &'a Apply) {
+        let (host, list) = (Operand::Host(self.host_id(name, apply)), self.list(&apply.args));
+        if apply.returns.is_some() {
+            return self.finish_call(Opcode::Host, Operands::from_slice(&[host, Operand::List(&list)]), apply);
+        }
+        let result = self.destination(None);
+        let site = Operand::Site { result, frame: self.frame(), handler: None };
+        self.emit(Opcode::Host, &[host, Operand::List(&list), site]);
+        self.emit(Opcode::Return, &[Operand::Reg(result)]);
+    }
+
+    fn host_id(&mut self, name: NameId, apply: &Apply) -> HostId {
+        let (program, out) = (self.program, &mut *self.out);
+        *out.host_ids.entry((name, apply.signature)).or_insert_with(|| {
+            out.hosts.alloc(HostCall {
+                name: program[name].clone(),
+                signature: program[apply.signature].clone(),
+                span: program[apply.origin].span,
+            })
+        })
+    }
+
+    pub(super) fn give_back(&mut self, results: &[Simple]) {
+        match *results {
+            [] => self.emit(Opcode::ReturnSmall, &[Operand::Imm(1)]),
+            [result] => match small_word(result) {
+                Some(word) => self.emit(Opcode::ReturnSmall, &[Operand::Imm(word)]),
+                None => {
+                    let result = self.source(result);
+                    self.emit(Opcode::Return, &[result]);
+                }
+            },
+            _ => {
+                let list = self.list(results);
+                self.emit(Opcode::ReturnMany, &[Operand::List(&list)]);
+            }
+        }
+    }
+
+    pub(super) fn raise(&mut self, exception: Simple, unwind: Option<&Unwind>) {
+        if let Some(Unwind { handler, extra }) = unwind {
+            let args: SmallVec<[Simple; 4]> = std::iter::once(exception).chain(extra.iter().copied()).collect();
+            self.pass(*handler, &args);
+            return self.jump(self.labels[*handler]);
+        }
+        let again = exception.as_var().is_some_and(|var| self.caught[var]);
+        let exception = self.source(exception);
+        self.emit(if again { Opcode::Reraise } else { Opcode::Raise }, &[exception]);
+    }
+
+    fn landing_pad(&mut self, unwind: &'a Unwind) -> Label {
+        match self.pads.last() {
+            Some(&(label, last)) if last.handler == unwind.handler && last.extra == unwind.extra => label,
+            _ => {
+                let label = self.out.asm.label();
+                self.pads.push((label, unwind));
+                label
+            }
+        }
+    }
+
+    pub(super) fn landing_pads(&mut self) {
+        for (label, Unwind { handler, extra }) in std::mem::take(&mut self.pads) {
+            self.out.asm.place(label);
+            let params = &self.function[*handler].params;
+            self.move_all(&self.moves_into(&params[1..], extra).collect::<Vec<_>>());
+            if self.registers.of[params[0]].is_some() {
+                let exception = self.destination(Some(params[0]));
+                self.emit(Opcode::Catch, &[Operand::Reg(exception)]);
+            }
+            self.jump(self.labels[*handler]);
+        }
+    }
+}

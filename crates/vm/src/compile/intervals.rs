@@ -1,0 +1,103 @@
+//! When each variable is live, as one interval over the continuations in dominator order.
+//!
+//! An interval has no holes, so it is found in linear time. The order makes it sound as a root
+//! map too: wherever it covers, the definition has run, and every path from there stayed inside it.
+
+use midspan_base::IdMap;
+use midspan_flambda::{Cfg, Cont, Function, Simple, Var};
+
+use crate::module::{Interval, Position};
+
+/// A continuation's parameters are at its start, and each binding one further. Its terminator takes
+/// two positions: what a handler is passed is used at the second, after the call.
+pub(super) struct Intervals {
+    pub(super) of: IdMap<Var, Interval>,
+    pub(super) uses: IdMap<Var, u32>,
+    pub(super) starts: IdMap<Cont, Position>,
+    pub(super) end: Position,
+    /// The most operands that one binding or terminator has.
+    pub(super) widest: usize,
+}
+
+impl Intervals {
+    pub(super) fn new(function: &Function, cfg: &Cfg) -> Self {
+        let mut this = Self {
+            of: IdMap::filled(function.vars.len(), Interval::default()),
+            uses: IdMap::filled(function.vars.len(), 0),
+            starts: IdMap::filled(function.conts.len(), 0),
+            end: 0,
+            widest: 0,
+        };
+        for &cont in cfg.order() {
+            this.starts[cont] = this.end;
+            this.end += function[cont].bindings.len() as Position + 3;
+        }
+        let mut loops = this.loops(function, cfg).into_iter().peekable();
+        let mut open: Vec<Interval> = Vec::new();
+        for &cont in cfg.order() {
+            let start = this.starts[cont];
+            while open.pop_if(|inner| inner.end < start).is_some() {}
+            open.extend(loops.next_if(|next| next.start == start));
+            this.visit(function, cont, &open);
+        }
+        this
+    }
+
+    /// The span of each loop, in order, each stretched over the loops that start inside it.
+    fn loops(&self, function: &Function, cfg: &Cfg) -> Vec<Interval> {
+        let headers = cfg.order().iter().filter(|&&cont| cfg.is_loop_header(cont));
+        let mut loops: Vec<_> = headers.map(|&header| Interval { start: self.starts[header], end: 0 }).collect();
+        if loops.is_empty() {
+            return loops;
+        }
+        for &cont in cfg.order() {
+            let end = self.starts[cont] + function[cont].bindings.len() as Position + 2;
+            function[cont].terminator.for_each_target(|to| {
+                if self.starts[to] < end {
+                    let header = loops.partition_point(|known| known.start < self.starts[to]);
+                    loops[header].end = end;
+                }
+            });
+        }
+        let mut later: Vec<Interval> = Vec::new();
+        for outer in loops.iter_mut().rev() {
+            while let Some(inner) = later.pop_if(|inner| inner.start <= outer.end) {
+                outer.end = outer.end.max(inner.end);
+            }
+            later.push(*outer);
+        }
+        loops
+    }
+
+    fn visit(&mut self, function: &Function, cont: Cont, loops: &[Interval]) {
+        let mut at = self.starts[cont];
+        let cont = &function[cont];
+        for &param in &cont.params {
+            self.of[param] = Interval { start: at, end: at };
+        }
+        for binding in &cont.bindings {
+            at += 1;
+            binding.args.iter().for_each(|&arg| self.note_use(arg, at, loops));
+            self.of[binding.var] = Interval { start: at, end: at };
+            self.widest = self.widest.max(binding.args.len());
+        }
+        let mut operands = 0;
+        cont.terminator.for_each_operand(|&operand| {
+            operands += 1;
+            self.note_use(operand, at + 1, loops);
+        });
+        for &extra in cont.terminator.unwind().iter().flat_map(|unwind| &unwind.extra) {
+            self.note_use(extra, at + 2, loops);
+        }
+        self.widest = self.widest.max(operands).max(cont.params.len());
+    }
+
+    /// A use inside a loop that the definition is outside of lasts for the whole loop.
+    fn note_use(&mut self, operand: Simple, at: Position, loops: &[Interval]) {
+        let Simple::Var(var) = operand else { return };
+        let live = &mut self.of[var];
+        let outermost = loops.get(loops.partition_point(|open| open.start <= live.start));
+        live.end = live.end.max(outermost.map_or(at, |open| open.end));
+        self.uses[var] += 1;
+    }
+}

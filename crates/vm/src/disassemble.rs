@@ -1,0 +1,115 @@
+//! Bytecode as text.
+
+use std::fmt;
+
+use midspan_base::Id;
+use midspan_flambda::Code;
+
+use crate::bytecode::{CallSite, Field, Opcode, Pc};
+use crate::module::{Module, Relocation};
+
+impl Module {
+    /// Writes the instruction that starts at `offset` in `function`, and gives the next one's offset.
+    pub(crate) fn write_instruction(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        function: Code,
+        offset: u32,
+    ) -> Result<u32, fmt::Error> {
+        let mut reader = Reader { module: self, function, offset };
+        let opcode: Opcode = reader.read();
+        write!(f, "{opcode:?}")?;
+        for (index, &field) in opcode.fields().iter().enumerate() {
+            f.write_str(if index == 0 { " " } else { ", " })?;
+            reader.field(f, field)?;
+        }
+        Ok(reader.offset)
+    }
+
+    fn write_name(&self, f: &mut fmt::Formatter<'_>, function: Code) -> fmt::Result {
+        let name = self.functions[function].name.as_deref().unwrap_or("");
+        write!(f, "{}#{}", name.escape_debug(), function.index())
+    }
+}
+
+struct Reader<'a> {
+    module: &'a Module,
+    function: Code,
+    offset: u32,
+}
+
+impl Reader<'_> {
+    fn read<T: Copy>(&mut self) -> T {
+        let units = size_of::<T>() / 2;
+        let field = &self.module.code[self.offset as usize..][..units];
+        self.offset += units as u32;
+        // SAFETY: reading starts at an instruction and follows its fields.
+        unsafe { Pc(field.as_ptr()).read() }
+    }
+
+    fn field(&mut self, f: &mut fmt::Formatter<'_>, field: Field) -> fmt::Result {
+        let Module { relocations, tables, hosts, .. } = self.module;
+        if let Ok(found) = relocations.binary_search_by_key(&self.offset, |&(offset, _)| offset) {
+            self.offset += if field == Field::Wide { 4 } else { 2 };
+            return match relocations[found].1 {
+                Relocation::Symbol(symbol) => write!(f, "static#{}", symbol.index()),
+                Relocation::Signature(sig) => write!(f, "{}", tables[sig]),
+                Relocation::Host(host) => write!(f, "{:?}", hosts[host].name),
+            };
+        }
+        match field {
+            Field::Reg => write!(f, "r{}", self.read::<u16>()),
+            Field::Far => write!(f, "r{}", self.read::<u32>()),
+            Field::Small => write!(f, "{}", self.read::<u16>()),
+            Field::Imm => write!(f, "{}", self.read::<i32>()),
+            Field::Wide => write!(f, "{:#x}", self.read::<u64>()),
+            Field::Target => {
+                let distance = self.read();
+                self.target(f, distance)
+            }
+            Field::List | Field::Table => {
+                let (item, extra) = if field == Field::List { (Field::Far, 0) } else { (Field::Target, 1) };
+                f.write_str("[")?;
+                for index in 0..self.read::<u32>() + extra {
+                    f.write_str(if index == 0 { "" } else { " " })?;
+                    self.field(f, item)?;
+                }
+                f.write_str("]")
+            }
+            Field::Site => {
+                let CallSite { result, handler, .. } = self.read();
+                write!(f, "to r{result}")?;
+                if handler != 0 {
+                    f.write_str(" or ")?;
+                    self.target(f, handler)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn target(&self, f: &mut fmt::Formatter<'_>, distance: i32) -> fmt::Result {
+        let offset = self.offset.wrapping_add_signed(distance);
+        let function = self.module.site(offset).function;
+        match offset - self.module.functions[function].entry {
+            local if local > 0 && function == self.function => write!(f, "@{local}"),
+            _ => self.module.write_name(f, function),
+        }
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (code, function) in self.functions.iter() {
+            self.write_name(f, code)?;
+            f.write_str(":\n")?;
+            let mut offset = function.entry;
+            while offset < function.end {
+                write!(f, "{:6}  ", offset - function.entry)?;
+                offset = self.write_instruction(f, code, offset)?;
+                f.write_str("\n")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! The state of a VM, apart from its heap, and how the host enters it.
+//!
+//! Outside the interpreter's loop, `fp` and `pc` are the innermost frame and the end of the
+//! instruction that it stopped at. Each entry from the host starts an activation, whose outermost
+//! frame returns to a stub that halts.
+
+mod apply;
+mod checks;
+mod interpret;
+mod load;
+mod stack;
+mod stubs;
+mod unwind;
+mod watch;
+
+use std::rc::Rc;
+
+use midspan_base::Signature;
+use midspan_runtime::{Engine, FaultKind, Heap, HostFunction, Hosts, Limit, Unwind, Word};
+
+use crate::bytecode::Pc;
+use load::Image;
+pub(crate) use load::Initialiser;
+use stack::{RootMaps, Stack};
+use stubs::Stubs;
+use unwind::Trace;
+use watch::Watch;
+
+/// Whether the interpreter checks each operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Checked,
+    Unchecked,
+}
+
+pub(crate) struct Machine {
+    fp: *mut Word,
+    pc: Pc,
+    stack: Stack,
+    /// Where each outer activation stopped: the offset of its frame, and its `pc`.
+    suspended: Vec<(usize, Pc)>,
+    /// The exception last raised, for its handler to take.
+    exception: Word,
+    trace: Trace,
+    /// The results of a call that has several.
+    results: Vec<Word>,
+    stubs: Stubs,
+    images: Vec<Image>,
+    root_maps: RootMaps,
+    linked: Vec<(HostFunction, Signature)>,
+    hosts: Rc<Hosts>,
+    mode: Mode,
+    pub(crate) watch: Watch,
+}
+
+/// Ends an activation, even when a host function panics.
+struct Activation<'a>(&'a mut Machine);
+
+impl Drop for Activation<'_> {
+    fn drop(&mut self) {
+        let machine = &mut *self.0;
+        if let Some((offset, pc)) = machine.suspended.pop() {
+            (machine.fp, machine.pc) = (machine.stack.at(offset), pc);
+            machine.watch.leave_above(offset);
+        }
+    }
+}
+
+impl Machine {
+    pub(crate) fn new(hosts: Hosts, mode: Mode) -> Self {
+        let (stack, stubs) = (Stack::new(), Stubs::new());
+        Self {
+            fp: stack.at(0),
+            pc: stubs.halt,
+            stack,
+            suspended: Vec::new(),
+            exception: Word::UNIT,
+            trace: Trace::new(),
+            results: Vec::new(),
+            stubs,
+            images: Vec::new(),
+            root_maps: RootMaps::default(),
+            linked: Vec::new(),
+            hosts: Rc::new(hosts),
+            mode,
+            watch: Watch::default(),
+        }
+    }
+
+    /// Runs the code at `entry` in a new activation, with `registers` as its first registers.
+    ///
+    /// # Safety
+    /// `heap` is this machine's, the machine is idle or stopped at a call, and `entry` expects
+    /// those registers and returns one value.
+    pub(crate) unsafe fn activate(
+        &mut self,
+        heap: &mut Heap,
+        entry: Pc,
+        registers: &[&[Word]],
+    ) -> Result<Word, Unwind> {
+        if self.suspended.len() > heap.limits.callbacks {
+            return Err(FaultKind::Limit(Limit::Callbacks(heap.limits.callbacks)).into());
+        }
+        let count: usize = registers.iter().map(|part| part.len()).sum();
+        // SAFETY: the machine is stopped at a call site, and the frames are made before they are
+        // used. The region that is closed is no newer than any that is still in use.
+        unsafe {
+            let base = self.pc.site().frame as usize;
+            if !self.reserve(heap, base + stubs::HALT_FRAME + count)? {
+                return Err(FaultKind::Limit(Limit::Stack(heap.limits.stack)).into());
+            }
+            self.suspended.push((self.stack.offset(self.fp), self.pc));
+            let activation = Activation(self);
+            let this = &mut *activation.0;
+            (this.fp, this.pc) = (this.fp.add(base), this.stubs.halt);
+            this.push_frame();
+            for (index, &word) in registers.iter().copied().flatten().enumerate() {
+                this.fp.add(index).write(word);
+            }
+            this.pc = entry;
+            let regions = heap.begin_region();
+            let outcome = midspan_base::descend(|| this.run(heap));
+            if matches!(outcome, Err(Unwind::Fault(_) | Unwind::Exit(_))) {
+                heap.end_region(regions);
+            }
+            outcome
+        }
+    }
+
+    /// Interprets until the activation halts, sending exceptions from the host to their handlers.
+    unsafe fn run(&mut self, heap: &mut Heap) -> Result<Word, Unwind> {
+        let watched = self.watch.is_on(heap);
+        loop {
+            // SAFETY: `fp` and `pc` are at an instruction of a frame that is set up for it.
+            unsafe {
+                let stopped = match (self.mode, watched) {
+                    (Mode::Checked, false) => self.interpret::<true, false>(heap),
+                    (Mode::Checked, true) => self.interpret::<true, true>(heap),
+                    (Mode::Unchecked, false) => self.interpret::<false, false>(heap),
+                    (Mode::Unchecked, true) => self.interpret::<false, true>(heap),
+                };
+                match stopped {
+                    Ok(result) => return Ok(result),
+                    Err(unwind) => self.recover(heap, unwind)?,
+                }
+            }
+        }
+    }
+
+    /// Starts a callee's frame for the call site at `pc`.
+    unsafe fn push_frame(&mut self) {
+        // SAFETY: the site gives the size of a frame that the stack has room for.
+        unsafe {
+            self.fp = self.fp.add(self.pc.site().frame as usize);
+            self.fp.sub(1).write(self.pc.to_word());
+        }
+    }
+
+    /// Drops the innermost frame, which leaves its caller stopped at the call site.
+    unsafe fn pop_frame(&mut self) {
+        // SAFETY: a frame has a return address below it.
+        (self.fp, self.pc) = unsafe { stack::caller(self.fp) };
+    }
+
+    /// Gives the result of the call that the machine is stopped at.
+    unsafe fn deliver(&mut self, result: Word) {
+        // SAFETY: the site names a register of the frame.
+        unsafe { self.fp.add(self.pc.site().result.into()).write(result) };
+    }
+}
+
+impl Engine for Machine {
+    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word]) -> Result<Word, Unwind> {
+        if args.len() > crate::bytecode::MAX_ARGUMENTS {
+            return Err(midspan_runtime::Fault::new("too many arguments for one call").into());
+        }
+        let signature = self.stubs.uniform(args.len());
+        let entry = self.stubs.of(signature).apply;
+        // SAFETY: the stub applies the register after the arguments to them.
+        unsafe { self.activate(heap, entry, &[args, &[callee]]) }
+    }
+
+    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind> {
+        // SAFETY: the stub forces its first register.
+        unsafe { self.activate(heap, self.stubs.force, &[&[value]]) }
+    }
+}

@@ -1,0 +1,159 @@
+//! The stack: growing it, walking it, and finding the roots in it.
+
+use std::alloc::{self, Layout};
+use std::rc::Rc;
+
+use midspan_runtime::{FaultKind, Heap, Roots, Unwind, Word};
+use rustc_hash::FxHashMap;
+
+use super::Machine;
+use crate::assembler::Reg;
+use crate::bytecode::{GUARANTEED_WORDS, Pc};
+
+/// Frames hold no address of the stack, so it can move when it grows.
+pub(super) struct Stack {
+    /// A frame that starts at or below this has its guaranteed words.
+    pub(super) limit: *mut Word,
+    start: *mut Word,
+    layout: Layout,
+}
+
+impl Stack {
+    pub(super) fn new() -> Self {
+        let layout = Layout::new::<[Word; GUARANTEED_WORDS]>();
+        // SAFETY: the layout is not empty.
+        let start = unsafe { alloc::alloc(layout) }.cast::<Word>();
+        if start.is_null() {
+            alloc::handle_alloc_error(layout);
+        }
+        Self { limit: start, start, layout }
+    }
+
+    pub(super) fn at(&self, offset: usize) -> *mut Word {
+        self.start.wrapping_add(offset)
+    }
+
+    pub(super) fn offset(&self, fp: *mut Word) -> usize {
+        (fp as usize - self.start as usize) / size_of::<Word>()
+    }
+
+    /// Moves the limit up to `words`.
+    fn grow(&mut self, words: usize) -> Option<()> {
+        let layout = Layout::array::<Word>(words + GUARANTEED_WORDS).ok()?;
+        // SAFETY: the block was allocated with the old layout, and the new one is not empty.
+        let start = unsafe { alloc::realloc(self.start.cast(), self.layout, layout.size()) };
+        self.start = std::ptr::NonNull::new(start)?.as_ptr().cast();
+        (self.limit, self.layout) = (self.at(words), layout);
+        Some(())
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        // SAFETY: the block was allocated with this layout.
+        unsafe { alloc::dealloc(self.start.cast(), self.layout) }
+    }
+}
+
+/// The frame below `fp`, and the return address into it.
+///
+/// # Safety
+/// `fp` is a frame that was called.
+#[inline(always)]
+pub(super) unsafe fn caller(fp: *mut Word) -> (*mut Word, Pc) {
+    // SAFETY: the return address is just below a frame, and follows a call site.
+    unsafe {
+        let pc = Pc::from_word(*fp.sub(1));
+        (fp.sub(pc.site().frame as usize), pc)
+    }
+}
+
+/// The frames of one activation, from `fp` and `pc` outwards.
+///
+/// # Safety
+/// They are a frame and a place in its code, and the stack keeps its frames meanwhile.
+pub(super) unsafe fn frames(fp: *mut Word, pc: Pc, halt: Pc) -> impl Iterator<Item = (*mut Word, Pc)> {
+    // SAFETY: every frame but the one that halts was called.
+    let outer = move |&(fp, pc): &(*mut Word, Pc)| (pc != halt).then(|| unsafe { caller(fp) });
+    std::iter::successors(Some((fp, pc)), outer).take_while(move |&(_, pc)| pc != halt)
+}
+
+/// The root registers at each place where a frame has stopped, worked out when first needed.
+#[derive(Default)]
+pub(super) struct RootMaps {
+    known: FxHashMap<Pc, Rc<[Reg]>>,
+    size: usize,
+}
+
+impl Machine {
+    /// Makes room for a frame `words` above `fp`. False if the stack limit forbids it.
+    #[cold]
+    pub(super) fn reserve(&mut self, heap: &Heap, words: usize) -> Result<bool, FaultKind> {
+        let (offset, size) = (self.stack.offset(self.fp), self.stack.offset(self.stack.limit));
+        let (needed, most) = (offset + words, heap.limits.stack / size_of::<Word>());
+        if needed > size && needed <= most {
+            let wanted = (size * 2).max(needed + 1024).min(most);
+            self.stack.grow(wanted).ok_or(FaultKind::OutOfMemory)?;
+            self.fp = self.stack.at(offset);
+        }
+        Ok(needed <= size.max(most))
+    }
+
+    /// Makes room for `words` in the frame just started at `fp`, or else abandons that frame.
+    ///
+    /// # Safety
+    /// `fp` is a frame that was called.
+    #[cold]
+    #[inline(never)]
+    pub(super) unsafe fn reserve_frame(&mut self, heap: &mut Heap, words: usize) -> Result<(), Unwind> {
+        let outcome = self.reserve(heap, words);
+        if outcome == Ok(true) {
+            return Ok(());
+        }
+        // SAFETY: without its callee, the caller is stopped at a call site.
+        unsafe {
+            self.pop_frame();
+            outcome?;
+            Err(Rc::clone(&self.hosts).stack_overflow(heap, self))
+        }
+    }
+
+    fn root_map(&mut self, pc: Pc) -> Rc<[Reg]> {
+        const MAX_CACHED: usize = 1 << 20;
+        if let Some(known) = self.root_maps.known.get(&pc) {
+            return Rc::clone(known);
+        }
+        let map: Rc<[Reg]> = match self.site(pc) {
+            Some((module, site)) => module.roots(site).collect(),
+            None => self.stubs.roots(pc).into(),
+        };
+        if self.root_maps.size > MAX_CACHED {
+            self.root_maps = RootMaps::default();
+        }
+        self.root_maps.size += map.len();
+        self.root_maps.known.insert(pc, Rc::clone(&map));
+        map
+    }
+}
+
+impl Roots for Machine {
+    fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
+        visit(&mut self.exception);
+        let mut count = 0;
+        let mut last: Option<(Pc, Rc<[Reg]>)> = None;
+        for activation in 0..=self.suspended.len() {
+            let suspended = self.suspended.get(activation);
+            let (fp, pc) = suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc));
+            // SAFETY: the machine is stopped, and a root map names registers that hold values.
+            unsafe {
+                for (fp, pc) in frames(fp, pc, self.stubs.halt) {
+                    last.take_if(|(at, _)| *at != pc);
+                    let (_, map) = last.get_or_insert_with(|| (pc, self.root_map(pc)));
+                    map.iter().for_each(|reg| visit(&mut *fp.add(reg.0 as usize)));
+                    count += 1;
+                }
+            }
+        }
+        count
+    }
+}

@@ -1,0 +1,45 @@
+//! Watching a run. A VM without an observer runs an interpreter that has no trace of one.
+
+use std::fmt;
+
+use midspan_base::Span;
+use midspan_runtime::Frame;
+
+use crate::Module;
+
+/// Sees frames and instructions. Every method does nothing unless it is overridden.
+pub trait Observer {
+    /// A function starts. The frame's span is that of the function.
+    fn enter(&mut self, frame: &Frame) {
+        let _ = frame;
+    }
+
+    /// The innermost function has returned, raised, faulted or made a tail call.
+    fn leave(&mut self) {}
+
+    /// An instruction is about to run.
+    fn step(&mut self, step: &Step<'_>) {
+        let _ = step;
+    }
+}
+
+/// One instruction. `Display` disassembles it.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub(crate) module: &'a Module,
+    pub(crate) offset: u32,
+}
+
+impl Step<'_> {
+    /// The source that it was compiled from.
+    pub fn span(&self) -> Span {
+        self.module.tables[self.module.site(self.offset).origin].span
+    }
+}
+
+impl fmt::Display for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = self.module.site(self.offset).function;
+        self.module.write_instruction(f, function, self.offset).map(drop)
+    }
+}
