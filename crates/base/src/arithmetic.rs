@@ -256,10 +256,15 @@ impl OverflowOp {
 }
 
 impl Comparison {
+    /// Whether this is one of the four unsigned comparisons.
+    pub const fn is_unsigned(self) -> bool {
+        matches!(self, Self::ULt | Self::ULe | Self::UGt | Self::UGe)
+    }
+
     /// Compares numbers of type `ty`, with floats as their bits.
     #[inline]
     pub fn apply(self, ty: NumType, a: i64, b: i64) -> bool {
-        let unsigned = matches!(self, Self::ULt | Self::ULe | Self::UGt | Self::UGe);
+        let unsigned = self.is_unsigned();
         // Sign extension keeps the unsigned order, so the width does not matter.
         let order = match ty {
             NumType::F64 => f64::from_bits(a as u64).partial_cmp(&f64::from_bits(b as u64)),

@@ -1,6 +1,41 @@
-//! A compiler middle end. A front-end builds [`lambda`] units, and Midspan compiles and runs them.
+//! A compiler middle end. A front-end builds [`lambda`] units, a [`Compiler`] makes a [`Program`]
+//! of them, and a [`Runtime`] runs it with the front-end's [`host`] functions.
+//!
+//! This is the one crate that a front-end names, and its items are the ones that stay supported.
+//!
+//! ```
+//! use midspan::host::{Effects, Hosts};
+//! use midspan::lambda::{Builder, Layout};
+//! use midspan::{Compiler, Options, Runtime};
+//!
+//! let b = Builder::new();
+//! let x = b.var("x", Layout::INT);
+//! let square = b.function([x], b.host("times", [b.get(x), b.get(x)], Layout::INT));
+//! let unit = b.finish("main", b.apply(square, [b.int(7)]))?;
+//!
+//! let mut compiler = Compiler::new(Options::new());
+//! compiler.add(&unit)?;
+//! let program = compiler.compile()?;
+//!
+//! let mut hosts = Hosts::new();
+//! hosts.leaf("times", Effects::Pure, |a: i64, b: i64| a * b);
+//! let mut runtime = Runtime::new(hosts);
+//! runtime.run(&program)?;
+//! assert_eq!(runtime.enter(|cx| cx.int(cx.export("main")?))?, 49);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod compiler;
+mod imports;
+mod options;
+mod runtime;
+
+pub use compiler::{Compiler, Metrics, Program, Stage};
 pub use midspan_base::{Diagnostic, FileId, Location, Name, Sources, Span, descend};
+pub use midspan_runtime::Limits;
+pub use midspan_vm::{Observer, Step};
+pub use options::{Level, Options};
+pub use runtime::{RunError, Runtime, RuntimeOptions};
 
 /// The direct-style IR that a front-end builds.
 pub mod lambda {

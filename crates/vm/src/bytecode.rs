@@ -167,7 +167,8 @@ pub(crate) struct Outcomes(pub(crate) u16);
 
 impl Outcomes {
     pub(crate) fn of(comparison: Comparison, ty: NumType) -> Self {
-        let bits = |number: f64| if ty == NumType::F64 { number.to_bits() as i64 } else { number as i64 };
+        let bits =
+            |number: f64| if ty == NumType::F64 { number.to_bits() as i64 } else { number as i64 };
         let holds = |a: f64| u16::from(comparison.apply(ty, bits(a), bits(1.0)));
         Self(holds(0.0) | holds(1.0) << 1 | holds(2.0) << 2 | holds(f64::NAN) << 3)
     }
@@ -275,7 +276,8 @@ mod tests {
         let floats = [-1.0, -0.0, 0.0, 2.5, f64::INFINITY, f64::NAN];
         for &comparison in Comparison::ALL {
             for (a, b) in floats.iter().flat_map(|&a| floats.map(|b| (a, b))) {
-                let expected = comparison.apply(NumType::F64, a.to_bits() as i64, b.to_bits() as i64);
+                let expected =
+                    comparison.apply(NumType::F64, a.to_bits() as i64, b.to_bits() as i64);
                 assert_eq!(Outcomes::of(comparison, NumType::F64).test(a, b), expected);
             }
             for a in 0..3 {

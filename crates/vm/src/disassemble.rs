@@ -68,7 +68,8 @@ impl Reader<'_> {
                 self.target(f, distance)
             }
             Field::List | Field::Table => {
-                let (item, extra) = if field == Field::List { (Field::Far, 0) } else { (Field::Target, 1) };
+                let (item, extra) =
+                    if field == Field::List { (Field::Far, 0) } else { (Field::Target, 1) };
                 f.write_str("[")?;
                 for index in 0..self.read::<u32>() + extra {
                     f.write_str(if index == 0 { "" } else { " " })?;

@@ -54,7 +54,10 @@ impl Vm {
     }
 
     /// Replaces the observer, and gives back the old one.
-    pub fn set_observer(&mut self, observer: Option<Box<dyn Observer>>) -> Option<Box<dyn Observer>> {
+    pub fn set_observer(
+        &mut self,
+        observer: Option<Box<dyn Observer>>,
+    ) -> Option<Box<dyn Observer>> {
         std::mem::replace(&mut self.machine.watch.observer, observer)
     }
 

@@ -25,37 +25,52 @@ impl Emitter<'_> {
             Op::BeginRegion => self.compute(Opcode::BeginRegion, binding, &[], &[]),
             Op::EndRegion => self.perform(Opcode::EndRegion, binding, &[]),
             Op::MakeThunk => self.allocate(Header::thunk(ThunkState::Pending), binding),
-            Op::InitThunk => self.perform(Opcode::SetThunk, binding, &[Small(ThunkState::Pending as u16)]),
-            Op::Load(cell) => self.compute(Opcode::LoadCell, binding, &[], &[Operand::Symbol(cell)]),
+            Op::InitThunk => {
+                self.perform(Opcode::SetThunk, binding, &[Small(ThunkState::Pending as u16)])
+            }
+            Op::Load(cell) => {
+                self.compute(Opcode::LoadCell, binding, &[], &[Operand::Symbol(cell)])
+            }
             Op::Store(cell) => {
                 let value = self.source(args[0]);
                 self.emit(Opcode::StoreCell, &[Operand::Symbol(cell), value]);
                 self.give_unit(binding);
             }
             Op::Record(code) => {
-                let unboxed = args.iter().filter(|&&arg| self.function.kind(arg) != Kind::Value).count();
+                let unboxed =
+                    args.iter().filter(|&&arg| self.function.kind(arg) != Kind::Value).count();
                 let narrow = u16::try_from(unboxed).expect("the validator limits unboxed words");
                 let header = Operand::Wide(Header::closure(narrow, args.len() - unboxed).0);
-                let opcode = if binding.region.is_some() { Opcode::ClosureLocal } else { Opcode::Closure };
+                let opcode =
+                    if binding.region.is_some() { Opcode::ClosureLocal } else { Opcode::Closure };
                 let (entry, words) = (Operand::Target(self.out.entries[code]), self.list(args));
                 self.compute(opcode, binding, &[], &[header, entry, Operand::List(&words)]);
             }
             Op::Word(index, kind) => {
-                let opcode = if kind == Kind::Value { Opcode::Captured } else { Opcode::CapturedUnboxed };
+                let opcode =
+                    if kind == Kind::Value { Opcode::Captured } else { Opcode::CapturedUnboxed };
                 self.compute(opcode, binding, args, &[Imm(index.saturating_add(1) as i32)]);
             }
-            Op::InitWord(index) => self.store(Opcode::SetCaptured, index.saturating_add(1), binding),
-            Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => unreachable!("closures are lowered"),
+            Op::InitWord(index) => {
+                self.store(Opcode::SetCaptured, index.saturating_add(1), binding)
+            }
+            Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => {
+                unreachable!("closures are lowered")
+            }
         }
     }
 
     fn prim(&mut self, prim: Prim, binding: &Binding) {
         let args = &binding.args[..];
-        let by = |this: &mut Self, opcode, selectors: &[Operand<'_>]| this.compute(opcode, binding, args, selectors);
+        let by = |this: &mut Self, opcode, selectors: &[Operand<'_>]| {
+            this.compute(opcode, binding, args, selectors)
+        };
         match prim {
             Prim::Int(IntType::Int, op) => self.tagged(op, binding),
             Prim::Int(ty, op) => by(self, Opcode::Integer, &[Small(ty as u16), Small(op as u16)]),
-            Prim::Overflows(ty, op) => by(self, Opcode::Overflows, &[Small(ty as u16), Small(op as u16)]),
+            Prim::Overflows(ty, op) => {
+                by(self, Opcode::Overflows, &[Small(ty as u16), Small(op as u16)])
+            }
             Prim::Order(_) => by(self, Opcode::Order, &[]),
             Prim::SwapBytes(ty) => by(self, Opcode::SwapBytes, &[Small(ty as u16)]),
             Prim::Float(FloatOp::Add) => by(self, Opcode::FloatAdd, &[]),
@@ -68,8 +83,12 @@ impl Emitter<'_> {
             Prim::Compare(ty, comparison) => self.compare(ty, comparison, binding),
             Prim::Same => self.compare(NumType::Int, Comparison::Eq, binding),
             Prim::Convert(NumType::Int, NumType::F64) => by(self, Opcode::IntToFloat, &[]),
-            Prim::Convert(from, to) => by(self, Opcode::Convert, &[Small(from as u16), Small(to as u16)]),
-            Prim::FloatToBits | Prim::FloatFromBits | Prim::Opaque(_) => by(self, Opcode::Move, &[]),
+            Prim::Convert(from, to) => {
+                by(self, Opcode::Convert, &[Small(from as u16), Small(to as u16)])
+            }
+            Prim::FloatToBits | Prim::FloatFromBits | Prim::Opaque(_) => {
+                by(self, Opcode::Move, &[])
+            }
             Prim::Box(boxed) => self.allocate(Header::boxed(boxed), binding),
             Prim::Unbox(boxed) => by(self, Opcode::Unbox, &[Small(boxed.shape() as u16)]),
             Prim::Is(shape) => by(self, Opcode::Is, &[Small(shape as u16)]),
@@ -89,13 +108,21 @@ impl Emitter<'_> {
             Prim::BytesGet(Width::U8) => by(self, Opcode::GetByte, &[]),
             Prim::BytesGet(width) => by(self, Opcode::GetBytes, &[Small(width as u16)]),
             Prim::BytesSet(Width::U8) => self.perform(Opcode::SetByte, binding, &[]),
-            Prim::BytesSet(width) => self.perform(Opcode::SetBytes, binding, &[Small(width as u16)]),
+            Prim::BytesSet(width) => {
+                self.perform(Opcode::SetBytes, binding, &[Small(width as u16)])
+            }
             Prim::BytesOrder => by(self, Opcode::OrderBytes, &[]),
         }
     }
 
     /// An instruction of the binding's result, `sources`, and `rest`.
-    fn compute(&mut self, opcode: Opcode, binding: &Binding, sources: &[Simple], rest: &[Operand<'_>]) {
+    fn compute(
+        &mut self,
+        opcode: Opcode,
+        binding: &Binding,
+        sources: &[Simple],
+        rest: &[Operand<'_>],
+    ) {
         let mut operands = SmallVec::<[_; 6]>::new();
         operands.push(Operand::Reg(self.destination(Some(binding.var))));
         sources.iter().for_each(|&source| operands.push(self.source(source)));
@@ -105,14 +132,16 @@ impl Emitter<'_> {
 
     /// An instruction of the binding's operands and `rest`, which gives no result.
     fn perform(&mut self, opcode: Opcode, binding: &Binding, rest: &[Operand<'_>]) {
-        let mut operands: SmallVec<[_; 6]> = binding.args.iter().map(|&arg| self.source(arg)).collect();
+        let mut operands: SmallVec<[_; 6]> =
+            binding.args.iter().map(|&arg| self.source(arg)).collect();
         operands.extend_from_slice(rest);
         self.emit(opcode, &operands);
         self.give_unit(binding);
     }
 
     fn store(&mut self, opcode: Opcode, index: u32, binding: &Binding) {
-        let operands = [self.source(binding.args[0]), Imm(index as i32), self.source(binding.args[1])];
+        let operands =
+            [self.source(binding.args[0]), Imm(index as i32), self.source(binding.args[1])];
         self.emit(opcode, &operands);
         self.give_unit(binding);
     }
@@ -179,14 +208,17 @@ impl Emitter<'_> {
             Elements::Either => (Opcode::GetEither, None),
         };
         match fixed.zip(small_int(binding.args[1]).filter(|&index| index >= 0)) {
-            Some((opcode, index)) => self.compute(opcode, binding, &binding.args[..1], &[Imm(index)]),
+            Some((opcode, index)) => {
+                self.compute(opcode, binding, &binding.args[..1], &[Imm(index)])
+            }
             None => self.compute(indexed, binding, &binding.args, &[]),
         }
     }
 
     fn allocate(&mut self, header: Header, binding: &Binding) {
         let (header, fields) = (Operand::Wide(header.0), &binding.args[..]);
-        let short = [Opcode::Alloc1, Opcode::Alloc2, Opcode::Alloc3].get(fields.len().wrapping_sub(1));
+        let short =
+            [Opcode::Alloc1, Opcode::Alloc2, Opcode::Alloc3].get(fields.len().wrapping_sub(1));
         if let Some(&opcode) = short.filter(|_| binding.region.is_none()) {
             let fields = fields.iter().map(|&field| self.source(field));
             let operands: SmallVec<[_; 4]> = std::iter::once(header).chain(fields).collect();

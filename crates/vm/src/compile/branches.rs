@@ -48,18 +48,29 @@ impl<'a> Emitter<'a> {
         let cont = &self.function[cont];
         let bindings = &cont.bindings[..];
         match &cont.terminator {
-            Terminator::If(condition, ..) => Some(self.fuse(bindings, *condition).unwrap_or(Test {
-                subject: Subject::Compare(NumType::Int, Comparison::Ne, *condition, Simple::UNIT),
-                bindings: 0,
-                origin: Origin::NONE,
-            })),
+            Terminator::If(condition, ..) => {
+                Some(self.fuse(bindings, *condition).unwrap_or(Test {
+                    subject: Subject::Compare(
+                        NumType::Int,
+                        Comparison::Ne,
+                        *condition,
+                        Simple::UNIT,
+                    ),
+                    bindings: 0,
+                    origin: Origin::NONE,
+                }))
+            }
             Terminator::Switch(switch) => {
                 let tags = switch.arms.iter().all(|arm| arm.low >= 0 && arm.high < 256);
                 Some(match self.feeding(bindings, switch.scrutinee) {
                     Some(Binding { op: Op::Prim(Prim::Tag), args, origin, .. }) if tags => {
                         Test { subject: Subject::Tag(args[0]), bindings: 1, origin: *origin }
                     }
-                    _ => Test { subject: Subject::Int(switch.scrutinee), bindings: 0, origin: switch.origin },
+                    _ => Test {
+                        subject: Subject::Int(switch.scrutinee),
+                        bindings: 0,
+                        origin: switch.origin,
+                    },
                 })
             }
             _ => None,
@@ -76,12 +87,15 @@ impl<'a> Emitter<'a> {
             _ => return None,
         };
         let earlier = &bindings[..bindings.len() - 1];
-        let fed = |operand, prim| self.feeding(earlier, operand).filter(|by| by.op == Op::Prim(prim));
-        let two = |subject, first: &Binding| Some(Test { subject, bindings: 2, origin: first.origin });
+        let fed =
+            |operand, prim| self.feeding(earlier, operand).filter(|by| by.op == Op::Prim(prim));
+        let two =
+            |subject, first: &Binding| Some(Test { subject, bindings: 2, origin: first.origin });
         if let (Comparison::ULt, Some(length)) = (comparison, fed(b, Prim::Length)) {
             return two(Subject::Inside(length.args[0], a), length);
         }
-        if let (Comparison::Eq, Some(load), Simple::Literal(Literal::Int(number))) = (comparison, fed(a, Prim::Tag), b)
+        if let (Comparison::Eq, Some(load), Simple::Literal(Literal::Int(number))) =
+            (comparison, fed(a, Prim::Tag), b)
             && let Some(tag) = tag(number)
         {
             return two(Subject::HasTag(load.args[0], tag), load);
@@ -113,7 +127,9 @@ impl<'a> Emitter<'a> {
         let test = self.test(cont).expect("the continuation branches");
         self.site(self.live.starts[cont], test.origin);
         match self.function[cont].terminator {
-            Terminator::If(_, then, otherwise) => self.choose(test.subject, self.labels[then], self.labels[otherwise]),
+            Terminator::If(_, then, otherwise) => {
+                self.choose(test.subject, self.labels[then], self.labels[otherwise])
+            }
             Terminator::Switch(ref switch) => self.switch(test.subject, switch),
             _ => unreachable!("the continuation branches"),
         }
@@ -234,8 +250,11 @@ impl<'a> Emitter<'a> {
 
     /// A table where the runs are dense, and a binary search down to where they are.
     fn search(&mut self, int: Simple, runs: &[Run], default: Label) {
-        let compare = |comparison, bound| Subject::Compare(NumType::Int, comparison, int, Simple::int(bound));
-        let (Some(first), Some(last)) = (runs.first(), runs.last()) else { return self.jump(default) };
+        let compare =
+            |comparison, bound| Subject::Compare(NumType::Int, comparison, int, Simple::int(bound));
+        let (Some(first), Some(last)) = (runs.first(), runs.last()) else {
+            return self.jump(default);
+        };
         let dense = last.high.abs_diff(first.low) < 8 * runs.len() as u64;
         if runs.len() > 1 && dense && i32::try_from(first.low).is_ok() {
             self.table(Opcode::Switch, int, runs, default);

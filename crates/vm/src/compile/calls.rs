@@ -22,16 +22,33 @@ impl<'a> Emitter<'a> {
                 words.extend(closure);
                 let entry = Operand::Target(self.out.entries[code]);
                 if tail {
-                    (&[Opcode::TailCall1, Opcode::TailCall2, Opcode::TailCall3, Opcode::TailCall4], Opcode::TailCall, entry)
+                    (
+                        &[
+                            Opcode::TailCall1,
+                            Opcode::TailCall2,
+                            Opcode::TailCall3,
+                            Opcode::TailCall4,
+                        ],
+                        Opcode::TailCall,
+                        entry,
+                    )
                 } else {
-                    (&[Opcode::Call1, Opcode::Call2, Opcode::Call3, Opcode::Call4], Opcode::Call, entry)
+                    (
+                        &[Opcode::Call1, Opcode::Call2, Opcode::Call3, Opcode::Call4],
+                        Opcode::Call,
+                        entry,
+                    )
                 }
             }
             Callee::Unknown(callee) => {
                 words.push(callee);
                 let signature = Operand::Sig(apply.signature);
                 if tail {
-                    (&[Opcode::TailApply1, Opcode::TailApply2, Opcode::TailApply3], Opcode::TailApply, signature)
+                    (
+                        &[Opcode::TailApply1, Opcode::TailApply2, Opcode::TailApply3],
+                        Opcode::TailApply,
+                        signature,
+                    )
                 } else {
                     (&[Opcode::Apply1, Opcode::Apply2, Opcode::Apply3], Opcode::Apply, signature)
                 }
@@ -39,12 +56,18 @@ impl<'a> Emitter<'a> {
             Callee::Host(name) => return self.host(name, apply),
             Callee::Force => {
                 let thunk = Operands::from_slice(&[self.source(words[0])]);
-                return self.finish_call(if tail { Opcode::TailForce } else { Opcode::Force }, thunk, apply);
+                return self.finish_call(
+                    if tail { Opcode::TailForce } else { Opcode::Force },
+                    thunk,
+                    apply,
+                );
             }
         };
         let direct = matches!(apply.callee, Callee::Direct(..));
         let counted = if direct { words.len() } else { apply.args.len() };
-        let short = short.get(counted.wrapping_sub(1)).filter(|_| direct || self.program[apply.signature].is_uniform());
+        let short = short
+            .get(counted.wrapping_sub(1))
+            .filter(|_| direct || self.program[apply.signature].is_uniform());
         if let Some(&opcode) = short {
             let sources = words.iter().map(|&word| self.source(word));
             let operands = direct.then_some(first).into_iter().chain(sources).collect();
@@ -65,12 +88,19 @@ impl<'a> Emitter<'a> {
         let results = &self.function[returns].params[..];
         let single = if let [result] = *results { Some(result) } else { None };
         let handler = apply.unwind.as_ref().map(|unwind| self.landing_pad(unwind));
-        operands.push(Operand::Site { result: self.destination(single), frame: self.frame(), handler });
+        operands.push(Operand::Site {
+            result: self.destination(single),
+            frame: self.frame(),
+            handler,
+        });
         self.emit(opcode, &operands);
         if results.len() > 1 {
             let unused = self.temporary();
             let place = |&result: &Var| self.registers.of[result].unwrap_or(unused);
-            self.emit(Opcode::Results, &[Operand::List(&results.iter().map(place).collect::<Vec<_>>())]);
+            self.emit(
+                Opcode::Results,
+                &[Operand::List(&results.iter().map(place).collect::<Vec<_>>())],
+            );
         }
         self.jump_or_test(returns);
     }
@@ -79,7 +109,11 @@ impl<'a> Emitter<'a> {
     fn host(&mut self, name: NameId, apply: &'a Apply) {
         let (host, list) = (Operand::Host(self.host_id(name, apply)), self.list(&apply.args));
         if apply.returns.is_some() {
-            return self.finish_call(Opcode::Host, Operands::from_slice(&[host, Operand::List(&list)]), apply);
+            return self.finish_call(
+                Opcode::Host,
+                Operands::from_slice(&[host, Operand::List(&list)]),
+                apply,
+            );
         }
         let result = self.destination(None);
         let site = Operand::Site { result, frame: self.frame(), handler: None };
@@ -117,7 +151,8 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn raise(&mut self, exception: Simple, unwind: Option<&Unwind>) {
         if let Some(Unwind { handler, extra }) = unwind {
-            let args: SmallVec<[Simple; 4]> = std::iter::once(exception).chain(extra.iter().copied()).collect();
+            let args: SmallVec<[Simple; 4]> =
+                std::iter::once(exception).chain(extra.iter().copied()).collect();
             self.pass(*handler, &args);
             return self.jump(self.labels[*handler]);
         }
@@ -128,7 +163,11 @@ impl<'a> Emitter<'a> {
 
     fn landing_pad(&mut self, unwind: &'a Unwind) -> Label {
         match self.pads.last() {
-            Some(&(label, last)) if last.handler == unwind.handler && last.extra == unwind.extra => label,
+            Some(&(label, last))
+                if last.handler == unwind.handler && last.extra == unwind.extra =>
+            {
+                label
+            }
             _ => {
                 let label = self.out.asm.label();
                 self.pads.push((label, unwind));

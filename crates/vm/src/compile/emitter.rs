@@ -92,7 +92,8 @@ impl<'a> Emitter<'a> {
         let kept = |this: &Self, cont| {
             cont == Cont::ENTRY || cfg.is_loop_header(cont) || this.only_jumps(cont).is_none()
         };
-        let mut layout: Vec<Cont> = cfg.order().iter().copied().filter(|&c| kept(self, c)).collect();
+        let mut layout: Vec<Cont> =
+            cfg.order().iter().copied().filter(|&c| kept(self, c)).collect();
         layout.iter().for_each(|&cont| self.labels[cont] = self.out.asm.label());
         for &cont in cfg.order().iter().rev() {
             if let Some(target) = self.only_jumps(cont).filter(|_| !kept(self, cont)) {
@@ -103,7 +104,10 @@ impl<'a> Emitter<'a> {
             }
         }
         layout[1..].sort_by_key(|&cont| {
-            matches!(function[cont].terminator, Terminator::Raise(_, None, _) | Terminator::Invalid(..))
+            matches!(
+                function[cont].terminator,
+                Terminator::Raise(_, None, _) | Terminator::Invalid(..)
+            )
         });
         layout
     }
@@ -112,7 +116,8 @@ impl<'a> Emitter<'a> {
     fn only_jumps(&self, cont: Cont) -> Option<Cont> {
         let cont = &self.function[cont];
         let Terminator::Jump(jump) = &cont.terminator else { return None };
-        (cont.bindings.is_empty() && self.moves_to(jump.to, &jump.args).next().is_none()).then_some(jump.to)
+        (cont.bindings.is_empty() && self.moves_to(jump.to, &jump.args).next().is_none())
+            .then_some(jump.to)
     }
 
     fn continuation(&mut self, id: Cont) -> Result<(), Diagnostic> {
@@ -189,7 +194,8 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn temporary(&mut self) -> Reg {
         self.temporaries += 1;
-        Reg(if self.is_large() { SCRATCH.start } else { self.registers.count } + self.temporaries - 1)
+        Reg(if self.is_large() { SCRATCH.start } else { self.registers.count } + self.temporaries
+            - 1)
     }
 
     /// Writes an instruction, which ends the life of its temporaries.
@@ -207,7 +213,9 @@ impl<'a> Emitter<'a> {
 
     /// The field through which the next instruction reads `operand`.
     pub(super) fn source(&mut self, operand: Simple) -> Operand<'static> {
-        if let Some(reg) = operand.as_var().map(|var| self.register(var)).filter(|reg| reg.is_near()) {
+        if let Some(reg) =
+            operand.as_var().map(|var| self.register(var)).filter(|reg| reg.is_near())
+        {
             return Operand::Reg(reg);
         }
         let temporary = self.temporary();

@@ -46,7 +46,8 @@ impl Intervals {
     /// The span of each loop, in order, each stretched over the loops that start inside it.
     fn loops(&self, function: &Function, cfg: &Cfg) -> Vec<Interval> {
         let headers = cfg.order().iter().filter(|&&cont| cfg.is_loop_header(cont));
-        let mut loops: Vec<_> = headers.map(|&header| Interval { start: self.starts[header], end: 0 }).collect();
+        let mut loops: Vec<_> =
+            headers.map(|&header| Interval { start: self.starts[header], end: 0 }).collect();
         if loops.is_empty() {
             return loops;
         }

@@ -31,12 +31,20 @@ struct Output {
 pub fn compile(mut program: Program) -> Result<Module, Diagnostic> {
     midspan_flambda::validate(&program)?;
     if program.phase != Phase::Lowered {
-        return Err(Diagnostic::new("closures must be lowered before code is generated", Span::NONE));
+        return Err(Diagnostic::new(
+            "closures must be lowered before code is generated",
+            Span::NONE,
+        ));
     }
     let mut asm = Assembler::default();
     let entries = program.functions.iter().map(|_| asm.label()).collect();
-    let mut output =
-        Output { asm, entries, sites: Vec::new(), hosts: Arena::new(), host_ids: FxHashMap::default() };
+    let mut output = Output {
+        asm,
+        entries,
+        sites: Vec::new(),
+        hosts: Arena::new(),
+        host_ids: FxHashMap::default(),
+    };
     let mut functions = Arena::with_capacity(program.functions.len());
     for (code, _) in program.functions.iter() {
         functions.alloc(Emitter::function(&program, code, &mut output)?);

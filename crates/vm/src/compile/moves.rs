@@ -18,11 +18,16 @@ impl Emitter<'_> {
         params: &[Var],
         args: &[Simple],
     ) -> impl Iterator<Item = (Reg, Simple)> {
-        let wanted = params.iter().zip(args).filter_map(|(&to, &arg)| Some((self.registers.of[to]?, arg)));
+        let wanted =
+            params.iter().zip(args).filter_map(|(&to, &arg)| Some((self.registers.of[to]?, arg)));
         wanted.filter(|&(to, arg)| arg.as_var().is_none_or(|var| self.register(var) != to))
     }
 
-    pub(super) fn moves_to(&self, cont: Cont, args: &[Simple]) -> impl Iterator<Item = (Reg, Simple)> {
+    pub(super) fn moves_to(
+        &self,
+        cont: Cont,
+        args: &[Simple],
+    ) -> impl Iterator<Item = (Reg, Simple)> {
         self.moves_into(&self.function[cont].params, args)
     }
 
@@ -34,7 +39,8 @@ impl Emitter<'_> {
 
     /// Makes the moves as if all at once. Their targets are distinct.
     pub(super) fn move_all(&mut self, moves: &[(Reg, Simple)]) {
-        let copies = moves.iter().filter_map(|&(to, from)| Some((to, self.register(from.as_var()?))));
+        let copies =
+            moves.iter().filter_map(|&(to, from)| Some((to, self.register(from.as_var()?))));
         let copies: Copies = copies.filter(|(to, from)| to != from).collect();
         let beyond = moves.iter().map(|(to, _)| to.0 + 1).fold(self.registers.count, u32::max);
         let ordered = sequence(copies, Reg(beyond.min(SCRATCH.start)));

@@ -39,11 +39,17 @@ impl Machine {
     /// # Safety
     /// `fp` is a frame that was called, and holds words of that signature. `callee` is live.
     #[inline(never)]
-    pub(super) unsafe fn apply(&mut self, heap: &mut Heap, callee: Word, call: SigId) -> Result<(), Unwind> {
+    pub(super) unsafe fn apply(
+        &mut self,
+        heap: &mut Heap,
+        callee: Word,
+        call: SigId,
+    ) -> Result<(), Unwind> {
         // SAFETY: the caller's promises are passed on.
         unsafe {
             if callee.is(Shape::Closure)
-                && let Some((takes, given)) = code_of(callee).signature().uniform().zip(call.uniform())
+                && let Some((takes, given)) =
+                    code_of(callee).signature().uniform().zip(call.uniform())
                 && self.apply_uniform(heap, callee, takes, given)
             {
                 return Ok(());
@@ -53,7 +59,10 @@ impl Machine {
     }
 
     /// Runs `body`, and shows the instruction in the backtrace of its fault even if it was a tail call.
-    unsafe fn as_call(&mut self, body: impl FnOnce(&mut Self) -> Result<(), Unwind>) -> Result<(), Unwind> {
+    unsafe fn as_call(
+        &mut self,
+        body: impl FnOnce(&mut Self) -> Result<(), Unwind>,
+    ) -> Result<(), Unwind> {
         // SAFETY: the frame was called.
         let tail = Some(self.pc).filter(|pc| pc.to_word() != unsafe { *self.fp.sub(1) });
         body(self).map_err(|mut unwind| {
@@ -66,7 +75,13 @@ impl Machine {
 
     /// The common case, when there is room for it: all words are values, and there are few.
     #[inline(always)]
-    unsafe fn apply_uniform(&mut self, heap: &mut Heap, callee: Word, takes: usize, given: usize) -> bool {
+    unsafe fn apply_uniform(
+        &mut self,
+        heap: &mut Heap,
+        callee: Word,
+        takes: usize,
+        given: usize,
+    ) -> bool {
         let fp = self.fp;
         // SAFETY: the frame has its guaranteed words, and the new closure gets all its fields.
         unsafe {
@@ -99,7 +114,12 @@ impl Machine {
     }
 
     #[cold]
-    unsafe fn apply_any(&mut self, heap: &mut Heap, mut callee: Word, mut id: SigId) -> Result<(), Unwind> {
+    unsafe fn apply_any(
+        &mut self,
+        heap: &mut Heap,
+        mut callee: Word,
+        mut id: SigId,
+    ) -> Result<(), Unwind> {
         // SAFETY: the caller's promises are passed on, and hold again on each round.
         unsafe {
             while !callee.is(Shape::Closure) {
@@ -159,7 +179,12 @@ impl Machine {
 
     /// Turns the frame into one that waits to apply a result to all but the first `groups`
     /// arguments, and starts a new frame with those.
-    unsafe fn park(&mut self, heap: &mut Heap, call: &Signature, groups: usize) -> Result<(), Unwind> {
+    unsafe fn park(
+        &mut self,
+        heap: &mut Heap,
+        call: &Signature,
+        groups: usize,
+    ) -> Result<(), Unwind> {
         let rest = self.stubs.intern(&call.after(groups));
         // SAFETY: the frame holds the call's words, and the stub's site describes what it becomes.
         unsafe {
@@ -192,7 +217,11 @@ impl Machine {
             self.pop_frame();
             let header = Header::closure(unboxed.len() as u16 - 1, values.len()).partial();
             let partial = heap.allocate(header, self, &mut values)?;
-            unboxed.into_iter().chain(values).enumerate().for_each(|(at, word)| partial.init(at, word));
+            unboxed
+                .into_iter()
+                .chain(values)
+                .enumerate()
+                .for_each(|(at, word)| partial.init(at, word));
             self.deliver(partial);
         }
         Ok(())

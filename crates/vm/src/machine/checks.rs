@@ -51,7 +51,9 @@ pub(super) fn fault(kind: FaultKind) -> Unwind {
 #[inline(always)]
 pub(super) unsafe fn has_element(object: Word, shape: Shape, index: Word) -> bool {
     // SAFETY: the validator ensures that the operands are values.
-    unsafe { object.is(shape) && index.is_int() && (index.untag() as usize) < object.header().fields() }
+    unsafe {
+        object.is(shape) && index.is_int() && (index.untag() as usize) < object.header().fields()
+    }
 }
 
 /// Whether `object` is a byte string with `width` bytes at the int `offset`.
@@ -122,7 +124,12 @@ impl Machine {
     /// The machine is stopped at the instruction, and `fields` are as `header` describes.
     #[cold]
     #[inline(never)]
-    pub(super) unsafe fn allocate(&mut self, heap: &mut Heap, header: Header, fields: &mut [Word]) -> Result<Word, Unwind> {
+    pub(super) unsafe fn allocate(
+        &mut self,
+        heap: &mut Heap,
+        header: Header,
+        fields: &mut [Word],
+    ) -> Result<Word, Unwind> {
         // SAFETY: the stack and the scanned fields are the roots, and every field is then filled.
         unsafe {
             let object = heap.allocate(header, self, &mut fields[header.scanned()])?;
@@ -135,8 +142,10 @@ impl Machine {
     #[cold]
     #[inline(never)]
     pub(super) fn invalid(&self, message: i32) -> Unwind {
-        let name = usize::try_from(message).ok().map(<midspan_flambda::NameId as midspan_base::Id>::new);
-        let message = self.site(self.pc).zip(name).map(|((module, _), name)| module.tables[name].clone());
+        let name =
+            usize::try_from(message).ok().map(<midspan_flambda::NameId as midspan_base::Id>::new);
+        let message =
+            self.site(self.pc).zip(name).map(|((module, _), name)| module.tables[name].clone());
         FaultKind::Invalid(message.unwrap_or_else(|| "unreachable code was reached".into())).into()
     }
 }

@@ -5,7 +5,9 @@
 
 use std::sync::atomic::{Ordering, compiler_fence};
 
-use midspan_base::{Boxed, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Shape, Width};
+use midspan_base::{
+    Boxed, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Shape, Width,
+};
 use midspan_runtime::{FaultKind, Header, Heap, RegionMark, ThunkState, Unwind, Word};
 
 use super::Machine;
@@ -30,95 +32,173 @@ impl Machine {
         let (mut fp, mut pc) = (self.fp, self.pc);
 
         // Fields.
-        macro_rules! place { () => { fp.add(pc.read::<u16>().into()) } }
-        macro_rules! reg { () => { *place!() } }
-        macro_rules! far { () => { fp.add(pc.read::<u32>() as usize) } }
-        macro_rules! imm { () => { i64::from(pc.read::<i32>()) } }
-        macro_rules! index { () => { pc.read::<u32>() as usize } }
-        macro_rules! select { ($ty:ty) => { *<$ty>::ALL.get_unchecked(usize::from(pc.read::<u16>())) } }
+        macro_rules! place {
+            () => {
+                fp.add(pc.read::<u16>().into())
+            };
+        }
+        macro_rules! reg {
+            () => {
+                *place!()
+            };
+        }
+        macro_rules! far {
+            () => {
+                fp.add(pc.read::<u32>() as usize)
+            };
+        }
+        macro_rules! imm {
+            () => {
+                i64::from(pc.read::<i32>())
+            };
+        }
+        macro_rules! index {
+            () => {
+                pc.read::<u32>() as usize
+            };
+        }
+        macro_rules! select {
+            ($ty:ty) => {
+                *<$ty>::ALL.get_unchecked(usize::from(pc.read::<u16>()))
+            };
+        }
         // Copies a list's registers to consecutive words, and gives their number. The volatile
         // write keeps the compiler from unrolling a loop that is nearly always short.
-        macro_rules! gather { ($to:expr) => {{
-            let (to, count): (*mut Word, _) = ($to, index!());
-            for at in 0..count {
-                to.add(at).write_volatile(*far!());
-            }
-            count
-        }} }
+        macro_rules! gather {
+            ($to:expr) => {{
+                let (to, count): (*mut Word, _) = ($to, index!());
+                for at in 0..count {
+                    to.add(at).write_volatile(*far!());
+                }
+                count
+            }};
+        }
 
         // Leaving the loop's own state.
-        macro_rules! save { () => { (self.fp, self.pc) = (fp, pc) } }
-        macro_rules! fail { ($error:expr) => {{ save!(); return Err($error) }} }
-        macro_rules! check { ($ok:expr, $error:expr) => { if CHECKED && !$ok { fail!($error) } } }
-        macro_rules! outside { ($work:expr) => {{
-            save!();
-            let result = $work?;
-            (fp, pc) = (self.fp, self.pc);
-            result
-        }} }
-        macro_rules! ints { ($a:expr, $b:expr) => { check!(Word($a.0 & $b.0).is_int(), not_ints($a, $b)) } }
-        macro_rules! shaped { ($value:expr, $shape:expr) => { check!($value.is($shape), wrong_shape($shape, $value)) } }
-        macro_rules! element { ($object:expr, $shape:expr, $index:expr) => {{
-            check!(has_element($object, $shape, $index), bad_access($shape, $object, $index));
-            $index.untag() as usize
-        }} }
+        macro_rules! save {
+            () => {
+                (self.fp, self.pc) = (fp, pc)
+            };
+        }
+        macro_rules! fail {
+            ($error:expr) => {{
+                save!();
+                return Err($error);
+            }};
+        }
+        macro_rules! check {
+            ($ok:expr, $error:expr) => {
+                if CHECKED && !$ok {
+                    fail!($error)
+                }
+            };
+        }
+        macro_rules! outside {
+            ($work:expr) => {{
+                save!();
+                let result = $work?;
+                (fp, pc) = (self.fp, self.pc);
+                result
+            }};
+        }
+        macro_rules! ints {
+            ($a:expr, $b:expr) => {
+                check!(Word($a.0 & $b.0).is_int(), not_ints($a, $b))
+            };
+        }
+        macro_rules! shaped {
+            ($value:expr, $shape:expr) => {
+                check!($value.is($shape), wrong_shape($shape, $value))
+            };
+        }
+        macro_rules! element {
+            ($object:expr, $shape:expr, $index:expr) => {{
+                check!(has_element($object, $shape, $index), bad_access($shape, $object, $index));
+                $index.untag() as usize
+            }};
+        }
 
         // Families of instructions.
-        macro_rules! tagged { ($second:expr, |$a:ident, $b:ident| $result:expr) => {{
-            let (to, $a, $b) = (place!(), reg!(), $second);
-            ints!($a, $b);
-            *to = $result;
-        }} }
-        macro_rules! arithmetic { ($op:ident, $second:expr) => {
-            tagged!($second, |a, b| match integer(IntType::Int, IntOp::$op, a, b) {
-                Some(result) => result,
-                None => fail!(fault(FaultKind::DivisionByZero)),
-            })
-        } }
-        macro_rules! floats { ($op:ident) => {{
-            let (to, a, b) = (place!(), reg!(), reg!());
-            *to = Word::float(FloatOp::$op.apply(a.as_float(), b.as_float()));
-        }} }
-        macro_rules! float { ($op:ident) => {{
-            let (to, a) = (place!(), reg!());
-            *to = Word::float(FloatUnary::$op.apply(a.as_float()));
-        }} }
-        macro_rules! compare { (|$word:ident| $number:expr) => {{
-            let (to, [a, b]) = (place!(), [reg!(), reg!()].map(|$word| $number));
-            *to = Word::int(Outcomes(pc.read()).test(a, b).into());
-        }} }
+        macro_rules! tagged {
+            ($second:expr, |$a:ident, $b:ident| $result:expr) => {{
+                let (to, $a, $b) = (place!(), reg!(), $second);
+                ints!($a, $b);
+                *to = $result;
+            }};
+        }
+        macro_rules! arithmetic {
+            ($op:ident, $second:expr) => {
+                tagged!($second, |a, b| match integer(IntType::Int, IntOp::$op, a, b) {
+                    Some(result) => result,
+                    None => fail!(fault(FaultKind::DivisionByZero)),
+                })
+            };
+        }
+        macro_rules! floats {
+            ($op:ident) => {{
+                let (to, a, b) = (place!(), reg!(), reg!());
+                *to = Word::float(FloatOp::$op.apply(a.as_float(), b.as_float()));
+            }};
+        }
+        macro_rules! float {
+            ($op:ident) => {{
+                let (to, a) = (place!(), reg!());
+                *to = Word::float(FloatUnary::$op.apply(a.as_float()));
+            }};
+        }
+        macro_rules! compare {
+            (|$word:ident| $number:expr) => {{
+                let (to, [a, b]) = (place!(), [reg!(), reg!()].map(|$word| $number));
+                *to = Word::int(Outcomes(pc.read()).test(a, b).into());
+            }};
+        }
         // The fence keeps this a branch, which predicts better than a conditional move of `pc`.
-        macro_rules! branch { ($taken:expr) => {{
-            let (taken, target) = ($taken, pc.target());
-            if taken {
-                compiler_fence(Ordering::SeqCst);
-                pc = target;
-            }
-        }} }
-        macro_rules! signed { () => { reg!().0 as i64 } }
-        macro_rules! tag { () => {{
-            let block = reg!();
-            shaped!(block, Shape::Block);
-            block.header().tag().0
-        }} }
-        macro_rules! switch { ($int:expr) => {{
-            let (int, low, count): (i64, _, _) = ($int, imm!(), index!());
-            let entry = int.wrapping_sub(low) as usize;
-            pc = pc.offset(if entry < count { 2 * (entry as i32 + 1) } else { 0 }).target();
-        }} }
-        macro_rules! allocate { ($header:expr, $fields:expr) => {{
-            let (header, fields) = ($header, $fields);
-            match heap.try_allocate(header, fields.len() + 1) {
-                Some(object) => {
-                    fields.into_iter().enumerate().for_each(|(at, field)| object.init(at, field));
-                    object
+        macro_rules! branch {
+            ($taken:expr) => {{
+                let (taken, target) = ($taken, pc.target());
+                if taken {
+                    compiler_fence(Ordering::SeqCst);
+                    pc = target;
                 }
-                None => {
-                    save!();
-                    self.allocate(heap, header, &mut { fields })?
+            }};
+        }
+        macro_rules! signed {
+            () => {
+                reg!().0 as i64
+            };
+        }
+        macro_rules! tag {
+            () => {{
+                let block = reg!();
+                shaped!(block, Shape::Block);
+                block.header().tag().0
+            }};
+        }
+        macro_rules! switch {
+            ($int:expr) => {{
+                let (int, low, count): (i64, _, _) = ($int, imm!(), index!());
+                let entry = int.wrapping_sub(low) as usize;
+                pc = pc.offset(if entry < count { 2 * (entry as i32 + 1) } else { 0 }).target();
+            }};
+        }
+        macro_rules! allocate {
+            ($header:expr, $fields:expr) => {{
+                let (header, fields) = ($header, $fields);
+                match heap.try_allocate(header, fields.len() + 1) {
+                    Some(object) => {
+                        fields
+                            .into_iter()
+                            .enumerate()
+                            .for_each(|(at, field)| object.init(at, field));
+                        object
+                    }
+                    None => {
+                        save!();
+                        self.allocate(heap, header, &mut { fields })?
+                    }
                 }
-            }
-        }} }
+            }};
+        }
         // On the checked VM a local object goes to the heap, where it cannot dangle.
         macro_rules! allocate_list { ($local:expr, $($code:expr)?) => {{
             let (to, header) = (place!(), Header(pc.read()));
@@ -145,76 +225,98 @@ impl Machine {
         }} }
 
         // Calls.
-        macro_rules! push_frame { () => {{
-            fp = fp.add(pc.read::<CallSite>().frame as usize);
-            *fp.sub(1) = pc.to_word();
-        }} }
-        macro_rules! check_stack { () => {
-            if fp > self.stack.limit {
-                outside!(self.reserve_frame(heap, 0));
-            }
-        } }
-        macro_rules! pass { ($words:expr) => {
-            $words.into_iter().enumerate().for_each(|(at, word)| *fp.add(at) = word)
-        } }
-        macro_rules! call { ($words:expr) => {{
-            let (entry, words) = (pc.target(), $words);
-            push_frame!();
-            pass!(words);
-            check_stack!();
-            pc = entry;
-        }} }
-        macro_rules! tail_call { ($words:expr) => {{
-            let (entry, words) = (pc.target(), $words);
-            pass!(words);
-            pc = entry;
-        }} }
-        // The site comes after the list, but is needed to know where the list goes.
-        macro_rules! call_list { () => {{
-            let mut site = pc;
-            let count = site.read::<u32>() as i32;
-            gather!(fp.add(site.offset(2 * count).read::<CallSite>().frame as usize));
-            push_frame!();
-            check_stack!();
-            count as usize
-        }} }
-        macro_rules! enter { ($callee:expr, $signature:expr) => {{
-            let (callee, signature) = ($callee, $signature);
-            if callee.is(Shape::Closure) && code_of(callee).signature() == signature {
-                pc = code_of(callee);
-            } else {
-                outside!(self.apply(heap, callee, signature));
-            }
-        }} }
-        macro_rules! apply { ($tail:expr, $words:expr) => {{
-            let words = $words;
-            if !$tail {
+        macro_rules! push_frame {
+            () => {{
+                fp = fp.add(pc.read::<CallSite>().frame as usize);
+                *fp.sub(1) = pc.to_word();
+            }};
+        }
+        macro_rules! check_stack {
+            () => {
+                if fp > self.stack.limit {
+                    save!();
+                    self.reserve_frame(heap, 0)?;
+                    fp = self.fp;
+                }
+            };
+        }
+        macro_rules! pass {
+            ($words:expr) => {
+                $words.into_iter().enumerate().for_each(|(at, word)| *fp.add(at) = word)
+            };
+        }
+        macro_rules! call {
+            ($words:expr) => {{
+                let (entry, words) = (pc.target(), $words);
                 push_frame!();
-            }
-            pass!(words);
-            if !$tail {
+                pass!(words);
                 check_stack!();
-            }
-            enter!(words[words.len() - 1], SigId(words.len() as u32 - 1));
-        }} }
-        macro_rules! give { ($result:expr) => {{
-            let result = $result;
-            pc = Pc::from_word(*fp.sub(1));
-            let site = pc.site();
-            fp = fp.sub(site.frame as usize);
-            *fp.add(site.result.into()) = result;
-        }} }
-        macro_rules! raise { ($again:expr) => {{
-            let exception = reg!();
-            if !($again && exception == self.exception) {
-                self.trace.restart(pc);
-            }
-            self.exception = exception;
-            match self.find_handler(fp) {
-                Some(handler) => (fp, pc) = handler,
-                None => return Err(self.uncaught(heap)),
-            }
-        }} }
+                pc = entry;
+            }};
+        }
+        macro_rules! tail_call {
+            ($words:expr) => {{
+                let (entry, words) = (pc.target(), $words);
+                pass!(words);
+                pc = entry;
+            }};
+        }
+        // The site comes after the list, but is needed to know where the list goes.
+        macro_rules! call_list {
+            () => {{
+                let mut site = pc;
+                let count = site.read::<u32>() as i32;
+                gather!(fp.add(site.offset(2 * count).read::<CallSite>().frame as usize));
+                push_frame!();
+                check_stack!();
+                count as usize
+            }};
+        }
+        macro_rules! enter {
+            ($callee:expr, $signature:expr) => {{
+                let (callee, signature) = ($callee, $signature);
+                if callee.is(Shape::Closure) && code_of(callee).signature() == signature {
+                    pc = code_of(callee);
+                } else {
+                    outside!(self.apply(heap, callee, signature));
+                }
+            }};
+        }
+        macro_rules! apply {
+            ($tail:expr, $words:expr) => {{
+                let words = $words;
+                if !$tail {
+                    push_frame!();
+                }
+                pass!(words);
+                if !$tail {
+                    check_stack!();
+                }
+                enter!(words[words.len() - 1], SigId(words.len() as u32 - 1));
+            }};
+        }
+        macro_rules! give {
+            ($result:expr) => {{
+                let result = $result;
+                pc = Pc::from_word(*fp.sub(1));
+                let site = pc.site();
+                fp = fp.sub(site.frame as usize);
+                *fp.add(site.result.into()) = result;
+            }};
+        }
+        macro_rules! raise {
+            ($again:expr) => {{
+                let exception = reg!();
+                if !($again && exception == self.exception) {
+                    self.trace.restart(pc);
+                }
+                self.exception = exception;
+                match self.find_handler(fp) {
+                    Some(handler) => (fp, pc) = handler,
+                    None => return Err(self.uncaught(heap)),
+                }
+            }};
+        }
 
         // SAFETY: the code was compiled from validated Flambda, so each instruction has the fields
         // read here, its registers are inside the frame and hold words of the kinds it expects,
@@ -256,8 +358,12 @@ impl Machine {
                     }
                     Opcode::StoreCell => heap.store(pc.read(), 0, reg!()),
 
-                    Opcode::Add => tagged!(reg!(), |a, b| Word(a.0.wrapping_add(b.0).wrapping_sub(1))),
-                    Opcode::Sub => tagged!(reg!(), |a, b| Word(a.0.wrapping_sub(b.0).wrapping_add(1))),
+                    Opcode::Add => {
+                        tagged!(reg!(), |a, b| Word(a.0.wrapping_add(b.0).wrapping_sub(1)))
+                    }
+                    Opcode::Sub => {
+                        tagged!(reg!(), |a, b| Word(a.0.wrapping_sub(b.0).wrapping_add(1)))
+                    }
                     Opcode::And => tagged!(reg!(), |a, b| Word(a.0 & b.0)),
                     Opcode::Or => tagged!(reg!(), |a, b| Word(a.0 | b.0)),
                     Opcode::Xor => tagged!(reg!(), |a, b| Word(a.0 ^ b.0 | 1)),
@@ -267,7 +373,9 @@ impl Machine {
                     Opcode::Shl => arithmetic!(Shl, reg!()),
                     Opcode::Shr => arithmetic!(Shr, reg!()),
                     Opcode::UShr => arithmetic!(UShr, reg!()),
-                    Opcode::AddImm => tagged!(Word::int(imm!()), |a, b| Word(a.0.wrapping_add(b.0 - 1))),
+                    Opcode::AddImm => {
+                        tagged!(Word::int(imm!()), |a, b| Word(a.0.wrapping_add(b.0 - 1)))
+                    }
                     Opcode::AndImm => tagged!(Word::int(imm!()), |a, b| Word(a.0 & b.0)),
                     Opcode::MulImm => arithmetic!(Mul, Word::int(imm!())),
                     Opcode::DivImm => arithmetic!(Div, Word::int(index!() as i64)),
@@ -276,7 +384,8 @@ impl Machine {
                     Opcode::ShrImm => arithmetic!(Shr, Word::int(imm!())),
                     Opcode::UShrImm => arithmetic!(UShr, Word::int(imm!())),
                     Opcode::Integer => {
-                        let (to, a, b, ty, op) = (place!(), reg!(), reg!(), select!(IntType), select!(IntOp));
+                        let (to, a, b, ty, op) =
+                            (place!(), reg!(), reg!(), select!(IntType), select!(IntOp));
                         if ty == IntType::Int || op.is_shift() {
                             ints!(if ty == IntType::Int { a } else { b }, b);
                         }
@@ -286,11 +395,14 @@ impl Machine {
                         }
                     }
                     Opcode::Overflows => {
-                        let (to, a, b, ty, op) = (place!(), reg!(), reg!(), select!(IntType), select!(OverflowOp));
+                        let (to, a, b, ty, op) =
+                            (place!(), reg!(), reg!(), select!(IntType), select!(OverflowOp));
                         if ty == IntType::Int {
                             ints!(a, b);
                         }
-                        *to = Word::int(op.apply(ty, number(ty.as_num(), a), number(ty.as_num(), b)).into());
+                        *to = Word::int(
+                            op.apply(ty, number(ty.as_num(), a), number(ty.as_num(), b)).into(),
+                        );
                     }
                     Opcode::SwapBytes => {
                         let (to, a, ty) = (place!(), reg!(), select!(IntType));
@@ -306,9 +418,12 @@ impl Machine {
                     Opcode::FloatNeg => float!(Neg),
                     Opcode::FloatAbs => float!(Abs),
                     Opcode::FloatSqrt => float!(Sqrt),
-                    Opcode::IntToFloat => tagged!(Word::UNIT, |a, _unit| Word::float(a.untag() as f64)),
+                    Opcode::IntToFloat => {
+                        tagged!(Word::UNIT, |a, _unit| Word::float(a.untag() as f64))
+                    }
                     Opcode::Convert => {
-                        let (to, a, from, into) = (place!(), reg!(), select!(NumType), select!(NumType));
+                        let (to, a, from, into) =
+                            (place!(), reg!(), select!(NumType), select!(NumType));
                         if from == NumType::Int {
                             ints!(a, a);
                         }
@@ -334,7 +449,10 @@ impl Machine {
                     Opcode::Unbox => {
                         let (to, boxed, shape) = (place!(), reg!(), select!(Shape));
                         let code = 16 + shape as u64;
-                        check!(!boxed.is_int() && boxed.header().0 >> Header::SHAPE_SHIFT == code, wrong_shape(shape, boxed));
+                        check!(
+                            !boxed.is_int() && boxed.header().0 >> Header::SHAPE_SHIFT == code,
+                            wrong_shape(shape, boxed)
+                        );
                         *to = boxed.field(0);
                     }
 
@@ -355,7 +473,8 @@ impl Machine {
                     Opcode::Closure => allocate_list!(false, pc.target()),
                     Opcode::ClosureLocal => allocate_list!(true, pc.target()),
                     Opcode::NewArray => {
-                        let (to, length, element, elements) = (place!(), reg!(), reg!(), select!(Elements));
+                        let (to, length, element, elements) =
+                            (place!(), reg!(), reg!(), select!(Elements));
                         ints!(length, length);
                         save!();
                         *to = heap.new_array(elements, length.untag(), element, self)?;
@@ -395,13 +514,15 @@ impl Machine {
                     }
                     Opcode::Captured => {
                         let (to, closure, at) = (place!(), reg!(), index!());
-                        let present = closure.is(Shape::Closure) && closure.header().scanned().contains(&at);
+                        let present =
+                            closure.is(Shape::Closure) && closure.header().scanned().contains(&at);
                         check!(present, fault(FaultKind::WrongClosure));
                         *to = closure.field(at);
                     }
                     Opcode::CapturedUnboxed => {
                         let (to, closure, at) = (place!(), reg!(), index!());
-                        let present = closure.is(Shape::Closure) && at < closure.header().scanned().start;
+                        let present =
+                            closure.is(Shape::Closure) && at < closure.header().scanned().start;
                         check!(present, fault(FaultKind::WrongClosure));
                         *to = closure.field(at);
                     }
@@ -411,8 +532,12 @@ impl Machine {
                     }
                     Opcode::SetCaptured => {
                         let (closure, at, value) = (reg!(), index!(), reg!());
-                        let present = closure.is(Shape::Closure) && closure.header().scanned().contains(&at);
-                        check!(present && !closure.header().is_partial(), fault(FaultKind::WrongClosure));
+                        let present =
+                            closure.is(Shape::Closure) && closure.header().scanned().contains(&at);
+                        check!(
+                            present && !closure.header().is_partial(),
+                            fault(FaultKind::WrongClosure)
+                        );
                         heap.store(closure, at, value);
                     }
                     Opcode::Get => {
@@ -426,7 +551,10 @@ impl Machine {
                     Opcode::GetEither => {
                         let (to, array, at) = (place!(), reg!(), reg!());
                         *to = if array.is(Shape::Floats) {
-                            allocate!(Header::boxed(Boxed::F64), [array.field(element!(array, Shape::Floats, at))])
+                            allocate!(
+                                Header::boxed(Boxed::F64),
+                                [array.field(element!(array, Shape::Floats, at))]
+                            )
                         } else {
                             array.field(element!(array, Shape::Block, at))
                         };
@@ -450,12 +578,20 @@ impl Machine {
                     }
                     Opcode::GetByte => {
                         let (to, bytes, at) = (place!(), reg!(), reg!());
-                        check!(has_bytes(bytes, at, Width::U8), bad_access(Shape::Bytes, bytes, at));
-                        *to = Word::int((*bytes.slot(0).cast::<u8>().add(at.untag() as usize)).into());
+                        check!(
+                            has_bytes(bytes, at, Width::U8),
+                            bad_access(Shape::Bytes, bytes, at)
+                        );
+                        *to = Word::int(
+                            (*bytes.slot(0).cast::<u8>().add(at.untag() as usize)).into(),
+                        );
                     }
                     Opcode::SetByte => {
                         let (bytes, at, byte) = (reg!(), reg!(), reg!());
-                        check!(has_bytes(bytes, at, Width::U8), bad_access(Shape::Bytes, bytes, at));
+                        check!(
+                            has_bytes(bytes, at, Width::U8),
+                            bad_access(Shape::Bytes, bytes, at)
+                        );
                         ints!(byte, byte);
                         *bytes.slot(0).cast::<u8>().add(at.untag() as usize) = byte.untag() as u8;
                     }
@@ -543,7 +679,9 @@ impl Machine {
                     Opcode::Host => outside!(self.call_host(heap)),
                     Opcode::Force => {
                         let value = reg!();
-                        if value.is(Shape::Thunk) && value.header().thunk_state() == ThunkState::Done {
+                        if value.is(Shape::Thunk)
+                            && value.header().thunk_state() == ThunkState::Done
+                        {
                             *fp.add(pc.read::<CallSite>().result.into()) = value.field(0);
                         } else {
                             push_frame!();

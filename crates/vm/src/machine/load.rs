@@ -70,7 +70,9 @@ impl Image {
             Static::Block(tag, fields) => unscanned(Header::block(*tag, fields.len()), &[]),
             Static::Floats(elements) => unscanned(Header::floats(elements.len()), elements),
             Static::Boxed(boxed, bits) => unscanned(Header::boxed(*boxed), &[*bits as u64]),
-            Static::Closure(code) => unscanned(Header::closure(0, 0), &[self.entry(*code).to_word().0]),
+            Static::Closure(code) => {
+                unscanned(Header::closure(0, 0), &[self.entry(*code).to_word().0])
+            }
             Static::Bytes(contents) => {
                 let bytes = unscanned(Header::bytes(contents.len()), &[])?;
                 // SAFETY: it is a byte string of this length.
@@ -85,7 +87,11 @@ impl Image {
 
 impl Machine {
     /// Links `module` to the host functions and to the units that have run.
-    pub(crate) fn load(&mut self, heap: &mut Heap, module: &Arc<Module>) -> Result<Vec<Initialiser>, Diagnostic> {
+    pub(crate) fn load(
+        &mut self,
+        heap: &mut Heap,
+        module: &Arc<Module>,
+    ) -> Result<Vec<Initialiser>, Diagnostic> {
         let nowhere = |fault: FaultKind| Diagnostic::new(fault, Span::NONE);
         let tables = &module.tables;
         let mut linked = Vec::new();
@@ -103,19 +109,27 @@ impl Machine {
                 && !cells.contains_key(&unit)
             {
                 let name = &tables[unit];
-                let missing = || Diagnostic::new(format!("unit `{name}` is imported, but has not run"), Span::NONE);
+                let missing = || {
+                    Diagnostic::new(
+                        format!("unit `{name}` is imported, but has not run"),
+                        Span::NONE,
+                    )
+                };
                 cells.insert(unit, heap.export(name).ok_or_else(missing)?);
             }
         }
         let mut image = Image { code: module.code.clone(), module: Arc::clone(module) };
         let statics = image.statics(heap, &cells).map_err(nowhere)?;
-        let signatures: Vec<_> = tables.signatures().map(|known| self.stubs.intern(known)).collect();
+        let signatures: Vec<_> =
+            tables.signatures().map(|known| self.stubs.intern(known)).collect();
         for &(offset, relocation) in &module.relocations {
             let mut write = |bytes: &[u8]| patch(&mut image.code, offset, bytes);
             match relocation {
                 Relocation::Symbol(symbol) => write(&statics[symbol].0.to_ne_bytes()),
                 Relocation::Signature(sig) => write(&signatures[sig.index()].0.to_ne_bytes()),
-                Relocation::Host(host) => write(&((self.linked.len() + host.index()) as u32).to_ne_bytes()),
+                Relocation::Host(host) => {
+                    write(&((self.linked.len() + host.index()) as u32).to_ne_bytes())
+                }
             }
         }
         self.linked.append(&mut linked);

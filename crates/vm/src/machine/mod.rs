@@ -170,7 +170,12 @@ impl Machine {
 }
 
 impl Engine for Machine {
-    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word]) -> Result<Word, Unwind> {
+    unsafe fn call(
+        &mut self,
+        heap: &mut Heap,
+        callee: Word,
+        args: &[Word],
+    ) -> Result<Word, Unwind> {
         if args.len() > crate::bytecode::MAX_ARGUMENTS {
             return Err(midspan_runtime::Fault::new("too many arguments for one call").into());
         }

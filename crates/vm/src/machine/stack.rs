@@ -72,7 +72,11 @@ pub(super) unsafe fn caller(fp: *mut Word) -> (*mut Word, Pc) {
 ///
 /// # Safety
 /// They are a frame and a place in its code, and the stack keeps its frames meanwhile.
-pub(super) unsafe fn frames(fp: *mut Word, pc: Pc, halt: Pc) -> impl Iterator<Item = (*mut Word, Pc)> {
+pub(super) unsafe fn frames(
+    fp: *mut Word,
+    pc: Pc,
+    halt: Pc,
+) -> impl Iterator<Item = (*mut Word, Pc)> {
     // SAFETY: every frame but the one that halts was called.
     let outer = move |&(fp, pc): &(*mut Word, Pc)| (pc != halt).then(|| unsafe { caller(fp) });
     std::iter::successors(Some((fp, pc)), outer).take_while(move |&(_, pc)| pc != halt)
@@ -105,7 +109,11 @@ impl Machine {
     /// `fp` is a frame that was called.
     #[cold]
     #[inline(never)]
-    pub(super) unsafe fn reserve_frame(&mut self, heap: &mut Heap, words: usize) -> Result<(), Unwind> {
+    pub(super) unsafe fn reserve_frame(
+        &mut self,
+        heap: &mut Heap,
+        words: usize,
+    ) -> Result<(), Unwind> {
         let outcome = self.reserve(heap, words);
         if outcome == Ok(true) {
             return Ok(());
@@ -143,7 +151,8 @@ impl Roots for Machine {
         let mut last: Option<(Pc, Rc<[Reg]>)> = None;
         for activation in 0..=self.suspended.len() {
             let suspended = self.suspended.get(activation);
-            let (fp, pc) = suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc));
+            let (fp, pc) =
+                suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc));
             // SAFETY: the machine is stopped, and a root map names registers that hold values.
             unsafe {
                 for (fp, pc) in frames(fp, pc, self.stubs.halt) {

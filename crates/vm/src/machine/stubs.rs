@@ -62,8 +62,8 @@ impl Stubs {
         asm.emit(Opcode::SetThunk, &[reg(0), reg(1), Small(ThunkState::Raised as u16)]);
         asm.emit(Opcode::Reraise, &[reg(1)]);
         let (code, _) = asm.finish();
-        let [halt, force, evaluate, evaluated] =
-            [halt, force, evaluate, evaluated].map(|offset| Pc(code.as_ptr()).offset(offset as i32));
+        let [halt, force, evaluate, evaluated] = [halt, force, evaluate, evaluated]
+            .map(|offset| Pc(code.as_ptr()).offset(offset as i32));
         let uniform = (0..=SigId::MAX_UNIFORM).map(|arity| Rc::new(Signature::uniform(arity)));
         Self {
             halt,
@@ -87,7 +87,11 @@ impl Stubs {
 
     /// The signature from `arity` values to a value.
     pub(super) fn uniform(&mut self, arity: usize) -> SigId {
-        if arity <= SigId::MAX_UNIFORM { SigId(arity as u32) } else { self.intern(&Signature::uniform(arity)) }
+        if arity <= SigId::MAX_UNIFORM {
+            SigId(arity as u32)
+        } else {
+            self.intern(&Signature::uniform(arity))
+        }
     }
 
     pub(super) fn signature(&self, id: SigId) -> Rc<Signature> {
@@ -112,7 +116,8 @@ impl Stubs {
         let apply = asm.offset();
         asm.emit(Opcode::TailApply, &[Imm(id.0 as i32), reg(words)]);
         let (code, _) = asm.finish();
-        let [partial, apply] = [partial, apply].map(|offset| Pc(code.as_ptr()).offset(offset as i32));
+        let [partial, apply] =
+            [partial, apply].map(|offset| Pc(code.as_ptr()).offset(offset as i32));
         self.code.push(code);
         let values = (0..).zip(signature.words()).filter(|&(_, &kind)| kind == Kind::Value);
         self.roots.insert(apply, values.map(|(index, _)| Reg(index)).collect());

@@ -84,7 +84,11 @@ impl Machine {
     /// # Safety
     /// The machine is stopped, and at a call site if this is an exception.
     #[cold]
-    pub(super) unsafe fn recover(&mut self, heap: &mut Heap, mut unwind: Unwind) -> Result<(), Unwind> {
+    pub(super) unsafe fn recover(
+        &mut self,
+        heap: &mut Heap,
+        mut unwind: Unwind,
+    ) -> Result<(), Unwind> {
         if let Unwind::Raise(exception) = &unwind
             && self.pc != self.stubs.halt
         {
@@ -110,7 +114,12 @@ impl Machine {
         Err(unwind)
     }
 
-    unsafe fn rethrow(&mut self, heap: &Heap, exception: Word, earlier: &Backtrace) -> Result<(), Unwind> {
+    unsafe fn rethrow(
+        &mut self,
+        heap: &Heap,
+        exception: Word,
+        earlier: &Backtrace,
+    ) -> Result<(), Unwind> {
         self.exception = exception;
         self.trace.restart(self.pc);
         self.trace.earlier = Some(earlier.clone());

@@ -34,7 +34,13 @@ impl Watch {
 
 impl Machine {
     #[inline(always)]
-    pub(super) fn step(&mut self, heap: &Heap, fp: *mut Word, pc: Pc, opcode: Opcode) -> Result<(), FaultKind> {
+    pub(super) fn step(
+        &mut self,
+        heap: &Heap,
+        fp: *mut Word,
+        pc: Pc,
+        opcode: Opcode,
+    ) -> Result<(), FaultKind> {
         if let Some(fuel) = heap.limits.fuel
             && self.watch.steps >= fuel
             // A stub always finishes what it is doing to a thunk, but may not apply for ever.
@@ -52,7 +58,8 @@ impl Machine {
     #[inline(never)]
     fn observe(&mut self, frame: usize, pc: Pc, opcode: Opcode) {
         let called = !std::mem::replace(&mut self.watch.within_function, !opcode.is_call());
-        let Some((module, offset)) = self.locate(pc).map(|(module, at)| (module.clone(), at)) else {
+        let Some((module, offset)) = self.locate(pc).map(|(module, at)| (module.clone(), at))
+        else {
             return self.watch.leave_above(frame.saturating_sub(1));
         };
         let function = &module.functions[module.site(offset).function];

@@ -1,0 +1,123 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Compiles and runs Lambda (.lam), Flambda (.fl) and OCaml (.ml, .mli, .dlambda) programs.
+#[derive(Parser)]
+#[command(name = "midspan", version, args_override_self = true)]
+#[command(
+    after_help = "Exit status: 0; 1 if the input is refused; 2 for wrong usage or an uncaught \
+    exception; 3 for a fault or a limit at run time; or the program's own."
+)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Link the files in order, and run them
+    Run {
+        /// The program's files
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The program's own arguments
+        #[arg(last = true, value_name = "ARG")]
+        arguments: Vec<OsString>,
+    },
+    /// Report what is wrong with the files, and run nothing
+    Check {
+        /// The files, whose imports may be left open
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Print the files at one stage of compilation
+    Emit {
+        /// The files, whose imports may be left open
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// What to print
+        #[arg(long)]
+        stage: Stage,
+    },
+}
+
+/// The options that every command takes.
+#[derive(Args)]
+pub(crate) struct Common {
+    /// What runs the program
+    #[arg(long, global = true, default_value = "vm")]
+    pub(crate) engine: Engine,
+    /// How hard to optimise
+    #[arg(short = 'O', global = true, default_value = "2")]
+    pub(crate) level: Level,
+    /// Validate the IR after every pass
+    #[arg(long, global = true)]
+    pub(crate) verify: bool,
+    /// Collect at every allocation (less often as the heap grows), to find bugs
+    #[arg(long, global = true)]
+    pub(crate) gc_stress: bool,
+    /// Ignore regions, and allocate local objects on the heap
+    #[arg(long, global = true)]
+    pub(crate) no_stack_allocation: bool,
+    /// Pass FLAG to ocamlc for the files given; may be repeated
+    #[arg(long, global = true, value_name = "FLAG", allow_hyphen_values = true)]
+    pub(crate) ocaml_flag: Vec<OsString>,
+    /// Write times and counts to FILE, as one JSON object
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) stats: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Engine {
+    /// Bytecode, with undefined behaviour caught as faults
+    Vm,
+    /// Bytecode without the checks, for programs that are known to be sound
+    VmUnchecked,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Level {
+    /// Not at all
+    #[value(name = "0")]
+    O0,
+    /// Fully
+    #[value(name = "2")]
+    O2,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Stage {
+    Lambda,
+    Flambda,
+    Simplified,
+    Closures,
+    Bytecode,
+}
+
+impl From<Level> for midspan::Level {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::O0 => Self::O0,
+            Level::O2 => Self::O2,
+        }
+    }
+}
+
+impl Stage {
+    /// The compiler's name for the stage. Lambda comes before the compiler.
+    pub(crate) fn in_compiler(self) -> Option<midspan::Stage> {
+        match self {
+            Self::Lambda => None,
+            Self::Flambda => Some(midspan::Stage::Flambda),
+            Self::Simplified => Some(midspan::Stage::Simplified),
+            Self::Closures => Some(midspan::Stage::Closures),
+            Self::Bytecode => Some(midspan::Stage::Bytecode),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Reads the files of a command, each by the front-end that its ending names.
+
+use std::path::{Path, PathBuf};
+
+use midspan::lambda::{self, Unit};
+use midspan::{FileId, Sources};
+use midspan_ocaml::Loader;
+
+use crate::outcome::{Failure, note};
+use crate::{Session, stats};
+
+/// Something to link.
+pub(crate) enum Input {
+    Lambda(Unit),
+    Flambda(FileId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Lambda,
+    Flambda,
+    Ocaml,
+}
+
+impl Language {
+    pub(crate) fn of(file: &Path) -> Option<Self> {
+        match file.extension()?.to_str()? {
+            "lam" => Some(Self::Lambda),
+            "fl" => Some(Self::Flambda),
+            _ => Loader::takes(file).then_some(Self::Ocaml),
+        }
+    }
+}
+
+impl Input {
+    /// The text of a Lambda unit.
+    pub(crate) fn lambda(&self, sources: &Sources) -> Result<String, Failure> {
+        match self {
+            Self::Lambda(unit) => Ok(unit.to_string()),
+            Self::Flambda(file) => Err(Failure::Usage(format!(
+                "{} is Flambda, and has no Lambda stage",
+                sources.name(*file)
+            ))),
+        }
+    }
+}
+
+impl Session<'_> {
+    /// The units of `files` in link order, and with `whole` the libraries that they need.
+    pub(crate) fn read(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Input>, Failure> {
+        let mut inputs = Vec::new();
+        let mut has_ocaml = false;
+        for run in files.chunk_by(|a, b| Loader::takes(a) && Loader::takes(b)) {
+            match Language::of(&run[0]) {
+                Some(Language::Lambda) => {
+                    let file = self.source(&run[0])?;
+                    let unit =
+                        stats::time(&mut self.stats.read, || lambda::parse(&self.sources, file))?;
+                    inputs.push(Input::Lambda(unit));
+                }
+                Some(Language::Flambda) => inputs.push(Input::Flambda(self.source(&run[0])?)),
+                Some(Language::Ocaml) if std::mem::replace(&mut has_ocaml, true) => {
+                    return Err(Failure::Usage(
+                        "a program's OCaml files must be given together".into(),
+                    ));
+                }
+                Some(Language::Ocaml) => {
+                    inputs.extend(self.ocaml(run, whole)?.into_iter().map(Input::Lambda))
+                }
+                None => {
+                    return Err(Failure::refused(format!(
+                        "cannot tell the language of {}: its name must end in .lam, .fl, .ml, .mli or .dlambda",
+                        run[0].display()
+                    )));
+                }
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
+        let text = stats::time(&mut self.stats.read, || std::fs::read_to_string(file));
+        let text = text.map_err(|error| {
+            Failure::refused(format!("cannot read {}: {error}", file.display()))
+        })?;
+        Ok(self.sources.add(file.display().to_string(), text))
+    }
+
+    fn ocaml(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Unit>, Failure> {
+        let loader = Loader::new().flags(&self.flags.ocaml_flag);
+        let loader = if whole { loader } else { loader.without_library() };
+        let loaded = loader.load(&mut self.sources, files).map_err(Failure::Ocaml)?;
+        if !loaded.warnings.is_empty() {
+            note(loaded.warnings.trim_end());
+        }
+        self.stats.ocamlc = loaded.ocamlc_time;
+        *self.stats.read.get_or_insert_default() += loaded.read_time;
+        Ok(loaded.units)
+    }
+}

@@ -1,0 +1,87 @@
+//! The `midspan` command: files, flags and the terminal. All else is in the library.
+
+mod arguments;
+mod input;
+mod outcome;
+mod print;
+mod run;
+mod stats;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use midspan::{Compiler, Options, Sources};
+
+use crate::arguments::{Arguments, Command, Common, Stage};
+use crate::input::Input;
+use crate::outcome::Failure;
+use crate::stats::Stats;
+
+/// What one command works with.
+struct Session<'a> {
+    flags: &'a Common,
+    sources: Sources,
+    stats: Stats,
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, common } = Arguments::parse();
+    let mut session = Session { flags: &common, sources: Sources::new(), stats: Stats::default() };
+    let outcome = match &command {
+        Command::Run { files, arguments } => session.run(files, arguments),
+        Command::Check { files } => session.check(files),
+        Command::Emit { files, stage } => session.emit(files, *stage),
+    };
+    let written = common.stats.as_deref().map_or(Ok(()), |file| session.stats.write(file));
+    let statuses = [outcome, written]
+        .map(|outcome| outcome.err().map(|failure| failure.report(&session.sources)));
+    ExitCode::from(statuses.into_iter().flatten().find(|&status| status != 0).unwrap_or(0))
+}
+
+impl Session<'_> {
+    fn check(&mut self, files: &[std::path::PathBuf]) -> Result<(), Failure> {
+        let inputs = self.read(files, false)?;
+        self.with_compiler(&inputs, true, Compiler::check)
+    }
+
+    fn emit(&mut self, files: &[std::path::PathBuf], stage: Stage) -> Result<(), Failure> {
+        let inputs = self.read(files, false)?;
+        let text = match stage.in_compiler() {
+            Some(stage) => self.with_compiler(&inputs, true, |compiler| compiler.emit(stage))?,
+            None => {
+                inputs.iter().map(|input| input.lambda(&self.sources)).collect::<Result<_, _>>()?
+            }
+        };
+        match std::io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                Err(Failure::refused(format!("cannot write the output: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Links `inputs`, hands the compiler to `finish`, and keeps its metrics.
+    fn with_compiler<T>(
+        &mut self,
+        inputs: &[Input],
+        open: bool,
+        finish: impl FnOnce(&mut Compiler) -> Result<T, midspan::Diagnostic>,
+    ) -> Result<T, Failure> {
+        let options = Options::new()
+            .level(self.flags.level.into())
+            .verify(self.flags.verify)
+            .stack_allocation(!self.flags.no_stack_allocation)
+            .open(open);
+        let mut compiler = Compiler::new(options);
+        let linked = inputs.iter().try_for_each(|input| match input {
+            Input::Lambda(unit) => compiler.add(unit),
+            Input::Flambda(file) => {
+                stats::time(&mut self.stats.read, || compiler.add_flambda(&self.sources, *file))
+            }
+        });
+        let result = linked.and_then(|()| finish(&mut compiler));
+        self.stats.compiler = compiler.metrics();
+        Ok(result?)
+    }
+}

@@ -1,0 +1,50 @@
+//! How a command can end early, and the message and exit status of each way.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use midspan::host::Fault;
+use midspan::{Diagnostic, Sources, Span};
+use midspan_ocaml::LoadError;
+
+pub(crate) enum Failure {
+    Refused(Diagnostic),
+    Ocaml(LoadError),
+    Usage(String),
+    /// An uncaught exception, with its report unless the front-end has given its own.
+    Uncaught(Option<String>),
+    Fault(Fault),
+    /// The program's own status.
+    Exit(i32),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Refused(diagnostic)
+    }
+}
+
+/// Writes a line to standard error. If that is closed, there is nobody left to tell.
+pub(crate) fn note(message: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
+
+impl Failure {
+    pub(crate) fn refused(message: String) -> Self {
+        Diagnostic::new(message, Span::NONE).into()
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub(crate) fn report(self, sources: &Sources) -> u8 {
+        let (status, message) = match self {
+            Self::Refused(diagnostic) => (1, Some(diagnostic.render(sources))),
+            Self::Ocaml(error) => (1, Some(error.render(sources))),
+            Self::Usage(message) => (2, Some(Diagnostic::new(message, Span::NONE).render(sources))),
+            Self::Uncaught(report) => (2, report),
+            Self::Fault(fault) => (3, Some(fault.render(sources))),
+            Self::Exit(status) => (status as u8, None),
+        };
+        message.into_iter().for_each(note);
+        status
+    }
+}

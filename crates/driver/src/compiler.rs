@@ -1,0 +1,187 @@
+//! The chain of stages, from units to a program.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use midspan_base::{Diagnostic, FileId, Name, Sources, Span};
+use midspan_flambda as flambda;
+use midspan_lambda::Unit;
+use midspan_vm::Module;
+
+use crate::Options;
+use crate::imports::{Imports, unresolved};
+
+/// One compilation: add its units in link order, then [`compile`](Compiler::compile) them.
+///
+/// After an error the compiler holds no units, and can start again.
+#[derive(Debug)]
+pub struct Compiler {
+    options: Options,
+    program: flambda::Program,
+    imports: Imports,
+    reached: Stage,
+    metrics: Metrics,
+}
+
+/// A form that a program takes on its way down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Flambda, as converted.
+    Flambda,
+    /// Flambda after the optimiser, if that is on.
+    Simplified,
+    /// Flambda with its closures lowered.
+    Closures,
+    /// The VM's bytecode.
+    Bytecode,
+}
+
+/// What a compiler has done. A stage that has not run has no time.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Metrics {
+    /// Converting Lambda to Flambda.
+    pub convert: Option<Duration>,
+    /// Optimising.
+    pub simplify: Option<Duration>,
+    /// Lowering closures.
+    pub closures: Option<Duration>,
+    /// Validating and generating code.
+    pub codegen: Option<Duration>,
+    /// The parameters of continuations straight after conversion, not counting those of functions.
+    pub continuation_params: usize,
+}
+
+/// Compiled code. It is cheap to clone, and runtimes on any threads can share it.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) module: Arc<Module>,
+    /// The units that must have run before.
+    pub(crate) imports: Arc<[(Name, Span)]>,
+}
+
+fn timed<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total.get_or_insert_default() += start.elapsed();
+    result
+}
+
+impl Compiler {
+    /// A compilation of no units yet.
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            program: flambda::Program::new(),
+            imports: Imports::default(),
+            reached: Stage::Flambda,
+            metrics: Metrics::default(),
+        }
+    }
+
+    /// Links `unit` after those added so far.
+    pub fn add(&mut self, unit: &Unit) -> Result<(), Diagnostic> {
+        let options = midspan_convert::Options::default()
+            .with_stack_allocation(self.options.stack_allocation);
+        self.extend(|program, metrics| {
+            let before = program.functions.len();
+            timed(&mut metrics.convert, || midspan_convert::convert(unit, program, options))?;
+            let functions = program.functions.iter().skip(before);
+            let conts = functions.flat_map(|(_, function)| function.conts.iter().skip(1));
+            metrics.continuation_params += conts.map(|(_, cont)| cont.params.len()).sum::<usize>();
+            Ok(())
+        })
+    }
+
+    /// Links the units of a Flambda text file after those added so far.
+    pub fn add_flambda(&mut self, sources: &Sources, file: FileId) -> Result<(), Diagnostic> {
+        self.extend(|program, _| flambda::parse(sources, file, program))
+    }
+
+    fn extend(
+        &mut self,
+        add: impl FnOnce(&mut flambda::Program, &mut Metrics) -> Result<(), Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        self.attempt(|this| {
+            if this.reached > Stage::Flambda {
+                return Err(Diagnostic::new(
+                    "units must be added before they are optimised",
+                    Span::NONE,
+                ));
+            }
+            add(&mut this.program, &mut this.metrics)?;
+            this.imports.update(&this.program)
+        })
+    }
+
+    /// Runs every stage that needs no engine, and reports what they refuse.
+    pub fn check(&mut self) -> Result<(), Diagnostic> {
+        self.attempt(|this| this.advance(Stage::Closures))
+    }
+
+    /// The program as text at `stage`, which must not have been passed. Flambda parses back.
+    pub fn emit(&mut self, stage: Stage) -> Result<String, Diagnostic> {
+        self.attempt(|this| {
+            if stage < this.reached {
+                return Err(Diagnostic::new("the program is past that stage", Span::NONE));
+            }
+            this.advance(stage.min(Stage::Closures))?;
+            Ok(match stage {
+                Stage::Bytecode => midspan_vm::compile(this.program.clone())?.to_string(),
+                _ => this.program.to_string(),
+            })
+        })
+    }
+
+    /// Finishes the compilation, and leaves the compiler with no units.
+    pub fn compile(&mut self) -> Result<Program, Diagnostic> {
+        self.check()?;
+        let imports = self.imports.missing().into();
+        let program = self.reset();
+        let module = timed(&mut self.metrics.codegen, || midspan_vm::compile(program))?;
+        Ok(Program { module: Arc::new(module), imports })
+    }
+
+    /// What the compiler has done since it was made.
+    pub fn metrics(&self) -> Metrics {
+        self.metrics
+    }
+
+    fn attempt<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
+        work(self).inspect_err(|_| drop(self.reset()))
+    }
+
+    fn reset(&mut self) -> flambda::Program {
+        (self.imports, self.reached) = (Imports::default(), Stage::Flambda);
+        std::mem::take(&mut self.program)
+    }
+
+    fn advance(&mut self, stage: Stage) -> Result<(), Diagnostic> {
+        if let Some(import) = self.imports.missing().first().filter(|_| !self.options.open) {
+            return Err(unresolved(import));
+        }
+        if self.reached == Stage::Flambda {
+            self.verify("conversion")?;
+        }
+        if self.reached < Stage::Closures && stage >= Stage::Closures {
+            timed(&mut self.metrics.closures, || midspan_closures::lower(&mut self.program));
+            self.verify("lowering closures")?;
+        }
+        self.reached = stage;
+        Ok(())
+    }
+
+    fn verify(&self, pass: &str) -> Result<(), Diagnostic> {
+        if !self.options.verify {
+            return Ok(());
+        }
+        let blame = |error: Diagnostic| {
+            error.with_note(format!("this is a bug in Midspan, found after {pass}"))
+        };
+        flambda::validate(&self.program).map_err(blame)
+    }
+}

@@ -1,0 +1,59 @@
+//! How to compile.
+
+/// How hard to optimise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Not at all.
+    O0,
+    /// Fully.
+    #[default]
+    O2,
+}
+
+/// Settings for a [`Compiler`](crate::Compiler).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    pub(crate) level: Level,
+    pub(crate) verify: bool,
+    pub(crate) stack_allocation: bool,
+    pub(crate) open: bool,
+}
+
+impl Options {
+    /// An optimised, closed compilation with stack allocation.
+    pub fn new() -> Self {
+        Self { level: Level::O2, verify: false, stack_allocation: true, open: false }
+    }
+
+    /// Sets how hard to optimise.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Sets whether to validate the IR after every pass, and not only before code is generated.
+    pub fn verify(self, verify: bool) -> Self {
+        Self { verify, ..self }
+    }
+
+    /// Sets whether regions exist. Without them, local objects go to the heap.
+    pub fn stack_allocation(self, stack_allocation: bool) -> Self {
+        Self { stack_allocation, ..self }
+    }
+
+    /// Sets whether the compilation is open.
+    ///
+    /// A closed one is a whole program: it imports only its own units, and only the export of the
+    /// last is sure to be kept. An open one may import units that ran earlier in the same runtime,
+    /// and keeps every export for later ones.
+    pub fn open(self, open: bool) -> Self {
+        Self { open, ..self }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
