@@ -13,8 +13,8 @@ let () =
   line (first.read () + second.read ());
   line (Bool.to_int (first.next.next == first))
 
-let[@warning "-8"] rec even n = n = 0 || odd (n - 1)
-and odd = let (Some step) = Sys.opaque_identity (Some 1) in fun n -> n <> 0 && even (n - step)
+let rec even n = n = 0 || odd (n - 1)
+and odd = let step = Sys.opaque_identity 1 in fun n -> n <> 0 && even (n - step)
 
 let rec sum = let calls = ref 0 in
   fun n total -> incr calls; if n = 0 then total + !calls else sum (n - 1) (total + n)
