@@ -2,9 +2,11 @@
 //!
 //! Each program in `programs/lowering` states its result in a comment, as `; result: 42`.
 
+// This lets shared functions, and not only the tests, use `unwrap`.
 #![cfg(test)]
 
 mod random;
+mod run;
 mod scale;
 
 use std::fs;

@@ -2,9 +2,8 @@
 //! with its meaning, as a Rust closure.
 
 use fastrand::Rng;
-use midspan_convert::Options;
 
-use crate::lower;
+use crate::run::assert_result;
 
 const MUTABLES: usize = 3;
 /// How many jumps back a program may take, so that it ends.
@@ -182,7 +181,7 @@ fn program(seed: u64) -> (String, i64) {
 #[test]
 fn random_programs_compute_what_they_mean() {
     for seed in 0..2000 {
-        let (text, _result) = program(seed);
-        lower(&text, &text, Options::default());
+        let (text, result) = program(seed);
+        assert_result(&text, &text, result);
     }
 }

@@ -1,0 +1,78 @@
+//! Runs lowered programs on both VMs.
+
+use midspan::host::{Effects, Hosts, Statistics};
+use midspan::{Compiler, Level, Options, Program, Runtime, RuntimeOptions};
+
+use crate::{parse, programs};
+
+/// Compiles a unit called `main` without the optimiser, after a unit `library` that exports 21.
+fn compile(name: &str, text: &str, stack_allocation: bool) -> Program {
+    let options = Options::new().level(Level::O0).verify(true).stack_allocation(stack_allocation);
+    let mut compiler = Compiler::new(options);
+    compiler.add(&parse("library", "(unit library 21)")).unwrap();
+    let program = compiler.add(&parse(name, text)).and_then(|()| compiler.compile());
+    program.unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+/// The int that `main` exports, or what went wrong.
+fn run(program: &Program, checked: bool, gc_stress: bool) -> (Result<i64, String>, Statistics) {
+    let mut hosts = Hosts::new();
+    hosts.leaf("add", Effects::Pure, |a: i64, b: i64| a + b);
+    let options = RuntimeOptions::new().gc_stress(gc_stress);
+    #[allow(unsafe_code)]
+    let mut runtime = if checked {
+        Runtime::checked(hosts, options)
+    } else {
+        // SAFETY: the programs of these tests have no undefined behaviour.
+        unsafe { Runtime::unchecked(hosts, options) }
+    };
+    let result = runtime.run(program).map_err(|error| error.to_string()).and_then(|()| {
+        runtime.enter(|cx| cx.int(cx.export("main")?)).map_err(|error| error.to_string())
+    });
+    (result, runtime.statistics())
+}
+
+/// Asserts the result of a program on both VMs, with and without regions and stress.
+pub(crate) fn assert_result(name: &str, text: &str, expected: i64) {
+    for stack_allocation in [true, false] {
+        let program = compile(name, text, stack_allocation);
+        for (checked, gc_stress) in [(true, false), (true, true), (false, false), (false, true)] {
+            assert_eq!(
+                run(&program, checked, gc_stress).0,
+                Ok(expected),
+                "{name}: checked {checked}, stress {gc_stress}, regions {stack_allocation}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_program_gives_its_stated_result() {
+    for (name, text) in programs() {
+        let stated = text.lines().find_map(|line| line.strip_prefix("; result: ")?.parse().ok());
+        assert_result(&name, &text, stated.unwrap_or_else(|| panic!("{name} states no result")));
+    }
+}
+
+#[test]
+fn a_million_rounds_in_a_region_allocate_no_heap_words() {
+    const ROUNDS: i64 = 1_000_000;
+    let text = format!(
+        "(unit main
+           (let ((pair (fn (a b) (block.0 :local a b))) (:mut sum 0))
+             (for i 1 to {ROUNDS}
+               (region
+                 (let ((p (apply :local pair i sum))
+                       (total (fn :local (n) (int.add (field.0 p) (field.1 p)))))
+                   (set sum (apply total 0)))))
+             sum))"
+    );
+    let [local, heap] = [true, false].map(|stack_allocation| {
+        let (result, statistics) = run(&compile("rounds", &text, stack_allocation), false, false);
+        assert_eq!(result, Ok(ROUNDS * (ROUNDS + 1) / 2));
+        statistics
+    });
+    assert_eq!((local.heap_words, heap.region_words), (0, 0));
+    assert!(local.region_words >= 3 * ROUNDS as u64);
+    assert_eq!(local.region_words, heap.heap_words);
+}
