@@ -51,15 +51,6 @@ pub(super) fn define(table: &mut Table) {
         let pieces = elements(cx, list)?.into_iter().map(whole).collect::<Result<Vec<_>>>()?;
         gather(cx, &pieces)
     });
-    table.heap("caml_floatarray_get", Effects::Writes, |cx, [array, index]| {
-        let index = checked_index(cx, array, index)?;
-        Ok(cx.new_f64(cx.floats(array)?[index])?)
-    });
-    table.heap("caml_floatarray_set", Effects::Writes, |cx, [array, index, float]| {
-        let (index, float) = (checked_index(cx, array, index)?, cx.f64(float)?);
-        cx.floats_mut(array)?[index] = float;
-        Ok(Handle::UNIT)
-    });
 }
 
 fn new_length(cx: &Context<'_>, length: Handle<'_>, most: usize, caller: &str) -> Result<usize> {
@@ -77,13 +68,6 @@ fn length(cx: &Context<'_>, sequence: Handle<'_>) -> Result<usize> {
 
 fn holds_floats(cx: &Context<'_>, array: Handle<'_>) -> bool {
     matches!(cx.get(array).view(), View::Floats(_))
-}
-
-fn checked_index(cx: &Context<'_>, array: Handle<'_>, index: Handle<'_>) -> Result<usize> {
-    let (index, length) = (usize::try_from(cx.int(index)?).ok(), length(cx, array)?);
-    index
-        .filter(|&index| index < length)
-        .ok_or_else(|| Error::invalid_argument("index out of bounds"))
 }
 
 fn new_array<'c>(cx: &mut Context<'c>, length: usize, floats: bool) -> Result<Handle<'c>> {

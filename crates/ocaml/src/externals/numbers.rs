@@ -156,8 +156,8 @@ fn integer_text(
 fn formatted(
     format: &[u8],
     convert: impl FnOnce(Conversion) -> Option<String>,
-) -> Result<String, Fault> {
+) -> Result<Vec<u8>, Fault> {
     let unfit =
         || Fault::new(format_args!("\"{}\" is no format for this number", format.escape_ascii()));
-    Conversion::parse(format).and_then(convert).ok_or_else(unfit)
+    printf::fill(format, convert).ok_or_else(unfit)
 }

@@ -2,8 +2,37 @@
 
 use std::iter::repeat_n;
 
+/// Fills in the one conversion of `format` by `convert`. `None` if there are more or fewer.
+pub(super) fn fill(
+    format: &[u8],
+    convert: impl FnOnce(Conversion) -> Option<String>,
+) -> Option<Vec<u8>> {
+    let (mut text, mut rest, mut convert) = (Vec::new(), format, Some(convert));
+    loop {
+        let length = match rest {
+            [] => return convert.is_none().then_some(text),
+            [b'%', b'%', ..] => {
+                text.push(b'%');
+                2
+            }
+            [b'%', ..] => {
+                let is_letter = |byte: &u8| byte.is_ascii_alphabetic() && !b"lnL".contains(byte);
+                let length = rest.iter().position(is_letter)? + 1;
+                let number = convert.take()?(Conversion::parse(&rest[..length])?)?.into_bytes();
+                text = if text.is_empty() { number } else { [text, number].concat() };
+                length
+            }
+            [byte, ..] => {
+                text.push(*byte);
+                1
+            }
+        };
+        rest = &rest[length..];
+    }
+}
+
 /// One conversion, such as `%+08.3f`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Conversion {
     left_aligned: bool,
     zero_padded: bool,
@@ -17,7 +46,7 @@ pub(super) struct Conversion {
 
 impl Conversion {
     /// Reads a format that is exactly one conversion.
-    pub(super) fn parse(format: &[u8]) -> Option<Self> {
+    fn parse(format: &[u8]) -> Option<Self> {
         let (&letter, body) = format.strip_prefix(b"%")?.split_last()?;
         let body = str::from_utf8(body).ok()?.trim_end_matches(['l', 'n', 'L']);
         let sizes = body.trim_start_matches(['-', '0', '#', '+', ' ']);
@@ -238,9 +267,19 @@ mod tests {
     }
 
     #[test]
+    fn text_may_surround_the_conversion() {
+        let text = fill(b"%% 0x%lX\xff%%", |conversion| conversion.integer(255, 32));
+        assert_eq!(text.unwrap(), b"% 0xFF\xff%");
+    }
+
+    #[test]
     fn other_formats_are_refused() {
-        for format in ["", "%", "d", "%99999999999d", "%1.2.3f", "%d apples"] {
-            assert!(Conversion::parse(format.as_bytes()).is_none(), "{format}");
+        for format in ["", "%", "d", "%%d", "%99999999999d", "%1.2.3d", "%d %d"] {
+            assert_eq!(
+                fill(format.as_bytes(), |conversion| conversion.integer(1, 63)),
+                None,
+                "{format}"
+            );
         }
         assert_eq!(conversion("%s").integer(1, 63), None);
         assert_eq!(conversion("%d").float(1.0), None);
