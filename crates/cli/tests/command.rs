@@ -1,0 +1,125 @@
+//! The command-line contract.
+
+#![allow(clippy::unwrap_used)]
+
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const GREET: &str = r#"(unit greet (fn (name) (host print_bytes name) (host print_newline)))"#;
+const MAIN: &str = r#"(unit main (apply (import greet) "héllo")) ; café"#;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    /// The status, standard output and standard error.
+    fn midspan(&self, line: &str) -> (i32, String, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_midspan"));
+        let output = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+}
+
+fn printed(output: &str) -> (i32, String, String) {
+    (0, output.to_owned(), String::new())
+}
+
+#[test]
+fn the_example_runs_with_options_on_either_side() {
+    let folder = Folder::with(&[(
+        "primes.lam",
+        include_str!("../../../tests/programs/examples/primes.lam"),
+    )]);
+    let expected = printed(include_str!("../../../tests/programs/examples/primes.expected"));
+    for line in [
+        "run primes.lam",
+        "-O0 --verify run --gc-stress primes.lam --engine vm-unchecked -- -x y",
+        "run -O0 primes.lam -O2 --no-stack-allocation --ocaml-flag=-w --ocaml-flag -a",
+    ] {
+        assert_eq!(folder.midspan(line), expected, "{line}");
+    }
+}
+
+#[test]
+fn what_is_emitted_runs() {
+    let folder = Folder::with(&[("greet.lam", GREET), ("main.lam", MAIN)]);
+    folder.write("again.lam", folder.midspan("emit greet.lam --stage lambda").1);
+    folder.write("open.fl", folder.midspan("emit main.lam --stage simplified").1);
+    folder.write("whole.fl", folder.midspan("emit greet.lam main.lam --stage closures").1);
+    assert_eq!(folder.midspan("run again.lam open.fl"), printed("héllo\n"));
+    assert_eq!(folder.midspan("run whole.fl"), printed("héllo\n"));
+    assert_eq!(folder.midspan("check main.lam"), printed(""));
+    assert!(folder.midspan("emit whole.fl --stage bytecode").1.contains("\"print_bytes\""));
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_as_the_clean_one_does() {
+    let saved = format!("\u{feff}{}\r\n", MAIN.replace(" (", "\r\n\t("));
+    let folder = Folder::with(&[("greet.lam", GREET), ("main.lam", &saved)]);
+    assert_eq!(folder.midspan("run greet.lam main.lam"), printed("héllo\n"));
+}
+
+#[test]
+fn stats_name_the_stages_that_ran() {
+    let body = "(unit main (for i 1 to (opaque.value 10) (region (opaque.value (block.0 :local i i)))) (block.0 (opaque.value 1)))";
+    let folder = Folder::with(&[("main.lam", body)]);
+    let stats = |line: &str| {
+        assert_eq!(folder.midspan(&format!("{line} main.lam -O0 --stats stats.json")), printed(""));
+        let stats: Value =
+            serde_json::from_slice(&std::fs::read(folder.0.path().join("stats.json")).unwrap())
+                .unwrap();
+        let stages: Vec<_> = stats["seconds"].as_object().unwrap().keys().cloned().collect();
+        format!(
+            "{} {} {} {}",
+            stages.join(","),
+            stats["continuation_params"],
+            stats["heap_words"],
+            stats["region_words"]
+        )
+    };
+    assert_eq!(stats("check"), "closures,convert,read 1 0 0");
+    assert_eq!(stats("run --engine vm-unchecked"), "closures,codegen,convert,read,run 1 2 30");
+}
+
+#[test]
+fn each_way_to_fail_has_its_status_and_message() {
+    let folder = Folder::with(&[
+        ("main.lam", MAIN),
+        ("unbound.lam", "(unit main\n  (int.add x 1))"),
+        ("host.lam", "(unit main\n  (host launch))"),
+        ("raise.lam", "(unit main\n  (host print_int 1)\n  (raise (block.0 \"oops\")))"),
+        ("fault.lam", "(unit main\n  (host print_int 1)\n  (field.0 (opaque.value 1)))"),
+        ("main.fl", ""),
+        ("main.txt", ""),
+    ]);
+    folder.write("latin1.lam", b"(unit main \"caf\xe9\")");
+    let lines = [
+        "run main.lam",
+        "check unbound.lam",
+        "run host.lam",
+        "run missing.lam",
+        "run latin1.lam",
+        "run main.txt",
+        "emit main.fl --stage lambda",
+        "run raise.lam",
+        "run fault.lam",
+    ];
+    let transcript = lines.map(|line| {
+        let (status, output, errors) = folder.midspan(line);
+        format!("$ midspan {line}\nstatus {status}, output {output:?}\n{errors}")
+    });
+    insta::assert_snapshot!(transcript.join("\n"));
+    assert_eq!(folder.midspan("run main.lam --engine steam").0, 2);
+}

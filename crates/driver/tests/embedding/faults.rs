@@ -1,0 +1,126 @@
+//! Undefined behaviour and limits on the checked VM.
+
+use midspan::host::{Hosts, Unwind};
+use midspan::{RunError, Runtime, RuntimeOptions, Sources};
+
+use crate::{compile, outcome, small_limits, unoptimised};
+
+#[test]
+fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
+    let mut runtime = Runtime::checked(Hosts::new(), RuntimeOptions::new().limits(small_limits()));
+    for (body, fault) in [
+        ("(field.0 1)", "expected a block, found an int"),
+        ("(field.2 (block.0 1 2))", "index 2 is out of bounds for length 2"),
+        ("(field.4294967295 (block.0))", "index 4294967295 is out of bounds for length 0"),
+        ("(field.0 (fn (x) x))", "expected a block, found a function"),
+        ("(set_field.0 (floats.mut 1.0) 0)", "expected a block, found a float array"),
+        (
+            "(array.get.value (block.0 1) (opaque.value -1))",
+            "index -1 is out of bounds for length 1",
+        ),
+        ("(array.set.either (floats.mut 1.0) 0 1)", "expected a boxed float, found an int"),
+        ("(array.length \"s\")", "expected a block, found a byte string"),
+        ("(array.new.value -1 0)", "cannot allocate an object of length -1"),
+        ("(bytes.get.u16 \"abc\" 2)", "index 2 is out of bounds for length 3"),
+        ("(bytes.set.u8 (bytes.new 1) 0 \"s\")", "expected an int, found a byte string"),
+        ("(int.add 1 (block.0))", "expected an int, found a block"),
+        ("(box.i64 (i64.shl 1i64 (block.0)))", "expected an int, found a block"),
+        ("(int.rem 1 0)", "division by zero"),
+        ("(box.f64 (unbox.f64 (box.i64 1i64)))", "expected a boxed float, found a boxed i64"),
+        ("(tag (lazy 1))", "expected a block, found a lazy value"),
+        ("(switch (opaque.value 3) (case 1 0) (case 2 0))", "no case of the switch matches"),
+        ("(apply 1 2)", "cannot call an int"),
+        (
+            "(apply (opaque.value (fn ((x f64)) 0)) 1)",
+            "a function of signature (f64) -> value was called as (value) -> value",
+        ),
+        ("(invalid \"not here\")", "not here"),
+        ("(bytes.new 4611686018427387903)", "the heap limit of 16777216 bytes was passed"),
+        (
+            "(let ((:mut list 0)) (while 1 (set list (block.0 list))))",
+            "the heap limit of 16777216 bytes was passed",
+        ),
+        ("(let ((:mut list 0)) (for i 1 to 500000 (set list (block.0 list))) 0)", "0"),
+    ] {
+        let program =
+            compile(&mut Sources::new(), unoptimised(), &format!("(try {body} (with e e))"));
+        assert_eq!(outcome(&mut runtime, &program), fault, "{body}");
+    }
+}
+
+#[test]
+fn a_local_object_that_escapes_is_harmless() {
+    let body = "(let ((a (region (block.0 :local 1 2))) (b (region (floats :local 1.5 2.5)))) (block.0 a b))";
+    let program = compile(&mut Sources::new(), unoptimised(), body);
+    assert_eq!(
+        outcome(&mut Runtime::new(Hosts::new()), &program),
+        "(block.0 (block.0 1 2) (floats 1.5 2.5))"
+    );
+}
+
+#[test]
+fn a_thunk_that_ran_out_of_fuel_can_be_forced_again() {
+    let body = "(lazy (let ((:mut sum int 0)) (for i 1 to 1000 (set sum (int.add sum i))) sum))";
+    let mut runtime = Runtime::new(Hosts::new());
+    runtime.run(&compile(&mut Sources::new(), unoptimised(), body)).unwrap();
+    let mut force_with = |fuel| {
+        let mut limits = small_limits();
+        limits.fuel = Some(fuel);
+        runtime.set_limits(limits);
+        runtime.enter(|cx| {
+            let result = cx.force(cx.export("main")?)?;
+            cx.int(result)
+        })
+    };
+    for fuel in 0..20 {
+        assert_eq!(
+            force_with(fuel).unwrap_err().to_string(),
+            format!("the fuel limit of {fuel} steps was passed")
+        );
+    }
+    assert_eq!(force_with(100_000).unwrap(), 500_500);
+}
+
+/// The program above the report of how it ends.
+fn report(body: &str) -> String {
+    let mut sources = Sources::new();
+    let program = compile(&mut sources, unoptimised(), body);
+    let report = match Runtime::new(Hosts::new()).run(&program) {
+        Err(RunError::Unwind(Unwind::Fault(fault))) => fault.render(&sources),
+        Err(RunError::Unwind(Unwind::Raise(raised))) => {
+            raised.backtrace().render("uncaught", &sources)
+        }
+        other => panic!("{other:?}"),
+    };
+    format!("{body}\n---\n{report}")
+}
+
+#[test]
+fn a_fault_has_a_backtrace() {
+    insta::assert_snapshot!(report(
+        "
+(letrec ((last (fn (list) (int.add 1 (apply last (field.0 list))))))
+  (block.0 (apply last (block.0 (block.0 (block.0 0))))))"
+    ));
+}
+
+#[test]
+fn a_fault_in_a_tail_call_names_the_call() {
+    insta::assert_snapshot!(report(
+        "
+(let ((call (fn (f) (apply f 1))))
+  (block.0 (apply call 2)))"
+    ));
+}
+
+#[test]
+fn a_backtrace_passes_through_regions_thunks_and_handlers_that_reraise() {
+    insta::assert_snapshot!(report(
+        "
+(let ((fail (fn (x) (raise x)))
+      (inner (fn (x) (region (block.0 (apply fail x)))))
+      (later (lazy (block.0 (apply inner 1))))
+      (outer (fn (x) (try (force later) (with e (if x (raise e) 0))))))
+  (block.0 (apply outer 1)))"
+    ));
+}

@@ -1,0 +1,142 @@
+//! Host functions and hooks.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use midspan::host::{Effects, Fault, Handle, Hosts, Redirect, Shape, Tag, Unwind};
+use midspan::{Runtime, RuntimeOptions, Sources};
+
+use crate::{check_with, compile, outcome, unoptimised};
+
+fn calling_back() -> Hosts {
+    let mut hosts = Hosts::new();
+    hosts.heap("both", Effects::Writes, |cx, [function, argument]| {
+        let first = cx.call_with(function, &[argument])?;
+        let second = cx.call_with(function, &[first])?;
+        cx.new_block(Tag(2), &[argument, first, second])
+    });
+    hosts.heap("call", Effects::Writes, |cx, [function, argument]| {
+        cx.call_with(function, &[argument])
+    });
+    hosts
+}
+
+#[test]
+fn a_leaf_function_takes_numbers_in_any_layout() {
+    let mut hosts = Hosts::new();
+    hosts.leaf("scale", Effects::Pure, |x: f64, by: i64| x * by as f64);
+    hosts.leaf("repeat", Effects::Reads, |text: &str, times: i32| text.repeat(times as usize));
+    hosts.leaf("refuse", Effects::Writes, || Err::<(), _>(Fault::new("not today")));
+    hosts.leaf("quit", Effects::Writes, |status: i32| Err::<(), _>(Unwind::Exit(status)));
+    check_with(
+        &hosts,
+        r#"(block.0 (host scale (box.f64 1.5) 2) (box.f64 (host :returns f64 scale 0.5 3i64)) (host repeat "ab" 2i32))"#,
+        r#"(block.0 (box.f64 3.0) (box.f64 1.5) "abab")"#,
+    );
+    check_with(&hosts, "(try (host refuse) (with e 0))", "not today");
+    check_with(&hosts, "(try (host quit 4) (with e 0))", "the program exited with status 4");
+    check_with(&hosts, "(host scale 1 2)", "argument 1 of the host function must be a float");
+}
+
+#[test]
+fn handles_outlast_calls_back_into_the_program() {
+    let hosts = calling_back();
+    check_with(
+        &hosts,
+        "(host both (fn (x) (block.1 x)) (block.0 (opaque.value 7)))",
+        "(block.2 (block.0 7) (block.1 (block.0 7)) (block.1 (block.1 (block.0 7))))",
+    );
+    check_with(
+        &hosts,
+        "(try (host both (fn (x) (raise (block.1 x))) 7) (with e (block.0 e)))",
+        "(block.0 (block.1 7))",
+    );
+    check_with(
+        &hosts,
+        "(letrec ((again (fn (x) (host call again x)))) (apply again 0))",
+        "the limit of 1000 nested calls from host functions was passed",
+    );
+}
+
+#[test]
+fn the_apply_hook_makes_blocks_callable_and_keeps_tail_calls() {
+    let mut hosts = Hosts::new();
+    hosts.on_apply(|cx, callee| {
+        let callable = cx.get(callee).shape() == Shape::Block;
+        callable.then(|| Ok(Redirect::new(cx.field(callee, 0)?, [callee]))).transpose()
+    });
+    let object = "(block.0 (fn (self n acc) (if n (apply self (int.sub n 1) (block.0 n)) acc)))";
+    check_with(&hosts, &format!("(apply {object} 200000 0)"), "(block.0 1)");
+    check_with(&hosts, r#"(apply "text" 1)"#, "cannot call a byte string");
+}
+
+#[test]
+fn stack_overflow_can_be_the_front_ends_exception() {
+    let body = "(letrec ((deep (fn (n) (block.0 (apply deep n))))) (try (apply deep 0) (with e (block.1 e))))";
+    check_with(&Hosts::new(), body, "stack overflow: the stack limit of 1048576 bytes was passed");
+    let mut hosts = Hosts::new();
+    hosts.on_stack_overflow(|cx| cx.new_bytes("too deep"));
+    check_with(&hosts, body, r#"(block.1 "too deep")"#);
+}
+
+#[test]
+fn force_deep_follows_a_cycle_once() {
+    let body = "(letrec ((ring (block.0 (lazy (block.1 (lazy 1) (lazy (block.2 (lazy 2))))) (lazy ring)))) ring)";
+    let mut runtime = Runtime::checked(Hosts::new(), RuntimeOptions::new().gc_stress(true));
+    runtime.run(&compile(&mut Sources::new(), unoptimised(), body)).unwrap();
+    runtime.enter(|cx| {
+        let ring = cx.export("main").unwrap();
+        assert_eq!(cx.get(ring).to_string(), "(block.0 <lazy> <lazy>)");
+        cx.force_deep(ring).unwrap();
+        assert_eq!(cx.get(cx.field(ring, 0).unwrap()).to_string(), "(block.1 1 (block.2 2))");
+    });
+}
+
+#[test]
+fn a_rust_object_is_dropped_when_it_dies() {
+    let tracked = Rc::new(Cell::new(5));
+    let mut runtime = Runtime::new(Hosts::new());
+    let kept = runtime.enter(|cx| {
+        cx.scope(|cx| cx.new_object(Rc::clone(&tracked)).map(drop)).unwrap();
+        let kept = cx.new_object(Rc::clone(&tracked)).unwrap();
+        cx.collect_minor().unwrap();
+        assert_eq!(Rc::strong_count(&tracked), 2);
+        cx.root(kept)
+    });
+    runtime.enter(|cx| {
+        cx.collect_major().unwrap();
+        let object = cx.load(&kept).unwrap();
+        assert_eq!(cx.object::<Rc<Cell<i32>>>(object).unwrap().get(), 5);
+        assert!(cx.object::<String>(object).is_err());
+    });
+    drop(kept);
+    runtime.enter(|cx| cx.collect_major()).unwrap();
+    assert_eq!(Rc::strong_count(&tracked), 1);
+}
+
+#[test]
+fn one_runtime_refuses_the_values_of_another() {
+    let (mut ours, mut theirs) = (Runtime::new(Hosts::new()), Runtime::new(Hosts::new()));
+    theirs.enter(|other| {
+        let text = other.new_bytes("theirs").unwrap();
+        ours.enter(|cx| {
+            assert!(cx.load(&other.root(text)).is_err());
+            assert!(cx.handle(other.get(text)).is_err());
+        });
+    });
+}
+
+#[test]
+fn a_panic_in_a_nested_call_leaves_the_runtime_whole() {
+    let mut hosts = Hosts::new();
+    hosts.leaf("panic", Effects::Writes, || -> i64 { std::panic::resume_unwind(Box::new(())) });
+    hosts.heap("guard", Effects::Writes, |cx, [function]| {
+        Ok(Handle::bool(
+            catch_unwind(AssertUnwindSafe(|| cx.call_with(function, &[Handle::UNIT]))).is_err(),
+        ))
+    });
+    let body = "(let ((kept (block.0 (opaque.value 1)))) (block.0 (host guard (fn (u) (block.0 (host panic)))) kept))";
+    let program = compile(&mut Sources::new(), unoptimised(), body);
+    assert_eq!(outcome(&mut Runtime::new(hosts), &program), "(block.0 1 (block.0 1))");
+}
