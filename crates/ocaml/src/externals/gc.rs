@@ -6,18 +6,32 @@ use midspan::lambda::Tag;
 use super::State;
 use super::table::{Result, Table};
 
-/// What a program has told the collector.
-pub(super) struct Settings {
+/// What `Gc` knows beyond the runtime's statistics.
+pub(super) struct Ledger {
     /// The fields of `Gc.control`.
     control: [i64; 11],
     /// The collections of the whole heap that it has asked for, each of which compacts.
     forced: u64,
+    /// The words that `Gc.minor_words` has taken for its own results.
+    uncounted: u64,
 }
 
-impl Default for Settings {
-    /// Those of OCaml.
+impl Default for Ledger {
+    /// The settings start as OCaml's do.
     fn default() -> Self {
-        Self { control: [256 << 10, 15, 120, 0, 500, 1 << 20, 2, 1, 44, 100, 8192], forced: 0 }
+        Self {
+            control: [256 << 10, 15, 120, 0, 500, 1 << 20, 2, 1, 44, 100, 8192],
+            forced: 0,
+            uncounted: 0,
+        }
+    }
+}
+
+impl Ledger {
+    fn statistics(&self, cx: &Context<'_>) -> Statistics {
+        let mut statistics = cx.statistics();
+        statistics.heap_words -= self.uncounted;
+        statistics
     }
 }
 
@@ -45,12 +59,15 @@ pub(super) fn define(table: &mut Table) {
         table.leaf(name, Effects::Pure, |(): ()| 0);
     }
 
-    // The optimiser does not count an allocation as a write, so these must not be mere reads.
-    table.heap("caml_gc_minor_words", Effects::Writes, |cx, [_]| {
-        Ok(cx.new_f64(cx.statistics().heap_words as f64)?)
+    table.stateful("caml_gc_minor_words", |state, cx, [_]| {
+        // As under `ocamlopt`, reading this counter does not move it.
+        let before = state.gc.statistics(cx).heap_words;
+        let words = cx.new_f64(before as f64)?;
+        state.gc.uncounted = cx.statistics().heap_words - before;
+        Ok(words)
     });
-    table.heap("caml_gc_counters", Effects::Writes, |cx, [_]| {
-        let counters = counters(cx, cx.statistics())?;
+    table.stateful("caml_gc_counters", |state, cx, [_]| {
+        let counters = counters(cx, state.gc.statistics(cx))?;
         Ok(cx.new_block(Tag(0), &counters)?)
     });
     for name in ["caml_gc_stat", "caml_gc_quick_stat"] {
@@ -77,7 +94,7 @@ fn counters<'c>(cx: &mut Context<'c>, statistics: Statistics) -> Result<[Handle<
 
 /// A `Gc.stat`. The old space is one chunk with no free list, and all of it counts as live.
 fn stat<'c>(state: &mut State, cx: &mut Context<'c>, [_]: [Handle<'c>; 1]) -> Result<Handle<'c>> {
-    let statistics = cx.statistics();
+    let statistics = state.gc.statistics(cx);
     let Statistics { minor_collections, major_collections, old_words, .. } = statistics;
     let (heap_words, heap_chunks, live_words, top_heap_words) =
         (old_words, 1, old_words, old_words);

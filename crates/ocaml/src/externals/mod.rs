@@ -55,7 +55,7 @@ struct State {
     files: channel::Files,
     named_values: FxHashMap<Vec<u8>, Root>,
     next_object_id: i64,
-    gc: gc::Settings,
+    gc: gc::Ledger,
     records_backtraces: bool,
     warns: bool,
 }

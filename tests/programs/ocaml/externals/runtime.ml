@@ -16,6 +16,12 @@ let () =
   let copy = Oo.copy first in
   Printf.printf "%d %d\n" (Oo.id copy - Oo.id first) (copy#a + copy#b + copy#c)
 
+(* Reading the counter does not move it. In this we follow ocamlopt, not ocamlc. *)
+let () =
+  let measure f = let before = Gc.minor_words () in f (); Gc.minor_words () -. before in
+  let pair () = ignore (Sys.opaque_identity (Sys.opaque_identity 1, 2)) in
+  Printf.printf "%.0f %.0f\n" (measure ignore) (measure pair)
+
 let () =
   let before = Gc.minor_words () and bytes = Gc.allocated_bytes () in
   let list = Sys.opaque_identity (List.init 1000 Fun.id) in
