@@ -58,11 +58,10 @@ fn new_length(cx: &Context<'_>, length: Handle<'_>, most: usize, caller: &str) -
     length.ok_or_else(|| Error::invalid_argument(caller))
 }
 
-fn length(cx: &Context<'_>, sequence: Handle<'_>) -> Result<usize> {
-    Ok(match cx.get(sequence).view() {
-        View::Bytes(bytes) => bytes.len(),
+fn length(cx: &Context<'_>, array: Handle<'_>) -> Result<usize> {
+    Ok(match cx.get(array).view() {
         View::Floats(floats) => floats.len(),
-        _ => cx.block(sequence)?.fields.len(),
+        _ => cx.block(array)?.fields.len(),
     })
 }
 
@@ -104,11 +103,12 @@ fn blit<'c>(
     cx: &mut Context<'c>,
     [from, start, to, target, count]: [Handle<'c>; 5],
 ) -> Result<Handle<'c>> {
-    let source = range(cx, [start, count], length(cx, from)?)?;
-    let target = range(cx, [target, count], length(cx, to)?)?;
+    // A negative number turns into one that is out of bounds, which `copy` refuses.
+    let (start, target, count) =
+        (cx.int(start)? as usize, cx.int(target)? as usize, cx.int(count)? as usize);
     // An empty array need not have the other's shape.
-    if !source.is_empty() {
-        cx.copy(from, source, to, target.start)?;
+    if count > 0 {
+        cx.copy(from, start..start.saturating_add(count), to, target)?;
     }
     Ok(Handle::UNIT)
 }

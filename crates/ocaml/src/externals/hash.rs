@@ -31,7 +31,7 @@ fn hash(mut murmur: Murmur, root: Value<'_>, mut meaningful: usize, total: usize
             View::Block(block) if block.tag != OBJECT => {
                 murmur.word(header(block.fields.len(), block.tag.0));
                 let room = total.saturating_sub(queue.len());
-                queue.extend(block.fields.iter().copied().take(room));
+                queue.extend_from_slice(&block.fields[..room.min(block.fields.len())]);
                 0
             }
             View::Floats(floats) => {
