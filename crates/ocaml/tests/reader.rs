@@ -35,6 +35,7 @@ snapshots! { Result::unwrap;
     odd_names: unit("(let (////1 = 1 *!/2 = 2 .%[]<-/3 =[int] 3 .%(;..)/4 = 4 ()/5 = 5 []/6 = 6
     */7 =a 7 *match*/8 =o 8 -./9 = 9 #=/10 = 10 s/11 =mut 11)
     (makeblock 0 ////1 *!/2 .%[]<-/3 .%(;..)/4 ()/5 []/6 */7 *match*/8 -./9 #=/10 *s/11))");
+    a_name_with_a_blank: unit("(let (*dummy method*/1 =o 1) *dummy method*/1)");
     one_name_bound_twice: unit("(let (x/1 = 1) (makeblock 0 (let (x/1 = (1+ x/1)) x/1) x/1))");
     functions: unit("(makeblock 0 (function x/1 x/1) (function x/2[int] y/3 always_inline : int x/2)
     (function M/4 is_a_functor stub never_inline (apply M/4 0 tailcall never_inline))

@@ -9,6 +9,9 @@ use midspan::{FileId, Span};
 
 use super::{Problem, ReadError};
 
+/// The type checker's name for a method that keeps the type of `self` open.
+const NAME_WITH_A_BLANK: &[u8] = b"*dummy method*";
+
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {
     file: FileId,
@@ -117,7 +120,8 @@ impl<'a> Cursor<'a> {
     /// brackets included, but no operator holds a digit.
     pub(super) fn peek_ident(&self) -> Option<usize> {
         let bytes = self.bytes();
-        for (at, &byte) in bytes.iter().enumerate() {
+        let known = if bytes.starts_with(NAME_WITH_A_BLANK) { NAME_WITH_A_BLANK.len() } else { 0 };
+        for (at, &byte) in bytes.iter().enumerate().skip(known) {
             if byte.is_ascii_whitespace() || bytes[0] == b')' {
                 break;
             }

@@ -35,6 +35,7 @@ pub(super) fn define(table: &mut Table) {
         Err(Error::invalid_argument("Printexc.get_raw_backtrace_slot: index out of bounds"))
     });
     table.leaf("caml_restore_raw_backtrace", Effects::Pure, |(): (), (): ()| ());
+    table.leaf("caml_get_exception_backtrace", Effects::Pure, |(): ()| ());
     // Any other status makes `Printexc` complain that it cannot read the executable.
     table.leaf("caml_ml_debug_info_status", Effects::Pure, |(): ()| 0);
 }
