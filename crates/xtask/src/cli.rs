@@ -5,23 +5,33 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 use serde_json::Value;
 
 use crate::programs::Program;
+
+/// The configurations of Midspan that a task covers.
+#[derive(Args)]
+pub(crate) struct Target {
+    /// The engines to run on [default: all]
+    #[arg(long = "engine", value_name = "ENGINE", value_delimiter = ',')]
+    engines: Vec<Engine>,
+    /// The optimisation level
+    #[arg(short = 'O', default_value = "2")]
+    pub(crate) level: Level,
+}
+
+impl Target {
+    pub(crate) fn engines(&self) -> &[Engine] {
+        if self.engines.is_empty() { Engine::value_variants() } else { &self.engines }
+    }
+}
 
 /// An engine that runs OCaml programs. The tasks cover every one listed here.
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Engine {
     Vm,
     VmUnchecked,
-}
-
-impl Engine {
-    /// The engines that the user chose, or else all of them.
-    pub(crate) fn chosen(engines: &[Engine]) -> &[Engine] {
-        if engines.is_empty() { Engine::value_variants() } else { engines }
-    }
 }
 
 impl fmt::Display for Engine {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::cli::{Cli, Engine, Level};
+use crate::cli::{Cli, Engine, Target};
 use crate::process;
 use crate::programs::{self, Program};
 
@@ -21,12 +21,8 @@ pub(crate) struct Options {
     /// Run only the programs whose name contains this
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
-    /// The engines to run on [default: all]
-    #[arg(long = "engine", value_name = "ENGINE", value_delimiter = ',')]
-    engines: Vec<Engine>,
-    /// The optimisation level
-    #[arg(short = 'O', default_value = "2")]
-    level: Level,
+    #[command(flatten)]
+    target: Target,
     /// Validate the IR after every pass
     #[arg(long)]
     verify: bool,
@@ -45,7 +41,7 @@ struct Case<'a> {
 impl Case<'_> {
     fn run(&self, cli: &Cli, options: &Options) -> Result<()> {
         let folder = tempfile::tempdir()?;
-        let mut command = cli.run(self.program, self.engine, options.level);
+        let mut command = cli.run(self.program, self.engine, options.target.level);
         command.current_dir(&folder);
         command.args(self.gc_stress.then_some("--gc-stress"));
         command.args(options.verify.then_some("--verify"));
@@ -72,7 +68,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
         .chain(own.iter().map(|program| (program, true)))
         .filter(|(program, _)| program.name.contains(&options.filter))
         .flat_map(|(program, gc_stress)| {
-            let engines = Engine::chosen(&options.engines).iter();
+            let engines = options.target.engines().iter();
             engines.map(move |&engine| Case { program, engine, gc_stress })
         })
         .collect();

@@ -17,6 +17,7 @@ use crate::process::{self, Finished};
 use crate::programs::{files_in, stem};
 
 const FOLDERS: &[&str] = &["utils", "parsing", "typing", "lambda", "bytecomp"];
+const STAGES: [&str; 3] = ["convert", "simplify", "closures"];
 
 pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
     let ocamlc = Compiler::new("ocamlc".into())?;
@@ -25,32 +26,29 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
     units.retain(|unit| stem(unit).contains(&options.filter));
     ensure!(!units.is_empty(), "no unit's name contains `{}`", options.filter);
     let flambda = Compiler::new(cache::flambda_compiler()?)?;
-    let stages: &[&str] = match options.level {
-        Level::O0 => &["convert", "closures"],
-        Level::O2 => &["convert", "simplify", "closures"],
-    };
 
     let stats = tempfile::NamedTempFile::new()?;
     let mut times = Vec::new();
     for (index, unit) in units.iter().enumerate() {
         eprintln!("[{}/{}] {}", index + 1, units.len(), stem(unit));
         let mut check = cli.command();
-        check.arg("check").arg(dump_of(unit, &dumps)).arg(options.level.to_string());
+        check.arg("check").arg(dump_of(unit, &dumps)).arg(options.target.level.to_string());
         check.args(["--verify", "--stats"]).arg(stats.path());
         times.push(options.medians(3, || {
             let peer = flambda.compile(unit, &["-O3", "-dtimings"])?;
             let peer = middle_end_seconds(&String::from_utf8_lossy(&peer.stdout));
             process::run(&mut check)?;
             let stats = Stats::read(stats.path())?;
-            let ours = stages.iter().map(|stage| stats.seconds(stage));
-            std::iter::once(Ok(peer)).chain(ours).collect()
+            let [convert, simplify, closures] = STAGES.map(|stage| stats.seconds(stage));
+            // The optimiser alone need not have run.
+            Ok(vec![peer, convert?, simplify.unwrap_or(0.0), closures?])
         })?);
     }
-    report(options.level, stages, &times)
+    report(options.target.level, &times)
 }
 
-/// Prints the table. A unit's times are Flambda's, then those of our `stages`.
-fn report(level: Level, stages: &[&str], units: &[Vec<f64>]) -> Result<()> {
+/// Prints the table. A unit's times are Flambda's, then those of our [`STAGES`].
+fn report(level: Level, units: &[Vec<f64>]) -> Result<()> {
     let peer: f64 = units.iter().map(|unit| unit[0]).sum();
     ensure!(peer > 0.0, "`-dtimings` showed no time for Flambda");
     let caption = format!(
@@ -68,8 +66,10 @@ fn report(level: Level, stages: &[&str], units: &[Vec<f64>]) -> Result<()> {
         );
     };
     row("Flambda `-O3`, middle end", &|unit| unit[0]);
-    for (index, stage) in stages.iter().enumerate() {
-        row(&format!("`{stage}`"), &|unit| unit[index + 1]);
+    for (index, stage) in STAGES.iter().enumerate() {
+        if units.iter().any(|unit| unit[index + 1] > 0.0) {
+            row(&format!("`{stage}`"), &|unit| unit[index + 1]);
+        }
     }
     row("**Our stages together**", &|unit| unit[1..].iter().sum());
     Ok(())

@@ -12,7 +12,7 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::cli::{Cli, Engine, Level};
+use crate::cli::{Cli, Target};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -21,12 +21,8 @@ pub(crate) struct Options {
     /// Measure only the programs and units whose name contains this
     #[arg(long, default_value = "", hide_default_value = true)]
     filter: String,
-    /// The engines for `run` [default: all]
-    #[arg(long = "engine", value_name = "ENGINE", value_delimiter = ',')]
-    engines: Vec<Engine>,
-    /// The optimisation level
-    #[arg(short = 'O', default_value = "2")]
-    level: Level,
+    #[command(flatten)]
+    target: Target,
     /// How many times to measure each figure [default: 5 for run, 3 for compile, 21 for startup]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,

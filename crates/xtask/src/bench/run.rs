@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::{Options, geometric_mean, print_header, print_row};
-use crate::cli::{Cli, Engine, Stats};
+use crate::cli::{Cli, Stats};
 use crate::process;
 use crate::programs::{self, Program};
 
@@ -18,12 +18,12 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
     ensure!(!programs.is_empty(), "no benchmark's name contains `{}`", options.filter);
 
     let mut columns = vec!["`ocamlrun` (s)".to_owned()];
-    for engine in Engine::chosen(&options.engines) {
+    for engine in options.target.engines() {
         columns.extend([format!("`{engine}`"), format!("`{engine}`, whole")]);
     }
     let caption = format!(
         "Run time at `{}` over `ocamlrun`'s. \"Whole\" is the whole process, less `ocamlc`.",
-        options.level
+        options.target.level
     );
     print_header(&caption, "Program", &columns);
 
@@ -47,8 +47,8 @@ fn time(cli: &Cli, options: &Options, program: &Program) -> Result<Vec<f64>> {
     let stats = folder.path().join("stats.json");
     options.medians(5, || {
         let mut times = vec![program.check(process::run(&mut peer)?)?.seconds];
-        for &engine in Engine::chosen(&options.engines) {
-            let mut ours = cli.run(program, engine, options.level);
+        for &engine in options.target.engines() {
+            let mut ours = cli.run(program, engine, options.target.level);
             let run = process::run(ours.current_dir(&folder).arg("--stats").arg(&stats))?;
             let (whole, stats) = (program.check(run)?.seconds, Stats::read(&stats)?);
             times.extend([stats.seconds("run")?, whole - stats.seconds("ocamlc")?]);

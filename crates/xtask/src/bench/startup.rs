@@ -17,7 +17,7 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
         fs::write(folder.path().join("hello.ml"), HELLO)?;
     }
     let mut ours = cli.command();
-    ours.current_dir(&our_folder).args(["run", "hello.ml", &options.level.to_string()]);
+    ours.current_dir(&our_folder).args(["run", "hello.ml", &options.target.level.to_string()]);
     let mut peer = Command::new("ocamlopt");
     peer.current_dir(&peer_folder).args(["hello.ml", "-o", "hello"]);
 
@@ -34,7 +34,8 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
     round()?;
     let times = options.medians(21, round)?;
 
-    let caption = format!("`hello.ml` with `Printf`, at `{}`, with a warm cache.", options.level);
+    let caption =
+        format!("`hello.ml` with `Printf`, at `{}`, with a warm cache.", options.target.level);
     print_header(&caption, "Command", &["Milliseconds", "Over `ocamlopt`"]);
     for (name, seconds) in ["`midspan run`", "`ocamlopt`, compile and link"].iter().zip(&times) {
         print_row(name, [format!("{:.1}", seconds * 1e3), format!("{:.2}", seconds / times[1])]);
