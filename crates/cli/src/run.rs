@@ -25,6 +25,9 @@ impl Session<'_> {
         let printer = Printer::new();
         printer.register(&mut hosts);
         let mut runtime = self.runtime(hosts);
+        if is_ocaml {
+            runtime.set_limits(midspan_ocaml::limits());
+        }
 
         let outcome = match stats::time(&mut self.stats.run, || runtime.run(&program)) {
             Ok(()) => Ok(()),

@@ -17,7 +17,7 @@ pub mod predef;
 mod toolchain;
 
 use midspan::lambda::Unit;
-use midspan::{Diagnostic, FileId, Name, Sources};
+use midspan::{Diagnostic, FileId, Limits, Name, Sources};
 
 pub use error::LoadError;
 pub use externals::Process;
@@ -29,7 +29,7 @@ pub use load::{Loaded, Loader};
 pub struct OcamlUnit {
     /// The unit, under its name in OCaml, with spans into the dump.
     pub unit: Unit,
-    /// The units that it imports, each once. [`predef::UNIT`] may be among them.
+    /// The units that it imports, each once. [`predef::Predefined::UNIT`] may be among them.
     pub imports: Vec<Name>,
 }
 
@@ -46,4 +46,14 @@ pub struct OcamlUnit {
 /// ```
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<OcamlUnit, Diagnostic> {
     lower::lower(&dump::parse(file, sources.text(file))?)
+}
+
+/// The limits to run an OCaml program under.
+///
+/// Programs overflow the stack on purpose and catch `Stack_overflow`, so the stack is smaller than
+/// Midspan's default. It is still 32 times `ocamlrun`'s.
+pub fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.stack = 256 << 20;
+    limits
 }

@@ -22,7 +22,7 @@ use crate::{LoadError, OcamlUnit, predef, read_dump};
 /// let loader = midspan_ocaml::Loader::new().flags(["-unsafe"]);
 /// let program = loader.load(&mut sources, &["queue.mli", "queue.ml", "main.ml"])?;
 /// eprint!("{}", program.warnings);
-/// assert_eq!(&**program.units[0].name(), midspan_ocaml::predef::UNIT);
+/// assert_eq!(&**program.units[0].name(), "caml_predef");
 /// # Ok::<(), midspan_ocaml::LoadError>(())
 /// ```
 #[derive(Clone, Debug, Default)]

@@ -12,9 +12,6 @@ pub(crate) const OBJECT_TAG: Tag = Tag(248);
 /// The tag of a lazy value that has been forced.
 pub(crate) const FORWARD_TAG: Tag = Tag(250);
 
-/// The unit that exports a block of the [`Predefined`] exceptions. It is linked first.
-pub const UNIT: &str = "caml_predef";
-
 /// A predefined exception. Its constructor is a block of tag 248 with its name and its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Predefined {
@@ -45,8 +42,8 @@ pub enum Predefined {
 }
 
 impl Predefined {
-    /// The unit that exports them.
-    pub const UNIT: &str = UNIT;
+    /// The unit that exports a block of them. It is linked first.
+    pub const UNIT: &str = "caml_predef";
 
     /// All of them, in the order of the unit's fields.
     pub const ALL: [Self; 12] = [
@@ -64,7 +61,7 @@ impl Predefined {
         Self::UndefinedRecursiveModule,
     ];
 
-    /// Its field in the block that [`UNIT`] exports.
+    /// Its field in the block that [`Self::UNIT`] exports.
     pub const fn index(self) -> usize {
         self as usize
     }
@@ -105,7 +102,7 @@ impl Helper {
     }
 }
 
-/// The unit called [`UNIT`].
+/// The unit called [`Predefined::UNIT`].
 pub fn unit() -> Unit {
     let b = &Builder::new();
     let constructors = Predefined::ALL.map(|exception| b.var(exception.name(), Layout::VALUE));
@@ -122,7 +119,7 @@ pub fn unit() -> Unit {
         let constructor = b.prim(Prim::MakeBlock(OBJECT_TAG, Mutability::Mutable), fields);
         body = b.let_in(var, constructor, body);
     }
-    b.finish(UNIT, body).expect("the predefined unit is well formed")
+    b.finish(Predefined::UNIT, body).expect("the predefined unit is well formed")
 }
 
 /// A table starts with its number of public methods. Method `n`, counted from 1 in the order of

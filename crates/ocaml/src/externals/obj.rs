@@ -10,9 +10,9 @@ use super::table::{Error, Result, Table};
 
 pub(super) const CLOSURE: Tag = Tag(247);
 /// An object or an exception's constructor, whose second field is its id.
-pub(super) const OBJECT: Tag = Tag(248);
+pub(super) const OBJECT: Tag = crate::predef::OBJECT_TAG;
 /// A forced lazy value, whose one field is the result.
-pub(super) const FORWARD: Tag = Tag(250);
+pub(super) const FORWARD: Tag = crate::predef::FORWARD_TAG;
 pub(super) const ABSTRACT: Tag = Tag(251);
 const STRING: Tag = Tag(252);
 const DOUBLE: Tag = Tag(253);

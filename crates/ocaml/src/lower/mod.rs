@@ -23,7 +23,7 @@ use crate::dump::{
     Binder, Catch, Constant, Dump, ExitNumber, For, Form, Function, Ident, Lookup, Problem,
     ReadError, Repr, Switch, TermId,
 };
-use crate::predef::{self, Helper};
+use crate::predef::{Helper, Predefined};
 use crate::toolchain::version::OVERWRITTEN_BLOCKS;
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -292,7 +292,7 @@ impl Lowering<'_, '_> {
 
     /// A field of the unit that stands for OCaml's runtime.
     fn predefined(&mut self, b: &Builder, index: usize) -> Expr {
-        b.prim(Prim::Field(index as u32, Mutability::Immutable), [self.import(b, predef::UNIT)])
+        b.prim(Prim::Field(index as u32, Mutability::Immutable), [self.import(b, Predefined::UNIT)])
     }
 }
 

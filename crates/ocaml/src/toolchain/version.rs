@@ -11,7 +11,8 @@ pub(crate) const INSTALL: &str = "install OCaml 4.13 and put its `ocamlc` first 
 pub(crate) const OBJECT_MAGIC: &[u8] = b"Caml1999O030";
 
 /// The flags that make `ocamlc` write a unit's Lambda next to its output, apart from warnings.
-pub(crate) const DUMP_FLAGS: [&str; 4] = ["-dlambda", "-dump-into-file", "-dunique-ids", "-dno-locations"];
+pub(crate) const DUMP_FLAGS: [&str; 4] =
+    ["-dlambda", "-dump-into-file", "-dunique-ids", "-dno-locations"];
 
 /// What is added to the name of a `.cmo` file to name that dump.
 pub(crate) const DUMP_SUFFIX: &str = ".dump";
