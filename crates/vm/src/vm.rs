@@ -49,6 +49,9 @@ impl Vm {
 
     /// Changes the limits, and fills up the fuel.
     pub fn set_limits(&mut self, limits: Limits) {
+        if limits.stack < self.heap.limits.stack {
+            self.machine.shrink_stack();
+        }
         self.heap.limits = limits;
         self.machine.watch.steps = 0;
     }

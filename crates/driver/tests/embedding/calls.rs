@@ -104,3 +104,18 @@ fn more_variables_than_a_short_register_can_name_stay_live() {
         &(count * (count - 1) / 2).to_string(),
     );
 }
+
+#[test]
+#[allow(unsafe_code)]
+fn a_dead_pointer_into_a_large_closed_region_is_never_followed() {
+    let body = "(region (let ((:mut local 0))
+        (for i 1 to 3000000 (set local (block.0 :local local i)))
+        (if (opaque.value 1)
+            (exclave (let ((:mut list 0)) (for i 1 to 3000000 (set list (block.0 list i))) (field.1 list)))
+            (field.1 local))))";
+    let program = crate::compile(&mut midspan::Sources::new(), crate::unoptimised(), body);
+    // SAFETY: the program has no undefined behaviour.
+    let mut runtime =
+        unsafe { midspan::Runtime::unchecked(Default::default(), Default::default()) };
+    assert_eq!(crate::outcome(&mut runtime, &program), "3000000");
+}

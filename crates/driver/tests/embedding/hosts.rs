@@ -116,6 +116,19 @@ fn a_rust_object_is_dropped_when_it_dies() {
 }
 
 #[test]
+fn a_caught_exception_is_not_kept_alive() {
+    let (tracked, mut hosts) = (Rc::new(()), Hosts::new());
+    let weak = Rc::downgrade(&tracked);
+    hosts.heap("object", Effects::Allocates, move |cx, []| cx.new_object(weak.upgrade()));
+    let mut runtime = Runtime::new(hosts);
+    let body = "(try (apply (opaque.value (fn (x) (raise (host object)))) 0) (with e 0))";
+    runtime.run(&compile(&mut Sources::new(), unoptimised(), body)).unwrap();
+    assert_eq!(Rc::strong_count(&tracked), 2);
+    runtime.enter(|cx| cx.collect_major()).unwrap();
+    assert_eq!(Rc::strong_count(&tracked), 1);
+}
+
+#[test]
 fn one_runtime_refuses_the_values_of_another() {
     let (mut ours, mut theirs) = (Runtime::new(Hosts::new()), Runtime::new(Hosts::new()));
     theirs.enter(|other| {

@@ -94,8 +94,8 @@ impl Space {
 pub(super) struct Stack {
     pub(super) current: Space,
     full: Vec<Space>,
-    /// Kept so that a loop at the edge of a space does not map and unmap on each round.
-    spare: Space,
+    /// Never unmapped: a dead pointer into one must not come to look like a pointer into the heap.
+    emptied: Vec<Space>,
 }
 
 /// The top of the region stack at some time.
@@ -107,17 +107,17 @@ impl Stack {
     const FIRST_SPACE: usize = 8 << 10;
 
     pub(super) const fn new() -> Self {
-        Self { current: Space::EMPTY, full: Vec::new(), spare: Space::EMPTY }
+        Self { current: Space::EMPTY, full: Vec::new(), emptied: Vec::new() }
     }
 
     pub(super) fn take(&mut self, words: usize) -> Result<Word, FaultKind> {
         if let Some(object) = self.current.free.take(words) {
             return Ok(object);
         }
-        let mut next = std::mem::replace(&mut self.spare, Space::EMPTY);
-        if next.capacity() < words {
-            next = Space::new(words.max(Self::FIRST_SPACE).max(self.used() / 2))?;
-        }
+        let mut next = match self.emptied.iter().rposition(|space| space.capacity() >= words) {
+            Some(roomy) => self.emptied.remove(roomy),
+            None => Space::new(words.max(Self::FIRST_SPACE).max(self.used() / 2))?,
+        };
         next.clear();
         self.full.push(std::mem::replace(&mut self.current, next));
         self.current.free.take(words).ok_or(FaultKind::OutOfMemory)
@@ -141,7 +141,7 @@ impl Stack {
     fn pop_spaces(&mut self, mark: Word) {
         while !(self.current.start..=self.current.free.top).contains(&mark.address()) {
             let below = self.full.pop().expect("a region's mark is in the region stack");
-            self.spare = std::mem::replace(&mut self.current, below);
+            self.emptied.push(std::mem::replace(&mut self.current, below));
         }
     }
 

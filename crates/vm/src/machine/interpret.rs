@@ -307,7 +307,7 @@ impl Machine {
         macro_rules! raise {
             ($again:expr) => {{
                 let exception = reg!();
-                if !($again && exception == self.exception) {
+                if !($again && [exception, Self::FORGOTTEN].contains(&self.exception)) {
                     self.trace.restart(pc);
                 }
                 self.exception = exception;

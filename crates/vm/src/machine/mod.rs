@@ -16,7 +16,9 @@ mod watch;
 use std::rc::Rc;
 
 use midspan_base::Signature;
-use midspan_runtime::{Engine, FaultKind, Heap, HostFunction, Hosts, Limit, Unwind, Word};
+use midspan_runtime::{
+    Engine, FaultKind, Heap, HostFunction, Hosts, Limit, RegionMark, Unwind, Word,
+};
 
 use crate::bytecode::Pc;
 use load::Image;
@@ -39,7 +41,7 @@ pub(crate) struct Machine {
     stack: Stack,
     /// Where each outer activation stopped: the offset of its frame, and its `pc`.
     suspended: Vec<(usize, Pc)>,
-    /// The exception last raised, for its handler to take.
+    /// The exception last raised. It is no root: its handler takes it before anything allocates.
     exception: Word,
     trace: Trace,
     /// The results of a call that has several.
@@ -49,16 +51,30 @@ pub(crate) struct Machine {
     root_maps: RootMaps,
     linked: Vec<(HostFunction, Signature)>,
     hosts: Rc<Hosts>,
+    /// The front-end is making its exception for a stack overflow.
+    overflowing: bool,
     mode: Mode,
     pub(crate) watch: Watch,
 }
 
 /// Ends an activation, even when a host function panics.
-struct Activation<'a>(&'a mut Machine);
+struct Activation<'a> {
+    machine: &'a mut Machine,
+    heap: &'a mut Heap,
+    /// The regions to close, unless the program ends in a way that leaves them in order.
+    regions: Option<RegionMark>,
+}
 
 impl Drop for Activation<'_> {
     fn drop(&mut self) {
-        let machine = &mut *self.0;
+        let machine = &mut *self.machine;
+        if let Some(mark) = self.regions {
+            // SAFETY: the machine is stopped, and its frames and their regions are not used again.
+            unsafe {
+                machine.abandon_thunks();
+                self.heap.end_region(mark);
+            }
+        }
         if let Some((offset, pc)) = machine.suspended.pop() {
             (machine.fp, machine.pc) = (machine.stack.at(offset), pc);
             machine.watch.leave_above(offset);
@@ -67,6 +83,9 @@ impl Drop for Activation<'_> {
 }
 
 impl Machine {
+    /// What a collection leaves of the exception last raised.
+    const FORGOTTEN: Word = Word(0);
+
     pub(crate) fn new(hosts: Hosts, mode: Mode) -> Self {
         let (stack, stubs) = (Stack::new(), Stubs::new());
         Self {
@@ -82,6 +101,7 @@ impl Machine {
             root_maps: RootMaps::default(),
             linked: Vec::new(),
             hosts: Rc::new(hosts),
+            overflowing: false,
             mode,
             watch: Watch::default(),
         }
@@ -107,21 +127,21 @@ impl Machine {
         unsafe {
             let base = self.pc.site().frame as usize;
             if !self.reserve(heap, base + stubs::HALT_FRAME + count)? {
-                return Err(FaultKind::Limit(Limit::Stack(heap.limits.stack)).into());
+                return Err(self.overflow(heap));
             }
             self.suspended.push((self.stack.offset(self.fp), self.pc));
-            let activation = Activation(self);
-            let this = &mut *activation.0;
+            let regions = Some(heap.begin_region());
+            let mut activation = Activation { machine: self, heap, regions };
+            let this = &mut *activation.machine;
             (this.fp, this.pc) = (this.fp.add(base), this.stubs.halt);
             this.push_frame();
             for (index, &word) in registers.iter().copied().flatten().enumerate() {
                 this.fp.add(index).write(word);
             }
             this.pc = entry;
-            let regions = heap.begin_region();
-            let outcome = midspan_base::descend(|| this.run(heap));
-            if matches!(outcome, Err(Unwind::Fault(_) | Unwind::Exit(_))) {
-                heap.end_region(regions);
+            let outcome = midspan_base::descend(|| this.run(activation.heap));
+            if matches!(outcome, Ok(_) | Err(Unwind::Raise(_))) {
+                activation.regions = None;
             }
             outcome
         }

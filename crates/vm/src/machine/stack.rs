@@ -3,7 +3,7 @@
 use std::alloc::{self, Layout};
 use std::rc::Rc;
 
-use midspan_runtime::{FaultKind, Heap, Roots, Unwind, Word};
+use midspan_runtime::{FaultKind, Heap, Limit, Roots, Unwind, Word};
 use rustc_hash::FxHashMap;
 
 use super::Machine;
@@ -103,6 +103,12 @@ impl Machine {
         Ok(needed <= size.max(most))
     }
 
+    /// Gives back the stack that has grown. The machine is idle.
+    pub(crate) fn shrink_stack(&mut self) {
+        self.stack = Stack::new();
+        self.fp = self.stack.at(0);
+    }
+
     /// Makes room for `words` in the frame just started at `fp`, or else abandons that frame.
     ///
     /// # Safety
@@ -122,17 +128,35 @@ impl Machine {
         unsafe {
             self.pop_frame();
             outcome?;
-            Err(Rc::clone(&self.hosts).stack_overflow(heap, self))
+            Err(self.overflow(heap))
         }
     }
 
-    fn root_map(&mut self, pc: Pc) -> Rc<[Reg]> {
+    /// What a stack overflow becomes. One inside the front-end's hook is always a fault.
+    ///
+    /// # Safety
+    /// The machine is idle or stopped at a call site.
+    pub(super) unsafe fn overflow(&mut self, heap: &mut Heap) -> Unwind {
+        if std::mem::replace(&mut self.overflowing, true) {
+            return FaultKind::Limit(Limit::Stack(heap.limits.stack)).into();
+        }
+        // SAFETY: the roots are ready at a call site.
+        let unwind = unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
+        self.overflowing = false;
+        unwind
+    }
+
+    /// The root registers at `pc`. What it takes to find them is added to `work`.
+    fn root_map(&mut self, pc: Pc, work: &mut usize) -> Rc<[Reg]> {
         const MAX_CACHED: usize = 1 << 20;
         if let Some(known) = self.root_maps.known.get(&pc) {
             return Rc::clone(known);
         }
         let map: Rc<[Reg]> = match self.site(pc) {
-            Some((module, site)) => module.roots(site).collect(),
+            Some((module, site)) => {
+                *work += module.functions[site.function].values.len() / 4;
+                module.roots(site).collect()
+            }
             None => self.stubs.roots(pc).into(),
         };
         if self.root_maps.size > MAX_CACHED {
@@ -146,7 +170,7 @@ impl Machine {
 
 impl Roots for Machine {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        visit(&mut self.exception);
+        self.exception = Self::FORGOTTEN;
         let mut count = 0;
         let mut last: Option<(Pc, Rc<[Reg]>)> = None;
         for activation in 0..=self.suspended.len() {
@@ -157,7 +181,7 @@ impl Roots for Machine {
             unsafe {
                 for (fp, pc) in frames(fp, pc, self.stubs.halt) {
                     last.take_if(|(at, _)| *at != pc);
-                    let (_, map) = last.get_or_insert_with(|| (pc, self.root_map(pc)));
+                    let (_, map) = last.get_or_insert_with(|| (pc, self.root_map(pc, &mut count)));
                     map.iter().for_each(|reg| visit(&mut *fp.add(reg.0 as usize)));
                     count += 1;
                 }

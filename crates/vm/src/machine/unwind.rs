@@ -69,7 +69,7 @@ impl Machine {
         let mut backtrace = self.trace.earlier.take().unwrap_or_default();
         self.describe(self.trace.places[..self.trace.len].iter().copied(), &mut backtrace);
         self.pc = self.stubs.halt;
-        // SAFETY: the exception is a root.
+        // SAFETY: nothing has been allocated since the raise.
         Unwind::Raise(Exception::new(unsafe { heap.root(self.exception) }, backtrace))
     }
 
@@ -98,20 +98,27 @@ impl Machine {
                 Err(foreign) => unwind = foreign.into(),
             }
         }
-        // SAFETY: the machine is stopped. A frame that evaluates a thunk has it in register 0.
+        if let Unwind::Fault(fault) = &mut unwind {
+            // SAFETY: the machine is stopped.
+            let places = unsafe { frames(self.fp, self.pc, self.stubs.halt) }.map(|(_, pc)| pc);
+            self.describe(places, fault.backtrace_mut());
+        }
+        Err(unwind)
+    }
+
+    /// Lets the thunks that the activation was evaluating be forced again.
+    ///
+    /// # Safety
+    /// The machine is stopped.
+    pub(super) unsafe fn abandon_thunks(&self) {
+        // SAFETY: a frame that evaluates a thunk has it in register 0.
         unsafe {
-            if let Unwind::Fault(fault) = &mut unwind {
-                let places = frames(self.fp, self.pc, self.stubs.halt).map(|(_, pc)| pc);
-                self.describe(places, fault.backtrace_mut());
-            }
-            // Thunks that were cut short can be forced again.
             for (fp, pc) in frames(self.fp, self.pc, self.stubs.halt) {
                 if pc == self.stubs.evaluated {
                     (*fp).set_header(Header::thunk(ThunkState::Pending));
                 }
             }
         }
-        Err(unwind)
     }
 
     unsafe fn rethrow(

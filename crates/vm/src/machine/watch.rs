@@ -50,6 +50,8 @@ impl Machine {
         }
         self.watch.steps += 1;
         if self.watch.observer.is_some() {
+            // Should the observer panic, the frames are walked from here.
+            (self.fp, self.pc) = (fp, pc.offset(i32::from(pc != self.stubs.halt)));
             self.observe(self.stack.offset(fp), pc, opcode);
         }
         Ok(())
