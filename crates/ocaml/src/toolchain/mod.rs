@@ -3,6 +3,7 @@
 pub(crate) mod library;
 pub(crate) mod ocamlc;
 pub(crate) mod scratch;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 pub(crate) mod version;
