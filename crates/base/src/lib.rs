@@ -8,6 +8,7 @@
 mod arithmetic;
 mod diagnostic;
 mod id;
+mod input;
 mod keyword;
 mod layout;
 mod literal;
@@ -21,6 +22,7 @@ pub mod text;
 pub use arithmetic::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
 pub use diagnostic::Diagnostic;
 pub use id::{Arena, Id, IdMap};
+pub use input::InputLimits;
 pub use layout::{Boxed, Hint, Kind, Layout};
 pub use literal::Literal;
 pub use name::Name;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::{Arena, define_id};
+use crate::{Arena, Diagnostic, InputLimits, define_id};
 
 define_id! {
     /// A file in [`Sources`].
@@ -62,6 +62,7 @@ impl Default for Span {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Arena<FileId, File>,
+    limits: InputLimits,
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +88,22 @@ impl Sources {
     /// No files.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// No files, and these limits for the parsers of those that are added.
+    pub fn with_limits(limits: InputLimits) -> Self {
+        Self { limits, ..Self::default() }
+    }
+
+    /// What a parser of these files should accept.
+    pub fn limits(&self) -> InputLimits {
+        self.limits
+    }
+
+    /// The text of `file` for a parser, unless it is past the size limit.
+    pub fn input(&self, file: FileId) -> Result<&str, Diagnostic> {
+        let File { name, text, .. } = &self.files[file];
+        self.limits.check_size(name, text.len()).map(|()| text.as_str())
     }
 
     /// Adds a file. A byte-order mark is dropped, so read the text back with [`Sources::text`].

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::limits::LimitFlags;
+
 /// Compiles and runs Lambda (.lam), Flambda (.fl) and OCaml (.ml, .mli, .dlambda) programs.
 #[derive(Parser)]
 #[command(name = "midspan", version, args_override_self = true)]
@@ -71,6 +73,8 @@ pub(crate) struct Common {
     /// Write times and counts to FILE, as one JSON object
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) stats: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) limits: LimitFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -1,5 +1,7 @@
 //! Reads the files of a command, each by the front-end that its ending names.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use midspan::lambda::{self, Unit};
@@ -79,14 +81,23 @@ impl Session<'_> {
     }
 
     fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
-        let text = stats::time(&mut self.stats.read, || std::fs::read_to_string(file));
-        let text = text.map_err(|error| {
-            Failure::refused(format!("cannot read {}: {error}", file.display()))
+        let (name, limits) = (file.display().to_string(), self.sources.limits());
+        let mut bytes = Vec::new();
+        let read = || File::open(file)?.take((limits.size as u64).saturating_add(1)).read_to_end(&mut bytes);
+        stats::time(&mut self.stats.read, read).map_err(|error| Failure::refused(format!("cannot read {name}: {error}")))?;
+        limits.check_size(&name, bytes.len())?;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+            Failure::refused(format!("{name}:{line}: the file is not UTF-8 text; save it as UTF-8"))
         })?;
-        Ok(self.sources.add(file.display().to_string(), text))
+        Ok(self.sources.add(name, text))
     }
 
     fn ocaml(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Unit>, Failure> {
+        for file in files {
+            let size = file.metadata().map_or(0, |metadata| metadata.len() as usize);
+            self.sources.limits().check_size(&file.display().to_string(), size)?;
+        }
         let loader = Loader::new().flags(&self.flags.ocaml_flag);
         let loader = if whole { loader } else { loader.without_library() };
         let loaded = loader.load(&mut self.sources, files).map_err(Failure::Ocaml)?;

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod input;
+mod limits;
 mod outcome;
 mod print;
 mod run;
@@ -27,7 +28,8 @@ struct Session<'a> {
 
 fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
-    let mut session = Session { flags: &common, sources: Sources::new(), stats: Stats::default() };
+    let sources = Sources::with_limits(common.limits.input());
+    let mut session = Session { flags: &common, sources, stats: Stats::default() };
     let outcome = match &command {
         Command::Run { files, arguments } => session.run(files, arguments),
         Command::Check { files } => session.check(files),

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use midspan::host::{Exception, Hosts, Unwind};
-use midspan::{Compiler, RunError, Runtime, RuntimeOptions};
+use midspan::{Compiler, Limits, RunError, Runtime, RuntimeOptions};
 use midspan_ocaml::Process;
 
 use crate::arguments::Engine;
@@ -24,10 +24,8 @@ impl Session<'_> {
         let mut hosts = if is_ocaml { process.hosts() } else { Hosts::new() };
         let printer = Printer::new();
         printer.register(&mut hosts);
-        let mut runtime = self.runtime(hosts);
-        if is_ocaml {
-            runtime.set_limits(midspan_ocaml::limits());
-        }
+        let usual = if is_ocaml { midspan_ocaml::limits() } else { Limits::default() };
+        let mut runtime = self.runtime(hosts, self.flags.limits.over(usual));
 
         let outcome = match stats::time(&mut self.stats.run, || runtime.run(&program)) {
             Ok(()) => Ok(()),
@@ -52,8 +50,8 @@ impl Session<'_> {
     }
 
     #[allow(unsafe_code)]
-    fn runtime(&self, hosts: Hosts) -> Runtime {
-        let options = RuntimeOptions::new().gc_stress(self.flags.gc_stress);
+    fn runtime(&self, hosts: Hosts, limits: Limits) -> Runtime {
+        let options = RuntimeOptions::new().limits(limits).gc_stress(self.flags.gc_stress);
         match self.flags.engine {
             Engine::Vm => Runtime::checked(hosts, options),
             // SAFETY: by choosing this engine, the user vouches for the program.

@@ -101,6 +101,10 @@ fn each_way_to_fail_has_its_status_and_message() {
         ("host.lam", "(unit main\n  (host launch))"),
         ("raise.lam", "(unit main\n  (host print_int 1)\n  (raise (block.0 \"oops\")))"),
         ("fault.lam", "(unit main\n  (host print_int 1)\n  (field.0 (opaque.value 1)))"),
+        ("loop.lam", "(unit main\n  (while 1 0))"),
+        ("deep.lam", "(unit main\n  (letrec ((f (fn (x) (block.0 (apply f x))))) (block.0 (apply f 0))))"),
+        ("grow.lam", "(unit main\n  (let ((:mut list 0)) (while 1 (set list (opaque.value (block.0 list))))))"),
+        ("deep.dlambda", "(setglobal Deep! (makeblock 0 [0: 1]))"),
         ("main.fl", ""),
         ("main.txt", ""),
     ]);
@@ -115,9 +119,15 @@ fn each_way_to_fail_has_its_status_and_message() {
         "emit main.fl --stage lambda",
         "run raise.lam",
         "run fault.lam",
+        "run loop.lam --fuel 1000",
+        "run deep.lam --max-stack 64K",
+        "run grow.lam --max-heap 1MiB",
+        "check main.lam --max-input 10",
+        "check fault.lam --max-nesting 2",
+        "check deep.dlambda --max-nesting 2",
     ];
     let transcript = lines.map(|line| {
-        let (status, output, errors) = folder.midspan(line);
+        let (status, output, errors) = folder.midspan(&format!("{line} -O0"));
         format!("$ midspan {line}\nstatus {status}, output {output:?}\n{errors}")
     });
     insta::assert_snapshot!(transcript.join("\n"));

@@ -31,7 +31,7 @@ mod options;
 mod runtime;
 
 pub use compiler::{Compiler, Metrics, Program, Stage};
-pub use midspan_base::{Diagnostic, FileId, Location, Name, Sources, Span, descend};
+pub use midspan_base::{Diagnostic, FileId, InputLimits, Location, Name, Sources, Span, descend};
 pub use midspan_runtime::Limits;
 pub use midspan_vm::{Observer, Step};
 pub use options::{Level, Options};

@@ -45,15 +45,15 @@ pub struct OcamlUnit {
 /// # Ok::<(), midspan::Diagnostic>(())
 /// ```
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<OcamlUnit, Diagnostic> {
-    lower::lower(&dump::parse(file, sources.text(file))?)
+    lower::lower(&dump::parse(file, sources.input(file)?, sources.limits())?)
 }
 
 /// The limits to run an OCaml program under.
 ///
 /// Programs overflow the stack on purpose and catch `Stack_overflow`, so the stack is smaller than
-/// Midspan's default. It is still 32 times `ocamlrun`'s.
+/// Midspan's default. It is still 64 times `ocamlrun`'s.
 pub fn limits() -> Limits {
     let mut limits = Limits::default();
-    limits.stack = 256 << 20;
+    limits.stack = 512 << 20;
     limits
 }

@@ -48,7 +48,7 @@ use crate::{
 /// ```
 pub fn parse(sources: &Sources, file: FileId, program: &mut Program) -> Result<(), Diagnostic> {
     let start = Extent::of(program);
-    let cursor = Cursor::new(file, sources.text(file));
+    let cursor = Cursor::new(file, sources.input(file)?);
     let mut parser = Parser { cursor, program, labels: Labels::default(), members: Vec::new() };
     parser.file()?;
     validate_since(parser.program, start, Some(&parser.labels))

@@ -27,8 +27,8 @@ type Parsed<T> = Result<T, Diagnostic>;
 /// ```
 pub fn parse(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
     const UNIT: &str = "`(unit NAME BODY)`";
-    let text = sources.text(file);
-    let mut reader = Reader::new(text, file);
+    let text = sources.input(file)?;
+    let mut reader = Reader::new(text, file, sources.limits());
     let mut tree = reader.read()?;
     if let Some(version) = Item::first(&tree).and_then(|item| item.as_form("version")) {
         check_version(version)?;

@@ -4,7 +4,7 @@
 
 use logos::{Lexer, Logos};
 use midspan_base::text::TextError;
-use midspan_base::{Diagnostic, FileId, Span};
+use midspan_base::{Diagnostic, FileId, InputLimits, Span};
 
 use super::error::SyntaxError;
 use crate::Excerpt;
@@ -37,11 +37,12 @@ pub(super) struct Entry<'a> {
 pub(super) struct Reader<'a> {
     lexer: Lexer<'a, Token>,
     file: FileId,
+    limits: InputLimits,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(text: &'a str, file: FileId) -> Self {
-        Self { lexer: Token::lexer(text), file }
+    pub(super) fn new(text: &'a str, file: FileId, limits: InputLimits) -> Self {
+        Self { lexer: Token::lexer(text), file, limits }
     }
 
     /// The next s-expression, which has no entries at the end of the file.
@@ -53,6 +54,7 @@ impl<'a> Reader<'a> {
             match token {
                 Ok(Token::Open) => {
                     open.push(entries.len());
+                    self.limits.check_nesting(open.len(), span)?;
                     entries.push(Entry { text, span, descendants: 0 });
                 }
                 Ok(Token::Atom) => entries.push(Entry { text, span, descendants: 0 }),

@@ -32,8 +32,8 @@ pub(crate) enum Problem {
     Unbound(String),
     #[error("no `catch` around this handles exit {0}")]
     UnboundExit(i64),
-    #[error("a dump may have up to 4 GiB")]
-    TooLarge,
+    #[error(transparent)]
+    Limit(Diagnostic),
 }
 
 impl Problem {

@@ -2,7 +2,7 @@
 
 use midspan::host::Effects;
 use midspan::lambda::{Boxed, Direction, Hint, Inline, Pattern, Tag};
-use midspan::{FileId, Span, descend};
+use midspan::{FileId, InputLimits, Span, descend};
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
@@ -17,17 +17,16 @@ type Result<T> = std::result::Result<T, ReadError>;
 const OPENING: &str = "(setglobal";
 
 /// Parses the one unit in `text`. Warnings may stand before and after it.
-pub(crate) fn parse(file: FileId, text: &str) -> Result<Dump<'_>> {
+pub(crate) fn parse(file: FileId, text: &str, limits: InputLimits) -> Result<Dump<'_>> {
     let whole = Span::new(file, 0..0);
-    if u32::try_from(text.len()).is_err() {
-        return Err(Problem::TooLarge.at(whole));
-    }
     let start = find_unit(text).ok_or_else(|| Problem::NoUnit.at(whole))?;
     let mut parser = Parser {
         cursor: Cursor::new(file, text, start),
         terms: Vec::new(),
         idents: Vec::new(),
         spellings: FxHashMap::default(),
+        limits,
+        depth: 1,
     };
     parser.cursor.take(OPENING.len());
     let unit = parser.unit_name()?;
@@ -50,16 +49,29 @@ struct Parser<'a> {
     terms: Vec<Term<'a>>,
     idents: Vec<IdentInfo<'a>>,
     spellings: FxHashMap<&'a str, Ident>,
+    limits: InputLimits,
+    /// The brackets that are open.
+    depth: usize,
 }
 
 /// Terms.
 impl<'a> Parser<'a> {
+    /// Reads what the bracket at the cursor opens.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        let bracket = self.cursor.span_ahead(0, 1);
+        self.limits.check_nesting(self.depth, bracket).map_err(|past| Problem::Limit(past).at(bracket))?;
+        let inside = descend(|| read(self));
+        self.depth -= 1;
+        inside
+    }
+
     fn term(&mut self) -> Result<TermId> {
         let start = self.cursor.offset();
         let form = match self.cursor.bytes() {
             // An exception may be called `()` or `[]`.
             [b'(', b')', ..] | [b'[', b']', ..] => self.variable()?,
-            [b'(', ..] => descend(|| self.compound())?,
+            [b'(', ..] => self.nested(Self::compound)?,
             _ => match self.constant()? {
                 Some(constant) => Form::Constant(constant),
                 None => self.variable()?,
@@ -115,7 +127,7 @@ impl<'a> Parser<'a> {
                 cursor.take(2);
                 cursor.floats()?
             }
-            [b'[', ..] => descend(|| self.constant_block())?,
+            [b'[', ..] => self.nested(Self::constant_block)?,
             _ => return Ok(None),
         }))
     }
