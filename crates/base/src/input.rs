@@ -25,7 +25,10 @@ impl InputLimits {
         if bytes <= limit {
             return Ok(());
         }
-        Err(Diagnostic::new(format!("{name} is past the input size limit of {limit} bytes"), Span::NONE))
+        Err(Diagnostic::new(
+            format!("{name} is past the input size limit of {limit} bytes"),
+            Span::NONE,
+        ))
     }
 
     /// Refuses the bracket at `span` if it is the last of `depth` open ones, and that is too many.
@@ -34,6 +37,9 @@ impl InputLimits {
         if depth <= self.nesting {
             return Ok(());
         }
-        Err(Diagnostic::new(format!("this is past the nesting limit of {} levels", self.nesting), span))
+        Err(Diagnostic::new(
+            format!("this is past the nesting limit of {} levels", self.nesting),
+            span,
+        ))
     }
 }

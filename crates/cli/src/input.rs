@@ -83,11 +83,16 @@ impl Session<'_> {
     fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
         let (name, limits) = (file.display().to_string(), self.sources.limits());
         let mut bytes = Vec::new();
-        let read = || File::open(file)?.take((limits.size as u64).saturating_add(1)).read_to_end(&mut bytes);
-        stats::time(&mut self.stats.read, read).map_err(|error| Failure::refused(format!("cannot read {name}: {error}")))?;
+        let read = || {
+            File::open(file)?.take((limits.size as u64).saturating_add(1)).read_to_end(&mut bytes)
+        };
+        stats::time(&mut self.stats.read, read)
+            .map_err(|error| Failure::refused(format!("cannot read {name}: {error}")))?;
         limits.check_size(&name, bytes.len())?;
         let text = String::from_utf8(bytes).map_err(|error| {
-            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
+                .split(|&byte| byte == b'\n')
+                .count();
             Failure::refused(format!("{name}:{line}: the file is not UTF-8 text; save it as UTF-8"))
         })?;
         Ok(self.sources.add(name, text))

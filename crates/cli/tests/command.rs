@@ -102,8 +102,14 @@ fn each_way_to_fail_has_its_status_and_message() {
         ("raise.lam", "(unit main\n  (host print_int 1)\n  (raise (block.0 \"oops\")))"),
         ("fault.lam", "(unit main\n  (host print_int 1)\n  (field.0 (opaque.value 1)))"),
         ("loop.lam", "(unit main\n  (while 1 0))"),
-        ("deep.lam", "(unit main\n  (letrec ((f (fn (x) (block.0 (apply f x))))) (block.0 (apply f 0))))"),
-        ("grow.lam", "(unit main\n  (let ((:mut list 0)) (while 1 (set list (opaque.value (block.0 list))))))"),
+        (
+            "deep.lam",
+            "(unit main\n  (letrec ((f (fn (x) (block.0 (apply f x))))) (block.0 (apply f 0))))",
+        ),
+        (
+            "grow.lam",
+            "(unit main\n  (let ((:mut list 0)) (while 1 (set list (opaque.value (block.0 list))))))",
+        ),
         ("deep.dlambda", "(setglobal Deep! (makeblock 0 [0: 1]))"),
         ("main.fl", ""),
         ("main.txt", ""),

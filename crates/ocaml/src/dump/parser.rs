@@ -60,7 +60,9 @@ impl<'a> Parser<'a> {
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
         let bracket = self.cursor.span_ahead(0, 1);
-        self.limits.check_nesting(self.depth, bracket).map_err(|past| Problem::Limit(past).at(bracket))?;
+        self.limits
+            .check_nesting(self.depth, bracket)
+            .map_err(|past| Problem::Limit(past).at(bracket))?;
         let inside = descend(|| read(self));
         self.depth -= 1;
         inside

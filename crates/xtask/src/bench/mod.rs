@@ -5,6 +5,7 @@
 
 mod compile;
 mod run;
+mod scale;
 mod startup;
 
 use std::num::NonZeroUsize;
@@ -23,7 +24,7 @@ pub(crate) struct Options {
     filter: String,
     #[command(flatten)]
     target: Target,
-    /// How many times to measure each figure [default: 5 for run, 3 for compile, 21 for startup]
+    /// How many times to measure each figure [default: 5 for run and scale, 3 for compile, 21 for startup]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
 }
@@ -36,6 +37,8 @@ enum Suite {
     Compile,
     /// A small program from source to exit, against ocamlopt building it
     Startup,
+    /// Large programs, at a tenth and at full size
+    Scale,
 }
 
 pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
@@ -43,6 +46,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
     suites.iter().try_for_each(|suite| match suite {
         Suite::Run => run::measure(cli, options),
         Suite::Compile => compile::measure(cli, options),
+        Suite::Scale => scale::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
     })
 }

@@ -1,0 +1,4 @@
+//! What the whole-pipeline tests share with the benchmarks.
+
+#[path = "scale/programs.rs"]
+pub mod scale;
