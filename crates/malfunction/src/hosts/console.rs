@@ -1,0 +1,122 @@
+//! A program's standard streams.
+
+use std::cell::RefCell;
+use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
+use std::rc::Rc;
+
+use midspan::host::{Effects, Fault, Hosts};
+
+use super::name;
+
+/// Where a program reads and writes.
+///
+/// Output is flushed before the program reads, writes an error or asks for a flush. The process's
+/// own is also flushed when the console and the runtimes that use it are dropped, however the
+/// program ended; [`Console::flush`] does so sooner, and reports a failure.
+#[derive(Clone)]
+#[must_use]
+pub struct Console {
+    input: Rc<RefCell<dyn BufRead>>,
+    output: Rc<RefCell<dyn Write>>,
+    errors: Rc<RefCell<dyn Write>>,
+}
+
+fn shared<T>(stream: T) -> Rc<RefCell<T>> {
+    Rc::new(RefCell::new(stream))
+}
+
+fn failed_write(error: io::Error) -> Fault {
+    Fault::new(format_args!("cannot write the output: {error}"))
+}
+
+impl Console {
+    /// The process's own streams. Output is buffered, but a terminal sees each line as it ends.
+    pub fn new() -> Self {
+        let buffer = if io::stdout().is_terminal() { 0 } else { 1 << 16 };
+        Self {
+            input: shared(BufReader::new(io::stdin())),
+            output: shared(BufWriter::with_capacity(buffer, io::stdout())),
+            errors: shared(io::stderr()),
+        }
+    }
+
+    /// Replaces standard input.
+    pub fn input(self, input: impl BufRead + 'static) -> Self {
+        Self { input: shared(input), ..self }
+    }
+
+    /// Replaces standard output. No buffer is put in front of `output`.
+    pub fn output(self, output: impl Write + 'static) -> Self {
+        Self { output: shared(output), ..self }
+    }
+
+    /// Replaces standard error.
+    pub fn errors(self, errors: impl Write + 'static) -> Self {
+        Self { errors: shared(errors), ..self }
+    }
+
+    /// Flushes the output.
+    pub fn flush(&self) -> Result<(), Fault> {
+        self.output.borrow_mut().flush().map_err(failed_write)
+    }
+
+    fn print(&self, text: &[u8]) -> Result<(), Fault> {
+        self.output.borrow_mut().write_all(text).map_err(failed_write)
+    }
+
+    fn print_error(&self, text: &[u8]) -> Result<(), Fault> {
+        self.flush()?;
+        let mut errors = self.errors.borrow_mut();
+        errors.write_all(text).and_then(|()| errors.flush()).map_err(failed_write)
+    }
+
+    /// The next line with its newline, or nothing at the end of the input.
+    fn read_line(&self) -> Result<Vec<u8>, Fault> {
+        self.flush()?;
+        let mut line = Vec::new();
+        let read = self.input.borrow_mut().read_until(b'\n', &mut line);
+        read.map_err(|error| Fault::new(format_args!("cannot read the input: {error}")))?;
+        Ok(line)
+    }
+
+    pub(super) fn register(&self, hosts: &mut Hosts) {
+        let [output, errors, flusher, input] = [(); 4].map(|()| self.clone());
+        hosts
+            .leaf(name("print"), Effects::Writes, move |text: &[u8]| output.print(text))
+            .leaf(name("prerr"), Effects::Writes, move |text: &[u8]| errors.print_error(text))
+            .leaf(name("flush"), Effects::Writes, move || flusher.flush())
+            .leaf(name("read_line"), Effects::Writes, move || input.read_line());
+    }
+}
+
+impl Default for Console {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A stream that keeps what is written to it. Clones share their contents.
+#[derive(Clone, Debug, Default)]
+pub struct Capture(Rc<RefCell<Vec<u8>>>);
+
+impl Capture {
+    /// An empty one.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Removes and gives what has been written.
+    pub fn take(&self) -> Vec<u8> {
+        self.0.take()
+    }
+}
+
+impl Write for Capture {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
