@@ -122,16 +122,22 @@ impl Compiler {
 
     /// The program as text at `stage`, which must not have been passed. Flambda parses back.
     pub fn emit(&mut self, stage: Stage) -> Result<String, Diagnostic> {
+        let program = self.flambda(stage)?;
+        if stage != Stage::Bytecode {
+            return Ok(program.to_string());
+        }
+        self.attempt(|this| Ok(midspan_vm::compile(this.program.clone())?.to_string()))
+    }
+
+    /// The last Flambda that the program is on its way to `stage`.
+    pub(crate) fn flambda(&mut self, stage: Stage) -> Result<&flambda::Program, Diagnostic> {
         self.attempt(|this| {
             if stage < this.reached {
                 return Err(Diagnostic::new("the program is past that stage", Span::NONE));
             }
-            this.advance(stage.min(Stage::Closures))?;
-            Ok(match stage {
-                Stage::Bytecode => midspan_vm::compile(this.program.clone())?.to_string(),
-                _ => this.program.to_string(),
-            })
-        })
+            this.advance(stage.min(Stage::Closures))
+        })?;
+        Ok(&self.program)
     }
 
     /// Finishes the compilation, and leaves the compiler with no units.

@@ -26,12 +26,15 @@
 //! ```
 
 mod compiler;
+mod evaluate;
 mod imports;
 mod options;
 mod runtime;
 
 pub use compiler::{Compiler, Metrics, Program, Stage};
+pub use evaluate::Evaluator;
 pub use midspan_base::{Diagnostic, FileId, InputLimits, Location, Name, Sources, Span, descend};
+pub use midspan_eval::EvalError;
 pub use midspan_runtime::Limits;
 pub use midspan_vm::{Observer, Step};
 pub use options::{Level, Options};

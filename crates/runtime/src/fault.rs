@@ -98,6 +98,36 @@ pub enum FaultKind {
     /// A thunk that was forced while it was being forced.
     #[error("a lazy value depends on itself")]
     CyclicThunk,
+    /// A value that is not what its layout's hint says. Like the next six, only an evaluator
+    /// reports it.
+    #[error("a hint promises {}, but the value is {}", describe(*promised), describe(*found))]
+    WrongHint {
+        /// What the hint says.
+        promised: Shape,
+        /// What the value is.
+        found: Shape,
+    },
+    /// A call with the function's words, but grouped into other products.
+    #[error("the call and the function nest their products differently")]
+    WrongNesting,
+    /// A store into a constant or another immutable object.
+    #[error("an immutable object cannot be changed")]
+    ImmutableWrite,
+    /// A field or element that is both changed and loaded as immutable.
+    #[error("a field that changes is also loaded without `mut`")]
+    ChangingField,
+    /// An immutable load from a block that `letrec` is still filling.
+    #[error("a block of a `letrec` is read before it is full")]
+    UnfinishedBlock,
+    /// A use of a local object whose region has closed.
+    #[error("a local value is used after its region has closed")]
+    ClosedRegion,
+    /// A local object that is put in an object which lives longer.
+    #[error("a local value is stored where it outlives its region")]
+    EscapingLocal,
+    /// An evaluator came to where an engine would ask this hook of the front-end's.
+    #[error("the evaluator cannot call the {0} hook, which needs the runtime's heap")]
+    NoHooks(&'static str),
     /// `invalid` was reached.
     #[error("{0}")]
     Invalid(Name),

@@ -4,7 +4,7 @@ use midspan_base::{Boxed, Kind, Shape, Signature};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Body, Context, Handle, HostFunction, Hosts, Output, Scalar, Value, View};
+use super::{Body, Context, Handle, HostFunction, Hosts, Output, Scalar, Value};
 use crate::{Fault, FaultKind, Heap, Limit, Roots, Unwind, Word};
 
 /// Something that runs code on a heap.
@@ -88,6 +88,11 @@ impl<'c> Context<'c> {
 }
 
 impl HostFunction {
+    /// Whether it runs without a heap.
+    pub fn is_leaf(&self) -> bool {
+        matches!(self.body, Body::Leaf(_))
+    }
+
     /// Runs a leaf function, without a heap. `None` if this is a heap function.
     pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Output, Unwind>> {
         if let Body::Leaf(body) = &self.body { Some(body(args)) } else { None }
@@ -139,13 +144,7 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
         Kind::F64 => Scalar::Float(word.as_float()),
         Kind::Value if word.is_int() => Scalar::Int(word.untag()),
         // SAFETY: the caller vouches for the value.
-        Kind::Value => match unsafe { Value::new(word) }.view() {
-            View::Bytes(bytes) => Scalar::Bytes(bytes),
-            View::I64(number) | View::Size(number) => Scalar::Int(number),
-            View::I32(number) => Scalar::Int(number.into()),
-            View::F64(number) => Scalar::Float(number),
-            _ => Scalar::Other,
-        },
+        Kind::Value => unsafe { Value::new(word) }.view().scalar(),
         Kind::I32 | Kind::I64 | Kind::Region => Scalar::Int(word.0 as i64),
     }
 }

@@ -137,6 +137,16 @@ impl Hosts {
         self.functions.get(name).map(|function| function.effects)
     }
 
+    #[doc(hidden)]
+    pub fn has_apply_hook(&self) -> bool {
+        self.apply.is_some()
+    }
+
+    #[doc(hidden)]
+    pub fn has_overflow_hook(&self) -> bool {
+        self.overflow.is_some()
+    }
+
     /// The function that a call of `name` with `signature` reaches, or why there is none.
     #[doc(hidden)]
     pub fn resolve(&self, name: &str, signature: &Signature) -> Result<&HostFunction, String> {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use midspan_base::{Shape, Tag};
 
-use crate::{ThunkState, Word};
+use crate::{Scalar, ThunkState, Word};
 
 /// A value that can be read for as long as its [`Context`](crate::Context) is borrowed.
 #[derive(Clone, Copy)]
@@ -15,14 +15,14 @@ pub struct Value<'a> {
     heap: PhantomData<&'a crate::Heap>,
 }
 
-/// What a [`Value`] is.
+/// What a [`Value`] is. The evaluators, which have values of their own, choose another `V`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum View<'a> {
+pub enum View<'a, V = Value<'a>> {
     /// A tagged int.
     Int(i64),
     /// A block.
-    Block(Block<'a>),
+    Block(Block<'a, V>),
     /// A byte string.
     Bytes(&'a [u8]),
     /// A float array.
@@ -38,18 +38,18 @@ pub enum View<'a> {
     /// A function.
     Closure,
     /// A lazy value, with its result if it has been forced.
-    Thunk(Option<Value<'a>>),
+    Thunk(Option<V>),
     /// A Rust object; see [`Context::object`](crate::Context::object).
     Object,
 }
 
 /// The tag and fields of a block.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<'a> {
+pub struct Block<'a, V = Value<'a>> {
     /// The tag.
     pub tag: Tag,
     /// The fields.
-    pub fields: &'a [Value<'a>],
+    pub fields: &'a [V],
 }
 
 impl<'a> Value<'a> {
@@ -135,10 +135,37 @@ impl<'a> Value<'a> {
             }
         }
     }
+}
 
-    fn write(self, f: &mut fmt::Formatter<'_>, depth: usize, budget: &mut usize) -> fmt::Result {
+impl<'a, V: Copy> View<'a, V> {
+    /// What a leaf function sees of it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn scalar(self) -> Scalar<'a> {
+        match self {
+            View::Int(number) | View::I64(number) | View::Size(number) => Scalar::Int(number),
+            View::I32(number) => Scalar::Int(number.into()),
+            View::F64(number) => Scalar::Float(number),
+            View::Bytes(bytes) => Scalar::Bytes(bytes),
+            _ => Scalar::Other,
+        }
+    }
+
+    /// Writes what a [`Value`] displays as, and looks into the values inside through `view`.
+    #[doc(hidden)]
+    pub fn show(self, f: &mut fmt::Formatter<'_>, view: &impl Fn(V) -> Self) -> fmt::Result {
+        self.write(f, view, 64, &mut 1000)
+    }
+
+    fn write(
+        self,
+        f: &mut fmt::Formatter<'_>,
+        view: &impl Fn(V) -> Self,
+        depth: usize,
+        budget: &mut usize,
+    ) -> fmt::Result {
         *budget = budget.saturating_sub(1);
-        match self.view() {
+        match self {
             View::Block(_) | View::Thunk(Some(_)) if depth == 0 => f.write_str("..."),
             View::Int(number) => write!(f, "{number}"),
             View::Block(Block { tag: Tag(tag), fields }) => {
@@ -148,7 +175,7 @@ impl<'a> Value<'a> {
                         return f.write_str(" ...)");
                     }
                     f.write_str(" ")?;
-                    field.write(f, depth - 1, budget)?;
+                    view(*field).write(f, view, depth - 1, budget)?;
                 }
                 f.write_str(")")
             }
@@ -163,7 +190,7 @@ impl<'a> Value<'a> {
             View::Size(number) => write!(f, "(box.size {number})"),
             View::F64(number) => write!(f, "(box.f64 {number:?})"),
             View::Closure => f.write_str("<function>"),
-            View::Thunk(Some(result)) => result.write(f, depth - 1, budget),
+            View::Thunk(Some(result)) => view(result).write(f, view, depth - 1, budget),
             View::Thunk(None) => f.write_str("<lazy>"),
             View::Object => f.write_str("<object>"),
         }
@@ -173,7 +200,7 @@ impl<'a> Value<'a> {
 /// Shows the structure, cut short where it is deep, large or cyclic.
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, 64, &mut 1000)
+        self.view().show(f, &Value::view)
     }
 }
 

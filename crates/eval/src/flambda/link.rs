@@ -1,0 +1,97 @@
+//! What is worked out once for a program: its static data, and what its names refer to.
+
+use midspan_base::{Diagnostic, Id, IdMap, Kind, Layout, Span};
+use midspan_flambda::{Callee, Code, NameId, Program, Sig, Simple, Static, Symbol, Terminator};
+use midspan_runtime::HostFunction;
+use rustc_hash::FxHashMap;
+
+use crate::link::{Initialiser, Linker};
+use crate::machine::Layouts;
+use crate::value::{CodeRef, Ref, Sort, Value};
+
+/// A program that is valid and ready to run.
+pub(crate) struct Linked {
+    pub(super) program: Program,
+    pub(super) statics: IdMap<Symbol, Ref>,
+    pub(super) layouts: IdMap<Sig, Layouts>,
+    pub(super) hosts: FxHashMap<NameId, HostFunction>,
+}
+
+/// Adds `program` to `all`.
+pub(crate) fn link(
+    program: &Program,
+    mut linker: Linker<'_>,
+    all: &mut Vec<Linked>,
+) -> Result<Vec<Initialiser>, Diagnostic> {
+    midspan_flambda::validate(program)?;
+    let linked = all.len() as u32;
+    let code_ref = |code: Code| CodeRef { linked, index: code.index() as u32 };
+    for unit in &program.units {
+        linker.unit(&program[unit.name], code_ref(unit.init), Span::NONE)?;
+    }
+    let hosts = hosts(program, &linker)?;
+    let statics = statics(program, &mut linker, code_ref)?;
+    let layouts = program.signatures().map(|signature| Layouts {
+        params: signature.groups().map(layout).collect(),
+        result: layout(signature.results()),
+    });
+    all.push(Linked { program: program.clone(), statics, layouts: layouts.collect(), hosts });
+    Ok(linker.finish())
+}
+
+/// Any number of words but one travel between functions as a product.
+fn layout(kinds: &[Kind]) -> Layout {
+    let word = |&kind: &Kind| Layout::of_kind(kind).unwrap_or_default();
+    if let [only] = kinds { word(only) } else { Layout::product(kinds.iter().map(word)) }
+}
+
+fn hosts(
+    program: &Program,
+    linker: &Linker<'_>,
+) -> Result<FxHashMap<NameId, HostFunction>, Diagnostic> {
+    let mut hosts = FxHashMap::default();
+    for (_, function) in program.functions.iter() {
+        for &cont in midspan_flambda::Cfg::new(function).order() {
+            if let Terminator::Apply(apply) = &function[cont].terminator
+                && let Callee::Host(name) = apply.callee
+            {
+                let (signature, span) = (&program[apply.signature], program[apply.origin].span);
+                hosts.insert(name, linker.host(&program[name], signature, span)?);
+            }
+        }
+    }
+    Ok(hosts)
+}
+
+/// Makes every static, and only then fills the blocks, which may be cyclic.
+fn statics(
+    program: &Program,
+    linker: &mut Linker<'_>,
+    code_ref: impl Fn(Code) -> CodeRef,
+) -> Result<IdMap<Symbol, Ref>, Diagnostic> {
+    let objects = program.statics.iter().map(|(_, data)| {
+        let (sort, fields) = match *data {
+            Static::Block(tag, ref fields) => (Sort::Block(tag), fields.len()),
+            Static::Bytes(ref bytes) => (Sort::Bytes(bytes.clone()), 0),
+            Static::Floats(ref bits) => {
+                (Sort::Floats(bits.iter().copied().map(f64::from_bits).collect()), 0)
+            }
+            Static::Boxed(boxed, bits) => (Sort::Boxed(boxed, bits), 0),
+            Static::Closure(code) => (Sort::Closure(code_ref(code)), 0),
+            Static::Cell => return Ok(linker.cell()),
+            Static::Export(unit) => return linker.import(&program[unit], Span::NONE),
+        };
+        Ok(linker.constant(sort, vec![Value::UNIT; fields]))
+    });
+    let objects: IdMap<Symbol, Ref> = objects.collect::<Result<_, _>>()?;
+    for (symbol, data) in program.statics.iter() {
+        let Static::Block(_, fields) = data else { continue };
+        let value = |field: &Simple| match *field {
+            Simple::Literal(number) => Value::Number(number),
+            Simple::Symbol(symbol) => Value::Object(objects[symbol]),
+            Simple::Var(_) => unreachable!("static data is validated"),
+        };
+        linker.fill(objects[symbol], fields.iter().map(value));
+    }
+    Ok(objects)
+}

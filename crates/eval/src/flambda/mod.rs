@@ -1,0 +1,327 @@
+//! The meaning of Flambda, in both phases. A step is one binding or one terminator.
+//!
+//! The program is valid, so whatever can raise names its handler and every token stands for the
+//! innermost region. Neither traps nor tokens need to exist at run time.
+
+mod link;
+
+use midspan_base::{Id, Kind, Shape};
+use midspan_flambda::{
+    Apply, Binding, Callee, Code, Cont, Function, Op, Origin, Simple, Switch, Terminator, Var,
+};
+use midspan_runtime::{FaultKind, Frame, Unwind};
+
+pub(crate) use self::link::{Linked, link};
+use crate::heap::Heap;
+use crate::link::Ir;
+use crate::machine::{Call, Control, Language, Layouts};
+use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};
+use crate::variables::Variables;
+
+pub(crate) struct Flambda<'a> {
+    programs: &'a [Linked],
+    active: Vec<Activation>,
+    variables: Variables,
+}
+
+#[derive(Clone, Copy)]
+struct Activation {
+    code: CodeRef,
+    cont: Cont,
+    /// How many bindings of the continuation have run.
+    done: u32,
+    /// That of the last operation that had one.
+    origin: Origin,
+}
+
+impl<'a> Language<'a> for Flambda<'a> {
+    fn layouts(&self, code: CodeRef) -> &'a Layouts {
+        let linked = &self.programs[code.linked as usize];
+        &linked.layouts[linked.program[Code::new(code.index as usize)].signature]
+    }
+
+    fn enter(
+        &mut self,
+        heap: &mut Heap,
+        code: CodeRef,
+        closure: Value,
+        args: &[Value],
+    ) -> Result<(), FaultKind> {
+        self.active.push(Activation { code, cont: Cont::ENTRY, done: 0, origin: Origin::NONE });
+        let function = self.function();
+        self.variables.push(function.vars.len());
+        function.closure.into_iter().try_for_each(|var| self.bind(heap, var, closure))?;
+        self.jump(heap, Cont::ENTRY, args)
+    }
+
+    fn step(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind> {
+        let Activation { cont, done, .. } = *self.top();
+        let Some(binding) = self.function()[cont].bindings.get(done as usize) else {
+            return self.terminate(heap);
+        };
+        self.go_to(binding.origin).done += 1;
+        let result = self.operate(heap, binding)?;
+        self.bind(heap, binding.var, result)?;
+        Ok(Control::Step)
+    }
+
+    fn receive(&mut self, heap: &mut Heap, result: Value) -> Result<(), FaultKind> {
+        let Terminator::Apply(apply) = self.terminator() else { unreachable!("it made a call") };
+        self.jump(heap, apply.returns.expect("a tail call's caller has left"), &[result])
+    }
+
+    fn catch(&mut self, heap: &mut Heap, exception: Value) -> Result<bool, FaultKind> {
+        let Some(unwind) = self.terminator().unwind() else { return Ok(false) };
+        let mut args = self.read_all(&unwind.extra);
+        args.insert(0, exception);
+        self.jump(heap, unwind.handler, &args).map(|()| true)
+    }
+
+    fn leave(&mut self) {
+        self.variables.pop();
+        self.active.pop();
+    }
+
+    fn depth(&self) -> usize {
+        self.active.len()
+    }
+
+    fn frames(&self) -> impl Iterator<Item = Frame> {
+        self.active.iter().rev().flat_map(|&Activation { code, origin, .. }| {
+            let program = &self.programs[code.linked as usize].program;
+            let function = &program[Code::new(code.index as usize)];
+            let origins = std::iter::successors(Some(program[origin]), |origin| {
+                origin.inlined.map(|inlined| program[inlined.call])
+            });
+            origins.map(|origin| {
+                let (name, span) = match origin.inlined {
+                    Some(inlined) => (inlined.callee, origin.span),
+                    None => (function.name, origin.span.or(program[function.origin].span)),
+                };
+                Frame::new(name.map(|name| program[name].clone()), span)
+            })
+        })
+    }
+
+    fn roots(&mut self) -> impl Iterator<Item = Value> {
+        self.variables.roots()
+    }
+
+    fn stack_bytes(&self) -> usize {
+        size_of_val(&*self.active) + self.variables.bytes()
+    }
+}
+
+/// Bindings and terminators.
+impl<'a> Flambda<'a> {
+    fn operate(&self, heap: &mut Heap, binding: &Binding) -> Result<Value, FaultKind> {
+        let (linked, args) = (self.linked(), self.read_all(&binding.args));
+        let region = heap.region(binding.region.is_some());
+        let closure = |code, fields| Object::new(Sort::Closure(self.code_ref(code)), fields);
+        match binding.op {
+            Op::Prim(prim) => return heap.prim(prim, &args, region, Ir::Flambda),
+            Op::BeginRegion => heap.open_region(),
+            Op::EndRegion => heap.close_region(),
+            Op::MakeThunk => {
+                return heap.allocate(Object::new(Sort::Thunk(Progress::Pending), args));
+            }
+            Op::InitThunk => {
+                let thunk = heap.object(args[0], Shape::Thunk)?;
+                if !matches!(heap[thunk].sort, Sort::Thunk(Progress::Pending)) {
+                    return Err(FaultKind::ImmutableWrite);
+                }
+                heap.store(thunk, 0, args[1])?;
+            }
+            Op::Load(cell) => return Ok(heap[linked.statics[cell]].fields[0]),
+            Op::Store(cell) => heap.store(linked.statics[cell], 0, args[0])?,
+            // A typed closure holds its group's slots as one product, which its siblings share.
+            Op::Closures(group) => {
+                let slots = vec![heap.product(args)];
+                let first = closure(linked.program[group].members[0], slots);
+                return heap.allocate(first.in_region(region));
+            }
+            Op::Sibling(from, to) => {
+                let from = &heap[self.closure_of(heap, from, args[0])?];
+                let sibling = closure(to, from.fields.to_vec()).in_region(from.region);
+                return Ok(Value::Object(heap.add(sibling)));
+            }
+            Op::Slot(code, index) => {
+                let [Value::Product(slots)] = *heap[self.closure_of(heap, code, args[0])?].fields
+                else {
+                    return Err(FaultKind::WrongClosure);
+                };
+                return Ok(heap[slots].fields[index as usize]);
+            }
+            Op::Record(code) => return heap.allocate(closure(code, args).in_region(region)),
+            Op::Word(index, kind) => {
+                let record = record(heap, args[0], index, kind)?;
+                return Ok(heap[record].fields[index as usize]);
+            }
+            Op::InitWord(index) => {
+                heap.store(record(heap, args[0], index, Kind::Value)?, index as usize, args[1])?;
+            }
+        }
+        Ok(Value::UNIT)
+    }
+
+    fn closure_of(&self, heap: &Heap, code: Code, value: Value) -> Result<Ref, FaultKind> {
+        let closure = heap.object(value, Shape::Closure)?;
+        match heap[closure].sort {
+            Sort::Closure(found) if found == self.code_ref(code) => Ok(closure),
+            _ => Err(FaultKind::WrongClosure),
+        }
+    }
+
+    fn terminate(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind> {
+        match *self.terminator() {
+            Terminator::Jump(ref jump) => self.jump(heap, jump.to, &self.read_all(&jump.args))?,
+            Terminator::If(test, yes, no) => {
+                self.jump(heap, if heap.truth(self.read(test))? { yes } else { no }, &[])?;
+            }
+            Terminator::Switch(ref switch) => {
+                self.go_to(switch.origin);
+                self.jump(heap, choose(switch, heap.int(self.read(switch.scrutinee))?)?, &[])?;
+            }
+            Terminator::Apply(ref apply) => return self.apply(heap, apply),
+            Terminator::Return(ref words) => {
+                let result = self.pack(heap, words);
+                self.leave();
+                return Ok(Control::Return(result));
+            }
+            // A raise that is written nowhere passes on the exception that closed a region.
+            Terminator::Raise(exception, _, Origin::NONE) => {
+                return Ok(Control::Unwind(self.read(exception)));
+            }
+            Terminator::Raise(exception, _, origin) => {
+                self.go_to(origin);
+                return Ok(Control::Raise(self.read(exception)));
+            }
+            Terminator::Invalid(message, origin) => {
+                self.go_to(origin);
+                let message = message.map(|name| self.linked().program[name].clone());
+                let message = message.unwrap_or_else(|| "unreachable code was reached".into());
+                return Err(FaultKind::Invalid(message).into());
+            }
+        }
+        Ok(Control::Step)
+    }
+
+    fn apply(&mut self, heap: &mut Heap, apply: &Apply) -> Result<Control<'a>, Unwind> {
+        self.go_to(apply.origin);
+        let linked = self.linked();
+        let (signature, result) =
+            (&linked.program[apply.signature], &linked.layouts[apply.signature].result);
+        let tail = apply.returns.is_none().then_some(result);
+        let next = match apply.callee {
+            Callee::Unknown(callee) => {
+                let words =
+                    |group| signature.words_before(group)..signature.words_before(group + 1);
+                let args = (0..signature.arity()).map(|it| self.pack(heap, &apply.args[words(it)]));
+                let (callee, args) = (self.read(callee), args.collect());
+                return Ok(Control::Call(Call { callee, args, result, tail }));
+            }
+            Callee::Force => {
+                let callee = self.read(apply.args[0]);
+                return Ok(Control::Call(Call { callee, args: Vec::new(), result, tail }));
+            }
+            Callee::Direct(code, closure) => {
+                let closure = closure.map_or(Value::UNIT, |closure| self.read(closure));
+                heap.lifetime(closure)?;
+                Control::Enter(self.code_ref(code), closure, self.read_all(&apply.args))
+            }
+            Callee::Host(name) => {
+                let (args, kind) = (self.read_all(&apply.args), signature.results()[0]);
+                Control::Return(heap.call_host(&linked.hosts[&name], &args, kind)?)
+            }
+        };
+        if tail.is_some() {
+            self.leave();
+        }
+        Ok(next)
+    }
+
+    /// Goes to `cont`. A product among the arguments stands for its words.
+    fn jump(&mut self, heap: &Heap, cont: Cont, args: &[Value]) -> Result<(), FaultKind> {
+        let top = self.go_to(Origin::NONE);
+        (top.cont, top.done) = (cont, 0);
+        let words = args.iter().flat_map(|arg| match *arg {
+            Value::Product(id) => &*heap[id].fields,
+            _ => std::slice::from_ref(arg),
+        });
+        let params = &self.function()[cont].params;
+        params.iter().zip(words).try_for_each(|(&param, &word)| self.bind(heap, param, word))
+    }
+
+    /// One word as it is, and any other number as a product.
+    fn pack(&self, heap: &mut Heap, words: &[Simple]) -> Value {
+        if let [only] = *words { self.read(only) } else { heap.product(self.read_all(words)) }
+    }
+}
+
+/// The stack.
+impl<'a> Flambda<'a> {
+    pub(crate) fn new(programs: &'a [Linked]) -> Self {
+        Self { programs, active: Vec::new(), variables: Variables::default() }
+    }
+
+    fn top(&self) -> &Activation {
+        self.active.last().expect("a function is active")
+    }
+
+    /// Makes `origin` what a fault points at, unless it is nowhere.
+    fn go_to(&mut self, origin: Origin) -> &mut Activation {
+        let top = self.active.last_mut().expect("a function is active");
+        if origin != Origin::NONE {
+            top.origin = origin;
+        }
+        top
+    }
+
+    fn linked(&self) -> &'a Linked {
+        &self.programs[self.top().code.linked as usize]
+    }
+
+    fn function(&self) -> &'a Function {
+        &self.linked().program[Code::new(self.top().code.index as usize)]
+    }
+
+    fn terminator(&self) -> &'a Terminator {
+        &self.function()[self.top().cont].terminator
+    }
+
+    fn code_ref(&self, code: Code) -> CodeRef {
+        CodeRef { index: code.index() as u32, ..self.top().code }
+    }
+
+    fn bind(&mut self, heap: &Heap, var: Var, value: Value) -> Result<(), FaultKind> {
+        self.variables[var.index()] = value;
+        heap.check_hint(value, self.function()[var].hint)
+    }
+
+    fn read(&self, operand: Simple) -> Value {
+        match operand {
+            Simple::Var(var) => self.variables[var.index()],
+            Simple::Literal(number) => Value::Number(number),
+            Simple::Symbol(symbol) => Value::Object(self.linked().statics[symbol]),
+        }
+    }
+
+    fn read_all(&self, operands: &[Simple]) -> Vec<Value> {
+        operands.iter().map(|&operand| self.read(operand)).collect()
+    }
+}
+
+/// The record in `value`, whose word at `index` must be of `kind`.
+fn record(heap: &Heap, value: Value, index: u32, kind: Kind) -> Result<Ref, FaultKind> {
+    let record = heap.object(value, Shape::Closure)?;
+    match (&heap[record].sort, heap[record].fields.get(index as usize)) {
+        (Sort::Closure(_), Some(word)) if word.kind() == Some(kind) => Ok(record),
+        _ => Err(FaultKind::WrongClosure),
+    }
+}
+
+fn choose(switch: &Switch, number: i64) -> Result<Cont, FaultKind> {
+    let arm = switch.arms.get(switch.arms.partition_point(|arm| arm.high < number));
+    let target = arm.filter(|arm| arm.low <= number).map(|arm| arm.to);
+    target.or(switch.default).ok_or(FaultKind::NoCase)
+}

@@ -1,0 +1,124 @@
+//! Reference evaluators, which give the meaning of Lambda and of Flambda.
+//!
+//! They are plain and slow, and report undefined behaviour as a fault. They share nothing with
+//! conversion, the engines or the runtime's heap, so that each of those can be tested against them.
+//! `lambda` and `flambda` say what one step of a function does; `machine` has calls and thunks,
+//! and `prims` the primitives, for both. Nothing recurses in Rust as deep as a program does.
+
+#![forbid(unsafe_code)]
+
+mod flambda;
+mod heap;
+mod lambda;
+mod link;
+mod machine;
+mod prims;
+mod value;
+mod variables;
+
+use midspan_base::Diagnostic;
+// `thiserror` takes any type called `Backtrace` for that of `std`.
+use midspan_runtime::{Backtrace as Calls, Fault, Hosts, Limits};
+
+use crate::heap::Heap;
+use crate::link::{Exports, Initialiser, Ir, Linker};
+use crate::machine::{Language, Machine};
+
+/// Runs units, and keeps their exports. A unit may import those of its own IR that ran earlier.
+///
+/// ```
+/// use midspan_eval::Evaluator;
+/// use midspan_lambda::Builder;
+/// use midspan_runtime::{Hosts, Limits};
+///
+/// let b = Builder::new();
+/// let unit = b.finish("main", b.if_else(b.int(0), b.int(1), b.int(42)))?;
+/// let mut evaluator = Evaluator::new(Hosts::new(), Limits::default());
+/// evaluator.run_lambda([&unit])?;
+/// assert_eq!(evaluator.export("main").as_deref(), Some("42"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Evaluator {
+    state: State,
+    units: Vec<lambda::Linked>,
+    programs: Vec<flambda::Linked>,
+}
+
+/// What outlasts a run, but for the code.
+struct State {
+    hosts: Hosts,
+    heap: Heap,
+    exports: Exports,
+    limits: Limits,
+    steps: u64,
+}
+
+/// Why an evaluator did not run a program to its end. The units that had finished are kept.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EvalError {
+    /// A unit or a host function is missing, or the latter is a heap function. Nothing has run.
+    #[error(transparent)]
+    Link(#[from] Diagnostic),
+    /// An exception that nothing caught.
+    #[error("uncaught exception {value}")]
+    Raise {
+        /// What was raised, as text.
+        value: String,
+        /// The calls that were active at the last raise.
+        backtrace: Calls,
+    },
+    /// Undefined behaviour or a limit.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// The program asks to end with this status.
+    #[error("the program exited with status {0}")]
+    Exit(i32),
+}
+
+impl Evaluator {
+    /// An evaluator that has run nothing.
+    pub fn new(hosts: Hosts, limits: Limits) -> Self {
+        let (heap, exports) = (Heap::new(limits.heap), Exports::default());
+        let state = State { hosts, heap, exports, limits, steps: 0 };
+        Self { state, units: Vec::new(), programs: Vec::new() }
+    }
+
+    /// Links `units`, and runs them in order.
+    pub fn run_lambda<'a>(
+        &mut self,
+        units: impl IntoIterator<Item = &'a midspan_lambda::Unit>,
+    ) -> Result<(), EvalError> {
+        let units: Vec<_> = units.into_iter().collect();
+        let linker = Linker::new(&mut self.state, Ir::Lambda);
+        let initialisers = lambda::link(&units, linker, &mut self.units)?;
+        self.state.run(initialisers, || lambda::Lambda::new(&self.units))
+    }
+
+    /// Validates and links `program`, which may be in either phase, and runs its units in order.
+    pub fn run_flambda(&mut self, program: &midspan_flambda::Program) -> Result<(), EvalError> {
+        let linker = Linker::new(&mut self.state, Ir::Flambda);
+        let initialisers = flambda::link(program, linker, &mut self.programs)?;
+        self.state.run(initialisers, || flambda::Flambda::new(&self.programs))
+    }
+
+    /// The value of a unit that has run, in the text that the runtime gives for such a value.
+    pub fn export(&self, unit: &str) -> Option<String> {
+        let &(_, cell) = self.state.exports.get(unit)?;
+        Some(self.state.heap.show(self.state.heap[cell].fields[0]))
+    }
+}
+
+impl State {
+    fn run<'a, L: Language<'a>>(
+        &mut self,
+        initialisers: Vec<Initialiser>,
+        language: impl Fn() -> L,
+    ) -> Result<(), EvalError> {
+        for Initialiser { name, ir, code, cell } in initialisers {
+            Machine::new(language(), self).run(code, cell)?;
+            self.exports.insert(name, (ir, cell));
+        }
+        Ok(())
+    }
+}

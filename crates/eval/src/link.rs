@@ -1,0 +1,98 @@
+//! Binding the names of host functions and units, before anything runs.
+
+use midspan_base::{Diagnostic, Name, Signature, Span};
+use midspan_runtime::HostFunction;
+use rustc_hash::FxHashMap;
+
+use crate::State;
+use crate::value::{CodeRef, Object, Ref, Sort, Value};
+
+/// Each evaluator can call only the closures that it made, so their units do not mix.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ir {
+    Lambda,
+    Flambda,
+}
+
+/// The cell of each unit that has run.
+pub(crate) type Exports = FxHashMap<Name, (Ir, Ref)>;
+
+/// A unit that is ready to run: `code` takes nothing, and gives the value for `cell`.
+pub(crate) struct Initialiser {
+    pub(crate) name: Name,
+    pub(crate) ir: Ir,
+    pub(crate) code: CodeRef,
+    pub(crate) cell: Ref,
+}
+
+pub(crate) struct Linker<'a> {
+    state: &'a mut State,
+    ir: Ir,
+    cells: FxHashMap<Name, Ref>,
+    units: Vec<Initialiser>,
+}
+
+impl<'a> Linker<'a> {
+    pub(crate) fn new(state: &'a mut State, ir: Ir) -> Self {
+        Self { state, ir, cells: FxHashMap::default(), units: Vec::new() }
+    }
+
+    pub(crate) fn constant(&mut self, sort: Sort, fields: impl Into<Box<[Value]>>) -> Ref {
+        self.state.heap.add_static(Object::new(sort, fields))
+    }
+
+    /// Gives a constant block the fields that it was made without.
+    pub(crate) fn fill(&mut self, block: Ref, fields: impl Iterator<Item = Value>) {
+        self.state.heap[block].fields.iter_mut().zip(fields).for_each(|(old, new)| *old = new);
+    }
+
+    pub(crate) fn cell(&mut self) -> Ref {
+        self.constant(Sort::Words, [Value::UNIT])
+    }
+
+    /// Adds a unit to those that will run, and lets it be imported.
+    pub(crate) fn unit(
+        &mut self,
+        name: &Name,
+        code: CodeRef,
+        span: Span,
+    ) -> Result<(), Diagnostic> {
+        let cell = self.cell();
+        if self.cells.insert(name.clone(), cell).is_some() {
+            return Err(Diagnostic::new(format!("there is already a unit called {name:?}"), span));
+        }
+        self.units.push(Initialiser { name: name.clone(), ir: self.ir, code, cell });
+        Ok(())
+    }
+
+    /// The cell that holds the export of a unit.
+    pub(crate) fn import(&self, name: &Name, span: Span) -> Result<Ref, Diagnostic> {
+        let missing = || Diagnostic::new(format!("there is no unit `{name}` to import"), span);
+        match (self.cells.get(name), self.state.exports.get(name)) {
+            (Some(&cell), _) => Ok(cell),
+            (None, Some(&(ir, cell))) if ir == self.ir => Ok(cell),
+            (None, Some(_)) => Err(missing().with_note("it was evaluated in the other IR")),
+            (None, None) => Err(missing().with_note("a unit can import only the units before it")),
+        }
+    }
+
+    pub(crate) fn host(
+        &self,
+        name: &Name,
+        signature: &Signature,
+        span: Span,
+    ) -> Result<HostFunction, Diagnostic> {
+        let function = self.state.hosts.resolve(name, signature);
+        let function = function.map_err(|why| Diagnostic::new(why, span))?;
+        if !function.is_leaf() {
+            let message = format!("the evaluator cannot call the heap host function `{name}`");
+            return Err(Diagnostic::new(message, span)
+                .with_note("only leaf functions run without the runtime's heap; use the VM"));
+        }
+        Ok(function.clone())
+    }
+
+    pub(crate) fn finish(self) -> Vec<Initialiser> {
+        self.units
+    }
+}

@@ -1,0 +1,367 @@
+//! What happens between functions, in both IRs: curried calls, thunks, exceptions and limits.
+//!
+//! A [`Language`] keeps a stack of active functions, and steps the innermost. Whatever else waits
+//! for a result lies between two of them, and is kept here.
+
+use midspan_base::{Hint, Layout, Signature};
+use midspan_runtime::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
+
+use crate::heap::{Heap, allowance};
+use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};
+use crate::{EvalError, State};
+
+/// The evaluator of one IR, whose code lives for `'a`.
+pub(crate) trait Language<'a> {
+    fn layouts(&self, code: CodeRef) -> &'a Layouts;
+
+    /// Starts a function, on arguments that agree with its layouts.
+    fn enter(
+        &mut self,
+        heap: &mut Heap,
+        code: CodeRef,
+        closure: Value,
+        args: &[Value],
+    ) -> Result<(), FaultKind>;
+
+    /// Takes one step in the innermost function.
+    fn step(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind>;
+
+    /// Gives the innermost function the result of its call.
+    fn receive(&mut self, heap: &mut Heap, result: Value) -> Result<(), FaultKind>;
+
+    /// Gives the innermost function an exception, and says whether it has a handler.
+    fn catch(&mut self, heap: &mut Heap, exception: Value) -> Result<bool, FaultKind>;
+
+    /// Drops the innermost function.
+    fn leave(&mut self);
+
+    /// The number of active functions.
+    fn depth(&self) -> usize;
+
+    /// Where each active function has got to, the innermost first.
+    fn frames(&self) -> impl Iterator<Item = Frame>;
+
+    fn roots(&mut self) -> impl Iterator<Item = Value>;
+
+    fn stack_bytes(&self) -> usize;
+}
+
+/// What a function takes and gives. Each parameter is one value, which may be a product.
+pub(crate) struct Layouts {
+    pub(crate) params: Box<[Layout]>,
+    pub(crate) result: Layout,
+}
+
+/// What is to happen next.
+pub(crate) enum Control<'a> {
+    /// The innermost function goes on.
+    Step,
+    /// The innermost function calls or forces a value.
+    Call(Call<'a>),
+    /// A function starts, with its closure and its arguments.
+    Enter(CodeRef, Value, Vec<Value>),
+    /// A result goes to whatever waits for it.
+    Return(Value),
+    /// An exception starts here.
+    Raise(Value),
+    /// An exception goes on, and keeps its backtrace.
+    Unwind(Value),
+}
+
+pub(crate) struct Call<'a> {
+    pub(crate) callee: Value,
+    /// With none, the callee is forced.
+    pub(crate) args: Vec<Value>,
+    pub(crate) result: &'a Layout,
+    /// For a tail call, the layout of the caller's own result.
+    pub(crate) tail: Option<&'a Layout>,
+}
+
+/// Something other than a function that waits for a result.
+enum Waiter<'a> {
+    /// Applies it to these arguments, for a result of this layout.
+    Arguments(Vec<Value>, &'a Layout),
+    /// Keeps it in a thunk.
+    Thunk(Ref),
+    /// Checks the hints that a function gave before it left by a tail call.
+    Promise(&'a Layout, Option<Frame>),
+}
+
+pub(crate) struct Machine<'a, 's, L> {
+    language: L,
+    state: &'s mut State,
+    /// Each with the number of active functions below it.
+    waiters: Vec<(usize, Waiter<'a>)>,
+    /// The arguments that the waiters hold.
+    waiting_args: usize,
+    last_raise: Backtrace,
+}
+
+impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
+    pub(crate) fn new(language: L, state: &'s mut State) -> Self {
+        let last_raise = Backtrace::default();
+        Self { language, state, waiters: Vec::new(), waiting_args: 0, last_raise }
+    }
+
+    /// Runs the code of a unit, and puts its value in `cell`.
+    pub(crate) fn run(mut self, code: CodeRef, cell: Ref) -> Result<(), EvalError> {
+        let ending = self.drive(code, cell);
+        self.state.heap.close_all_regions();
+        for (_, waiter) in &self.waiters {
+            if let &Waiter::Thunk(thunk) = waiter {
+                self.state.heap[thunk].sort = Sort::Thunk(Progress::Pending);
+            }
+        }
+        let mut fault = match ending {
+            Ok(None) => return Ok(()),
+            Ok(Some(value)) => return Err(EvalError::Raise { value, backtrace: self.last_raise }),
+            Err(Unwind::Exit(status)) => return Err(EvalError::Exit(status)),
+            Err(Unwind::Fault(fault)) => fault,
+            Err(_) => FaultKind::ForeignValue.into(),
+        };
+        fault.backtrace_mut().extend(self.language.frames());
+        Err(fault.into())
+    }
+
+    /// Gives the text of the exception, if one ends the run.
+    fn drive(&mut self, code: CodeRef, cell: Ref) -> Result<Option<String>, Unwind> {
+        self.language.enter(&mut self.state.heap, code, Value::UNIT, &[])?;
+        let unit = self.language.frames().last();
+        let mut control = Control::Step;
+        loop {
+            let is_over = self.language.depth() == 0 && self.waiters.is_empty();
+            control = match control {
+                Control::Step => {
+                    self.check_limits()?;
+                    self.language.step(&mut self.state.heap)?
+                }
+                Control::Call(call) => self.call(call)?,
+                Control::Enter(code, closure, args) => {
+                    self.language.enter(&mut self.state.heap, code, closure, &args)?;
+                    Control::Step
+                }
+                Control::Return(value) if is_over => {
+                    self.state.heap.store(cell, 0, value).map_err(|kind| blame(kind, unit))?;
+                    return Ok(None);
+                }
+                Control::Return(value) => self.deliver(value)?,
+                Control::Raise(exception) => {
+                    self.last_raise = Backtrace::default();
+                    self.last_raise.extend(self.language.frames());
+                    Control::Unwind(exception)
+                }
+                Control::Unwind(exception) if is_over => {
+                    let frames = self.last_raise.frames().iter().cloned();
+                    self.state.heap.lifetime(exception).map_err(|kind| blame(kind, frames))?;
+                    return Ok(Some(self.state.heap.show(exception)));
+                }
+                Control::Unwind(exception) => self.unwind(exception)?,
+            };
+        }
+    }
+
+    fn check_limits(&mut self) -> Result<(), FaultKind> {
+        let State { hosts, heap, limits, steps, .. } = &mut *self.state;
+        *steps += 1;
+        if let Some(fuel) = limits.fuel.filter(|&fuel| *steps > fuel) {
+            return Err(FaultKind::Limit(Limit::Fuel(fuel)));
+        }
+        let waiting = size_of_val(&*self.waiters) + self.waiting_args * size_of::<Value>();
+        if self.language.stack_bytes() + waiting > allowance(limits.stack) {
+            return Err(match hosts.has_overflow_hook() {
+                true => FaultKind::NoHooks("stack overflow"),
+                false => FaultKind::Limit(Limit::Stack(limits.stack)),
+            });
+        }
+        if heap.is_full() {
+            let waiting = self.waiters.iter().flat_map(|(_, waiter)| {
+                let (args, thunk) = match waiter {
+                    Waiter::Arguments(args, _) => (&args[..], None),
+                    Waiter::Thunk(thunk) => (&[][..], Some(Value::Object(*thunk))),
+                    Waiter::Promise(..) => (&[][..], None),
+                };
+                args.iter().copied().chain(thunk)
+            });
+            heap.collect(self.language.roots().chain(waiting))?;
+        }
+        Ok(())
+    }
+
+    /// A tail call's caller leaves only once the call is known to be sound, so a fault names it.
+    fn call(&mut self, call: Call<'a>) -> Result<Control<'a>, FaultKind> {
+        let Call { callee, args, result, tail } = call;
+        let depth = self.language.depth() - usize::from(tail.is_some());
+        if let Some(own) = tail {
+            [own, result].into_iter().for_each(|layout| self.promise(depth, layout));
+        }
+        let next = match args.is_empty() {
+            true => self.force(depth, callee)?,
+            false => self.apply(depth, callee, args, result)?,
+        };
+        if tail.is_some() {
+            self.language.leave();
+        }
+        Ok(next)
+    }
+
+    /// A chain of tail calls keeps each distinct promise once, and so takes bounded space.
+    fn promise(&mut self, depth: usize, layout: &'a Layout) {
+        let mut has_hints = false;
+        layout.for_each_word(&mut |_, hint| has_hints |= hint != Hint::Any);
+        let mut made = self.waiters.iter().rev().map_while(|(at, waiter)| match waiter {
+            Waiter::Promise(layout, _) if *at == depth => Some(*layout),
+            _ => None,
+        });
+        if has_hints && !made.any(|earlier| earlier == layout) {
+            self.waiters.push((depth, Waiter::Promise(layout, self.language.frames().next())));
+        }
+    }
+
+    fn apply(
+        &mut self,
+        depth: usize,
+        callee: Value,
+        mut args: Vec<Value>,
+        result: &'a Layout,
+    ) -> Result<Control<'a>, FaultKind> {
+        let heap = &self.state.heap;
+        let shape = heap.shape(callee)?;
+        let object = if let Value::Object(id) = callee { Some(&heap[id]) } else { None };
+        let (code, closure, earlier) = match object.map(|it| (&it.sort, &*it.fields)) {
+            Some((&Sort::Closure(code), _)) => (code, callee, &[][..]),
+            Some((&Sort::Partial(code), [closure, earlier @ ..])) => (code, *closure, earlier),
+            Some((Sort::Thunk(_), _)) => {
+                self.park(depth, args, result);
+                return self.force(depth, callee);
+            }
+            _ if self.state.hosts.has_apply_hook() => return Err(FaultKind::NoHooks("apply")),
+            _ => return Err(FaultKind::NotCallable(shape)),
+        };
+        let function = self.language.layouts(code);
+        check_call(heap, &function.params[earlier.len()..], &function.result, &args, result)?;
+        args.splice(..0, earlier.iter().copied());
+        if args.len() < function.params.len() {
+            // It lives for as long as all that it holds.
+            args.insert(0, closure);
+            let region = heap.shortest_lifetime(&args)?;
+            let partial = Object::new(Sort::Partial(code), args).in_region(region);
+            return self.state.heap.allocate(partial).map(Control::Return);
+        }
+        if args.len() > function.params.len() {
+            self.park(depth, args.split_off(function.params.len()), result);
+        }
+        Ok(Control::Enter(code, closure, args))
+    }
+
+    fn park(&mut self, depth: usize, args: Vec<Value>, result: &'a Layout) {
+        self.waiting_args += args.len();
+        self.waiters.push((depth, Waiter::Arguments(args, result)));
+    }
+
+    fn force(&mut self, depth: usize, value: Value) -> Result<Control<'a>, FaultKind> {
+        let heap = &mut self.state.heap;
+        heap.lifetime(value)?;
+        let Value::Object(thunk) = value else { return Ok(Control::Return(value)) };
+        let Sort::Thunk(progress) = heap[thunk].sort else { return Ok(Control::Return(value)) };
+        let contents = heap[thunk].fields[0];
+        match progress {
+            Progress::Returned => Ok(Control::Return(contents)),
+            Progress::Raised => Ok(Control::Raise(contents)),
+            Progress::Running => Err(FaultKind::CyclicThunk),
+            Progress::Pending => {
+                heap[thunk].sort = Sort::Thunk(Progress::Running);
+                self.waiters.push((depth, Waiter::Thunk(thunk)));
+                // In Flambda, what a thunk calls may be a thunk in turn, to any depth.
+                midspan_base::descend(|| {
+                    self.apply(depth, contents, vec![Value::UNIT], &Layout::VALUE)
+                })
+            }
+        }
+    }
+
+    /// Takes the innermost waiter, unless an active function lies above it.
+    fn next_waiter(&mut self) -> Option<Waiter<'a>> {
+        let (_, waiter) = self.waiters.pop_if(|(depth, _)| *depth == self.language.depth())?;
+        if let Waiter::Arguments(args, _) = &waiter {
+            self.waiting_args -= args.len();
+        }
+        Some(waiter)
+    }
+
+    fn deliver(&mut self, value: Value) -> Result<Control<'a>, Unwind> {
+        match self.next_waiter() {
+            None => {
+                self.language.receive(&mut self.state.heap, value)?;
+                return Ok(Control::Step);
+            }
+            Some(Waiter::Arguments(args, result)) => {
+                return Ok(self.apply(self.language.depth(), value, args, result)?);
+            }
+            Some(Waiter::Thunk(thunk)) => self.settle(thunk, Progress::Returned, value)?,
+            Some(Waiter::Promise(layout, frame)) => {
+                self.state.heap.check_hints(value, layout).map_err(|kind| blame(kind, frame))?;
+            }
+        }
+        Ok(Control::Return(value))
+    }
+
+    fn unwind(&mut self, exception: Value) -> Result<Control<'a>, FaultKind> {
+        match self.next_waiter() {
+            None if self.language.catch(&mut self.state.heap, exception)? => {
+                return Ok(Control::Step);
+            }
+            None => self.language.leave(),
+            Some(Waiter::Thunk(thunk)) => self.settle(thunk, Progress::Raised, exception)?,
+            Some(Waiter::Arguments(..) | Waiter::Promise(..)) => {}
+        }
+        Ok(Control::Unwind(exception))
+    }
+
+    fn settle(&mut self, thunk: Ref, progress: Progress, value: Value) -> Result<(), FaultKind> {
+        let stored = self.state.heap.store(thunk, 0, value);
+        let progress = if stored.is_ok() { progress } else { Progress::Pending };
+        self.state.heap[thunk].sort = Sort::Thunk(progress);
+        stored
+    }
+}
+
+/// A fault in functions that have already left.
+fn blame(kind: FaultKind, frames: impl IntoIterator<Item = Frame>) -> Fault {
+    let mut fault = Fault::from(kind);
+    fault.backtrace_mut().extend(frames);
+    fault
+}
+
+/// Checks that a function from `params` to `gives` can be applied to `args` for a `result`.
+fn check_call(
+    heap: &Heap,
+    params: &[Layout],
+    gives: &Layout,
+    args: &[Value],
+    result: &Layout,
+) -> Result<(), FaultKind> {
+    let results_agree = match args.len().cmp(&params.len()) {
+        std::cmp::Ordering::Less => result.agrees_with(&Layout::VALUE),
+        std::cmp::Ordering::Equal => result.agrees_with(gives),
+        std::cmp::Ordering::Greater => gives.agrees_with(&Layout::VALUE),
+    };
+    let given = args.iter().map(|&arg| heap.layout(arg));
+    if results_agree && given.clone().zip(params).all(|(arg, param)| arg.agrees_with(param)) {
+        return Ok(());
+    }
+    let function = Box::new(signature(params.iter().cloned(), gives));
+    let call = Box::new(signature(given, result));
+    Err(match function == call {
+        true => FaultKind::WrongNesting,
+        false => FaultKind::WrongSignature { function, call },
+    })
+}
+
+fn signature(params: impl Iterator<Item = Layout>, result: &Layout) -> Signature {
+    let kinds = |layout: &Layout| {
+        let mut kinds = Vec::new();
+        layout.for_each_word(&mut |kind, _| kinds.push(kind));
+        kinds
+    };
+    Signature::new(params.map(|param| kinds(&param)), kinds(result))
+}
