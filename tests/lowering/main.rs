@@ -5,6 +5,7 @@
 // This lets shared functions, and not only the tests, use `unwrap`.
 #![cfg(test)]
 
+mod evaluate;
 mod random;
 mod run;
 mod scale;

@@ -5,19 +5,26 @@ use midspan::{Compiler, Level, Options, Program, Runtime, RuntimeOptions};
 
 use crate::{parse, programs};
 
+pub(crate) const LIBRARY: &str = "(unit library 21)";
+
+pub(crate) fn hosts() -> Hosts {
+    let mut hosts = Hosts::new();
+    hosts.leaf("add", Effects::Pure, |a: i64, b: i64| a + b);
+    hosts
+}
+
 /// Compiles a unit called `main` without the optimiser, after a unit `library` that exports 21.
 fn compile(name: &str, text: &str, stack_allocation: bool) -> Program {
     let options = Options::new().level(Level::O0).verify(true).stack_allocation(stack_allocation);
     let mut compiler = Compiler::new(options);
-    compiler.add(&parse("library", "(unit library 21)")).unwrap();
+    compiler.add(&parse("library", LIBRARY)).unwrap();
     let program = compiler.add(&parse(name, text)).and_then(|()| compiler.compile());
     program.unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
 /// The int that `main` exports, or what went wrong.
 fn run(program: &Program, checked: bool, gc_stress: bool) -> (Result<i64, String>, Statistics) {
-    let mut hosts = Hosts::new();
-    hosts.leaf("add", Effects::Pure, |a: i64, b: i64| a + b);
+    let hosts = hosts();
     let options = RuntimeOptions::new().gc_stress(gc_stress);
     #[allow(unsafe_code)]
     let mut runtime = if checked {
@@ -32,8 +39,9 @@ fn run(program: &Program, checked: bool, gc_stress: bool) -> (Result<i64, String
     (result, runtime.statistics())
 }
 
-/// Asserts the result of a program on both VMs, with and without regions and stress.
+/// Asserts a result on the evaluators and both VMs, with and without regions and stress.
 pub(crate) fn assert_result(name: &str, text: &str, expected: i64) {
+    crate::evaluate::assert_result(name, text, expected);
     for stack_allocation in [true, false] {
         let program = compile(name, text, stack_allocation);
         for (checked, gc_stress) in [(true, false), (true, true), (false, false), (false, true)] {

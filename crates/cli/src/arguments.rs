@@ -79,6 +79,8 @@ pub(crate) struct Common {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Engine {
+    /// The input's own IR, slowly, with all undefined behaviour reported
+    Eval,
     /// Bytecode, with undefined behaviour caught as faults
     Vm,
     /// Bytecode without the checks, for programs that are known to be sound

@@ -1,6 +1,7 @@
 //! The `midspan` command: files, flags and the terminal. All else is in the library.
 
 mod arguments;
+mod evaluate;
 mod input;
 mod limits;
 mod outcome;

@@ -15,17 +15,27 @@ use crate::{Session, stats};
 
 impl Session<'_> {
     pub(crate) fn run(&mut self, files: &[PathBuf], arguments: &[OsString]) -> Result<(), Failure> {
+        let is_ocaml = files.iter().any(|file| Language::of(file) == Some(Language::Ocaml));
+        let evaluates = matches!(self.flags.engine, Engine::Eval);
+        if evaluates && is_ocaml {
+            let why = "the evaluator cannot run OCaml, whose library needs the runtime's heap";
+            return Err(Failure::refused(format!("{why}; use `--engine vm`")));
+        }
         let inputs = self.read(files, true)?;
-        let program = self.with_compiler(&inputs, false, Compiler::compile)?;
 
         let name = files.last().map(OsString::from);
         let process = Process::new(name.into_iter().chain(arguments.iter().cloned()));
-        let is_ocaml = files.iter().any(|file| Language::of(file) == Some(Language::Ocaml));
         let mut hosts = if is_ocaml { process.hosts() } else { Hosts::new() };
         let printer = Printer::new();
         printer.register(&mut hosts);
         let usual = if is_ocaml { midspan_ocaml::limits() } else { Limits::default() };
-        let mut runtime = self.runtime(hosts, self.flags.limits.over(usual));
+        let limits = self.flags.limits.over(usual);
+        if evaluates {
+            let outcome = self.evaluate(&inputs, hosts, limits);
+            return outcome.and(printer.flush().map_err(Failure::Fault));
+        }
+        let program = self.with_compiler(&inputs, false, Compiler::compile)?;
+        let mut runtime = self.runtime(hosts, limits);
 
         let outcome = match stats::time(&mut self.stats.run, || runtime.run(&program)) {
             Ok(()) => Ok(()),
@@ -53,7 +63,7 @@ impl Session<'_> {
     fn runtime(&self, hosts: Hosts, limits: Limits) -> Runtime {
         let options = RuntimeOptions::new().limits(limits).gc_stress(self.flags.gc_stress);
         match self.flags.engine {
-            Engine::Vm => Runtime::checked(hosts, options),
+            Engine::Vm | Engine::Eval => Runtime::checked(hosts, options),
             // SAFETY: by choosing this engine, the user vouches for the program.
             Engine::VmUnchecked => unsafe { Runtime::unchecked(hosts, options) },
         }

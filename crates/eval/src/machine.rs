@@ -64,7 +64,9 @@ pub(crate) enum Control<'a> {
     Return(Value),
     /// An exception starts here.
     Raise(Value),
-    /// An exception goes on, and keeps its backtrace.
+    /// A handler raises what it caught, which keeps its backtrace unless another came between.
+    Reraise(Value),
+    /// An exception goes to whatever waits.
     Unwind(Value),
 }
 
@@ -94,13 +96,21 @@ pub(crate) struct Machine<'a, 's, L> {
     waiters: Vec<(usize, Waiter<'a>)>,
     /// The arguments that the waiters hold.
     waiting_args: usize,
+    last_exception: Option<Value>,
     last_raise: Backtrace,
 }
 
 impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     pub(crate) fn new(language: L, state: &'s mut State) -> Self {
         let last_raise = Backtrace::default();
-        Self { language, state, waiters: Vec::new(), waiting_args: 0, last_raise }
+        Self {
+            language,
+            state,
+            waiters: Vec::new(),
+            waiting_args: 0,
+            last_exception: None,
+            last_raise,
+        }
     }
 
     /// Runs the code of a unit, and puts its value in `cell`.
@@ -145,7 +155,11 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
                     return Ok(None);
                 }
                 Control::Return(value) => self.deliver(value)?,
-                Control::Raise(exception) => {
+                Control::Reraise(exception) if self.last_exception == Some(exception) => {
+                    Control::Unwind(exception)
+                }
+                Control::Raise(exception) | Control::Reraise(exception) => {
+                    self.last_exception = Some(exception);
                     self.last_raise = Backtrace::default();
                     self.last_raise.extend(self.language.frames());
                     Control::Unwind(exception)

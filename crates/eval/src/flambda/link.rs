@@ -1,9 +1,11 @@
 //! What is worked out once for a program: its static data, and what its names refer to.
 
 use midspan_base::{Diagnostic, Id, IdMap, Kind, Layout, Span};
-use midspan_flambda::{Callee, Code, NameId, Program, Sig, Simple, Static, Symbol, Terminator};
+use midspan_flambda::{
+    Callee, Cfg, Code, NameId, Program, Sig, Simple, Static, Symbol, Terminator, Var,
+};
 use midspan_runtime::HostFunction;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::link::{Initialiser, Linker};
 use crate::machine::Layouts;
@@ -15,6 +17,8 @@ pub(crate) struct Linked {
     pub(super) statics: IdMap<Symbol, Ref>,
     pub(super) layouts: IdMap<Sig, Layouts>,
     pub(super) hosts: FxHashMap<NameId, HostFunction>,
+    /// The variables in which handlers receive exceptions, with the index of their function.
+    pub(super) caught: FxHashSet<(u32, Var)>,
 }
 
 /// Adds `program` to `all`.
@@ -29,30 +33,14 @@ pub(crate) fn link(
     for unit in &program.units {
         linker.unit(&program[unit.name], code_ref(unit.init), Span::NONE)?;
     }
-    let hosts = hosts(program, &linker)?;
-    let statics = statics(program, &mut linker, code_ref)?;
-    let layouts = program.signatures().map(|signature| Layouts {
-        params: signature.groups().map(layout).collect(),
-        result: layout(signature.results()),
-    });
-    all.push(Linked { program: program.clone(), statics, layouts: layouts.collect(), hosts });
-    Ok(linker.finish())
-}
-
-/// Any number of words but one travel between functions as a product.
-fn layout(kinds: &[Kind]) -> Layout {
-    let word = |&kind: &Kind| Layout::of_kind(kind).unwrap_or_default();
-    if let [only] = kinds { word(only) } else { Layout::product(kinds.iter().map(word)) }
-}
-
-fn hosts(
-    program: &Program,
-    linker: &Linker<'_>,
-) -> Result<FxHashMap<NameId, HostFunction>, Diagnostic> {
-    let mut hosts = FxHashMap::default();
-    for (_, function) in program.functions.iter() {
-        for &cont in midspan_flambda::Cfg::new(function).order() {
-            if let Terminator::Apply(apply) = &function[cont].terminator
+    let (mut hosts, mut caught) = (FxHashMap::default(), FxHashSet::default());
+    for (code, function) in program.functions.iter() {
+        for &cont in Cfg::new(function).order() {
+            let terminator = &function[cont].terminator;
+            if let Some(unwind) = terminator.unwind() {
+                caught.insert((code_ref(code).index, function[unwind.handler].params[0]));
+            }
+            if let Terminator::Apply(apply) = terminator
                 && let Callee::Host(name) = apply.callee
             {
                 let (signature, span) = (&program[apply.signature], program[apply.origin].span);
@@ -60,7 +48,25 @@ fn hosts(
             }
         }
     }
-    Ok(hosts)
+    let statics = statics(program, &mut linker, code_ref)?;
+    let layouts = program.signatures().map(|signature| Layouts {
+        params: signature.groups().map(layout).collect(),
+        result: layout(signature.results()),
+    });
+    all.push(Linked {
+        program: program.clone(),
+        statics,
+        layouts: layouts.collect(),
+        hosts,
+        caught,
+    });
+    Ok(linker.finish())
+}
+
+/// Any number of words but one travel between functions as a product.
+fn layout(kinds: &[Kind]) -> Layout {
+    let word = |&kind: &Kind| Layout::of_kind(kind).unwrap_or_default();
+    if let [only] = kinds { word(only) } else { Layout::product(kinds.iter().map(word)) }
 }
 
 /// Makes every static, and only then fills the blocks, which may be cyclic.

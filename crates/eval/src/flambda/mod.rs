@@ -188,13 +188,15 @@ impl<'a> Flambda<'a> {
                 self.leave();
                 return Ok(Control::Return(result));
             }
-            // A raise that is written nowhere passes on the exception that closed a region.
-            Terminator::Raise(exception, _, Origin::NONE) => {
-                return Ok(Control::Unwind(self.read(exception)));
-            }
             Terminator::Raise(exception, _, origin) => {
-                self.go_to(origin);
-                return Ok(Control::Raise(self.read(exception)));
+                let code = self.go_to(origin).code;
+                let value = self.read(exception);
+                return Ok(match exception {
+                    Simple::Var(var) if self.linked().caught.contains(&(code.index, var)) => {
+                        Control::Reraise(value)
+                    }
+                    _ => Control::Raise(value),
+                });
             }
             Terminator::Invalid(message, origin) => {
                 self.go_to(origin);

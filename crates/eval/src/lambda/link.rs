@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use midspan_base::{Diagnostic, IdMap, Layout, Name, Signature, descend};
 use midspan_lambda::{Data, Expr, Form, Label, Unit, Var};
 use midspan_runtime::HostFunction;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::link::{Initialiser, Linker};
 use crate::machine::Layouts;
@@ -21,6 +21,8 @@ pub(crate) struct Linked {
     pub(super) homes: IdMap<Var, (u32, usize)>,
     /// The `catch` of each label, and its place among the handlers.
     pub(super) handlers: FxHashMap<Label, (Expr, usize)>,
+    /// The variables that `try` binds.
+    pub(super) caught: FxHashSet<Var>,
     /// The object of each structured constant, and the cell of each import.
     pub(super) statics: FxHashMap<Expr, Ref>,
     pub(super) hosts: FxHashMap<Expr, HostFunction>,
@@ -50,6 +52,7 @@ pub(crate) fn link(
             codes: FxHashMap::default(),
             homes: IdMap::filled(unit.var_count(), (0, 0)),
             handlers: FxHashMap::default(),
+            caught: FxHashSet::default(),
             statics: FxHashMap::default(),
             hosts: FxHashMap::default(),
         };
@@ -135,7 +138,11 @@ impl Walk<'_, '_> {
                 self.linked.hosts.insert(expr, self.linker.host(name, &signature, span)?);
             }
             &Form::Var(var) => self.capture(var),
-            &(Form::Let(var, ..) | Form::Try(_, var, _) | Form::For { var, .. }) => self.bind(var),
+            &(Form::Let(var, ..) | Form::For { var, .. }) => self.bind(var),
+            &Form::Try(_, var, _) => {
+                self.linked.caught.insert(var);
+                self.bind(var);
+            }
             Form::LetRec(bindings, _) => bindings.iter().for_each(|&(var, _)| self.bind(var)),
             Form::Catch { handlers, .. } => {
                 for (index, handler) in handlers.iter().enumerate() {

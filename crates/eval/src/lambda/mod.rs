@@ -193,7 +193,14 @@ impl<'a> Lambda<'a> {
                 return Ok(self.call(args, &apply.result));
             }
             Form::Force(_) => return Ok(self.call(Vec::new(), &Layout::VALUE)),
-            Form::Raise(_) => return Ok(Control::Raise(self.pop())),
+            Form::Raise(operand) => {
+                return Ok(match self.unit()[operand].form {
+                    Form::Var(var) if self.linked().caught.contains(&var) => {
+                        Control::Reraise(self.pop())
+                    }
+                    _ => Control::Raise(self.pop()),
+                });
+            }
             Form::Host(_, ref args, ref layout) => {
                 let (args, mut kind) = (self.pop_many(args.len()), Kind::Value);
                 layout.for_each_word(&mut |only, _| kind = only);
