@@ -45,6 +45,7 @@ fn the_example_runs_with_options_on_either_side() {
     let expected = printed(include_str!("../../../tests/programs/examples/primes.expected"));
     for line in [
         "run primes.lam",
+        "run primes.lam --engine eval",
         "-O0 --verify run --gc-stress primes.lam --engine vm-unchecked -- -x y",
         "run -O0 primes.lam -O2 --no-stack-allocation --ocaml-flag=-w --ocaml-flag -a",
     ] {
@@ -62,6 +63,30 @@ fn what_is_emitted_runs() {
     assert_eq!(folder.midspan("run whole.fl"), printed("héllo\n"));
     assert_eq!(folder.midspan("check main.lam"), printed(""));
     assert!(folder.midspan("emit whole.fl --stage bytecode").1.contains("\"print_bytes\""));
+}
+
+#[test]
+fn the_evaluator_ends_as_the_vm_does() {
+    let folder = Folder::with(&[("greet.lam", GREET), ("main.lam", MAIN)]);
+    folder.write("main.fl", folder.midspan("emit main.lam --stage flambda").1);
+    folder.write("raise.lam", "(unit raise (raise (block.0 1)))");
+    folder.write("fault.lam", "(unit fault (host print_int 1) (field.0 1))");
+    folder.write("host.lam", "(unit host (host missing))");
+    for (files, status) in [
+        ("greet.lam main.lam", 0),
+        ("greet.lam main.fl", 0),
+        ("host.lam", 1),
+        ("main.lam", 1),
+        ("greet.lam greet.lam", 1),
+        ("raise.lam", 2),
+        ("fault.lam", 3),
+    ] {
+        let ending = folder.midspan(&format!("run {files} --engine eval"));
+        assert_eq!(ending, folder.midspan(&format!("run {files} -O0")));
+        assert_eq!(ending.0, status, "{files}");
+    }
+    let (status, _, message) = folder.midspan("run main.ml --engine eval");
+    assert!(status == 1 && message.contains("the evaluator cannot run OCaml"), "{message}");
 }
 
 #[test]

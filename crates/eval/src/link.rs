@@ -72,7 +72,7 @@ impl<'a> Linker<'a> {
             (Some(&cell), _) => Ok(cell),
             (None, Some(&(ir, cell))) if ir == self.ir => Ok(cell),
             (None, Some(_)) => Err(missing().with_note("it was evaluated in the other IR")),
-            (None, None) => Err(missing().with_note("a unit can import only the units before it")),
+            (None, None) => Err(missing()),
         }
     }
 

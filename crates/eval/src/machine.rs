@@ -3,7 +3,7 @@
 //! A [`Language`] keeps a stack of active functions, and steps the innermost. Whatever else waits
 //! for a result lies between two of them, and is kept here.
 
-use midspan_base::{Hint, Layout, Signature};
+use midspan_base::{Hint, Layout, Signature, descend};
 use midspan_runtime::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
 
 use crate::heap::{Heap, allowance};
@@ -174,12 +174,18 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         }
     }
 
-    fn check_limits(&mut self) -> Result<(), FaultKind> {
-        let State { hosts, heap, limits, steps, .. } = &mut *self.state;
-        *steps += 1;
-        if let Some(fuel) = limits.fuel.filter(|&fuel| *steps > fuel) {
-            return Err(FaultKind::Limit(Limit::Fuel(fuel)));
+    fn burn_fuel(&mut self) -> Result<(), FaultKind> {
+        self.state.steps += 1;
+        match self.state.limits.fuel {
+            Some(fuel) if self.state.steps > fuel => Err(FaultKind::Limit(Limit::Fuel(fuel))),
+            _ => Ok(()),
         }
+    }
+
+    /// It may collect, so every value must be with the language or a waiter.
+    fn check_limits(&mut self) -> Result<(), FaultKind> {
+        self.burn_fuel()?;
+        let State { hosts, heap, limits, .. } = &mut *self.state;
         let waiting = size_of_val(&*self.waiters) + self.waiting_args * size_of::<Value>();
         if self.language.stack_bytes() + waiting > allowance(limits.stack) {
             return Err(match hosts.has_overflow_hook() {
@@ -286,9 +292,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
                 heap[thunk].sort = Sort::Thunk(Progress::Running);
                 self.waiters.push((depth, Waiter::Thunk(thunk)));
                 // In Flambda, what a thunk calls may be a thunk in turn, to any depth.
-                midspan_base::descend(|| {
-                    self.apply(depth, contents, vec![Value::UNIT], &Layout::VALUE)
-                })
+                descend(|| self.apply(depth, contents, vec![Value::UNIT], &Layout::VALUE))
             }
         }
     }
@@ -309,6 +313,8 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
                 return Ok(Control::Step);
             }
             Some(Waiter::Arguments(args, result)) => {
+                // A call of a thunk that gives itself goes round here, and enters no function.
+                self.burn_fuel()?;
                 return Ok(self.apply(self.language.depth(), value, args, result)?);
             }
             Some(Waiter::Thunk(thunk)) => self.settle(thunk, Progress::Returned, value)?,

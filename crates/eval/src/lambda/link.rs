@@ -57,10 +57,18 @@ pub(crate) fn link(
             hosts: FxHashMap::default(),
         };
         let number = all.len() as u32;
-        let mut walk = Walk { unit, number, linker: &mut linker, linked, open: Vec::new() };
+        let mut walk = Walk {
+            unit,
+            number,
+            linker: &mut linker,
+            linked,
+            open: Vec::new(),
+            bindings: Vec::new(),
+        };
         let (name, body) = (unit.name(), unit.body());
         let layouts = Layouts { params: Box::default(), result: Layout::VALUE };
         let code = walk.function(body, Some(name), &[], body, layouts)?;
+        walk.name_functions();
         all.push(walk.linked);
         linker.unit(name, code, unit[body].span)?;
     }
@@ -74,6 +82,8 @@ struct Walk<'a, 's> {
     linked: Linked,
     /// The functions that the walk is inside, the innermost last.
     open: Vec<u32>,
+    /// Those of `let` and `letrec`.
+    bindings: Vec<(Var, Expr)>,
 }
 
 impl Walk<'_, '_> {
@@ -138,12 +148,15 @@ impl Walk<'_, '_> {
                 self.linked.hosts.insert(expr, self.linker.host(name, &signature, span)?);
             }
             &Form::Var(var) => self.capture(var),
-            &(Form::Let(var, ..) | Form::For { var, .. }) => self.bind(var),
+            &Form::Let(var, value, _) => self.define(var, value),
+            &Form::For { var, .. } => self.bind(var),
             &Form::Try(_, var, _) => {
                 self.linked.caught.insert(var);
                 self.bind(var);
             }
-            Form::LetRec(bindings, _) => bindings.iter().for_each(|&(var, _)| self.bind(var)),
+            Form::LetRec(bindings, _) => {
+                bindings.iter().for_each(|&(var, value)| self.define(var, value))
+            }
             Form::Catch { handlers, .. } => {
                 for (index, handler) in handlers.iter().enumerate() {
                     self.linked.handlers.insert(handler.label, (expr, index));
@@ -154,6 +167,21 @@ impl Walk<'_, '_> {
         }
         unit[expr].form.for_each_child(|child| pending.push(child));
         Ok(())
+    }
+
+    fn define(&mut self, var: Var, value: Expr) {
+        self.bindings.push((var, value));
+        self.bind(var);
+    }
+
+    /// Gives each `fn` without a name that of the variable that it is bound to.
+    fn name_functions(&mut self) {
+        for &(var, value) in &self.bindings {
+            if let Form::Function(_) = self.unit[value].form {
+                let function = &mut self.linked.functions[self.linked.codes[&value].index as usize];
+                function.name = function.name.take().or_else(|| self.unit[var].name.clone());
+            }
+        }
     }
 
     fn bind(&mut self, var: Var) {
