@@ -1,10 +1,19 @@
 //! Random programs, and the properties that Midspan must have on them.
+//!
+//! Each module's `check` takes a seed, and gives a report if Midspan fails on what it generates.
+//! `docs/testing.md` describes them.
 
-/// The `.lam` text of a well-behaved unit called `main`.
+mod generator;
+pub mod good;
+mod trace;
+
+use generator::Choices;
+
+/// The `.lam` text of a well-behaved unit called `main`, which imports nothing.
+///
+/// ```
+/// assert!(midspan_fuzz::generate(1).starts_with("(unit main"));
+/// ```
 pub fn generate(seed: u64) -> String {
-    let n = seed % 1000;
-    format!(
-        "(unit main (let ((f (fn (a b) (block.0 a b))) (:mut m {n}))
-           (try (region (set m (field.0 (apply f m 2))) (raise m)) (with e (int.add e m)))))"
-    )
+    generator::units(Choices::new(seed, &[true]), false).concat()
 }

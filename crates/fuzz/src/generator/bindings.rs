@@ -1,0 +1,74 @@
+//! Sequences of bindings and statements.
+
+use super::scope::{Goal, Level, Scope, Variable};
+use super::types::{BUFFER, Ty};
+use super::{Generator, spaced};
+
+impl Generator<'_> {
+    pub(super) fn short_block(&mut self, scope: &Scope, goal: Goal<'_>) -> String {
+        let items = 1 + self.choices.below((goal.size / 6).clamp(1, 4));
+        self.block(scope, goal, items)
+    }
+
+    /// A `let` of `items` bindings and statements. Some of its variables are shown at the end.
+    pub(super) fn block(&mut self, outer: &Scope, goal: Goal<'_>, items: u32) -> String {
+        let (mut scope, mut bindings) = (outer.clone(), Vec::new());
+        let each = goal.split(items as usize + 1);
+        for index in 0..items {
+            // Early items tend to define, and late ones to use.
+            let defines = self.choices.below(items + 1) >= index;
+            bindings.extend(
+                self.part(|this, kept| kept.then(|| this.item(&mut scope, defines, each.size))),
+            );
+        }
+        let declared = scope.variables[outer.variables.len()..].iter();
+        let shown = spaced(declared.map(|variable| {
+            self.part(|this, kept| match kept && (variable.mutable || this.choices.one_in(2)) {
+                true => this.show_variable(&scope, variable),
+                false => String::new(),
+            })
+        }));
+        format!("(let ({}) {shown} {})", spaced(bindings), self.expr(&scope, each))
+    }
+
+    fn item(&mut self, scope: &mut Scope, defines: bool, size: u32) -> String {
+        if !defines || self.choices.one_in(6) {
+            return format!("(_ {})", self.statement(scope, size));
+        }
+        let level = self.some_level(scope);
+        let ty = match self.choices.below(16) {
+            0..4 => return self.mutable(scope, level, size),
+            4 => return self.repeated(scope, level, size),
+            5..9 => self.function_type(scope, 2),
+            9 | 10 => self.record_type(scope, 1),
+            11 if self.choices.one_in(2) => BUFFER,
+            11 => self.array_type(scope, 1),
+            _ => self.any_type(scope, 2),
+        };
+        let goal = Goal::within(&ty, level, size);
+        let value = match ty {
+            Ty::Function(_) | Ty::Block(..) if !self.choices.one_in(3) => {
+                self.construct(scope, goal)
+            }
+            _ => self.expr(scope, goal),
+        };
+        format!("({} {} {value})", self.declare(scope, &ty, level), self.layout(&ty))
+    }
+
+    fn mutable(&mut self, scope: &mut Scope, level: Level, size: u32) -> String {
+        let (name, ty) = (self.name("m"), self.any_type(scope, 2));
+        let value = self.expr(scope, Goal::within(&ty, level, size / 4));
+        scope.variables.push(Variable { mutable: true, ..self.variable(&name, &ty, level) });
+        format!("(:mut {name} {} {value})", self.layout(&ty))
+    }
+
+    /// The same expression twice, around a statement that may change its value.
+    fn repeated(&mut self, scope: &mut Scope, level: Level, size: u32) -> String {
+        let ty = self.any_type(scope, 1);
+        let goal = Goal::within(&ty, level, self.choices.pick(&[0, 2, size / 3]));
+        let (value, between) = (self.expr(scope, goal), self.statement(scope, size / 3));
+        let ([first, second], layout) =
+            ([(); 2].map(|()| self.declare(scope, &ty, level)), self.layout(&ty));
+        format!("({first} {layout} {value}) (_ {between}) ({second} {layout} {value})")
+    }
+}

@@ -1,0 +1,139 @@
+//! Well-formed programs that end, and have no undefined behaviour.
+//!
+//! Each expression is written to meet a [`Goal`] in a [`Scope`], by a rule picked at random.
+//!
+//! - Types keep operations on the right sort of value, and region levels keep local objects from
+//!   outliving their regions. No heap object points into a region.
+//! - Loops and recursive functions count down. A function that is stored in a mutable object could
+//!   come to call itself, so it first asks the host for one of a few ticks.
+//! - Nothing unspecified shows: neither the bits of a NaN nor the identity of an immutable object.
+
+mod bindings;
+mod choices;
+mod control;
+mod effects;
+mod functions;
+mod numbers;
+mod paths;
+mod scope;
+mod types;
+mod values;
+
+use midspan::lambda::{Mutability, Prim};
+
+pub(crate) use self::choices::Choices;
+use self::scope::{Goal, Scope};
+use self::types::Ty;
+
+/// Writes an expression that meets the goal, if the rule applies.
+type Rule = fn(&mut Generator<'_>, &Scope, Goal<'_>) -> Option<String>;
+
+struct Generator<'a> {
+    choices: Choices<'a>,
+    names: u32,
+    prims: Vec<Prim>,
+}
+
+/// The text of each unit in link order: sometimes `library` if `may_import`, and then `main`.
+pub(crate) fn units(choices: Choices<'_>, may_import: bool) -> Vec<String> {
+    let mut generator = Generator { choices, names: 0, prims: Prim::all() };
+    let (mut scope, mut units) = (Scope::default(), Vec::new());
+    if generator.choices.one_in(5) {
+        generator.part(|this, kept| {
+            if kept && may_import {
+                let exports = (0..3).map(|_| this.function_type(&scope, 2)).collect();
+                let module = Ty::Block(0, Mutability::Immutable, exports);
+                units.push(this.unit("library", &scope, &module, 60));
+                scope.variables.push(this.variable("(import library)", &module, scope::HEAP));
+            }
+        });
+    }
+    let export = generator.value_type(&scope, 2);
+    let size = generator.choices.pick(&[60, 120, 200]);
+    units.push(generator.unit("main", &scope, &export, size));
+    units
+}
+
+fn spaced(words: impl IntoIterator<Item = String>) -> String {
+    words.into_iter().collect::<Vec<_>>().join(" ")
+}
+
+impl Generator<'_> {
+    fn unit(&mut self, name: &str, scope: &Scope, export: &Ty, size: u32) -> String {
+        let items = 3 + self.choices.below(5);
+        format!("(unit {name} {})", self.block(scope, Goal::heap(export, size), items))
+    }
+
+    /// Runs `write` on choices of its own, and tells it whether shrinking has kept it.
+    fn part<T>(&mut self, write: impl FnOnce(&mut Self, bool) -> T) -> T {
+        let (inner, kept) = self.choices.fork();
+        let outer = std::mem::replace(&mut self.choices, inner);
+        let written = write(self, kept);
+        self.choices = outer;
+        written
+    }
+
+    fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn apply_rule(&mut self, rules: &[(u32, Rule)], scope: &Scope, goal: Goal<'_>) -> String {
+        loop {
+            if let Some(text) = self.choices.weighted(rules)(self, scope, goal) {
+                return text;
+            }
+        }
+    }
+
+    fn expr(&mut self, scope: &Scope, goal: Goal<'_>) -> String {
+        const SMALL: &[(u32, Rule)] = &[
+            (6, |g, scope, goal| g.use_variable(scope, goal)),
+            (4, |g, scope, goal| Some(g.construct(scope, goal))),
+            (1, |g, scope, goal| g.opaque(scope, goal)),
+            (1, |g, scope, goal| g.after_assignment(scope, goal)),
+            (1, |g, scope, goal| g.escape(scope, goal)),
+            (3, |g, scope, goal| g.closing_call(scope, goal)),
+        ];
+        const LARGE: &[(u32, Rule)] = &[
+            (10, |g, scope, goal| g.use_variable(scope, goal)),
+            (8, |g, scope, goal| Some(g.construct(scope, goal))),
+            (3, |g, scope, goal| g.use_expression(scope, goal)),
+            (10, |g, scope, goal| Some(g.short_block(scope, goal))),
+            (2, |g, scope, goal| g.after_assignment(scope, goal)),
+            (3, |g, scope, goal| Some(g.letrec(scope, goal))),
+            (4, |g, scope, goal| Some(g.branch(scope, goal))),
+            (3, |g, scope, goal| Some(g.match_variant(scope, goal))),
+            (2, |g, scope, goal| Some(g.switch(scope, goal))),
+            (4, |g, scope, goal| Some(g.catch(scope, goal))),
+            (2, |g, scope, goal| Some(g.counted_loop(scope, goal))),
+            (4, |g, scope, goal| Some(g.try_with(scope, goal))),
+            (7, |g, scope, goal| g.escape(scope, goal)),
+            (4, |g, scope, goal| Some(g.region(scope, goal))),
+            (10, |g, scope, goal| g.exclave(scope, goal)),
+            (10, |g, scope, goal| g.closing_call(scope, goal)),
+        ];
+        self.part(|this, kept| match goal.size {
+            _ if !kept => this.construct(&Scope::default(), Goal::heap(goal.ty, 0)),
+            0 => this.leaf(scope, goal),
+            1..4 => this.apply_rule(SMALL, scope, goal),
+            _ => this.apply_rule(LARGE, scope, goal),
+        })
+    }
+
+    /// A variable, a part of one, or a value that is made of such.
+    fn leaf(&mut self, scope: &Scope, goal: Goal<'_>) -> String {
+        let variable = if self.choices.one_in(5) { None } else { self.use_variable(scope, goal) };
+        variable.unwrap_or_else(|| self.construct(scope, goal))
+    }
+
+    /// An operand whose value lies on the heap.
+    fn operand(&mut self, scope: &Scope, ty: &Ty, size: u32) -> String {
+        self.expr(scope, Goal::heap(ty, size))
+    }
+
+    /// An operand that is used at once, and so may lie in any open region.
+    fn transient(&mut self, scope: &Scope, ty: &Ty, size: u32) -> String {
+        self.expr(scope, Goal::within(ty, scope.level(), size))
+    }
+}

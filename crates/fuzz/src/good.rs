@@ -1,0 +1,252 @@
+//! The property of well-behaved programs: every way of running one has the same trace and outcome,
+//! and each IR survives printing and parsing.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::panic::catch_unwind;
+
+use midspan::host::{FaultKind, Unwind};
+use midspan::lambda::Unit;
+use midspan::{
+    Compiler, Diagnostic, Level, Limits, Options, Program, RunError, Runtime, RuntimeOptions,
+    Sources, Stage,
+};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, TestCaseError, TestError, TestRunner};
+
+use crate::generator::{self, Choices};
+use crate::trace::{Event, Trace};
+
+const LEVELS: [Level; 2] = [Level::O0, Level::O2];
+const STAGES: [Stage; 3] = [Stage::Flambda, Stage::Simplified, Stage::Closures];
+/// Far more steps than a generated program takes, so that wrong code which loops is reported.
+const FUEL: u64 = 20_000_000;
+/// The flags that shrinking may clear. Parts of a program seldom share one.
+const FLAGS: usize = 8192;
+
+/// Checks the program of `seed`. A failure comes with the program, shrunk.
+pub fn check(seed: u64) -> Result<(), String> {
+    verdict(&units(seed)).map_err(|_| {
+        let (units, report) = shrink(seed, verdict);
+        format!("{report}\n{}", pretty(&units))
+    })
+}
+
+/// The program of `seed`, whole, as the `.lam` text of each unit in link order.
+pub fn program(seed: u64) -> String {
+    pretty(&units(seed))
+}
+
+fn units(seed: u64) -> Vec<String> {
+    generator::units(Choices::new(seed, &[true]), true)
+}
+
+fn pretty(texts: &[String]) -> String {
+    let pretty = |text: &String| parse(text).map_or_else(|_| text.clone(), |unit| unit.to_string());
+    texts.iter().map(pretty).collect()
+}
+
+/// The least program that `judge` still fails, with its report.
+fn shrink(seed: u64, judge: impl Fn(&[String]) -> Result<(), String>) -> (Vec<String>, String) {
+    let write = |kept: &[bool]| generator::units(Choices::new(seed, kept), true);
+    let flags = proptest::collection::vec(proptest::bool::weighted(1.0), FLAGS);
+    let config = Config { max_shrink_iters: 4 * FLAGS as u32, ..Config::default() };
+    let mut runner = TestRunner::new(config);
+    let tree = flags.new_tree(&mut runner).expect("the strategy rejects nothing");
+    // Most flags belong to no part, and clearing one then gives the last failure again.
+    let least = RefCell::new((Vec::new(), String::new()));
+    let result = runner.run_one(tree, |kept| {
+        let units = write(&kept);
+        if units != least.borrow().0 {
+            let Err(report) = judge(&units) else { return Ok(()) };
+            least.replace((units, report));
+        }
+        Err(TestCaseError::fail(""))
+    });
+    match result {
+        Err(TestError::Fail(..)) => least.into_inner(),
+        _ => (units(seed), "it failed once, and passed when it was run again\n".into()),
+    }
+}
+
+fn verdict(texts: &[String]) -> Result<(), String> {
+    catch_unwind(|| compare(texts)).unwrap_or_else(|_| Err("Midspan panicked\n".into()))
+}
+
+/// What can be seen of a run.
+#[derive(Debug, PartialEq)]
+struct Behaviour {
+    trace: Vec<Event>,
+    outcome: Outcome,
+}
+
+#[derive(Debug, PartialEq)]
+enum Outcome {
+    Export(String),
+    Raise(String),
+    Exit(i32),
+    Fault(FaultKind),
+    Error(String),
+}
+
+impl Behaviour {
+    fn of(run: impl FnOnce(midspan::host::Hosts, Limits) -> Outcome) -> Self {
+        let (trace, mut limits) = (Trace::default(), Limits::default());
+        limits.fuel = Some(FUEL);
+        let outcome = run(trace.hosts(), limits);
+        Self { trace: trace.take(), outcome }
+    }
+
+    fn is_defined(&self) -> bool {
+        use Outcome::*;
+        matches!(self.outcome, Export(_) | Raise(_) | Exit(_) | Fault(FaultKind::CyclicThunk))
+    }
+
+    /// The first way in which this differs from `expected`.
+    fn difference(&self, expected: &Self) -> Option<String> {
+        let events = self.trace.len().max(expected.trace.len());
+        let Some(at) = (0..events).find(|&at| self.trace.get(at) != expected.trace.get(at)) else {
+            let (found, expected) = (&self.outcome, &expected.outcome);
+            return (found != expected).then(|| format!("ends in {found:?}, not {expected:?}"));
+        };
+        let [found, expected] = [self, expected].map(|it| match it.trace.get(at) {
+            Some(event) => format!("{event:?}"),
+            None => format!("the end, {:?}", it.outcome),
+        });
+        Some(format!("event {at} is {found}, not {expected}"))
+    }
+}
+
+fn parse(text: &str) -> Result<Unit, String> {
+    let mut sources = Sources::new();
+    let file = sources.add("generated.lam", text);
+    midspan::lambda::parse(&sources, file).map_err(|error| error.render(&sources))
+}
+
+fn compare(texts: &[String]) -> Result<(), String> {
+    let units = texts.iter().map(|text| parse(text)).collect::<Result<Vec<_>, _>>()?;
+    let expected = run_vm(
+        &{
+            let mut c = Compiler::new(Options::new());
+            for u in &units {
+                c.add(u).unwrap()
+            }
+            c.compile().unwrap()
+        },
+        true,
+        false,
+    );
+    if !expected.is_defined() {
+        return Err(format!("the Lambda evaluator ends in {:?}\n", expected.outcome));
+    }
+    let mut comparison = Comparison { expected, report: String::new(), seen: Vec::new() };
+    comparison.lambda_text(&units)?;
+    for level in LEVELS {
+        for stack_allocation in [true, false] {
+            let options = Options::new().level(level).stack_allocation(stack_allocation);
+            let name = format!("{level:?}, stack allocation {stack_allocation}");
+            if let Err(error) = comparison.compile(&units, options.verify(true), &name) {
+                comparison.note(&name, Some(error.to_string()));
+            }
+        }
+    }
+    if comparison.report.is_empty() { Ok(()) } else { Err(comparison.report) }
+}
+
+/// Runs of one program, held against that of the Lambda evaluator.
+struct Comparison {
+    expected: Behaviour,
+    report: String,
+    /// The Flambda programs that have been run, which are not run again.
+    seen: Vec<String>,
+}
+
+impl Comparison {
+    fn note(&mut self, configuration: &str, difference: Option<String>) {
+        if let Some(difference) = difference {
+            let _ = writeln!(self.report, "{configuration}: {difference}");
+        }
+    }
+
+    fn expect(&mut self, configuration: &str, found: &Behaviour) {
+        self.note(configuration, found.difference(&self.expected));
+    }
+
+    fn lambda_text(&mut self, units: &[Unit]) -> Result<(), String> {
+        let mut parsed = Vec::new();
+        for unit in units {
+            let text = unit.to_string();
+            let unit = parse(&text)?;
+            self.note("Lambda, printed and parsed", changed_line(&text, &unit.to_string()));
+            parsed.push(unit);
+        }
+        //LAMBDA
+        Ok(())
+    }
+
+    fn compile(&mut self, units: &[Unit], options: Options, name: &str) -> Result<(), Diagnostic> {
+        let mut compiler = Compiler::new(options);
+        units.iter().try_for_each(|unit| compiler.add(unit))?;
+        let mut is_new = false;
+        for stage in STAGES {
+            let text = compiler.emit(stage)?;
+            is_new = !self.seen.contains(&text);
+            if is_new {
+                let name = format!("{name}, {stage:?}");
+                //FLAMBDA
+                self.note(&format!("{name}, printed and parsed"), flambda_change(&text));
+                self.seen.push(text);
+            }
+        }
+        if is_new {
+            let program = compiler.compile()?;
+            for (checked, stress) in [(true, false), (true, true), (false, false), (false, true)] {
+                let name = format!("{name}, VM, checked {checked}, gc stress {stress}");
+                // Code that is known to be wrong might bring the process down unchecked.
+                if checked || self.report.is_empty() {
+                    self.expect(&name, &run_vm(&program, checked, stress));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn changed_line(before: &str, after: &str) -> Option<String> {
+    let (old, new) = before.lines().zip(after.lines()).find(|(a, b)| a != b).unwrap_or_default();
+    (before != after).then(|| format!("`{old}` becomes `{new}`"))
+}
+
+fn flambda_change(text: &str) -> Option<String> {
+    let (mut sources, mut parsed) = (Sources::new(), midspan_flambda::Program::new());
+    let file = sources.add("printed.fl", text);
+    match midspan_flambda::parse(&sources, file, &mut parsed) {
+        Ok(()) => changed_line(text, &parsed.to_string()),
+        Err(error) => Some(error.render(&sources)),
+    }
+}
+
+fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behaviour {
+    Behaviour::of(|hosts, limits| {
+        let options = RuntimeOptions::new().limits(limits).gc_stress(gc_stress);
+        #[allow(unsafe_code)]
+        let mut runtime = match checked {
+            true => Runtime::checked(hosts, options),
+            // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
+            false => unsafe { Runtime::unchecked(hosts, options) },
+        };
+        let result = runtime.run(program);
+        let outcome = runtime.enter(|cx| {
+            Ok::<_, Unwind>(match result {
+                Ok(()) => Outcome::Export(cx.get(cx.export("main")?).to_string()),
+                Err(RunError::Unwind(Unwind::Raise(exception))) => {
+                    Outcome::Raise(cx.get(cx.load(exception.value())?).to_string())
+                }
+                Err(RunError::Unwind(Unwind::Fault(fault))) => Outcome::Fault(fault.kind().clone()),
+                Err(RunError::Unwind(Unwind::Exit(status))) => Outcome::Exit(status),
+                Err(other) => Outcome::Error(other.to_string()),
+            })
+        });
+        outcome.unwrap_or_else(|error| Outcome::Error(error.to_string()))
+    })
+}
