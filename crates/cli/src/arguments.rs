@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::limits::LimitFlags;
 
-/// Compiles and runs Lambda (.lam), Flambda (.fl) and OCaml (.ml, .mli, .dlambda) programs.
+/// Compiles and runs Lambda (.lam), Flambda (.fl), Malfunction (.mlf) and OCaml (.ml, .mli, .dlambda) programs.
 #[derive(Parser)]
 #[command(name = "midspan", version, args_override_self = true)]
 #[command(

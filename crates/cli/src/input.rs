@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use midspan::lambda::{self, Unit};
 use midspan::{FileId, Sources};
+use midspan_malfunction::Globals;
 use midspan_ocaml::Loader;
 
 use crate::outcome::{Failure, note};
@@ -21,6 +22,7 @@ pub(crate) enum Input {
 pub(crate) enum Language {
     Lambda,
     Flambda,
+    Malfunction,
     Ocaml,
 }
 
@@ -29,6 +31,7 @@ impl Language {
         match file.extension()?.to_str()? {
             "lam" => Some(Self::Lambda),
             "fl" => Some(Self::Flambda),
+            "mlf" => Some(Self::Malfunction),
             _ => Loader::takes(file).then_some(Self::Ocaml),
         }
     }
@@ -52,14 +55,20 @@ impl Session<'_> {
     pub(crate) fn read(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Input>, Failure> {
         let mut inputs = Vec::new();
         let mut has_ocaml = false;
+        let mut globals = Globals::new();
         for run in files.chunk_by(|a, b| Loader::takes(a) && Loader::takes(b)) {
             match Language::of(&run[0]) {
                 Some(Language::Lambda) => {
                     let file = self.source(&run[0])?;
                     let unit =
                         stats::time(&mut self.stats.read, || lambda::parse(&self.sources, file))?;
+                    let name = unit.name().clone();
+                    if name.contains('.') {
+                        globals.lambda(unit.name(), move |b| b.import(&name));
+                    }
                     inputs.push(Input::Lambda(unit));
                 }
+                Some(Language::Malfunction) => inputs.push(self.malfunction(&run[0], &globals)?),
                 Some(Language::Flambda) => inputs.push(Input::Flambda(self.source(&run[0])?)),
                 Some(Language::Ocaml) if std::mem::replace(&mut has_ocaml, true) => {
                     return Err(Failure::Usage(
@@ -71,7 +80,7 @@ impl Session<'_> {
                 }
                 None => {
                     return Err(Failure::refused(format!(
-                        "cannot tell the language of {}: its name must end in .lam, .fl, .ml, .mli or .dlambda",
+                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli or .dlambda",
                         run[0].display()
                     )));
                 }
@@ -96,6 +105,13 @@ impl Session<'_> {
             Failure::refused(format!("{name}:{line}: the file is not UTF-8 text; save it as UTF-8"))
         })?;
         Ok(self.sources.add(name, text))
+    }
+
+    fn malfunction(&mut self, path: &Path, globals: &Globals) -> Result<Input, Failure> {
+        let file = self.source(path)?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let read = || midspan_malfunction::read(&self.sources, file, &*name, globals);
+        Ok(Input::Lambda(stats::time(&mut self.stats.read, read)?))
     }
 
     fn ocaml(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Unit>, Failure> {

@@ -1,4 +1,4 @@
-//! The host functions that the command gives to `.lam` and `.fl` programs.
+//! The host functions that the command gives to `.lam`, `.fl` and `.mlf` programs.
 
 use std::cell::RefCell;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
@@ -44,5 +44,16 @@ impl Printer {
     ) -> Result<(), Fault> {
         write(&mut self.0.borrow_mut())
             .map_err(|error| Fault::new(format_args!("cannot write the output: {error}")))
+    }
+}
+
+/// Malfunction's output goes through the same buffer, so that a mixed program's keeps its order.
+impl Write for Printer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.borrow_mut().flush()
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use midspan::host::{Exception, Hosts, Unwind};
 use midspan::{Compiler, Limits, RunError, Runtime, RuntimeOptions};
+use midspan_malfunction::Console;
 use midspan_ocaml::Process;
 
 use crate::arguments::Engine;
@@ -24,10 +25,13 @@ impl Session<'_> {
         let inputs = self.read(files, true)?;
 
         let name = files.last().map(OsString::from);
-        let process = Process::new(name.into_iter().chain(arguments.iter().cloned()));
+        let argv = name.iter().chain(arguments);
+        let process = Process::new(argv.clone().cloned());
         let mut hosts = if is_ocaml { process.hosts() } else { Hosts::new() };
         let printer = Printer::new();
         printer.register(&mut hosts);
+        let console = Console::new().arguments(argv).output(printer.clone());
+        midspan_malfunction::register(&mut hosts, &console);
         let usual = if is_ocaml { midspan_ocaml::limits() } else { Limits::default() };
         let limits = self.flags.limits.over(usual);
         if evaluates {

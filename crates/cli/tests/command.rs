@@ -97,6 +97,26 @@ fn a_file_saved_on_windows_reads_as_the_clean_one_does() {
 }
 
 #[test]
+fn malfunction_links_with_lambda_and_flushes_on_every_way_out() {
+    let first = r#"(module (_ (apply (global $print_string) "a")) (export 7))"#;
+    let glue = r#"(unit First.seven (host print_bytes "b") (field.0 (import first)))"#;
+    let folder = Folder::with(&[("first.mlf", first), ("glue.lam", glue)]);
+    for (last, status, output, error) in [
+        ("(* 6 (global $First $seven))", 0, "ab42\n", ""),
+        ("(load (global $Sys $argv) 1)", 0, "ab\"x\"\n", ""),
+        ("(apply (global $exit) 9)", 9, "ab", ""),
+        (r#"(apply (global $failwith) "why")"#, 2, "ab", r#""Failure" "why""#),
+        ("(field 0 (global $First $seven))", 3, "ab", "last.mlf:1:1"),
+        (" (global $first $seven)", 1, "", "last.mlf:1:2"),
+    ] {
+        folder.write("last.mlf", last);
+        let got = folder.midspan("run first.mlf glue.lam last.mlf -- x");
+        assert_eq!((got.0, &*got.1), (status, output), "{last}");
+        assert!(got.2.contains(error), "{last}: {}", got.2);
+    }
+}
+
+#[test]
 fn stats_name_the_stages_that_ran() {
     let body = "(unit main (for i 1 to (opaque.value 10) (region (opaque.value (block.0 :local i i)))) (block.0 (opaque.value 1)))";
     let folder = Folder::with(&[("main.lam", body)]);

@@ -36,21 +36,10 @@ pub(crate) enum Problem {
     Global(String),
 }
 
-/// A problem and its place.
-#[derive(Debug)]
-pub(crate) struct Error(Box<(Problem, Span)>);
-
-pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
 
 impl Problem {
-    pub(crate) fn at(self, span: Span) -> Error {
-        Error(Box::new((self, span)))
-    }
-}
-
-impl From<Error> for Diagnostic {
-    fn from(error: Error) -> Self {
-        let (problem, span) = *error.0;
-        Self::new(problem, span)
+    pub(crate) fn at(self, span: Span) -> Diagnostic {
+        Diagnostic::new(self, span)
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use midspan::Name;
 use midspan::lambda::{Builder, Expr, Layout};
+use midspan::{InputLimits, Name};
 use rustc_hash::FxHashMap;
 
 use crate::sexp::{self, Sexp};
@@ -79,7 +79,8 @@ pub(crate) fn canonical(path: &str) -> &str {
 }
 
 static LIBRARY: LazyLock<Sexp<'static>> = LazyLock::new(|| {
-    sexp::parse(include_str!("library.mlf"), None).expect("the library is well formed")
+    sexp::parse(include_str!("library.mlf"), None, InputLimits::default())
+        .expect("the library is well formed")
 });
 
 /// The name and the expression of each definition in the library.

@@ -46,6 +46,6 @@ pub fn read(
     name: impl Into<Name>,
     globals: &Globals,
 ) -> Result<Unit, Diagnostic> {
-    let document = sexp::parse(sources.text(file), Some(file))?;
+    let document = sexp::parse(sources.text(file), Some(file), sources.limits())?;
     translate::unit(&document, name.into(), globals)
 }

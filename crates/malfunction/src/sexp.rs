@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use midspan::{FileId, Span};
+use midspan::{Diagnostic, FileId, InputLimits, Span};
 
-use crate::error::{Error, Problem, Result};
+use crate::error::{Problem, Result};
 
 pub(crate) struct Sexp<'a> {
     pub(crate) kind: Kind<'a>,
@@ -51,7 +51,7 @@ impl<'a> Sexp<'a> {
     }
 
     /// The refusal of this, where `what` should have stood.
-    pub(crate) fn expected(&self, what: &'static str) -> Error {
+    pub(crate) fn expected(&self, what: &'static str) -> Diagnostic {
         Problem::Expected(what).at(self.span)
     }
 }
@@ -68,8 +68,8 @@ impl Drop for Sexp<'_> {
 }
 
 /// The one s-expression of `text`. Without a `file`, it has no spans.
-pub(crate) fn parse(text: &str, file: Option<FileId>) -> Result<Sexp<'_>> {
-    let mut reader = Reader { text, file, at: 0 };
+pub(crate) fn parse(text: &str, file: Option<FileId>, limits: InputLimits) -> Result<Sexp<'_>> {
+    let mut reader = Reader { text, file, limits, at: 0 };
     if reader.skip_blanks().is_none() {
         return Err(Problem::Empty.at(reader.span(0..0)));
     }
@@ -87,6 +87,7 @@ fn is_in_atom(character: char) -> bool {
 struct Reader<'a> {
     text: &'a str,
     file: Option<FileId>,
+    limits: InputLimits,
     at: usize,
 }
 
@@ -131,6 +132,7 @@ impl<'a> Reader<'a> {
             let kind = match first {
                 '(' => {
                     open.push((start, Vec::new()));
+                    self.limits.check_nesting(open.len(), self.span(start..self.at))?;
                     continue;
                 }
                 ')' => {

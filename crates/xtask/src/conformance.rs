@@ -1,7 +1,9 @@
 //! `cargo xtask conformance`: programs with known output, on every engine.
 
+use std::ffi::OsString;
 use std::fmt;
-use std::process::ExitCode;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -10,7 +12,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::cli::{Cli, Engine, Target};
-use crate::process;
+use crate::malfunction;
+use crate::process::{self, Finished};
 use crate::programs::{self, Program};
 
 /// The folders of our own programs, which are small enough to run under `--gc-stress` too.
@@ -29,6 +32,17 @@ pub(crate) struct Options {
     /// How long one run may take
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     timeout: u64,
+    /// The folder of Malfunction's .test files [default: ../shared/malfunction, if it exists]
+    #[arg(long, value_name = "FOLDER")]
+    malfunction: Option<PathBuf>,
+}
+
+impl Options {
+    /// Adds what every run shares to `command`, and runs it.
+    fn run(&self, command: &mut Command) -> Result<Finished> {
+        command.args(self.verify.then_some("--verify"));
+        process::run_within(command, Some(Duration::from_secs(self.timeout)))
+    }
 }
 
 /// One run of one program.
@@ -44,9 +58,7 @@ impl Case<'_> {
         let mut command = cli.run(self.program, self.engine, options.target.level);
         command.current_dir(&folder);
         command.args(self.gc_stress.then_some("--gc-stress"));
-        command.args(options.verify.then_some("--verify"));
-        let limit = Duration::from_secs(options.timeout);
-        self.program.check(process::run_within(&mut command, Some(limit))?).map(drop)
+        self.program.check(options.run(&mut command)?).map(drop)
     }
 }
 
@@ -72,15 +84,27 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
             engines.map(move |&engine| Case { program, engine, gc_stress })
         })
         .collect();
-    ensure!(!cases.is_empty(), "no program's name contains `{}`", options.filter);
+    let mut tests = malfunction::tests(options.malfunction.as_deref())?;
+    tests.retain(|test| test.name.contains(&options.filter));
+    let trials = malfunction::trials(&tests, options.target.engines());
+    let total = cases.len() + trials.len();
+    ensure!(total > 0, "no program's name contains `{}`", options.filter);
 
-    let failed = count_failures(&cases, |case| case.run(cli, options))?;
-    println!("conformance: {} passed, {failed} failed", cases.len() - failed);
+    let midspan = |arguments: &[OsString]| {
+        options.run(cli.command().args(arguments).arg(options.target.level.to_string()))
+    };
+    let failed = count_failures("OCaml", &cases, |case| case.run(cli, options))?
+        + count_failures("Malfunction", &trials, |trial| trial.run(midspan))?;
+    println!("conformance: {} passed, {failed} failed", total - failed);
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// Runs the cases on all cores, and reports each failure as it happens.
-fn count_failures(cases: &[Case], run: impl Fn(&Case) -> Result<()> + Sync) -> Result<usize> {
+fn count_failures<C: fmt::Display + Sync>(
+    language: &str,
+    cases: &[C],
+    run: impl Fn(&C) -> Result<()> + Sync,
+) -> Result<usize> {
     let (next, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
         while let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -91,7 +115,7 @@ fn count_failures(cases: &[Case], run: impl Fn(&Case) -> Result<()> + Sync) -> R
         }
     };
     let cores = thread::available_parallelism()?.get();
-    eprintln!("{} runs on {cores} cores", cases.len());
+    eprintln!("{language}: {} runs on {cores} cores", cases.len());
     thread::scope(|scope| {
         for _ in 0..cores {
             scope.spawn(work);

@@ -8,6 +8,7 @@ mod bench;
 mod cache;
 mod cli;
 mod conformance;
+mod malfunction;
 mod process;
 mod programs;
 
@@ -32,7 +33,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Run OCaml programs with known output on every engine
+    /// Run OCaml and Malfunction programs with known results on every engine
     Conformance(conformance::Options),
     /// Time Midspan and its peers in turns, and print the ratios
     Bench(bench::Options),

@@ -1,6 +1,7 @@
-//! A program's standard streams.
+//! A program's arguments and standard streams.
 
 use std::cell::RefCell;
+use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::rc::Rc;
 
@@ -16,6 +17,7 @@ use super::name;
 #[derive(Clone)]
 #[must_use]
 pub struct Console {
+    arguments: Rc<[Vec<u8>]>,
     input: Rc<RefCell<dyn BufRead>>,
     output: Rc<RefCell<dyn Write>>,
     errors: Rc<RefCell<dyn Write>>,
@@ -34,10 +36,17 @@ impl Console {
     pub fn new() -> Self {
         let buffer = if io::stdout().is_terminal() { 0 } else { 1 << 16 };
         Self {
+            arguments: Rc::default(),
             input: shared(BufReader::new(io::stdin())),
             output: shared(BufWriter::with_capacity(buffer, io::stdout())),
             errors: shared(io::stderr()),
         }
+    }
+
+    /// Sets `Sys.argv`, which starts with the program's name. It is empty by default.
+    pub fn arguments(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let arguments = arguments.into_iter().map(|it| it.as_ref().as_encoded_bytes().to_vec());
+        Self { arguments: arguments.collect(), ..self }
     }
 
     /// Replaces standard input.
@@ -81,7 +90,13 @@ impl Console {
 
     pub(super) fn register(&self, hosts: &mut Hosts) {
         let [output, errors, flusher, input] = [(); 4].map(|()| self.clone());
+        let (arguments, count) = (Rc::clone(&self.arguments), self.arguments.len() as i64);
         hosts
+            .leaf(name("argument_count"), Effects::Pure, move || count)
+            .leaf(name("argument"), Effects::Allocates, move |index: i64| {
+                let argument = usize::try_from(index).ok().and_then(|index| arguments.get(index));
+                argument.cloned().ok_or_else(|| Fault::new("there is no such argument"))
+            })
             .leaf(name("print"), Effects::Writes, move |text: &[u8]| output.print(text))
             .leaf(name("prerr"), Effects::Writes, move |text: &[u8]| errors.print_error(text))
             .leaf(name("flush"), Effects::Writes, move || flusher.flush())

@@ -154,13 +154,17 @@ fn convert(b: &Builder, from: Type, to: Type, number: Expr) -> Expr {
     }
 }
 
-/// The low bits of a float's whole part. Where the primitive would saturate, a bigint gives them.
+/// A float's whole part. One that does not fit is undefined, where Lambda would wrap it.
 fn truncate(b: &Builder, to: NumType, number: Expr) -> Expr {
+    let bits = to.as_int().expect("a float converts to itself unchanged").bits();
+    let above = (1u64 << (bits - 1)) as f64;
+    let below = (-above - 1.0).min((-above).next_down());
     let float = b.temporary(Layout::F64);
-    let magnitude = b.prim(Prim::FloatUnary(FloatUnary::Abs), [b.get(float)]);
-    let limit = b.literal(Literal::float(-(i64::MIN as f64)));
-    let fits = compare(b, Type::F64, Comparison::Lt, [magnitude, limit]);
-    let near = b.prim(Prim::Convert(NumType::F64, to), [b.get(float)]);
-    let big = convert(b, Type::F64, Type::Big, b.get(float));
-    b.let_in(float, number, b.if_else(fits, near, convert(b, Type::Big, Type::Fixed(to), big)))
+    let is = |comparison, bound| {
+        compare(b, Type::F64, comparison, [b.get(float), b.literal(Literal::float(bound))])
+    };
+    let fits = b.if_else(is(Comparison::Gt, below), is(Comparison::Lt, above), b.int(0));
+    let whole = b.prim(Prim::Convert(NumType::F64, to), [b.get(float)]);
+    let fault = b.invalid(format!("this float does not fit in an {to}"));
+    b.let_in(float, number, b.if_else(fits, whole, fault))
 }

@@ -12,7 +12,7 @@ mod library;
 mod operand;
 
 use midspan::lambda::{Builder, Expr, Layout, Prim, Shape, Unit, Var};
-use midspan::{Diagnostic, Name, descend};
+use midspan::{Name, descend};
 use rustc_hash::FxHashMap;
 
 use self::binding::{Binding, Scope};
@@ -21,7 +21,7 @@ use crate::error::{Problem, Result};
 use crate::sexp::{Kind, Sexp};
 use crate::{Globals, numeral};
 
-pub(crate) fn unit(document: &Sexp, name: Name, globals: &Globals) -> Result<Unit, Diagnostic> {
+pub(crate) fn unit(document: &Sexp, name: Name, globals: &Globals) -> Result<Unit> {
     let mut translator = Translator::new(globals, document.mentions("store.byte"));
     let body = match document.form() {
         Some(("module", items)) => translator.module(document, items)?,
@@ -83,7 +83,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn finish(self, name: Name, body: Expr) -> Result<Unit, Diagnostic> {
+    fn finish(self, name: Name, body: Expr) -> Result<Unit> {
         self.builder.finish(name, binding::wrap(&self.builder, self.definitions, body))
     }
 
