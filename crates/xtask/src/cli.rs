@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::Value;
 
+use crate::process;
 use crate::programs::Program;
 
 /// The configurations of Midspan that a task covers.
@@ -69,17 +70,7 @@ impl Cli {
 
     /// Builds the release binary.
     pub(crate) fn build() -> Result<Self> {
-        let output = Command::new(env!("CARGO"))
-            .args(["build", "--release", "--package", "midspan-cli"])
-            .arg("--message-format=json-render-diagnostics")
-            .current_dir(crate::repository())
-            .stderr(Stdio::inherit())
-            .output()?;
-        ensure!(output.status.success(), "cannot build `midspan`");
-        serde_json::Deserializer::from_slice(&output.stdout)
-            .into_iter::<Value>()
-            .find_map(|message| Some(Cli(message.ok()?["executable"].as_str()?.into())))
-            .context("cargo named no executable")
+        process::build("midspan-cli").map(Cli)
     }
 
     /// The binary with no arguments yet.

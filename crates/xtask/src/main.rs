@@ -1,6 +1,6 @@
-//! The project's chores, run as `cargo xtask`: conformance runs, and benchmarks beside peers.
+//! The project's chores, run as `cargo xtask`: conformance runs, fuzzing, and benchmarks.
 //!
-//! They drive the `midspan` binary as a user would, so this crate links none of the others.
+//! They drive binaries as a user would, so this crate links none of the others.
 
 #![forbid(unsafe_code)]
 
@@ -8,6 +8,7 @@ mod bench;
 mod cache;
 mod cli;
 mod conformance;
+mod fuzz;
 mod malfunction;
 mod process;
 mod programs;
@@ -20,7 +21,7 @@ use clap::{Parser, Subcommand};
 
 use crate::cli::Cli;
 
-/// Midspan's conformance runs and benchmarks.
+/// Midspan's conformance runs, fuzzing and benchmarks.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 struct Arguments {
@@ -37,6 +38,8 @@ enum Task {
     Conformance(conformance::Options),
     /// Time Midspan and its peers in turns, and print the ratios
     Bench(bench::Options),
+    /// Check generated programs on every core
+    Fuzz(fuzz::Options),
 }
 
 fn main() -> ExitCode {
@@ -47,13 +50,11 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
-    let cli = match arguments.midspan {
-        Some(path) => Cli::at(&path)?,
-        None => Cli::build()?,
-    };
+    let cli = || arguments.midspan.as_deref().map_or_else(Cli::build, Cli::at);
     match arguments.task {
-        Task::Conformance(options) => conformance::run(&cli, &options),
-        Task::Bench(options) => bench::run(&cli, &options).map(|()| ExitCode::SUCCESS),
+        Task::Conformance(options) => conformance::run(&cli()?, &options),
+        Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
+        Task::Fuzz(options) => fuzz::run(&options),
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
 use wait_timeout::ChildExt;
 
 /// What a program left behind.
@@ -56,6 +58,21 @@ pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Resu
 /// Runs `command` to its end, which must be a success.
 pub(crate) fn run(command: &mut Command) -> Result<Finished> {
     run_within(command, None)?.succeeded().with_context(|| format!("{command:?} failed"))
+}
+
+/// Builds the binary of `package` for release, and gives its path.
+pub(crate) fn build(package: &str) -> Result<PathBuf> {
+    let output = Command::new(env!("CARGO"))
+        .args(["build", "--release", "--package", package])
+        .arg("--message-format=json-render-diagnostics")
+        .current_dir(crate::repository())
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "cannot build `{package}`");
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<Value>()
+        .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
+        .context("cargo named no executable")
 }
 
 fn contents(mut file: File) -> Result<Vec<u8>> {

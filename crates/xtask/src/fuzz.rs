@@ -1,0 +1,112 @@
+//! Long runs of the generators in `midspan-fuzz`.
+//!
+//! Seeds go in batches to worker processes, so that a signal costs one seed and not the run.
+
+use std::io::{IsTerminal, Write};
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+use std::thread;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use crate::process;
+
+const BATCH: u64 = 200;
+/// One bug fails many seeds, and each is slow to shrink.
+const MOST_FAILURES: u64 = 10;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// Well-behaved programs, ill-behaved ones, or damaged text
+    #[arg(default_value = "good", value_parser = ["good", "ill", "bytes"])]
+    kind: String,
+    /// How many seeds to check
+    #[arg(long, default_value_t = 10_000)]
+    count: u64,
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Tally {
+    passed: u64,
+    failed: u64,
+}
+
+pub(crate) fn run(options: &Options) -> Result<ExitCode> {
+    let end = options.seed.checked_add(options.count).context("the seeds pass 64 bits")?;
+    let worker = process::build("midspan-fuzz")?;
+    let state = Mutex::new((options.seed..end, Tally::default()));
+    // Adds the results of one batch, and takes the next.
+    let exchange = |done: Tally| {
+        let (left, total) = &mut *state.lock().expect("no thread panics");
+        *total = Tally { passed: total.passed + done.passed, failed: total.failed + done.failed };
+        if std::io::stderr().is_terminal() {
+            eprint!("{} of {}\r", total.passed + total.failed, options.count);
+        }
+        let batch = left.start..left.start.saturating_add(BATCH).min(left.end);
+        left.start = batch.end;
+        (!batch.is_empty() && total.failed < MOST_FAILURES).then_some(batch)
+    };
+    let work = || {
+        let mut done = Tally::default();
+        while let Some(seeds) = exchange(done) {
+            done = check(|seeds| command(&worker, &options.kind, seeds), seeds)?;
+        }
+        anyhow::Ok(())
+    };
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+    })?;
+    let (_, Tally { passed, failed }) = state.into_inner()?;
+    println!("fuzz: {passed} passed, {failed} failed");
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn command(worker: &Path, kind: &str, seeds: &Range<u64>) -> Command {
+    let mut command = Command::new(worker);
+    command.arg(kind).args([seeds.start, seeds.end].map(|seed| seed.to_string()));
+    command
+}
+
+/// Checks `seeds`. A worker stops at the first that fails, and a new one starts after it.
+fn check(worker: impl Fn(&Range<u64>) -> Command, mut seeds: Range<u64>) -> Result<Tally> {
+    let mut tally = Tally::default();
+    while !seeds.is_empty() && tally.failed < MOST_FAILURES {
+        let finished = process::run_within(&mut worker(&seeds), None)?;
+        let passed = String::from_utf8_lossy(&finished.stdout).lines().count() as u64;
+        tally.passed += passed;
+        seeds.start += passed;
+        if let Some(seed) = seeds.next() {
+            tally.failed += 1;
+            let mut stderr = std::io::stderr().lock();
+            writeln!(stderr, "seed {seed} failed ({})", finished.status)?;
+            stderr.write_all(&finished.stderr)?;
+        }
+    }
+    Ok(tally)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_costs_one_seed() {
+        let worker = |Range { start, end }: &Range<u64>| {
+            let mut command = Command::new("sh");
+            command.arg("-c").arg(format!(
+                "n={start}; while [ $n -lt {end} ]; do [ $n = 3 ] && kill $$; echo $n; n=$((n+1)); done"
+            ));
+            command
+        };
+        assert_eq!(check(worker, 1..8).unwrap(), Tally { passed: 6, failed: 1 });
+    }
+}
