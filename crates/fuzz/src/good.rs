@@ -5,11 +5,11 @@ use std::cell::RefCell;
 use std::fmt::Write;
 use std::panic::catch_unwind;
 
-use midspan::host::{FaultKind, Unwind};
+use midspan::host::{FaultKind, Hosts, Unwind};
 use midspan::lambda::Unit;
 use midspan::{
-    Compiler, Diagnostic, Level, Limits, Options, Program, RunError, Runtime, RuntimeOptions,
-    Sources, Stage,
+    Compiler, Diagnostic, EvalError, Evaluator, Level, Limits, Options, Program, RunError, Runtime,
+    RuntimeOptions, Sources, Stage,
 };
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, TestCaseError, TestError, TestRunner};
@@ -90,7 +90,7 @@ enum Outcome {
 }
 
 impl Behaviour {
-    fn of(run: impl FnOnce(midspan::host::Hosts, Limits) -> Outcome) -> Self {
+    fn of(run: impl FnOnce(Hosts, Limits) -> Outcome) -> Self {
         let (trace, mut limits) = (Trace::default(), Limits::default());
         limits.fuel = Some(FUEL);
         let outcome = run(trace.hosts(), limits);
@@ -125,17 +125,7 @@ fn parse(text: &str) -> Result<Unit, String> {
 
 fn compare(texts: &[String]) -> Result<(), String> {
     let units = texts.iter().map(|text| parse(text)).collect::<Result<Vec<_>, _>>()?;
-    let expected = run_vm(
-        &{
-            let mut c = Compiler::new(Options::new());
-            for u in &units {
-                c.add(u).unwrap()
-            }
-            c.compile().unwrap()
-        },
-        true,
-        false,
-    );
+    let expected = evaluate(|evaluator| evaluator.run_lambda(&units));
     if !expected.is_defined() {
         return Err(format!("the Lambda evaluator ends in {:?}\n", expected.outcome));
     }
@@ -180,7 +170,8 @@ impl Comparison {
             self.note("Lambda, printed and parsed", changed_line(&text, &unit.to_string()));
             parsed.push(unit);
         }
-        //LAMBDA
+        let found = evaluate(|evaluator| evaluator.run_lambda(&parsed));
+        self.expect("Lambda, printed and parsed", &found);
         Ok(())
     }
 
@@ -193,7 +184,7 @@ impl Comparison {
             is_new = !self.seen.contains(&text);
             if is_new {
                 let name = format!("{name}, {stage:?}");
-                //FLAMBDA
+                self.expect(&name, &evaluate(|it| it.run_flambda(&mut compiler, stage)));
                 self.note(&format!("{name}, printed and parsed"), flambda_change(&text));
                 self.seen.push(text);
             }
@@ -224,6 +215,19 @@ fn flambda_change(text: &str) -> Option<String> {
         Ok(()) => changed_line(text, &parsed.to_string()),
         Err(error) => Some(error.render(&sources)),
     }
+}
+
+fn evaluate(run: impl FnOnce(&mut Evaluator) -> Result<(), EvalError>) -> Behaviour {
+    Behaviour::of(|hosts, limits| {
+        let mut evaluator = Evaluator::new(hosts, limits);
+        match run(&mut evaluator) {
+            Ok(()) => Outcome::Export(evaluator.export("main").unwrap_or_default()),
+            Err(EvalError::Raise { value, .. }) => Outcome::Raise(value),
+            Err(EvalError::Fault(fault)) => Outcome::Fault(fault.kind().clone()),
+            Err(EvalError::Exit(status)) => Outcome::Exit(status),
+            Err(other) => Outcome::Error(other.to_string()),
+        }
+    })
 }
 
 fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behaviour {

@@ -1,12 +1,15 @@
-//! The worker behind `cargo xtask fuzz`. It checks a range of seeds in order, and writes `passed`
-//! or `failed` on a line for each, so that if it dies the count of lines tells on which.
+//! The worker behind `cargo xtask fuzz`. It checks seeds in order until one fails, and prints each
+//! that passes, so that even if it dies its output tells on which.
 
 #![forbid(unsafe_code)]
 
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::{self, ExitCode};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
+use midspan_fuzz::good;
 
 /// How long one seed may take, shrinking included.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -22,34 +25,47 @@ struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
+    /// Well-behaved programs
     Good,
-    /// Print the good programs instead
+    /// Print the well-behaved programs, and check nothing
     Print,
 }
 
-fn main() {
+fn main() -> ExitCode {
     let Arguments { kind, first, end } = Arguments::parse();
     let check = match kind {
-        Kind::Good => midspan_fuzz::good::check,
+        Kind::Good => good::check,
         Kind::Print => {
-            return (first..end).for_each(|seed| print!("{}", midspan_fuzz::good::program(seed)));
+            (first..end).for_each(|seed| print!("{}", good::program(seed)));
+            return ExitCode::SUCCESS;
         }
     };
-    let (results, received) = mpsc::channel();
-    let worker = std::thread::spawn(move || {
-        (first..end).try_for_each(|seed| {
-            let result = check(seed).inspect_err(|report| eprintln!("seed {seed}:\n{report}"));
-            println!("{}", if result.is_ok() { "passed" } else { "failed" });
-            results.send(())
-        })
-    });
-    loop {
-        match received.recv_timeout(PATIENCE) {
-            Ok(()) => {}
-            Err(RecvTimeoutError::Disconnected) => return drop(worker.join()),
-            Err(RecvTimeoutError::Timeout) => {
-                return eprintln!("still running after {} s", PATIENCE.as_secs());
+    let progress = watchdog();
+    for seed in first..end {
+        if let Err(report) = check(seed) {
+            eprintln!("{report}");
+            return ExitCode::FAILURE;
+        }
+        println!("{seed}");
+        let _ = progress.send(());
+    }
+    ExitCode::SUCCESS
+}
+
+/// Ends the process if it hears nothing for too long.
+fn watchdog() -> Sender<()> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        loop {
+            match receiver.recv_timeout(PATIENCE) {
+                Ok(()) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    eprintln!("still running after {} s", PATIENCE.as_secs());
+                    process::exit(1);
+                }
             }
         }
-    }
+    });
+    sender
 }
