@@ -49,8 +49,8 @@ fn run_with(unit: &Unit, engine: Engine, mut hosts: Hosts, console: Console) -> 
         },
         Engine::Vm => on_vm(unit, Runtime::checked(hosts, RuntimeOptions::new().gc_stress(true))),
         #[allow(unsafe_code)]
-        // SAFETY: the tests give this engine only programs whose behaviour is defined.
         Engine::VmUnchecked => {
+            // SAFETY: the tests give this engine only programs whose behaviour is defined.
             on_vm(unit, unsafe { Runtime::unchecked(hosts, Default::default()) })
         }
     };
