@@ -6,7 +6,6 @@
 #![cfg(test)]
 
 mod evaluate;
-mod random;
 mod run;
 mod scale;
 

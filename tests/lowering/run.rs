@@ -40,7 +40,7 @@ fn run(program: &Program, checked: bool, gc_stress: bool) -> (Result<i64, String
 }
 
 /// Asserts a result on the evaluators and both VMs, with and without regions and stress.
-pub(crate) fn assert_result(name: &str, text: &str, expected: i64) {
+fn assert_result(name: &str, text: &str, expected: i64) {
     crate::evaluate::assert_result(name, text, expected);
     for stack_allocation in [true, false] {
         let program = compile(name, text, stack_allocation);

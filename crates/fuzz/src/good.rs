@@ -254,3 +254,6 @@ fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behaviour {
         outcome.unwrap_or_else(|error| Outcome::Error(error.to_string()))
     })
 }
+
+#[cfg(test)]
+mod tests;
