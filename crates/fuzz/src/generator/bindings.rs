@@ -55,6 +55,14 @@ impl Generator<'_> {
         format!("({} {} {value})", self.declare(scope, &ty, level), self.layout(&ty))
     }
 
+    /// A new mutable, and straight away a form whose paths may disagree about it.
+    pub(super) fn around_mutable(&mut self, scope: &Scope, goal: Goal<'_>) -> String {
+        let (mut scope, level) = (scope.clone(), self.some_level(scope));
+        let binding = self.mutable(&mut scope, level, goal.size / 4);
+        let form = self.choices.pick(&[Self::try_with, Self::try_with, Self::catch]);
+        format!("(let ({binding}) {})", form(self, &scope, goal.split(1)))
+    }
+
     fn mutable(&mut self, scope: &mut Scope, level: Level, size: u32) -> String {
         let (name, ty) = (self.name("m"), self.any_type(scope, 2));
         let value = self.expr(scope, Goal::within(&ty, level, size / 4));

@@ -153,10 +153,15 @@ impl Generator<'_> {
 
     /// An expression that may well end in an `exit` or a `raise`.
     fn escaping(&mut self, scope: &Scope, goal: Goal<'_>) -> String {
-        if self.choices.one_in(2) {
+        if self.choices.one_in(3) {
             return self.expr(scope, goal);
         }
-        let (before, half) = (self.statement(scope, goal.size / 2), goal.split(2));
+        let half = goal.split(2);
+        let assignment = self.part(|this, kept| match kept && this.choices.one_in(2) {
+            true => this.assignment(scope, half.size),
+            false => None,
+        });
+        let before = assignment.unwrap_or_else(|| self.statement(scope, half.size));
         let after = self.escape(scope, half).unwrap_or_else(|| self.expr(scope, half));
         format!("(seq {before} {after})")
     }

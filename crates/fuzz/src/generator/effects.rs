@@ -33,7 +33,7 @@ impl Generator<'_> {
         self.choices.among(scope.variables.iter().filter(|it| it.mutable).map(|it| (it.key, it)))
     }
 
-    fn assignment(&mut self, scope: &Scope, size: u32) -> Option<String> {
+    pub(super) fn assignment(&mut self, scope: &Scope, size: u32) -> Option<String> {
         let Variable { text, ty, level, .. } = self.some_mutable(scope)?;
         let value = self.expr(scope, Goal::within(ty, *level, size.max(1)));
         Some(format!("(set {text} {value})"))

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use midspan::lambda::Mutability;
 
-use super::paths::mutability_suffix;
 use super::scope::{CALLER, Goal, HEAP, Scope, Variable};
 use super::types::{Arrow, INT, Ty};
+use super::values::block_prim;
 use super::{Generator, spaced};
 
 /// What keeps a function from calling itself for ever.
@@ -172,8 +172,7 @@ impl Generator<'_> {
         let (names, fields): (Vec<_>, Vec<_>) =
             members.iter().filter(storable).map(|it| (it.text.to_string(), it.ty.clone())).unzip();
         let holder = self.declare(after, &Ty::Block(1, how, Rc::from(fields)), HEAP);
-        bindings
-            .insert(0, format!("({holder} (block{}.1 {}))", mutability_suffix(how), spaced(names)));
+        bindings.insert(0, format!("({holder} ({} {}))", block_prim(how, 1), spaced(names)));
         bindings
     }
 }

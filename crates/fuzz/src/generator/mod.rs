@@ -100,6 +100,7 @@ impl Generator<'_> {
             (8, |g, scope, goal| Some(g.construct(scope, goal))),
             (3, |g, scope, goal| g.use_expression(scope, goal)),
             (10, |g, scope, goal| Some(g.short_block(scope, goal))),
+            (4, |g, scope, goal| Some(g.around_mutable(scope, goal))),
             (2, |g, scope, goal| g.after_assignment(scope, goal)),
             (3, |g, scope, goal| Some(g.letrec(scope, goal))),
             (4, |g, scope, goal| Some(g.branch(scope, goal))),
@@ -114,7 +115,7 @@ impl Generator<'_> {
             (10, |g, scope, goal| g.closing_call(scope, goal)),
         ];
         self.part(|this, kept| match goal.size {
-            _ if !kept => this.construct(&Scope::default(), Goal::heap(goal.ty, 0)),
+            _ if !kept => this.simplest(goal.ty),
             0 => this.leaf(scope, goal),
             1..4 => this.apply_rule(SMALL, scope, goal),
             _ => this.apply_rule(LARGE, scope, goal),

@@ -11,6 +11,10 @@ use super::{Generator, spaced};
 const STRINGS: &[&str] =
     &["", "a", "b", "ab", "abcdefg", "abcdefgh", "abcdefghi", r#"\0\xff\n\"é"#];
 
+pub(super) fn block_prim(how: Mutability, tag: u16) -> String {
+    format!("block{}.{tag}", mutability_suffix(how))
+}
+
 impl Generator<'_> {
     /// An expression whose outermost form makes the value.
     pub(super) fn construct(&mut self, scope: &Scope, goal: Goal<'_>) -> String {
@@ -37,12 +41,9 @@ impl Generator<'_> {
             Ty::Bytes(Mutability::Mutable) => {
                 format!("(bytes.new {})", self.at_least(scope, MIN_BUFFER, inner.size))
             }
-            Ty::Block(tag, how, fields) => self.allocate(
-                scope,
-                &format!("block{}.{tag}", mutability_suffix(*how)),
-                fields,
-                goal,
-            ),
+            Ty::Block(tag, how, fields) => {
+                self.allocate(scope, &block_prim(*how, *tag), fields, goal)
+            }
             Ty::Array(how, element) => self.array(scope, *how, element, goal),
             Ty::Variant(..) | Ty::List(_) => match self.case_of(goal.ty) {
                 Ok(block) => self.construct(scope, Goal { ty: &block, ..goal }),
@@ -60,6 +61,28 @@ impl Generator<'_> {
                 let all = all.iter().map(|ty| self.expr(scope, Goal { ty, ..each }));
                 format!("(product {})", spaced(all))
             }
+        }
+    }
+
+    /// What shrinking leaves in the place of an expression.
+    pub(super) fn simplest(&mut self, ty: &Ty) -> String {
+        let mut form = |head: &str, parts: &[Ty]| {
+            format!("({head} {})", spaced(parts.iter().map(|ty| self.simplest(ty))))
+        };
+        match ty {
+            &INT | Ty::Any | Ty::List(_) | Ty::Variant(1.., _) => "0".into(),
+            &FLOAT => "0.0".into(),
+            Ty::Number(ty) => format!("0{ty}"),
+            Ty::Boxed(boxed) => form(&format!("box.{boxed}"), &[Ty::number(boxed.kind())]),
+            Ty::Block(tag, how, fields) => form(&block_prim(*how, *tag), fields),
+            Ty::Product(components) => form("product", components),
+            Ty::Variant(_, blocks) => self.simplest(&blocks[0]),
+            Ty::Lazy(value) => format!("(lazy {})", self.simplest(value)),
+            Ty::Function(arrow) => {
+                let (param, result) = (self.layout(&arrow.param), self.layout(&arrow.result));
+                format!("(fn :returns {result} ((x {param})) {})", self.simplest(&arrow.result))
+            }
+            Ty::Bytes(_) | Ty::Array(..) => self.construct(&Scope::default(), Goal::heap(ty, 0)),
         }
     }
 
@@ -123,8 +146,7 @@ impl Generator<'_> {
     fn array(&mut self, scope: &Scope, how: Mutability, of: &Ty, goal: Goal<'_>) -> String {
         if how == Mutability::Immutable || self.choices.one_in(2) {
             let suffix = mutability_suffix(how);
-            let prim =
-                if *of == FLOAT { format!("floats{suffix}") } else { format!("block{suffix}.0") };
+            let prim = if *of == FLOAT { format!("floats{suffix}") } else { block_prim(how, 0) };
             let length = MIN_ARRAY + self.choices.below(2);
             return self.allocate(scope, &prim, &vec![of.clone(); length as usize], goal);
         }
