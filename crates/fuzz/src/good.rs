@@ -69,13 +69,13 @@ fn shrink(seed: u64, judge: impl Fn(&[String]) -> Result<(), String>) -> (Vec<St
     }
 }
 
-fn verdict(texts: &[String]) -> Result<(), String> {
+pub(crate) fn verdict(texts: &[String]) -> Result<(), String> {
     catch_unwind(|| compare(texts)).unwrap_or_else(|_| Err("Midspan panicked\n".into()))
 }
 
 /// What can be seen of a run.
 #[derive(Debug, PartialEq)]
-struct Behaviour {
+pub(crate) struct Behaviour {
     trace: Vec<Event>,
     outcome: Outcome,
 }
@@ -103,7 +103,7 @@ impl Behaviour {
     }
 
     /// The first way in which this differs from `expected`.
-    fn difference(&self, expected: &Self) -> Option<String> {
+    pub(crate) fn difference(&self, expected: &Self) -> Option<String> {
         let events = self.trace.len().max(expected.trace.len());
         let Some(at) = (0..events).find(|&at| self.trace.get(at) != expected.trace.get(at)) else {
             let (found, expected) = (&self.outcome, &expected.outcome);
@@ -217,7 +217,7 @@ fn flambda_change(text: &str) -> Option<String> {
     }
 }
 
-fn evaluate(run: impl FnOnce(&mut Evaluator) -> Result<(), EvalError>) -> Behaviour {
+pub(crate) fn evaluate(run: impl FnOnce(&mut Evaluator) -> Result<(), EvalError>) -> Behaviour {
     Behaviour::of(|hosts, limits| {
         let mut evaluator = Evaluator::new(hosts, limits);
         match run(&mut evaluator) {
@@ -230,7 +230,7 @@ fn evaluate(run: impl FnOnce(&mut Evaluator) -> Result<(), EvalError>) -> Behavi
     })
 }
 
-fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behaviour {
+pub(crate) fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behaviour {
     Behaviour::of(|hosts, limits| {
         let options = RuntimeOptions::new().limits(limits).gc_stress(gc_stress);
         #[allow(unsafe_code)]

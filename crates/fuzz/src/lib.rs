@@ -3,8 +3,11 @@
 //! Each module's `check` takes a seed, and gives a report if Midspan fails on what it generates.
 //! `docs/testing.md` describes them.
 
+pub mod bytes;
 mod generator;
 pub mod good;
+pub mod ill;
+mod source;
 mod trace;
 
 use generator::Choices;

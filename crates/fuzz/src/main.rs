@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
-use midspan_fuzz::good;
+use midspan_fuzz::{bytes, good, ill};
 
 /// How long one seed may take, shrinking included.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -27,6 +27,10 @@ struct Arguments {
 enum Kind {
     /// Well-behaved programs
     Good,
+    /// Ill-behaved programs
+    Ill,
+    /// Damaged text
+    Bytes,
     /// Print the well-behaved programs, and check nothing
     Print,
 }
@@ -35,6 +39,8 @@ fn main() -> ExitCode {
     let Arguments { kind, first, end } = Arguments::parse();
     let check = match kind {
         Kind::Good => good::check,
+        Kind::Ill => ill::check,
+        Kind::Bytes => bytes::check,
         Kind::Print => {
             (first..end).for_each(|seed| print!("{}", good::program(seed)));
             return ExitCode::SUCCESS;
