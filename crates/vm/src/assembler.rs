@@ -3,7 +3,7 @@
 use midspan_base::{Arena, define_id};
 use midspan_flambda::{Sig, Symbol};
 
-use crate::bytecode::{Field, Opcode};
+use crate::bytecode::{Field, MAX_RUN, Opcode};
 use crate::module::{HostId, Relocation};
 
 define_id! {
@@ -61,6 +61,8 @@ pub(crate) struct Assembler {
     labels: Arena<Label, Option<u32>>,
     references: Vec<(u32, Label)>,
     relocations: Vec<(u32, Relocation)>,
+    /// The last instructions, oldest first, and where each starts.
+    recent: [Option<(Opcode, u32)>; MAX_RUN],
 }
 
 /// Overwrites the units at `offset` with `bytes`, which are in native order.
@@ -88,13 +90,31 @@ impl Assembler {
             operands.iter().map(|operand| operand.field()).eq(opcode.fields().iter().copied()),
             "{opcode:?} does not take {operands:?}"
         );
+        self.join_runs(opcode);
         self.code.push(opcode as u16);
         operands.iter().for_each(|&operand| self.operand(operand));
     }
 
+    /// Marks the start of each run that `last`, which comes next, completes.
+    fn join_runs(&mut self, last: Opcode) {
+        self.recent.copy_within(1.., 0);
+        self.recent[MAX_RUN - 1] = Some((last, self.offset()));
+        let opcodes = self.recent.map(|recent| recent.map_or(Opcode::Halt, |(opcode, _)| opcode));
+        for (first, recent) in self.recent.iter().enumerate() {
+            if let Some(((_, offset), run)) = recent.zip(Opcode::run_of(&opcodes[first..])) {
+                self.code[offset as usize] = run as u16;
+            }
+        }
+    }
+
     /// Writes a field on its own, such as the signature before a function.
+    pub(crate) fn data(&mut self, operand: Operand<'_>) {
+        self.recent = Default::default();
+        self.operand(operand);
+    }
+
     #[inline]
-    pub(crate) fn operand(&mut self, operand: Operand<'_>) {
+    fn operand(&mut self, operand: Operand<'_>) {
         match operand {
             Operand::Reg(reg) => self.near(reg),
             Operand::Far(reg) => self.number(reg.0),

@@ -4,6 +4,9 @@
 //! puts its arguments in the callee's first registers, the closure after them, and the return
 //! address just below them. It ends in a [`CallSite`], which the return address points past, so
 //! returning, unwinding and walking the stack need no other record of a frame.
+//!
+//! The first instruction of a common run gets an opcode that does the whole run in one dispatch.
+//! The others stay in place, so they can still be jumped to, and nothing else knows of runs.
 
 use midspan_base::{Comparison, NumType};
 use midspan_runtime::Word;
@@ -31,19 +34,56 @@ pub(crate) enum Field {
     Site,
 }
 
+/// Declares the opcodes, and `dispatch!`, which expands `run!(A)` or `run!(A B ...)` for each.
 macro_rules! instructions {
-    ($($(#[$doc:meta])* $($name:ident)|+ ($($field:ident),*);)+) => {
+    (
+        $($(#[$doc:meta])* $($name:ident)|+ ($($field:ident),*);)+
+        => $($run:ident = $first:ident $($rest:ident)+;)+
+    ) => {
         /// The first field of an instruction that gives a result is the register for it. Tagged
         /// arithmetic takes its `Imm` untagged; a branch compares whole words.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u16)]
-        pub(crate) enum Opcode { $($(#[$doc])* $($name,)+)+ }
+        pub(crate) enum Opcode { $($(#[$doc])* $($name,)+)+ $($run,)+ }
 
         impl Opcode {
+            /// The instructions that are not runs, in order.
+            pub(crate) const PLAIN: &[Self] = &[$($(Self::$name,)+)+];
+
             pub(crate) fn fields(self) -> &'static [Field] {
-                match self { $($(Self::$name)|+ => &[$(Field::$field),*],)+ }
+                match self {
+                    $($(Self::$name)|+ => &[$(Field::$field),*],)+
+                    $(Self::$run => Self::$first.fields(),)+
+                }
+            }
+
+            /// The instruction itself, whether or not it starts a run.
+            #[inline(always)]
+            pub(crate) fn plain(self) -> Self {
+                match self {
+                    $(Self::$run => Self::$first,)+
+                    plain => plain,
+                }
+            }
+
+            /// The opcode that does all of `instructions`, if there is one.
+            pub(crate) fn run_of(instructions: &[Self]) -> Option<Self> {
+                match instructions {
+                    $([Self::$first, $(Self::$rest),+] => Some(Self::$run),)+
+                    _ => None,
+                }
             }
         }
+
+        macro_rules! dispatch {
+            ($opcode:expr, $do:ident) => {
+                match $opcode {
+                    $($(Opcode::$name => $do!($name),)+)+
+                    $(Opcode::$run => $do!($first $($rest)+),)+
+                }
+            };
+        }
+        pub(crate) use dispatch;
     };
 }
 
@@ -75,7 +115,12 @@ instructions! {
     Alloc1(Reg, Wide, Reg);
     Alloc2(Reg, Wide, Reg, Reg);
     Alloc3(Reg, Wide, Reg, Reg, Reg);
+    Alloc4(Reg, Wide, Reg, Reg, Reg, Reg);
+    Alloc5(Reg, Wide, Reg, Reg, Reg, Reg, Reg);
     Alloc | AllocLocal(Reg, Wide, List);
+    Closure1(Reg, Wide, Target, Reg);
+    Closure2(Reg, Wide, Target, Reg, Reg);
+    Closure3(Reg, Wide, Target, Reg, Reg, Reg);
     Closure | ClosureLocal(Reg, Wide, Target, List);
     /// By `Elements`.
     NewArray(Reg, Reg, Reg, Small);
@@ -108,6 +153,7 @@ instructions! {
     Call2(Target, Reg, Reg, Site);
     Call3(Target, Reg, Reg, Reg, Site);
     Call4(Target, Reg, Reg, Reg, Reg, Site);
+    Call5(Target, Reg, Reg, Reg, Reg, Reg, Site);
     Call(Target, List, Site);
     TailCall1(Target, Reg);
     TailCall2(Target, Reg, Reg);
@@ -146,6 +192,10 @@ instructions! {
     Invalid(Imm);
     /// `NoCase` is a fault. `Halt` returns register 0 to the host.
     NoCase | Halt();
+
+    =>
+    // Common runs. Only the last instruction of one may be a call or always jump.
+    FieldField = Field Field;
 }
 
 impl Opcode {
@@ -154,6 +204,9 @@ impl Opcode {
         (Self::Call1 as u16..=Self::Unpack as u16).contains(&(self as u16)) && self != Self::Host
     }
 }
+
+/// The most instructions in a run.
+pub(crate) const MAX_RUN: usize = 4;
 
 /// A call guarantees its callee this many words of stack.
 pub(crate) const GUARANTEED_WORDS: usize = 512;

@@ -17,7 +17,7 @@ impl Module {
         offset: u32,
     ) -> Result<u32, fmt::Error> {
         let mut reader = Reader { module: self, function, offset };
-        let opcode: Opcode = reader.read();
+        let opcode = reader.read::<Opcode>().plain();
         write!(f, "{opcode:?}")?;
         for (index, &field) in opcode.fields().iter().enumerate() {
             f.write_str(if index == 0 { " " } else { ", " })?;

@@ -4,7 +4,7 @@ use midspan_base::{Boxed, Kind, Shape, Signature};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Body, Context, Handle, HostFunction, Hosts, Output, Scalar, Value};
+use super::{Context, Handle, HostFunction, Hosts, LeafFunction, Output, Scalar, Value};
 use crate::{Fault, FaultKind, Heap, Limit, Roots, Unwind, Word};
 
 /// Something that runs code on a heap.
@@ -90,55 +90,79 @@ impl<'c> Context<'c> {
 impl HostFunction {
     /// Whether it runs without a heap.
     pub fn is_leaf(&self) -> bool {
-        matches!(self.body, Body::Leaf(_))
+        self.leaf.is_some()
     }
 
     /// Runs a leaf function, without a heap. `None` if this is a heap function.
     pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Output, Unwind>> {
-        if let Body::Leaf(body) = &self.body { Some(body(args)) } else { None }
+        self.leaf.as_ref().map(|body| body(args))
     }
 
     /// Runs the function on `args`, and gives a word of the signature's result kind.
     ///
     /// # Safety
     /// `engine` runs on `heap` with its roots ready. [`Hosts::resolve`] gave this function for
-    /// `signature`, and `args` are live words of its kinds.
+    /// `signature`, and `args` are live words of its kinds. They are read before anything runs.
     #[inline]
     pub unsafe fn call(
         &self,
         heap: &mut Heap,
         engine: &mut dyn Engine,
         signature: &Signature,
-        args: impl Iterator<Item = Word>,
+        args: *const [Word],
     ) -> Result<Word, Unwind> {
-        // SAFETY: the caller vouches for the heap, the engine and the arguments. A leaf function
-        // cannot reach the heap while it borrows from it.
+        (self.entry)(Call { heap, engine, signature, args: args.cast() })
+    }
+}
+
+/// A call for which the promises of [`HostFunction::call`] hold.
+pub(super) struct Call<'a> {
+    heap: &'a mut Heap,
+    engine: &'a mut dyn Engine,
+    signature: &'a Signature,
+    args: *const Word,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    pub(super) fn leaf<Params, F: LeafFunction<Params>>(
+        self,
+        function: &F,
+    ) -> Result<Word, Unwind> {
+        let (mut scalars, kinds) = ([Scalar::Other; 6], &self.signature.words()[..F::ARITY]);
+        // SAFETY: the arguments are of these kinds, and a leaf function cannot reach the heap while
+        // it borrows from it.
         unsafe {
-            match &self.body {
-                Body::Leaf(body) => {
-                    let mut scalars = [Scalar::Other; 6];
-                    for ((place, word), &kind) in
-                        scalars.iter_mut().zip(args).zip(signature.words())
-                    {
-                        *place = scalar(word, kind);
-                    }
-                    place_output(body(&scalars)?, signature.results()[0], heap, engine)
-                }
-                Body::Heap(body) => {
-                    let mut cx = Context::new(heap, engine);
-                    let mut handles = SmallVec::<[Handle<'_>; 6]>::new();
-                    args.for_each(|arg| handles.push(cx.adopt(arg)));
-                    let result = body(&mut cx, &handles)?;
-                    Ok(cx.word(result))
-                }
-            }
+            (0..F::ARITY).for_each(|at| scalars[at] = scalar(*self.args.add(at), kinds[at]));
+            place_output(
+                function.call(&scalars)?,
+                self.signature.results()[0],
+                self.heap,
+                self.engine,
+            )
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn heap<const N: usize>(
+        self,
+        function: impl for<'c> Fn(&mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>, Unwind>,
+    ) -> Result<Word, Unwind> {
+        // SAFETY: the roots are ready, and there are `N` arguments, all live values.
+        let (mut cx, mut args) =
+            (unsafe { Context::new(self.heap, self.engine) }, [Handle::UNIT; N]);
+        for (at, arg) in args.iter_mut().enumerate() {
+            // SAFETY: likewise.
+            *arg = unsafe { cx.adopt(*self.args.add(at)) };
+        }
+        let result = function(&mut cx, args)?;
+        Ok(cx.word(result))
     }
 }
 
 /// # Safety
 /// `word` is of `kind`, and the heap neither moves nor changes during `'a`.
-#[inline]
+#[inline(always)]
 unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
     match kind {
         Kind::F64 => Scalar::Float(word.as_float()),
@@ -151,7 +175,7 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
 
 /// # Safety
 /// `engine` runs on `heap` with its roots ready.
-#[inline]
+#[inline(always)]
 unsafe fn place_output(
     output: Output,
     kind: Kind,

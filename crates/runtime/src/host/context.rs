@@ -153,8 +153,8 @@ macro_rules! readers {
         #[inline]
         pub fn $name(&self, handle: Handle<'_>) -> Result<$ty, Unwind> {
             let value = self.get(handle);
-            match value.view() {
-                View::$view(contents) => Ok(contents),
+            match value.view_as(Shape::$shape) {
+                Some(View::$view(contents)) => Ok(contents),
                 _ => Err(wrong_shape(Shape::$shape, value)),
             }
         }
@@ -205,7 +205,7 @@ impl<'c> Context<'c> {
     #[inline]
     fn of_shape(&self, handle: Handle<'_>, shape: Shape) -> Result<Word, Unwind> {
         let value = self.get(handle);
-        if value.shape() == shape { Ok(value.word()) } else { Err(wrong_shape(shape, value)) }
+        if value.is(shape) { Ok(value.word()) } else { Err(wrong_shape(shape, value)) }
     }
 }
 
@@ -269,14 +269,19 @@ impl Context<'_> {
         start: usize,
     ) -> Result<(), Unwind> {
         let (shape, count) = (self.get(from).shape(), range.len());
-        let length = |handle| match shape {
-            Shape::Bytes => self.bytes(handle).map(<[u8]>::len),
-            Shape::Floats => self.floats(handle).map(<[f64]>::len),
-            _ => self.block(handle).map(|block| block.fields.len()),
-        };
-        check(range.clone(), length(from)?)?;
-        check(start..start.saturating_add(count), length(to)?)?;
-        let (from, to) = (self.word(from), self.word(to));
+        let shape =
+            if matches!(shape, Shape::Bytes | Shape::Floats) { shape } else { Shape::Block };
+        let (from, to) = (self.of_shape(from, shape)?, self.of_shape(to, shape)?);
+        // SAFETY: both are objects.
+        let [from_length, to_length] = [from, to].map(|object| unsafe {
+            if shape == Shape::Bytes {
+                object.header().byte_length()
+            } else {
+                object.header().fields()
+            }
+        });
+        check(range.clone(), from_length)?;
+        check(start..start.saturating_add(count), to_length)?;
         // SAFETY: both ranges are in bounds, and values go through the barrier unless the target
         // is young.
         unsafe {

@@ -12,14 +12,15 @@ use std::rc::Rc;
 use midspan_base::{Effects, Kind, Name, Signature};
 use rustc_hash::FxHashMap;
 
-use crate::Unwind;
+use crate::{Unwind, Word};
+use call::Call;
 pub use call::Engine;
 pub use context::{Context, Handle};
 pub use leaf::{LeafFunction, LeafParam, LeafResult, Output, Scalar};
 pub use value::{Block, Value, View};
 
 type LeafBody = dyn Fn(&[Scalar<'_>]) -> Result<Output, Unwind>;
-type HeapBody = dyn for<'c> Fn(&mut Context<'c>, &[Handle<'c>]) -> Result<Handle<'c>, Unwind>;
+type Entry = dyn Fn(Call<'_>) -> Result<Word, Unwind>;
 type ApplyHook =
     dyn for<'c> Fn(&mut Context<'c>, Handle<'c>) -> Result<Option<Redirect<'c>>, Unwind>;
 type OverflowHook = dyn for<'c> Fn(&mut Context<'c>) -> Result<Handle<'c>, Unwind>;
@@ -51,13 +52,10 @@ pub struct Hosts {
 pub struct HostFunction {
     effects: Effects,
     arity: usize,
-    body: Body,
-}
-
-#[derive(Clone)]
-enum Body {
-    Leaf(Rc<LeafBody>),
-    Heap(Rc<HeapBody>),
+    /// What the engines call. It is compiled for each function, whose arity it knows.
+    entry: Rc<Entry>,
+    /// What the evaluators call, if this is a leaf function.
+    leaf: Option<Rc<LeafBody>>,
 }
 
 /// The apply hook's answer: what to call in place of a value that is not a function.
@@ -91,8 +89,14 @@ impl Hosts {
         effects: Effects,
         function: F,
     ) -> &mut Self {
-        let body = Body::Leaf(Rc::new(move |args| function.call(args)));
-        self.functions.insert(name.into(), HostFunction { effects, arity: F::ARITY, body });
+        let function = Rc::new(function);
+        let shared = Rc::clone(&function);
+        let entry: Rc<Entry> = Rc::new(move |call| call.leaf(&*shared));
+        let leaf: Rc<LeafBody> = Rc::new(move |args| function.call(args));
+        self.functions.insert(
+            name.into(),
+            HostFunction { effects, arity: F::ARITY, entry, leaf: Some(leaf) },
+        );
         self
     }
 
@@ -105,10 +109,8 @@ impl Hosts {
         function: impl for<'c> Fn(&mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>, Unwind>
         + 'static,
     ) -> &mut Self {
-        let body = Body::Heap(Rc::new(move |cx, args| {
-            function(cx, args.try_into().expect("linking checks the number of arguments"))
-        }));
-        self.functions.insert(name.into(), HostFunction { effects, arity: N, body });
+        let entry: Rc<Entry> = Rc::new(move |call| call.heap(&function));
+        self.functions.insert(name.into(), HostFunction { effects, arity: N, entry, leaf: None });
         self
     }
 
@@ -161,7 +163,7 @@ impl Hosts {
             ));
         }
         let mut kinds = signature.words().iter().chain(signature.results());
-        if matches!(function.body, Body::Heap(_)) && kinds.any(|&kind| kind != Kind::Value) {
+        if function.leaf.is_none() && kinds.any(|&kind| kind != Kind::Value) {
             return Err(format!("host function `{name}` takes and gives only values"));
         }
         Ok(function)

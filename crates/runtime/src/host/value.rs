@@ -112,13 +112,34 @@ impl<'a> Value<'a> {
     /// The contents.
     #[inline]
     pub fn view(self) -> View<'a> {
-        if let Some(block) = self.as_block() {
-            return View::Block(block);
-        }
+        // SAFETY: that is its shape.
+        unsafe { self.contents(self.shape()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is(self, shape: Shape) -> bool {
+        // SAFETY: the value is live.
+        if shape == Shape::Int { self.word.is_int() } else { unsafe { self.word.is(shape) } }
+    }
+
+    /// The contents, if the value has `shape`. Where that is a constant, this is one test.
+    #[inline(always)]
+    pub(super) fn view_as(self, shape: Shape) -> Option<View<'a>> {
+        // SAFETY: the shape was just tested.
+        self.is(shape).then(|| unsafe { self.contents(shape) })
+    }
+
+    /// # Safety
+    /// The value has `shape`.
+    #[inline(always)]
+    unsafe fn contents(self, shape: Shape) -> View<'a> {
         let word = self.word;
         // SAFETY: the value is live, and each arm reads what its shape has.
         unsafe {
-            match self.shape() {
+            match shape {
+                Shape::Block => {
+                    View::Block(Block { tag: word.header().tag(), fields: self.words() })
+                }
                 Shape::Int => View::Int(word.untag()),
                 Shape::Bytes => View::Bytes(&*word.bytes()),
                 Shape::Floats => View::Floats(self.words()),

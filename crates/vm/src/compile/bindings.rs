@@ -3,7 +3,7 @@
 use midspan_base::{
     Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Kind, Literal, NumType, Prim, Width,
 };
-use midspan_flambda::{Binding, Op, Simple};
+use midspan_flambda::{Binding, Code, Op, Simple};
 use midspan_runtime::{Header, ThunkState};
 use smallvec::SmallVec;
 
@@ -36,16 +36,7 @@ impl Emitter<'_> {
                 self.emit(Opcode::StoreCell, &[Operand::Symbol(cell), value]);
                 self.give_unit(binding);
             }
-            Op::Record(code) => {
-                let unboxed =
-                    args.iter().filter(|&&arg| self.function.kind(arg) != Kind::Value).count();
-                let narrow = u16::try_from(unboxed).expect("the validator limits unboxed words");
-                let header = Operand::Wide(Header::closure(narrow, args.len() - unboxed).0);
-                let opcode =
-                    if binding.region.is_some() { Opcode::ClosureLocal } else { Opcode::Closure };
-                let (entry, words) = (Operand::Target(self.out.entries[code]), self.list(args));
-                self.compute(opcode, binding, &[], &[header, entry, Operand::List(&words)]);
-            }
+            Op::Record(code) => self.record(code, binding),
             Op::Word(index, kind) => {
                 let opcode =
                     if kind == Kind::Value { Opcode::Captured } else { Opcode::CapturedUnboxed };
@@ -123,7 +114,7 @@ impl Emitter<'_> {
         sources: &[Simple],
         rest: &[Operand<'_>],
     ) {
-        let mut operands = SmallVec::<[_; 6]>::new();
+        let mut operands = SmallVec::<[_; 8]>::new();
         operands.push(Operand::Reg(self.destination(Some(binding.var))));
         sources.iter().for_each(|&source| operands.push(self.source(source)));
         operands.extend_from_slice(rest);
@@ -216,16 +207,45 @@ impl Emitter<'_> {
     }
 
     fn allocate(&mut self, header: Header, binding: &Binding) {
-        let (header, fields) = (Operand::Wide(header.0), &binding.args[..]);
-        let short =
-            [Opcode::Alloc1, Opcode::Alloc2, Opcode::Alloc3].get(fields.len().wrapping_sub(1));
-        if let Some(&opcode) = short.filter(|_| binding.region.is_none()) {
-            let fields = fields.iter().map(|&field| self.source(field));
-            let operands: SmallVec<[_; 4]> = std::iter::once(header).chain(fields).collect();
-            return self.compute(opcode, binding, &[], &operands);
-        }
-        let opcode = if binding.region.is_some() { Opcode::AllocLocal } else { Opcode::Alloc };
-        let fields = self.list(fields);
-        self.compute(opcode, binding, &[], &[header, Operand::List(&fields)]);
+        use Opcode::{Alloc, Alloc1, Alloc2, Alloc3, Alloc4, Alloc5, AllocLocal};
+        let short = [Alloc1, Alloc2, Alloc3, Alloc4, Alloc5];
+        self.object(&short, [Alloc, AllocLocal], &[Operand::Wide(header.0)], binding);
+    }
+
+    fn record(&mut self, code: Code, binding: &Binding) {
+        use Opcode::{Closure, Closure1, Closure2, Closure3, ClosureLocal};
+        let values =
+            binding.args.iter().filter(|&&arg| self.function.kind(arg) == Kind::Value).count();
+        let unboxed =
+            u16::try_from(binding.args.len() - values).expect("the validator limits unboxed words");
+        let start = [
+            Operand::Wide(Header::closure(unboxed, values).0),
+            Operand::Target(self.out.entries[code]),
+        ];
+        self.object(&[Closure1, Closure2, Closure3], [Closure, ClosureLocal], &start, binding);
+    }
+
+    /// Allocates with one of `short` if there are few enough fields, and else with a list of them.
+    fn object(
+        &mut self,
+        short: &[Opcode],
+        [heap, local]: [Opcode; 2],
+        start: &[Operand<'static>],
+        binding: &Binding,
+    ) {
+        let (list, fields) = (&mut SmallVec::new(), &binding.args[..]);
+        let mut operands = SmallVec::<[_; 8]>::from_slice(start);
+        let opcode = match short.get(fields.len().wrapping_sub(1)) {
+            Some(&opcode) if binding.region.is_none() => {
+                operands.extend(fields.iter().map(|&field| self.source(field)));
+                opcode
+            }
+            _ => {
+                *list = self.list(fields);
+                operands.push(Operand::List(list));
+                if binding.region.is_some() { local } else { heap }
+            }
+        };
+        self.compute(opcode, binding, &[], &operands);
     }
 }

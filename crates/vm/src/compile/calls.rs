@@ -11,7 +11,7 @@ use crate::assembler::{Label, Operand, Reg};
 use crate::bytecode::Opcode;
 use crate::module::{HostCall, HostId};
 
-type Operands<'a> = SmallVec<[Operand<'a>; 6]>;
+type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
 
 impl<'a> Emitter<'a> {
     pub(super) fn apply(&mut self, apply: &'a Apply) {
@@ -34,7 +34,13 @@ impl<'a> Emitter<'a> {
                     )
                 } else {
                     (
-                        &[Opcode::Call1, Opcode::Call2, Opcode::Call3, Opcode::Call4],
+                        &[
+                            Opcode::Call1,
+                            Opcode::Call2,
+                            Opcode::Call3,
+                            Opcode::Call4,
+                            Opcode::Call5,
+                        ],
                         Opcode::Call,
                         entry,
                     )

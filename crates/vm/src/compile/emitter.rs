@@ -74,7 +74,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn prologue(&mut self) -> u32 {
-        self.out.asm.operand(Operand::Sig(self.function.signature));
+        self.out.asm.data(Operand::Sig(self.function.signature));
         let entry = self.out.asm.offset();
         self.out.asm.place(self.out.entries[self.code]);
         self.site(0, self.function.origin);

@@ -30,7 +30,12 @@ pub(super) unsafe fn code_of(closure: Word) -> Pc {
 #[inline(always)]
 unsafe fn copy_few(from: *const Word, to: *mut Word, count: usize) {
     // SAFETY: the caller vouches for both ranges.
-    (0..count).rev().for_each(|index| unsafe { to.add(index).write_volatile(*from.add(index)) });
+    let copy = |index| unsafe { to.add(index).write_volatile(*from.add(index)) };
+    match count {
+        1 => copy(0),
+        2 => [1, 0].into_iter().for_each(copy),
+        _ => (0..count).rev().for_each(copy),
+    }
 }
 
 impl Machine {
@@ -227,8 +232,8 @@ impl Machine {
         Ok(())
     }
 
-    /// Enters the function of the partial application in register `given`, if all its words are
-    /// values and there are few.
+    /// Enters the function of the partial application in register `given`, if it holds only
+    /// values and there are few words.
     ///
     /// # Safety
     /// `fp` is the frame of a call of that partial application.
@@ -237,11 +242,15 @@ impl Machine {
         // SAFETY: the closure is laid out as above, and the frame has its guaranteed words.
         unsafe {
             let partial = *fp.add(given);
-            let function = partial.field(partial.header().scanned().start);
-            let takes = code_of(function).signature().uniform()?;
-            copy_few(fp, fp.add(takes - given), given);
-            copy_few(partial.slot(2), fp, takes - given);
-            *fp.add(takes) = function;
+            let stored = partial.header().fields() - 2;
+            let unboxed = partial.header() != Header::closure(0, stored + 1).partial();
+            if unboxed || stored + given > SigId::MAX_UNIFORM {
+                return None;
+            }
+            let function = partial.field(1);
+            copy_few(fp, fp.add(stored), given);
+            copy_few(partial.slot(2), fp, stored);
+            *fp.add(stored + given) = function;
             Some(code_of(function))
         }
     }

@@ -6,6 +6,7 @@
 
 mod apply;
 mod checks;
+mod execute;
 mod interpret;
 mod load;
 mod stack;

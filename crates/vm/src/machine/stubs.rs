@@ -46,7 +46,7 @@ fn reg(number: u32) -> Operand<'static> {
 impl Stubs {
     pub(super) fn new() -> Self {
         let mut asm = Assembler::default();
-        asm.operand(Operand::Site { result: Reg(0), frame: HALT_FRAME as u32, handler: None });
+        asm.data(Operand::Site { result: Reg(0), frame: HALT_FRAME as u32, handler: None });
         let halt = asm.offset();
         asm.emit(Opcode::Halt, &[]);
         let force = asm.offset();
@@ -109,10 +109,10 @@ impl Stubs {
         let signature = self.signature(id);
         let words = signature.words().len() as u32;
         let mut asm = Assembler::default();
-        asm.operand(Imm(id.0 as i32));
+        asm.data(Imm(id.0 as i32));
         let partial = asm.offset();
         asm.emit(Opcode::Unpack, &[reg(words)]);
-        asm.operand(Operand::Site { result: Reg(words), frame: words + 2, handler: None });
+        asm.data(Operand::Site { result: Reg(words), frame: words + 2, handler: None });
         let apply = asm.offset();
         asm.emit(Opcode::TailApply, &[Imm(id.0 as i32), reg(words)]);
         let (code, _) = asm.finish();
