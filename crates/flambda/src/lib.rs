@@ -13,7 +13,7 @@ mod program;
 mod validate;
 mod visit;
 
-pub use cfg::Cfg;
+pub use cfg::{Cfg, DominatorTree};
 pub use function::{
     Apply, Arm, Binding, Callee, Cont, Continuation, Function, Jump, Op, Simple, Simples, Switch,
     Terminator, Trap, Unwind, Var, VarInfo,

@@ -94,3 +94,15 @@ fn a_deep_chain_may_share_one_exit() {
     assert_eq!(cfg.idom(Cont::new(LAST)), Some(Cont::ENTRY));
     assert!(cfg.dominates(Cont::new(1), Cont::new(LAST - 1)));
 }
+
+#[test]
+fn a_loop_comes_before_what_follows_it() {
+    // 1 heads a loop whose first branch leaves it, and 3 a loop inside that.
+    let cfg = analyse(&[vec![1], vec![2, 3], vec![], vec![4, 5], vec![1], vec![3]]);
+    let each = |about: &dyn Fn(Cont) -> usize| {
+        (0..6).map(|node| about(Cont::new(node))).collect::<Vec<_>>()
+    };
+    assert_eq!(cfg.order(), [0, 1, 3, 5, 4, 2].map(Cont::new));
+    assert_eq!(each(&|cont| cfg.loop_depth(cont) as usize), [0, 1, 0, 2, 1, 2]);
+    assert_eq!(each(&|cont| cfg.innermost_loop(cont).map_or(0, Id::index)), [0, 1, 0, 3, 1, 3]);
+}

@@ -31,7 +31,7 @@ fn text_means_what_the_reference_says() {
     };
     assert_eq!(describe(1, 0), (Some("i"), Kind::Value, Hint::Int));
     assert_eq!(describe(1, 1), (Some("a b"), Kind::I32, Hint::Any));
-    assert_eq!(describe(4, 0), (Some("i"), Kind::Value, Hint::Any));
+    assert_eq!(describe(5, 0), (Some("i"), Kind::Value, Hint::Any));
     assert_eq!(describe(6, 1), (None, Kind::F64, Hint::Any));
     assert!(program.statics.iter().any(|(symbol, data)| {
         matches!(data, Static::Block(Tag(3), fields) if fields[1] == Simple::Symbol(symbol))

@@ -2,13 +2,16 @@
 //!
 //! In a reducible graph, back edges do not alter dominance, so one pass in reverse postorder finds
 //! each immediate dominator as the nearest common ancestor of the predecessors (Cooper, Harvey and
-//! Kennedy, "A Simple, Fast Dominance Algorithm"). Skew-binary jump pointers (Myers, "An
-//! Applicative Random-Access Stack") make each such search logarithmic, however deep the tree.
+//! Kennedy, "A Simple, Fast Dominance Algorithm").
+
+mod loops;
+mod tree;
 
 use midspan_base::IdMap;
 use smallvec::SmallVec;
 
 use crate::{Cont, Function, Terminator};
+pub use tree::DominatorTree;
 
 /// What the edges of a function imply. An edge is a target, the push of a handler, or an unwind.
 ///
@@ -38,10 +41,10 @@ struct Node {
     position: u32,
     /// How many continuations it dominates, itself included.
     size: u32,
-    depth: u32,
     idom: Option<Cont>,
-    /// An ancestor, spaced so that any other is a logarithmic number of steps away.
-    skip: Cont,
+    /// The header of the innermost loop that it is in and does not head.
+    enclosing_loop: Option<Cont>,
+    loop_depth: u32,
     is_loop_header: bool,
 }
 
@@ -49,9 +52,9 @@ impl Node {
     const UNREACHED: Self = Self {
         position: u32::MAX,
         size: 0,
-        depth: 0,
         idom: None,
-        skip: Cont::ENTRY,
+        enclosing_loop: None,
+        loop_depth: 0,
         is_loop_header: false,
     };
 }
@@ -62,17 +65,20 @@ impl Cfg {
         let nodes = IdMap::filled(function.conts.len(), Node::UNREACHED);
         let mut cfg = Self { order: Vec::new(), nodes, irreducible_edge: None };
         cfg.search(function);
-        let mut retreating = cfg.build_tree(function).into_iter();
+        if cfg.build_tree(function) && cfg.irreducible_edge.is_none() {
+            cfg.find_loops(function);
+            cfg.order.drain(..).for_each(|cont| cfg.nodes[cont].size = 0);
+            cfg.search(function);
+        }
         cfg.lay_out();
-        cfg.irreducible_edge = retreating.find(|&(from, to)| !cfg.dominates(to, from));
         cfg
     }
 
     /// The reachable continuations, in a preorder of the dominator tree.
     ///
     /// Every edge but a back edge goes forward, and what a continuation dominates follows it
-    /// directly. Where the edges leave a choice, a then-branch comes before its else-branch, and
-    /// the body of a push before its handler.
+    /// directly. Where the edges leave a choice, the rest of a loop comes before a way out of it, a
+    /// then-branch before its else-branch, and the body of a push before its handler.
     pub fn order(&self) -> &[Cont] {
         &self.order
     }
@@ -94,6 +100,13 @@ impl Cfg {
     pub fn dominates(&self, a: Cont, b: Cont) -> bool {
         let (a, b) = (&self.nodes[a], &self.nodes[b]);
         b.position.wrapping_sub(a.position) < a.size
+    }
+
+    /// The positions in [`Cfg::order`] of all that `cont`, which is reachable, dominates.
+    #[inline]
+    pub fn subtree(&self, cont: Cont) -> std::ops::Range<usize> {
+        let Node { position, size, .. } = self.nodes[cont];
+        position as usize..(position + size) as usize
     }
 
     /// Whether a back edge goes to `cont`.
@@ -123,7 +136,15 @@ impl Cfg {
                     self.nodes[cont].size = 1;
                     steps.push(Step::Leave(cont));
                     // The last edge is searched first, which puts its target last in the order.
+                    let (first, depth) = (steps.len(), self.nodes[cont].loop_depth);
                     for_each_edge(&function[cont].terminator, |to| steps.push(Step::Enter(to)));
+                    if depth > 0 && function[cont].terminator.pushed().is_none() {
+                        steps[first..].sort_by_key(|step| {
+                            matches!(*step, Step::Enter(to) if self.nodes.get(to).is_some_and(|node| {
+                                node.loop_depth - u32::from(node.is_loop_header && to != cont) < depth
+                            }))
+                        });
+                    }
                 }
                 Step::Enter(_) => {}
                 Step::Leave(cont) => self.order.push(cont),
@@ -135,24 +156,28 @@ impl Cfg {
         }
     }
 
-    /// Finds the immediate dominators, and gives the edges that do not go forward.
-    fn build_tree(&mut self, function: &Function) -> Vec<(Cont, Cont)> {
-        let mut retreating = Vec::new();
-        let nodes = &mut self.nodes;
+    /// Finds the immediate dominators, and tells whether any edge does not go forward.
+    fn build_tree(&mut self, function: &Function) -> bool {
+        let mut retreats = false;
+        let (nodes, mut tree) =
+            (&mut self.nodes, DominatorTree::with_capacity(function.conts.len()));
         for &from in &self.order {
-            attach(nodes, from);
+            nodes[from].idom.into_iter().for_each(|parent| tree.attach(from, parent));
             for_each_edge(&function[from].terminator, |to| {
                 let Some(&target) = nodes.get(to) else { return };
                 if target.position <= nodes[from].position {
                     nodes[to].is_loop_header = true;
-                    retreating.push((from, to));
+                    retreats = true;
+                    if !tree.dominates(to, from) {
+                        self.irreducible_edge.get_or_insert((from, to));
+                    }
                 } else {
-                    let idom = target.idom.map_or(from, |old| common_ancestor(nodes, old, from));
+                    let idom = target.idom.map_or(from, |old| tree.common_ancestor(old, from));
                     nodes[to].idom = Some(idom);
                 }
             });
         }
-        retreating
+        retreats
     }
 
     /// Turns reverse postorder into a preorder of the tree, keeping the order of siblings.
@@ -182,31 +207,4 @@ fn for_each_edge(terminator: &Terminator, mut visit: impl FnMut(Cont)) {
     if let Some(handler) = terminator.pushed().or(terminator.unwind().map(|to| to.handler)) {
         visit(handler);
     }
-}
-
-/// Hangs `cont`, whose immediate dominator is now final, in the tree.
-fn attach(nodes: &mut IdMap<Cont, Node>, cont: Cont) {
-    let Some(parent) = nodes[cont].idom else { return };
-    let near = nodes[parent];
-    let far = nodes[near.skip];
-    let equal_spans = near.depth - far.depth == far.depth - nodes[far.skip].depth;
-    nodes[cont].skip = if equal_spans { far.skip } else { parent };
-    nodes[cont].depth = near.depth + 1;
-}
-
-fn common_ancestor(nodes: &IdMap<Cont, Node>, mut a: Cont, mut b: Cont) -> Cont {
-    let parent = |cont: Cont| nodes[cont].idom.unwrap_or(Cont::ENTRY);
-    if nodes[a].depth < nodes[b].depth {
-        (a, b) = (b, a);
-    }
-    let depth = nodes[b].depth;
-    while nodes[a].depth > depth {
-        let skip = nodes[a].skip;
-        a = if nodes[skip].depth >= depth { skip } else { parent(a) };
-    }
-    while a != b {
-        let skips = (nodes[a].skip, nodes[b].skip);
-        (a, b) = if skips.0 == skips.1 { (parent(a), parent(b)) } else { skips };
-    }
-    a
 }
