@@ -106,16 +106,27 @@ snapshots! {
     ]
     closures, flambda_report: [
         "unit main = @main
+group &0 = @f
+function @main () -> value {
+k0:
+  tail call @f[8](2)
+}
+function @f (value) -> value closure self {
+k0(y):
+  return self
+}",
+        "unit main = @main
 group &0 = @f captures (value)
 group &1 = @g captures (value)
 function @main () -> value {
 k0:
   g = closures &1(1)
-  tail call @f[g](2)
+  f = closures &0(1)
+  tail call @f[f](g)
 }
 function @f (value) -> value closure self {
 k0(y):
-  x = slot.0 of @f(self)
+  x = slot.0 of @f(y)
   return x
 }
 function @g (value) -> value closure self {

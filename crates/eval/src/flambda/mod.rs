@@ -229,6 +229,9 @@ impl<'a> Flambda<'a> {
             Callee::Direct(code, closure) => {
                 let closure = closure.map_or(Value::UNIT, |closure| self.read(closure));
                 heap.lifetime(closure)?;
+                if linked.program[code].group.is_some() {
+                    self.closure_of(heap, code, closure)?;
+                }
                 Control::Enter(self.code_ref(code), closure, self.read_all(&apply.args))
             }
             Callee::Host(name) => {
