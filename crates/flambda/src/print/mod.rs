@@ -98,10 +98,25 @@ impl Printer<'_, '_> {
         }
         for (symbol, data) in program.statics.iter() {
             if !matches!(data, Static::Export(_)) {
-                self.symbol_label(symbol);
+                self.label_with_fields(symbol);
             }
         }
         self.flush()
+    }
+
+    /// Labels `symbol` and the data that it reaches, in the order in which the text mentions them.
+    fn label_with_fields(&mut self, symbol: Symbol) {
+        let mut next = self.pending_data.len();
+        self.symbol_label(symbol);
+        while let Some(&Data::Symbol(symbol)) = self.pending_data.get(next) {
+            next += 1;
+            let Static::Block(_, fields) = &self.program[symbol] else { continue };
+            for field in fields {
+                if let Simple::Symbol(field) = *field {
+                    self.symbol_label(field);
+                }
+            }
+        }
     }
 
     /// Defines all that has been mentioned. Data comes straight after the function that names it.
@@ -243,4 +258,27 @@ fn parenthesised<P: Output, T>(
     printer.text("(")?;
     separated(printer, items, print)?;
     printer.text(")")
+}
+
+#[cfg(test)]
+mod tests {
+    use midspan_base::Sources;
+
+    use crate::{Program, parse};
+
+    fn reprint(text: &str) -> String {
+        let (mut sources, mut program) = (Sources::new(), Program::new());
+        let file = sources.add("unused.fl", text);
+        parse(&sources, file, &mut program).unwrap();
+        program.to_string()
+    }
+
+    #[test]
+    fn unused_data_is_numbered_by_first_mention() {
+        let text = "static $a = block.0($c)\nstatic $b = block.1($d)\nstatic $c = block.2($e)
+                    static $d = floats(1.5)\nstatic $e = floats()";
+        let printed = reprint(text);
+        assert!(printed.contains("$0 = block.0($1)\nstatic $1 = block.2($2)\n"), "{printed}");
+        assert_eq!(reprint(&printed), printed);
+    }
 }
