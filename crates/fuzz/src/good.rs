@@ -3,18 +3,18 @@
 
 use std::cell::RefCell;
 use std::fmt::Write;
-use std::panic::catch_unwind;
 
 use midspan::host::{FaultKind, Hosts, Unwind};
 use midspan::lambda::Unit;
 use midspan::{
     Compiler, Diagnostic, EvalError, Evaluator, Level, Limits, Options, Program, RunError, Runtime,
-    RuntimeOptions, Sources, Stage,
+    RuntimeOptions, Stage,
 };
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, TestCaseError, TestError, TestRunner};
 
 use crate::generator::{self, Choices};
+use crate::source::{Ir, Source, guarded};
 use crate::trace::{Event, Trace};
 
 const LEVELS: [Level; 2] = [Level::O0, Level::O2];
@@ -70,7 +70,7 @@ fn shrink(seed: u64, judge: impl Fn(&[String]) -> Result<(), String>) -> (Vec<St
 }
 
 pub(crate) fn verdict(texts: &[String]) -> Result<(), String> {
-    catch_unwind(|| compare(texts)).unwrap_or_else(|_| Err("Midspan panicked\n".into()))
+    guarded(|| compare(texts))
 }
 
 /// What can be seen of a run.
@@ -118,9 +118,8 @@ impl Behaviour {
 }
 
 fn parse(text: &str) -> Result<Unit, String> {
-    let mut sources = Sources::new();
-    let file = sources.add("generated.lam", text);
-    midspan::lambda::parse(&sources, file).map_err(|error| error.render(&sources))
+    let source = Source::new(Ir::Lambda, text);
+    source.unit().map_err(|error| source.render(&error))
 }
 
 fn compare(texts: &[String]) -> Result<(), String> {
@@ -209,11 +208,10 @@ fn changed_line(before: &str, after: &str) -> Option<String> {
 }
 
 fn flambda_change(text: &str) -> Option<String> {
-    let (mut sources, mut parsed) = (Sources::new(), midspan_flambda::Program::new());
-    let file = sources.add("printed.fl", text);
-    match midspan_flambda::parse(&sources, file, &mut parsed) {
-        Ok(()) => changed_line(text, &parsed.to_string()),
-        Err(error) => Some(error.render(&sources)),
+    let source = Source::new(Ir::Flambda, text);
+    match source.printed() {
+        Ok(printed) => changed_line(text, &printed),
+        Err(error) => Some(source.render(&error)),
     }
 }
 

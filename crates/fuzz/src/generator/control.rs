@@ -66,9 +66,9 @@ impl Generator<'_> {
 
     fn pattern(&mut self, ty: &Ty) -> String {
         let [a, b] = [(); 2].map(|()| IntType::Int.wrap(self.integer()));
-        let sort = match ty {
-            &INT if !self.choices.one_in(12) => self.choices.below(3),
-            &STRING if !self.choices.one_in(12) => 3,
+        let sort = match *ty {
+            INT if !self.choices.one_in(12) => self.choices.below(3),
+            STRING if !self.choices.one_in(12) => 3,
             _ => self.choices.below(8),
         };
         match sort {

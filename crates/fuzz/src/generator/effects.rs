@@ -190,9 +190,13 @@ impl Generator<'_> {
         }
         let opens_region = steps.iter().any(Step::needs_region);
         let inner = if opens_region { scope.in_region(false) } else { scope.clone() };
-        let value = self.follow(&inner, value.into(), &steps, 0);
-        let shown = self.show(&inner, &value, &result, depth - 1);
-        let shown = if opens_region { format!("(region {shown})") } else { shown };
+        // `value` was written for the scope outside the region, so that is where it is evaluated.
+        let start = if opens_region { self.name("s") } else { value.into() };
+        let called = self.follow(&inner, start.as_str().into(), &steps, 0);
+        let mut shown = self.show(&inner, &called, &result, depth - 1);
+        if opens_region {
+            shown = format!("(let (({start} {value})) (region {shown}))");
+        }
         match scope.shielded && self.choices.one_in(2) {
             true => shown,
             false => format!("(try {shown} (with e (host trace_int (if (is.int e) e -1))))"),

@@ -7,8 +7,8 @@ use super::*;
 
 const PROGRAMS: u64 = 300;
 
-fn programs() -> impl Iterator<Item = Vec<Unit>> {
-    (0..PROGRAMS).map(|seed| units(seed).iter().map(|text| parse(text).unwrap()).collect())
+fn programs(count: u64) -> impl Iterator<Item = Vec<Unit>> {
+    (0..count).map(|seed| units(seed).iter().map(|text| parse(text).unwrap()).collect())
 }
 
 #[test]
@@ -20,7 +20,8 @@ fn every_way_of_running_a_program_agrees() {
 
 #[test]
 fn most_programs_show_much_and_run_to_their_end() {
-    let runs: Vec<_> = programs().map(|units| evaluate(|it| it.run_lambda(&units))).collect();
+    let runs: Vec<_> =
+        programs(PROGRAMS).map(|units| evaluate(|it| it.run_lambda(&units))).collect();
     let count = |wanted: fn(&Behaviour) -> bool| runs.iter().filter(|run| wanted(run)).count();
     assert!(count(|run| matches!(run.outcome, Outcome::Export(_))) > runs.len() * 2 / 3);
     assert!(count(|run| matches!(run.outcome, Outcome::Raise(_))) > 0);
@@ -152,7 +153,8 @@ fn every_form_option_and_primitive_is_reached() {
     const CROSSING: &str = "fn lazy letrec apply set if switch catch exit try raise while for \
         region exclave product";
     let mut reached = BTreeSet::new();
-    for unit in programs().flatten() {
+    // Enough that the rarest crossing does not hang on a lucky seed.
+    for unit in programs(4 * PROGRAMS).flatten() {
         survey(&unit, unit.body(), &mut Vec::new(), &mut reached);
     }
     let crossings = CROSSING.split(' ').flat_map(|outer| {
