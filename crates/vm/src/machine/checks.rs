@@ -96,25 +96,17 @@ pub(super) fn integer(ty: IntType, op: IntOp, a: Word, b: Word) -> Option<Word> 
 }
 
 #[inline(never)]
-pub(super) unsafe fn load_bytes(object: Word, offset: Word, width: Width) -> Word {
-    let mut bytes = [0; 8];
+pub(super) unsafe fn load_bytes(from: *const u8, width: Width) -> Word {
+    let (mut bytes, ty) = ([0; 8], width.int_type());
     // SAFETY: the caller has checked, or trusts, that the bytes are there.
-    unsafe {
-        let from = object.slot(0).cast::<u8>().offset(offset.untag() as isize);
-        from.copy_to_nonoverlapping(bytes.as_mut_ptr(), width.bytes());
-    }
-    let ty = width.int_type();
+    unsafe { from.copy_to_nonoverlapping(bytes.as_mut_ptr(), width.bytes()) };
     word(ty.as_num(), ty.wrap(i64::from_le_bytes(bytes)))
 }
 
 #[inline(never)]
-pub(super) unsafe fn store_bytes(object: Word, offset: Word, width: Width, stored: Word) {
-    let bytes = number(width.int_type().as_num(), stored).to_le_bytes();
+pub(super) unsafe fn store_bytes(to: *mut u8, width: Width, number: i64) {
     // SAFETY: the caller has checked, or trusts, that the bytes are there.
-    unsafe {
-        let to = object.slot(0).cast::<u8>().offset(offset.untag() as isize);
-        to.copy_from_nonoverlapping(bytes.as_ptr(), width.bytes());
-    }
+    unsafe { to.copy_from_nonoverlapping(number.to_le_bytes().as_ptr(), width.bytes()) };
 }
 
 impl Machine {

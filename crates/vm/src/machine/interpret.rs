@@ -4,17 +4,8 @@ use midspan_runtime::{Heap, Unwind, Word};
 
 use super::Machine;
 use super::checks::fault;
+use super::cpu::{Cpu, Flow};
 use crate::bytecode::{Opcode, dispatch};
-
-/// Where control goes after an instruction.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Flow {
-    /// To `pc`, which for all but a call or a jump is the next instruction.
-    Next,
-    /// To the target of a conditional branch, and so out of any run.
-    Branched,
-    Halted,
-}
 
 impl Machine {
     /// Runs from `self.fp` and `self.pc` until the activation halts or cannot go on. `WATCHED`
@@ -28,15 +19,15 @@ impl Machine {
         &mut self,
         heap: &mut Heap,
     ) -> Result<Word, Unwind> {
-        let mut at = (self.fp, self.pc);
+        let mut cpu = Cpu::<CHECKED> { fp: self.fp, pc: self.pc, machine: self, heap };
         macro_rules! run {
             ($last:ident) => {
-                self.execute::<{ Opcode::$last as usize }, CHECKED>(heap, &mut at)?
+                cpu.execute::<{ Opcode::$last as usize }>()?
             };
             ($first:ident $($rest:ident)+) => {
                 match run!($first) {
                     Flow::Next if !WATCHED => {
-                        at.1 = at.1.offset(1);
+                        cpu.pc = cpu.pc.offset(1);
                         run!($($rest)+)
                     }
                     flow => flow,
@@ -46,14 +37,15 @@ impl Machine {
         // SAFETY: each instruction leaves a frame and an instruction for it.
         unsafe {
             loop {
-                let start = at.1;
-                let opcode = at.1.read::<Opcode>();
-                if WATCHED && let Err(kind) = self.step(heap, at.0, start, opcode.plain()) {
-                    (self.fp, self.pc) = at;
-                    return Err(fault(kind));
+                let start = cpu.pc;
+                let opcode = cpu.pc.read::<Opcode>();
+                if WATCHED
+                    && let Err(kind) = cpu.machine.step(cpu.heap, cpu.fp, start, opcode.plain())
+                {
+                    return cpu.fail(fault(kind));
                 }
                 if dispatch!(opcode, run) == Flow::Halted {
-                    return Ok(*at.0);
+                    return Ok(*cpu.fp);
                 }
             }
         }

@@ -6,6 +6,7 @@
 
 mod apply;
 mod checks;
+mod cpu;
 mod execute;
 mod interpret;
 mod load;
