@@ -61,6 +61,9 @@ pub(crate) struct Common {
     /// Validate the IR after every pass
     #[arg(long, global = true)]
     pub(crate) verify: bool,
+    /// Tell what the optimiser does with each call of known code, and why
+    #[arg(long, global = true)]
+    pub(crate) report: bool,
     /// Collect at every allocation (less often as the heap grows), to find bugs
     #[arg(long, global = true)]
     pub(crate) gc_stress: bool,

@@ -13,7 +13,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
+use midspan::host::Hosts;
 use midspan::{Compiler, Options, Sources};
+use midspan_ocaml::predef::Predefined;
 
 use crate::arguments::{Arguments, Command, Common, Stage};
 use crate::input::Input;
@@ -25,12 +27,15 @@ struct Session<'a> {
     flags: &'a Common,
     sources: Sources,
     stats: Stats,
+    /// The host functions, once a program is going to run.
+    hosts: Hosts,
 }
 
 fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
     let sources = Sources::with_limits(common.limits.input());
-    let mut session = Session { flags: &common, sources, stats: Stats::default() };
+    let mut session =
+        Session { flags: &common, sources, stats: Stats::default(), hosts: Hosts::new() };
     let outcome = match &command {
         Command::Run { files, arguments } => session.run(files, arguments),
         Command::Check { files } => session.check(files),
@@ -75,16 +80,24 @@ impl Session<'_> {
             .level(self.flags.level.into())
             .verify(self.flags.verify)
             .stack_allocation(!self.flags.no_stack_allocation)
+            .report(self.flags.report)
             .open(open);
         let mut compiler = Compiler::new(options);
+        compiler.declare(&self.hosts);
         let linked = inputs.iter().try_for_each(|input| match input {
-            Input::Lambda(unit) => compiler.add(unit),
+            // OCaml's host functions look up its predefined exceptions.
+            Input::Lambda(unit) if &**unit.name() == Predefined::UNIT => compiler.add(unit),
+            Input::Lambda(unit) => compiler.add_internal(unit),
             Input::Flambda(file) => {
                 stats::time(&mut self.stats.read, || compiler.add_flambda(&self.sources, *file))
             }
         });
         let result = linked.and_then(|()| finish(&mut compiler));
         self.stats.compiler = compiler.metrics();
+        for decision in compiler.decisions() {
+            let place = self.sources.locate(decision.span).map(|place| format!("{place}: "));
+            outcome::note(format_args!("{}{decision}", place.unwrap_or_default()));
+        }
         Ok(result?)
     }
 }

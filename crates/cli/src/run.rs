@@ -38,6 +38,7 @@ impl Session<'_> {
             let outcome = self.evaluate(&inputs, hosts, limits);
             return outcome.and(printer.flush().map_err(Failure::Fault));
         }
+        self.hosts = hosts.clone();
         let program = self.with_compiler(&inputs, false, Compiler::compile)?;
         let mut runtime = self.runtime(hosts, limits);
 

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use midspan_base::{Diagnostic, FileId, Name, Sources, Span};
+use midspan_base::{Diagnostic, Effects, FileId, Name, Sources, Span};
 use midspan_flambda as flambda;
 use midspan_lambda::Unit;
+use midspan_runtime::Hosts;
+use midspan_simplify::{Decision, Surroundings};
 use midspan_vm::Module;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Options;
 use crate::imports::{Imports, unresolved};
+use crate::{Level, Options};
 
 /// One compilation: add its units in link order, then [`compile`](Compiler::compile) them.
 ///
@@ -21,6 +24,10 @@ pub struct Compiler {
     imports: Imports,
     reached: Stage,
     metrics: Metrics,
+    effects: FxHashMap<Name, Effects>,
+    /// The units whose exports only other units see.
+    internal: FxHashSet<Name>,
+    decisions: Vec<Decision>,
 }
 
 /// A form that a program takes on its way down.
@@ -77,7 +84,23 @@ impl Compiler {
             imports: Imports::default(),
             reached: Stage::Flambda,
             metrics: Metrics::default(),
+            effects: FxHashMap::default(),
+            internal: FxHashSet::default(),
+            decisions: Vec::new(),
         }
+    }
+
+    /// Tells the optimiser the effects of these host functions. It takes any other to do anything.
+    pub fn declare(&mut self, hosts: &Hosts) {
+        self.effects.extend(hosts.declarations());
+    }
+
+    /// Like [`Compiler::add`], for a unit whose export the host never asks for. A closed compilation
+    /// drops whatever of it no other unit uses.
+    pub fn add_internal(&mut self, unit: &Unit) -> Result<(), Diagnostic> {
+        self.add(unit)?;
+        self.internal.insert(unit.name().clone());
+        Ok(())
     }
 
     /// Links `unit` after those added so far.
@@ -154,6 +177,12 @@ impl Compiler {
         self.metrics
     }
 
+    /// What the optimiser has done with each call since the compiler was made, if
+    /// [`Options::report`] is on.
+    pub fn decisions(&self) -> &[Decision] {
+        &self.decisions
+    }
+
     fn attempt<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
@@ -163,6 +192,7 @@ impl Compiler {
 
     fn reset(&mut self) -> flambda::Program {
         (self.imports, self.reached) = (Imports::default(), Stage::Flambda);
+        self.internal.clear();
         std::mem::take(&mut self.program)
     }
 
@@ -173,12 +203,29 @@ impl Compiler {
         if self.reached == Stage::Flambda {
             self.verify("conversion")?;
         }
+        if self.reached < Stage::Simplified
+            && stage >= Stage::Simplified
+            && self.options.level == Level::O2
+        {
+            self.simplify();
+            self.verify("optimising")?;
+        }
         if self.reached < Stage::Closures && stage >= Stage::Closures {
             timed(&mut self.metrics.closures, || midspan_closures::lower(&mut self.program));
             self.verify("lowering closures")?;
         }
         self.reached = stage;
         Ok(())
+    }
+
+    fn simplify(&mut self) {
+        let surroundings = Surroundings {
+            effects: &|name| self.effects.get(name).copied().unwrap_or(Effects::Writes),
+            is_exported: &|unit| self.options.open || !self.internal.contains(unit),
+            report: self.options.report,
+        };
+        let simplify = || midspan_simplify::simplify(&mut self.program, surroundings);
+        self.decisions.append(&mut timed(&mut self.metrics.simplify, simplify));
     }
 
     fn verify(&self, pass: &str) -> Result<(), Diagnostic> {

@@ -36,6 +36,7 @@ pub use evaluate::Evaluator;
 pub use midspan_base::{Diagnostic, FileId, InputLimits, Location, Name, Sources, Span, descend};
 pub use midspan_eval::EvalError;
 pub use midspan_runtime::Limits;
+pub use midspan_simplify::{Decision, Reason};
 pub use midspan_vm::{Observer, Step};
 pub use options::{Level, Options};
 pub use runtime::{RunError, Runtime, RuntimeOptions};

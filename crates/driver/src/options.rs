@@ -19,12 +19,13 @@ pub struct Options {
     pub(crate) verify: bool,
     pub(crate) stack_allocation: bool,
     pub(crate) open: bool,
+    pub(crate) report: bool,
 }
 
 impl Options {
     /// An optimised, closed compilation with stack allocation.
     pub fn new() -> Self {
-        Self { level: Level::O2, verify: false, stack_allocation: true, open: false }
+        Self { level: Level::O2, verify: false, stack_allocation: true, open: false, report: false }
     }
 
     /// Sets how hard to optimise.
@@ -37,6 +38,11 @@ impl Options {
         Self { verify, ..self }
     }
 
+    /// Sets whether to record the optimiser's [decisions](crate::Compiler::decisions).
+    pub fn report(self, report: bool) -> Self {
+        Self { report, ..self }
+    }
+
     /// Sets whether regions exist. Without them, local objects go to the heap.
     pub fn stack_allocation(self, stack_allocation: bool) -> Self {
         Self { stack_allocation, ..self }
@@ -44,9 +50,8 @@ impl Options {
 
     /// Sets whether the compilation is open.
     ///
-    /// A closed one is a whole program: it imports only its own units, and only the export of the
-    /// last is sure to be kept. An open one may import units that ran earlier in the same runtime,
-    /// and keeps every export for later ones.
+    /// A closed one is a whole program, and imports only its own units. An open one may import
+    /// units that ran earlier in the same runtime, and keeps every export for later ones.
     pub fn open(self, open: bool) -> Self {
         Self { open, ..self }
     }

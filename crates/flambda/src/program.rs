@@ -175,6 +175,15 @@ impl Program {
         self.origins.alloc(info)
     }
 
+    /// Finds the export cells again, after the static data has been renumbered.
+    pub fn reindex_exports(&mut self) {
+        let cell = |(symbol, data): (Symbol, &Static)| match *data {
+            Static::Export(unit) => Some((unit, symbol)),
+            _ => None,
+        };
+        self.exports = self.statics.iter().filter_map(cell).collect();
+    }
+
     /// The one [`Static::Export`] cell of the unit called `unit`.
     pub fn export(&mut self, unit: NameId) -> Symbol {
         *self.exports.entry(unit).or_insert_with(|| self.statics.alloc(Static::Export(unit)))

@@ -149,6 +149,12 @@ impl Hosts {
         self.overflow.is_some()
     }
 
+    /// Each function's name and effects.
+    #[doc(hidden)]
+    pub fn declarations(&self) -> impl Iterator<Item = (Name, Effects)> {
+        self.functions.iter().map(|(name, function)| (name.clone(), function.effects))
+    }
+
     /// The function that a call of `name` with `signature` reaches, or why there is none.
     #[doc(hidden)]
     pub fn resolve(&self, name: &str, signature: &Signature) -> Result<&HostFunction, String> {

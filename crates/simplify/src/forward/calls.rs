@@ -1,0 +1,139 @@
+//! Calls: made direct when the callee is known, and split or turned into closures to fit its arity.
+
+use std::cmp::Ordering;
+
+use midspan_base::{Inline, Kind, Signature};
+use midspan_flambda::{Apply, Callee, Code, Cont, Origin, Sig, Simple, Simples, Terminator, Var};
+use smallvec::SmallVec;
+
+use super::{Edge, Forward, Frame, Site, Wanted};
+
+/// A call in terms of the output.
+#[derive(Clone)]
+pub(super) struct Call {
+    pub(super) signature: Sig,
+    pub(super) args: Simples,
+    pub(super) site: Site,
+    pub(super) inline: Inline,
+    pub(super) origin: Origin,
+    /// Its result may be local.
+    local: bool,
+}
+
+/// Each method gives the edges that carry the call's results, of which a tail call has none.
+impl Forward<'_, '_> {
+    pub(super) fn apply(&mut self, frame: &mut Frame<'_>, cont: Cont, apply: &Apply) {
+        let site = Site {
+            tail: frame.site.tail && apply.returns.is_none(),
+            catcher: self.catcher(frame, apply.unwind.as_ref()),
+            once: frame.runs_once(cont),
+            in_loop: frame.site.in_loop || frame.body.cfg.loop_depth(cont) > 0,
+        };
+        let Apply { signature, inline, .. } = *apply;
+        let (args, origin) = (frame.all(&apply.args), self.origin(frame, apply.origin));
+        let call = Call { signature, args, site, inline, origin, local: apply.region.is_some() };
+        let edges = match apply.callee {
+            Callee::Unknown(callee) => self.call_value(frame.value(callee), call),
+            Callee::Direct(code, closure) => {
+                self.call_named(code, closure.map(|it| frame.value(it)), call)
+            }
+            other => self.keep_call(other, call),
+        };
+        match apply.returns {
+            Some(returns) => edges.into_iter().for_each(|edge| self.go_to(frame, returns, edge)),
+            None => frame.returns.extend(edges),
+        }
+    }
+
+    /// The source names `code`, but the closure at hand decides which of its copies runs.
+    fn call_named(&mut self, code: Code, closure: Option<Simple>, call: Call) -> Vec<Edge> {
+        if let Some((base, _)) = self.world.codes[code].specialises {
+            let closure = self.world.static_closure(base).map(Simple::Symbol);
+            return self.call_known(base, closure, call);
+        }
+        let Some(closure) = closure else { return self.call_known(code, None, call) };
+        match self.version_of(code, closure) {
+            Some(code) => self.call_known(code, Some(closure), call),
+            None if self.world.has_no_instances(code) => {
+                self.keep_call(Callee::Direct(code, Some(closure)), call)
+            }
+            None => self.keep_call(Callee::Unknown(closure), call),
+        }
+    }
+
+    fn call_value(&mut self, callee: Simple, call: Call) -> Vec<Edge> {
+        let Some(code) = self.closure_code(callee) else {
+            return self.keep_call(Callee::Unknown(callee), call);
+        };
+        let function = &self.world.program[code];
+        let (own, closure) = (function.signature, function.group.map(|_| callee));
+        if own == call.signature {
+            return self.call_known(code, closure, call);
+        }
+        let (takes, given) = (&self.world.program[own], &self.world.program[call.signature]);
+        let agree = takes.groups().zip(given.groups()).all(|(ours, theirs)| ours == theirs);
+        match given.arity().cmp(&takes.arity()) {
+            Ordering::Less if agree && given.results() == [Kind::Value] => {
+                self.apply_partially(callee, own, call)
+            }
+            Ordering::Greater if agree && takes.results() == [Kind::Value] => {
+                self.over_apply(code, closure, call)
+            }
+            _ => self.keep_call(Callee::Unknown(callee), call),
+        }
+    }
+
+    fn apply_partially(&mut self, callee: Simple, whole: Sig, mut call: Call) -> Vec<Edge> {
+        let group = self.world.partial(whole, self.world.program[call.signature].arity());
+        call.args.insert(0, callee);
+        let closure = self.closures(
+            group,
+            call.args,
+            Wanted::plain(Kind::Value, call.origin),
+            call.site.once,
+        );
+        let results = Simples::from_slice(&[closure]);
+        if !call.site.tail {
+            return vec![self.edge(results)];
+        }
+        self.end(Terminator::Return(results));
+        Vec::new()
+    }
+
+    fn over_apply(&mut self, code: Code, closure: Option<Simple>, mut call: Call) -> Vec<Edge> {
+        let signature = self.world.program[code].signature;
+        let (taken, words) =
+            (self.world.program[signature].arity(), self.world.program[signature].words().len());
+        let rest: Signature = self.world.program[call.signature].after(taken);
+        let args = call.args.drain(..words).collect();
+        let first =
+            Call { signature, args, site: Site { tail: false, ..call.site.clone() }, ..call };
+        let edges = self.call_known(code, closure, first);
+        let Some(results) = self.merge(edges, &[Wanted::plain(Kind::Value, call.origin).info])
+        else {
+            return Vec::new();
+        };
+        call.signature = self.world.program.signature(rest);
+        midspan_base::descend(|| self.call_value(results[0], call))
+    }
+
+    pub(super) fn keep_call(&mut self, callee: Callee, call: Call) -> Vec<Edge> {
+        let Call { signature, args, site, inline, origin, local } = call;
+        let kinds: SmallVec<[Kind; 4]> = self.world.program[signature].results().into();
+        let returns = (!site.tail).then(|| {
+            let results: SmallVec<[Var; 4]> =
+                kinds.into_iter().map(|kind| self.temporary(kind)).collect();
+            self.block(self.at.block, results)
+        });
+        let unwind = site.catcher.map(|catcher| self.unwind(&catcher));
+        let region = local.then(|| self.innermost_region());
+        let apply = Apply { callee, signature, args, returns, unwind, region, inline, origin };
+        self.end(Terminator::Apply(Box::new(apply)));
+        let Some(block) = returns else { return Vec::new() };
+        self.at.block = block;
+        if !self.world.is_droppable_call(callee) {
+            self.forget_memory();
+        }
+        vec![self.edge(self.out[block].params.iter().map(|&result| result.into()).collect())]
+    }
+}

@@ -1,0 +1,163 @@
+//! What becomes of a call of known code: it is inlined, specialised or kept.
+//!
+//! The callee is simplified first, and its size is then weighed against what the call can tell it.
+
+use std::rc::Rc;
+
+use midspan_base::{Inline, descend};
+use midspan_flambda::{Callee, Code, Inlined, Simple};
+
+use super::calls::Call;
+use super::{Edge, Forward, Frame};
+use crate::body::Body;
+use crate::instances::Known;
+use crate::{Decision, Reason};
+
+/// Sizes that are worth inlining: no more than the call, and then by where the call is.
+const TINY: usize = 5;
+const USUAL: usize = 16;
+const IN_LOOP: usize = 36;
+/// What each piece of knowledge adds to those.
+const KNOWN_FUNCTION: usize = 60;
+const KNOWN_DATA: usize = 14;
+const KNOWN_RESULT: usize = 14;
+const FRESH_CLOSURE: usize = 30;
+/// The largest callee for each of the other reasons.
+const MAX_ONLY_USE: usize = 250;
+const MAX_SPECIALISED: usize = 600;
+const MAX_FUNCTOR: usize = 4000;
+const MAX_DEPTH: usize = 16;
+
+impl Forward<'_, '_> {
+    pub(super) fn call_known(
+        &mut self,
+        code: Code,
+        closure: Option<Simple>,
+        call: Call,
+    ) -> Vec<Edge> {
+        let (reason, body) = self.weigh(code, closure, &call);
+        if let Some(body) = body.filter(|_| reason.is_inlined()) {
+            self.report(code, &call, reason);
+            return self.inline(code, &body, closure, call);
+        }
+        let copy = self.specialisation(code, &call).filter(|_| reason != Reason::Forbidden);
+        if self.first_round {
+            self.report(code, &call, if copy.is_some() { Reason::Specialised } else { reason });
+        }
+        self.keep_call(
+            copy.map_or(Callee::Direct(code, closure), |copy| Callee::Direct(copy, None)),
+            call,
+        )
+    }
+
+    fn inline(
+        &mut self,
+        code: Code,
+        body: &Body,
+        closure: Option<Simple>,
+        call: Call,
+    ) -> Vec<Edge> {
+        *self.fuel = self.fuel.saturating_sub(body.size.saturating_sub(TINY) + 1);
+        let inlined = Inlined { callee: body.function.name, call: call.origin };
+        self.inlining.push(code);
+        let edges =
+            descend(|| self.splice(Frame::new(body, call.site, Some(inlined), closure), call.args));
+        self.inlining.pop();
+        edges
+    }
+
+    fn weigh(
+        &mut self,
+        code: Code,
+        closure: Option<Simple>,
+        call: &Call,
+    ) -> (Reason, Option<Rc<Body>>) {
+        let hint =
+            if call.inline == Inline::Auto { self.world.program[code].inline } else { call.inline };
+        if hint == Inline::Never {
+            return (Reason::Forbidden, None);
+        }
+        let body = if self.inlining.contains(&code) { None } else { self.world.force(code) };
+        let Some(body) = body.filter(|body| !body.calls_itself) else {
+            return (Reason::Recursive, None);
+        };
+        let facts = closure.and_then(Simple::as_var).map(|var| self.facts[var]).unwrap_or_default();
+        let (size, worth) = (body.size, self.worth(&body, call, facts.made_by.is_some()));
+        let reason = if hint == Inline::Always {
+            Reason::Asked
+        } else if size <= worth {
+            Reason::Worthwhile { size, worth }
+        } else if facts.used_once && size <= MAX_ONLY_USE {
+            Reason::OnlyUse
+        } else if call.site.once && body.makes_closures && body.returns_known && size <= MAX_FUNCTOR
+        {
+            Reason::Functor
+        } else {
+            Reason::TooLarge { size, worth }
+        };
+        let affordable =
+            size < *self.fuel + TINY && *self.fuel > 0 && self.inlining.len() < MAX_DEPTH;
+        (if reason.is_inlined() && !affordable { Reason::OverBudget } else { reason }, Some(body))
+    }
+
+    /// The largest size of `body` that is worth inlining for `call`.
+    fn worth(&self, body: &Body, call: &Call, fresh_closure: bool) -> usize {
+        let has_loop = || body.cfg.order().iter().any(|&cont| body.cfg.is_loop_header(cont));
+        if call.site.once && (body.size > MAX_ONLY_USE || !has_loop()) {
+            return TINY;
+        }
+        let told = body.params().zip(&call.args).map(|(uses, &arg)| {
+            let is_made = self.definition(arg).is_some_and(|binding| binding.op.can_be_local());
+            if uses.applied && self.closure_code(arg).is_some() {
+                KNOWN_FUNCTION
+            } else if uses.inspected && is_made {
+                KNOWN_DATA
+            } else {
+                usize::from(uses.inspected && arg.as_var().is_none()) * KNOWN_DATA / 3
+            }
+        });
+        told.sum::<usize>().min(3 * KNOWN_FUNCTION)
+            + if call.site.in_loop { IN_LOOP } else { USUAL }
+            + usize::from(body.returns_known && !call.site.tail) * KNOWN_RESULT
+            + usize::from(fresh_closure) * FRESH_CLOSURE
+    }
+
+    /// A copy of the static function `code` for the functions, or blocks of them, that `call` gives it.
+    fn specialisation(&mut self, code: Code, call: &Call) -> Option<Code> {
+        let is_function = |this: &Self, arg| this.closure_code(arg).is_some();
+        let is_module = |this: &Self, arg| {
+            this.block_of(arg).is_some_and(|(.., fields)| {
+                fields.iter().take(64).any(|&field| is_function(this, field))
+            })
+        };
+        let is_static = self.world.program[code]
+            .group
+            .is_none_or(|group| self.world.program[group].slots.is_empty());
+        if !is_static
+            || !call.args.iter().any(|&arg| is_function(self, arg) || is_module(self, arg))
+        {
+            return None;
+        }
+        let source =
+            Some(self.world.source(code)).filter(|source| source.size <= MAX_SPECIALISED)?;
+        let known = source.params().zip(&call.args).map(|(uses, &arg)| {
+            let matters = uses.applied && (is_function(self, arg) || is_module(self, arg));
+            if matters { self.known(arg) } else { Known::Nothing }
+        });
+        let known: Rc<[Known]> = known.collect();
+        known
+            .iter()
+            .any(|&known| known != Known::Nothing)
+            .then(|| self.world.specialise(code, known, self.code))?
+    }
+
+    fn report(&mut self, callee: Code, call: &Call, reason: Reason) {
+        let program = &self.world.program;
+        let span = program[call.origin].span;
+        if self.world.surroundings.report && span.file().is_some() {
+            let [caller, callee] = [self.code, callee]
+                .map(|code| program[code].name.map(|name| program[name].clone()));
+            self.world.decisions.push(Decision { span, caller, callee, reason });
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! The forward pass: writes a function afresh, in dominator order, with what is known of each value.
+//!
+//! A continuation is reached by a list of open edges, and is written once all have arrived. With one
+//! edge it simply carries on, and with none it is dead. An inlined body is another frame over the
+//! same output. Each target of an `If` or `Switch` in the output has that edge alone.
+
+mod calls;
+mod closures;
+mod control;
+mod facts;
+mod inlining;
+mod joins;
+mod prims;
+mod traps;
+
+use std::rc::Rc;
+
+use midspan_base::{Effects, IdMap, Kind};
+use midspan_flambda::{
+    Binding, Code, Cont, Continuation, DominatorTree, Function, Inlined, Op, Origin, OriginInfo,
+    Simple, Simples, Terminator, Var, VarInfo,
+};
+use rustc_hash::FxHashMap;
+
+use crate::body::Body;
+use crate::instances::Known;
+use crate::world::{World, heading};
+use facts::{Facts, Learnt};
+use traps::{Catcher, TrapState};
+
+pub(crate) struct Forward<'f, 'a> {
+    world: &'f mut World<'a>,
+    code: Code,
+    out: Function,
+    tree: DominatorTree,
+    at: Point,
+    facts: IdMap<Var, Facts>,
+    /// The last result of each operation, and where it was computed.
+    computed: FxHashMap<(Op, Simple, Simple, Memory), (Cont, Simple)>,
+    memories: u32,
+    traps: Vec<TrapState>,
+    /// The region around each region.
+    outer_regions: FxHashMap<Var, Option<Var>>,
+    /// The calls that are being inlined.
+    inlining: Vec<Code>,
+    /// How much more may be inlined into this function.
+    fuel: &'f mut usize,
+    first_round: bool,
+}
+
+/// A state of all that is mutable.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Memory(u32);
+
+/// The end of a continuation of the output that has no terminator yet.
+#[derive(Clone, Copy)]
+struct Point {
+    block: Cont,
+    memory: Memory,
+    region: Option<Var>,
+}
+
+struct Edge {
+    from: Point,
+    args: Simples,
+    /// What the branch that leads here has shown.
+    learnt: Option<(Var, Learnt)>,
+}
+
+/// The circumstances of a call, and so of the body that is inlined for it.
+#[derive(Clone, Default)]
+struct Site {
+    /// Its results are those of the function being written.
+    tail: bool,
+    catcher: Option<Catcher>,
+    /// It is at the top level, and runs at most once.
+    once: bool,
+    in_loop: bool,
+}
+
+/// One body on its way into the output.
+struct Frame<'b> {
+    body: &'b Body,
+    site: Site,
+    inlined: Option<Inlined>,
+    values: IdMap<Var, Simple>,
+    edges: IdMap<Cont, Vec<Edge>>,
+    /// The loop headers that have been written.
+    headers: FxHashMap<Cont, Cont>,
+    /// The variables that reach a continuation as arguments, because their definition was copied.
+    carried: FxHashMap<Cont, Rc<[Var]>>,
+    traps: FxHashMap<Cont, usize>,
+    origins: FxHashMap<Origin, Origin>,
+    /// Unless the site is a tail, the edges to whatever follows it.
+    returns: Vec<Edge>,
+}
+
+impl<'b> Frame<'b> {
+    fn new(body: &'b Body, site: Site, inlined: Option<Inlined>, closure: Option<Simple>) -> Self {
+        let mut values = IdMap::filled(body.function.vars.len(), Simple::UNIT);
+        if let Some((var, closure)) = body.function.closure.zip(closure) {
+            values[var] = closure;
+        }
+        Self {
+            body,
+            site,
+            inlined,
+            values,
+            edges: body.function.conts.iter().map(|_| Vec::new()).collect(),
+            headers: FxHashMap::default(),
+            carried: FxHashMap::default(),
+            traps: FxHashMap::default(),
+            origins: FxHashMap::default(),
+            returns: Vec::new(),
+        }
+    }
+
+    fn value(&self, operand: Simple) -> Simple {
+        operand.as_var().map_or(operand, |var| self.values[var])
+    }
+
+    fn all(&self, operands: &[Simple]) -> Simples {
+        operands.iter().map(|&operand| self.value(operand)).collect()
+    }
+
+    fn runs_once(&self, cont: Cont) -> bool {
+        self.site.once && self.body.cfg.loop_depth(cont) == 0
+    }
+}
+
+impl<'f, 'a> Forward<'f, 'a> {
+    /// The function `code`, written from `body`: its source, or an earlier round's result.
+    pub(crate) fn run(
+        world: &'f mut World<'a>,
+        code: Code,
+        body: &Body,
+        fuel: &'f mut usize,
+        first_round: bool,
+    ) -> Function {
+        let mut this = Self {
+            out: heading(&world.program[code]),
+            world,
+            code,
+            tree: DominatorTree::with_capacity(body.function.conts.len()),
+            at: Point { block: Cont::ENTRY, memory: Memory::default(), region: None },
+            facts: IdMap::default(),
+            computed: FxHashMap::default(),
+            memories: 0,
+            traps: Vec::new(),
+            outer_regions: FxHashMap::default(),
+            inlining: Vec::new(),
+            fuel,
+            first_round,
+        };
+        let (closure, args) = (this.own_closure(), this.own_arguments(body));
+        let unit = this.world.codes[code].unit;
+        let site = Site { tail: unit.is_none(), once: unit.is_some(), ..Site::default() };
+        let returns = this.splice(Frame::new(body, site, None, closure), args);
+        if let Some(unit) = unit {
+            this.export(unit, returns);
+        }
+        this.remove_unused_traps();
+        this.out
+    }
+
+    fn own_closure(&mut self) -> Option<Simple> {
+        let base =
+            self.world.codes[self.code].specialises.as_ref().map_or(self.code, |&(base, _)| base);
+        if self.out.group.is_some() {
+            let closure = self.temporary(Kind::Value);
+            self.facts[closure].code = Some(self.code);
+            self.out.closure = Some(closure);
+        }
+        self.world.static_closure(base).map(Simple::Symbol).or(self.out.closure.map(Simple::Var))
+    }
+
+    fn own_arguments(&mut self, body: &Body) -> Simples {
+        let known =
+            self.world.codes[self.code].specialises.as_ref().map(|(_, known)| Rc::clone(known));
+        let params = body.function[Cont::ENTRY].params.iter().enumerate();
+        let receive = |(index, &param)| {
+            let var = self.declare(body.function[param]);
+            self.out[Cont::ENTRY].params.push(var);
+            match known.as_ref().map_or(Known::Nothing, |known| known[index]) {
+                Known::Global(global) => return self.fetch(global),
+                Known::Closure(code) => self.facts[var].code = Some(code),
+                Known::Nothing => {}
+            }
+            var.into()
+        };
+        params.map(receive).collect()
+    }
+
+    /// Writes the frame's body from the current point on, and gives the edges that return from it.
+    fn splice(&mut self, mut frame: Frame<'_>, args: Simples) -> Vec<Edge> {
+        frame.edges[Cont::ENTRY].push(self.edge(args));
+        for &cont in frame.body.cfg.order() {
+            let mut edges = std::mem::take(&mut frame.edges[cont]);
+            if let Some(&trap) = frame.traps.get(&cont) {
+                edges = self.edges_to_handler(trap);
+            }
+            if !edges.is_empty() {
+                self.arrive(&mut frame, cont, edges);
+            }
+        }
+        frame.returns
+    }
+
+    /// The bindings and the terminator of `cont`, whose parameters have their values.
+    fn continuation(&mut self, frame: &mut Frame<'_>, cont: Cont) {
+        let body = frame.body;
+        for binding in &body.function[cont].bindings {
+            let (args, origin) = (frame.all(&binding.args), self.origin(frame, binding.origin));
+            let region = binding.region.map(|_| self.innermost_region());
+            let wanted = Wanted { info: body.function[binding.var], region, origin };
+            frame.values[binding.var] = match binding.op {
+                Op::Prim(prim) => self.prim(prim, args, wanted),
+                Op::Closures(group) => {
+                    let closure = self.closures(group, args, wanted, frame.runs_once(cont));
+                    self.note_uses(closure, body.uses[binding.var].count);
+                    closure
+                }
+                Op::Sibling(from, to) => self.sibling(from, to, args[0], wanted),
+                Op::Slot(code, slot) => self.slot(code, slot, args[0], wanted),
+                Op::Load(cell) => self.load(cell, wanted),
+                op => self.effect(op, args, wanted),
+            };
+        }
+        self.terminator(frame, cont);
+    }
+
+    fn effect(&mut self, op: Op, args: Simples, wanted: Wanted) -> Simple {
+        let var = self.emit(op, args, wanted);
+        match op {
+            Op::BeginRegion => drop(self.outer_regions.insert(var, self.at.region.replace(var))),
+            Op::EndRegion => {
+                self.at.region = self.at.region.and_then(|region| self.outer_regions[&region])
+            }
+            _ => {}
+        }
+        if op.effects() == Effects::Writes { Simple::UNIT } else { var.into() }
+    }
+
+    fn innermost_region(&mut self) -> Var {
+        self.at.region.or(self.out.region).unwrap_or_else(|| {
+            let region = self.temporary(Kind::Region);
+            *self.out.region.insert(region)
+        })
+    }
+
+    /// `origin` as seen from the output: within the call, if the frame is inlined.
+    fn origin(&mut self, frame: &mut Frame<'_>, origin: Origin) -> Origin {
+        let Some(call) = frame.inlined else { return origin };
+        let OriginInfo { span, inlined } = self.world.program[origin];
+        let inlined = match inlined {
+            // A long chain of inlined calls keeps only its innermost.
+            Some(inner) if self.is_shallow(inner.call) => {
+                let outer = frame
+                    .origins
+                    .get(&inner.call)
+                    .copied()
+                    .unwrap_or_else(|| self.origin(frame, inner.call));
+                frame.origins.insert(inner.call, outer);
+                Inlined { call: outer, ..inner }
+            }
+            Some(inner) => Inlined { call: call.call, ..inner },
+            None => call,
+        };
+        self.world.program.add_origin(OriginInfo { span, inlined: Some(inlined) })
+    }
+
+    fn is_shallow(&self, origin: Origin) -> bool {
+        let outer = |&origin: &Origin| Some(self.world.program[origin].inlined?.call);
+        std::iter::successors(Some(origin), outer).nth(8).is_none()
+    }
+}
+
+/// What a binding of the source asks for, besides its operation.
+#[derive(Clone, Copy)]
+struct Wanted {
+    info: VarInfo,
+    region: Option<Var>,
+    origin: Origin,
+}
+
+impl Wanted {
+    fn plain(kind: Kind, origin: Origin) -> Self {
+        Self { info: VarInfo { kind, hint: Default::default(), name: None }, region: None, origin }
+    }
+}
+
+/// Writing the output.
+impl Forward<'_, '_> {
+    fn declare(&mut self, info: VarInfo) -> Var {
+        let var = self.out.vars.alloc(info);
+        self.facts.grow(self.out.vars.len(), Facts::default());
+        var
+    }
+
+    fn temporary(&mut self, kind: Kind) -> Var {
+        self.declare(Wanted::plain(kind, Origin::NONE).info)
+    }
+
+    fn emit(&mut self, op: Op, args: Simples, Wanted { info, region, origin }: Wanted) -> Var {
+        let var = self.declare(info);
+        let bindings = &mut self.out[self.at.block].bindings;
+        self.facts[var].definition = Some((self.at.block, bindings.len() as u32));
+        bindings.push(Binding { var, op, args, region, origin });
+        if op.effects() == Effects::Writes {
+            self.forget_memory();
+        }
+        var
+    }
+
+    /// An operation of at most two operands that gives the same result throughout `memory`.
+    fn share(&mut self, op: Op, args: Simples, memory: Memory, wanted: Wanted) -> Simple {
+        let operand = |index: usize| args.get(index).copied().unwrap_or(Simple::UNIT);
+        let key = (op, operand(0), operand(1), memory);
+        match self.computed.get(&key) {
+            Some(&(block, result)) if self.tree.dominates(block, self.at.block) => result,
+            _ => {
+                let result = self.emit(op, args, wanted).into();
+                self.computed.insert(key, (self.at.block, result));
+                result
+            }
+        }
+    }
+
+    fn forget_memory(&mut self) {
+        self.memories += 1;
+        self.at.memory = Memory(self.memories);
+    }
+
+    fn block(&mut self, dominator: Cont, params: impl IntoIterator<Item = Var>) -> Cont {
+        let block = self.out.conts.alloc(Continuation::new(params));
+        self.tree.attach(block, dominator);
+        block
+    }
+
+    fn end(&mut self, terminator: Terminator) {
+        self.out[self.at.block].terminator = terminator;
+    }
+
+    fn edge(&self, args: Simples) -> Edge {
+        Edge { from: self.at, args, learnt: None }
+    }
+}

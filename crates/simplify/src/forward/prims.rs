@@ -1,0 +1,173 @@
+//! Primitives: folded, resolved from what is known, made static, or shared with an earlier one.
+
+use midspan_base::{
+    Boxed, Comparison, Effects, Elements, Hint, IntOp, Literal, Mutability, Prim, Shape,
+};
+use midspan_flambda::{Op, Simple, Simples, Static};
+use smallvec::SmallVec;
+
+use super::{Forward, Memory, Wanted};
+
+fn truth(holds: bool) -> Simple {
+    Simple::Literal(Literal::bool(holds))
+}
+
+impl Forward<'_, '_> {
+    pub(super) fn prim(&mut self, prim: Prim, args: Simples, mut wanted: Wanted) -> Simple {
+        if let Some(result) = self.fold(prim, &args).or_else(|| self.resolve(prim, &args, wanted)) {
+            return result;
+        }
+        if wanted.info.hint == Hint::Any {
+            wanted.info.hint = prim.result().1;
+        }
+        match prim.effects() {
+            Effects::Pure => self.share(Op::Prim(prim), args, Memory::default(), wanted),
+            Effects::Reads => self.share(Op::Prim(prim), args, self.at.memory, wanted),
+            Effects::Allocates => match self.constant(prim, &args) {
+                Some(data) => Simple::Symbol(self.world.program.statics.alloc(data)),
+                None => self.emit(Op::Prim(prim), args, wanted).into(),
+            },
+            Effects::Writes => {
+                let stored = [args[0], args[args.len() - 1]];
+                let var = self.emit(Op::Prim(prim), args, wanted);
+                if let Prim::SetField(index) = prim {
+                    let load = Op::Prim(Prim::Field(index, Mutability::Mutable));
+                    self.computed.insert(
+                        (load, stored[0], Simple::UNIT, self.at.memory),
+                        (self.at.block, stored[1]),
+                    );
+                }
+                if matches!(prim, Prim::Opaque(_)) { var.into() } else { Simple::UNIT }
+            }
+        }
+    }
+
+    fn fold(&self, prim: Prim, args: &[Simple]) -> Option<Simple> {
+        let literals = args.iter().take(3).map(|&arg| self.literal(arg));
+        prim.fold(&literals.collect::<Option<SmallVec<[Literal; 3]>>>()?).map(Simple::Literal)
+    }
+
+    /// The static data that an allocation of constants can be.
+    fn constant(&self, prim: Prim, args: &[Simple]) -> Option<Static> {
+        let bits = |&arg: &Simple| self.literal(arg).map(Literal::bits);
+        match prim {
+            Prim::MakeBlock(tag, Mutability::Immutable)
+                if args.iter().all(|arg| arg.as_var().is_none()) =>
+            {
+                Some(Static::Block(tag, args.into()))
+            }
+            Prim::MakeFloats(Mutability::Immutable) => args
+                .iter()
+                .map(|arg| Some(bits(arg)? as u64))
+                .collect::<Option<_>>()
+                .map(Static::Floats),
+            Prim::Box(boxed) => Some(Static::Boxed(boxed, bits(&args[0])?)),
+            _ => None,
+        }
+    }
+
+    /// The result, or a simpler way to it, from what is known of the operands.
+    fn resolve(&mut self, prim: Prim, args: &[Simple], wanted: Wanted) -> Option<Simple> {
+        let (a, b) = (*args.first()?, *args.get(1).unwrap_or(&Simple::UNIT));
+        match prim {
+            Prim::Int(_, op) => self.identity(op, a, b),
+            Prim::Same => self.same(a, b, wanted),
+            Prim::Compare(_, comparison) => self.compare_order(comparison, a, b, wanted),
+            Prim::Is(shape) => Some(truth(self.shape(a)? == shape)),
+            Prim::Tag => Some(Simple::int(self.block_of(a)?.0.0.into())),
+            Prim::Unbox(boxed) => self.unboxed(a, boxed),
+            Prim::Field(index, _) => self.field(a, index as usize),
+            Prim::Length => self.length(a).map(|length| Simple::int(length as i64)),
+            Prim::BytesLength => match self.data(a)? {
+                Static::Bytes(bytes) => Some(Simple::int(bytes.len() as i64)),
+                _ => None,
+            },
+            Prim::Get(Elements::Values, _) => self.field(a, self.index(b)?),
+            Prim::Get(Elements::Floats, _) => self.float(a, self.index(b)?),
+            Prim::Get(Elements::Either, how) if self.shape(a)? == Shape::Floats => {
+                let float = self.step(Prim::Get(Elements::Floats, how), args, wanted);
+                Some(self.step(Prim::Box(Boxed::F64), &[float], wanted))
+            }
+            Prim::Set(Elements::Either) if self.shape(a)? == Shape::Floats => {
+                let float = self.step(Prim::Unbox(Boxed::F64), &args[2..], wanted);
+                Some(self.step(Prim::Set(Elements::Floats), &[a, b, float], wanted))
+            }
+            Prim::Get(Elements::Either, how) => {
+                Some(self.step(Prim::Get(Elements::Values, how), args, wanted))
+            }
+            Prim::Set(Elements::Either) => {
+                Some(self.step(Prim::Set(Elements::Values), args, wanted))
+            }
+            _ => None,
+        }
+    }
+
+    /// One of the primitives that replace another.
+    fn step(&mut self, prim: Prim, args: &[Simple], wanted: Wanted) -> Simple {
+        self.prim(prim, args.into(), Wanted::plain(prim.result().0, wanted.origin))
+    }
+
+    fn identity(&self, op: IntOp, a: Simple, b: Simple) -> Option<Simple> {
+        let neutral = match op {
+            IntOp::Mul | IntOp::Div | IntOp::UDiv => 1,
+            IntOp::And => -1,
+            IntOp::Rem | IntOp::URem => return None,
+            _ => 0,
+        };
+        let is_neutral =
+            |value| self.literal(value).is_some_and(|literal| literal.bits() == neutral);
+        if is_neutral(b) { Some(a) } else { (op.commutes() && is_neutral(a)).then_some(b) }
+    }
+
+    fn same(&mut self, a: Simple, b: Simple, wanted: Wanted) -> Option<Simple> {
+        let is_constant = |value: Simple| value.as_var().is_none();
+        let shapes_differ = self.shape(a).zip(self.shape(b)).is_some_and(|(a, b)| a != b);
+        if a == b || shapes_differ || is_constant(a) && is_constant(b) {
+            return Some(truth(a == b));
+        }
+        match self.literal(b)?.bits() {
+            0 if self.truth(a) == Some(true) => Some(truth(false)),
+            1 if self.is_test(a) => Some(a),
+            _ => self.compare_order(Comparison::Eq, a, b, wanted),
+        }
+    }
+
+    /// `order x y < 0` is `x < y`, and so on.
+    fn compare_order(
+        &mut self,
+        comparison: Comparison,
+        a: Simple,
+        b: Simple,
+        wanted: Wanted,
+    ) -> Option<Simple> {
+        let (Prim::Order(ty), &[x, y]) = self.defining_prim(a)? else { return None };
+        let applies = b == Simple::UNIT && !comparison.is_unsigned();
+        applies.then(|| self.step(Prim::Compare(ty.as_num(), comparison), &[x, y], wanted))
+    }
+
+    fn index(&self, value: Simple) -> Option<usize> {
+        usize::try_from(self.literal(value)?.bits()).ok()
+    }
+
+    fn field(&mut self, block: Simple, index: usize) -> Option<Simple> {
+        let (_, Mutability::Immutable, fields) = self.block_of(block)? else { return None };
+        let field = *fields.get(index)?;
+        Some(self.fetch(field))
+    }
+
+    fn float(&self, array: Simple, index: usize) -> Option<Simple> {
+        match (self.data(array), self.defining_prim(array)) {
+            (Some(Static::Floats(all)), _) => Some(Simple::Literal(Literal::F64(*all.get(index)?))),
+            (_, Some((Prim::MakeFloats(Mutability::Immutable), all))) => all.get(index).copied(),
+            _ => None,
+        }
+    }
+
+    fn length(&self, array: Simple) -> Option<usize> {
+        match (self.data(array), self.defining_prim(array)) {
+            (Some(Static::Floats(all)), _) => Some(all.len()),
+            (_, Some((Prim::MakeFloats(_), all))) => Some(all.len()),
+            _ => self.block_of(array).map(|(.., fields)| fields.len()),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The optimiser, after Flambda 2's: a pass forward that carries what is known of each value, and
+//! passes back that remove what is dead.
+//!
+//! The units' initialisers are simplified in order, and any other function only when a call of it
+//! is weighed for inlining, or when live code turns out to mention it. So what no unit uses is never
+//! optimised. Every valid program stays valid, even one with undefined behaviour.
+
+#![forbid(unsafe_code)]
+
+mod backward;
+mod body;
+mod compact;
+mod forward;
+mod instances;
+mod reach;
+mod report;
+mod world;
+
+use midspan_base::{Effects, Name};
+use midspan_flambda::{Phase, Program};
+
+pub use report::{Decision, Reason};
+use world::World;
+
+/// What the optimiser is told of the program's surroundings.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// The effects of a host function.
+    pub effects: &'a dyn Fn(&Name) -> Effects,
+    /// Whether anything outside the program may look at a unit's export.
+    pub is_exported: &'a dyn Fn(&Name) -> bool,
+    /// Whether to record each decision.
+    pub report: bool,
+}
+
+/// Optimises a valid program. One whose closures are lowered is left alone.
+///
+/// ```
+/// use midspan_base::{Effects, Sources};
+/// use midspan_simplify::{Surroundings, simplify};
+///
+/// let (mut sources, mut program) = (Sources::new(), midspan_flambda::Program::new());
+/// let text = "unit main = @main\nfunction @main () -> value {\nk0:\n x = int.mul(6, 7)\n return x\n}";
+/// let file = sources.add("main.fl", text);
+/// midspan_flambda::parse(&sources, file, &mut program)?;
+/// simplify(&mut program, Surroundings { effects: &|_| Effects::Writes, is_exported: &|_| true, report: false });
+/// assert!(program.to_string().contains("return 42"));
+/// # Ok::<(), midspan_base::Diagnostic>(())
+/// ```
+pub fn simplify(program: &mut Program, surroundings: Surroundings<'_>) -> Vec<Decision> {
+    if program.phase == Phase::Lowered {
+        return Vec::new();
+    }
+    let mut world = World::new(program, surroundings);
+    for index in 0..world.program.units.len() {
+        world.force(world.program.units[index].init);
+    }
+    let live = reach::mark(&mut world);
+    let decisions = world.finish(&live);
+    compact::compact(program, &live);
+    decisions
+}

@@ -1,0 +1,86 @@
+//! What the optimiser did with each call of known code, and why.
+
+use std::fmt;
+
+use midspan_base::{Name, Span};
+
+/// The fate of one call. A call in code that is copied has one for each copy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// Where the call is written.
+    pub span: Span,
+    /// The function that was being optimised, if it has a name.
+    pub caller: Option<Name>,
+    /// The function that is called, if it has a name.
+    pub callee: Option<Name>,
+    /// What was done, and why.
+    pub reason: Reason,
+}
+
+/// Why a call was inlined, specialised or kept. Sizes count operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Inlined, because a hint asks for it.
+    Asked,
+    /// Inlined, because this is the only use of its closure.
+    OnlyUse,
+    /// Inlined, because it makes closures at the top level, where they become static.
+    Functor,
+    /// Inlined, because it is no larger than what is known at the call is worth.
+    Worthwhile {
+        /// The callee's size.
+        size: usize,
+        /// The largest size that would have been inlined.
+        worth: usize,
+    },
+    /// Redirected to a copy of the callee that knows its functional arguments.
+    Specialised,
+    /// Kept, because a hint forbids inlining.
+    Forbidden,
+    /// Kept, because the callee is recursive.
+    Recursive,
+    /// Kept, because the callee is larger than what is known at the call is worth.
+    TooLarge {
+        /// The callee's size.
+        size: usize,
+        /// The largest size that would have been inlined.
+        worth: usize,
+    },
+    /// Kept, because the caller has grown as much as it may.
+    OverBudget,
+}
+
+impl Reason {
+    /// Whether the callee's body took the call's place.
+    pub fn is_inlined(self) -> bool {
+        matches!(self, Self::Asked | Self::OnlyUse | Self::Functor | Self::Worthwhile { .. })
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [callee, caller] = [&self.callee, &self.caller].map(|name| match name {
+            Some(name) => format!("`{}`", name.escape_debug()),
+            None => "an anonymous function".to_owned(),
+        });
+        let verb = match self.reason {
+            Reason::Specialised => "specialised",
+            reason if reason.is_inlined() => "inlined",
+            _ => "kept the call of",
+        };
+        write!(f, "{verb} {callee} in {caller}: ")?;
+        match self.reason {
+            Reason::Asked => f.write_str("a hint asks for it"),
+            Reason::OnlyUse => f.write_str("its closure has no other use"),
+            Reason::Functor => f.write_str("the closures that it makes become static"),
+            Reason::Worthwhile { size, worth } => write!(f, "its size of {size} is within {worth}"),
+            Reason::Specialised => f.write_str("it is given known functions"),
+            Reason::Forbidden => f.write_str("a hint forbids inlining"),
+            Reason::Recursive => f.write_str("it is recursive"),
+            Reason::TooLarge { size, worth } => write!(f, "its size of {size} is over {worth}"),
+            Reason::OverBudget => f.write_str("the budget is spent"),
+        }
+    }
+}
