@@ -34,6 +34,14 @@ impl Machine {
                 }
             };
         }
+        // Tested in each arm, where it is a constant, so that no test stands before the dispatch.
+        macro_rules! arm {
+            ($($opcode:ident)+) => {
+                if run!($($opcode)+) == Flow::Halted {
+                    return Ok(*cpu.fp);
+                }
+            };
+        }
         // SAFETY: each instruction leaves a frame and an instruction for it.
         unsafe {
             loop {
@@ -44,9 +52,7 @@ impl Machine {
                 {
                     return cpu.fail(fault(kind));
                 }
-                if dispatch!(opcode, run) == Flow::Halted {
-                    return Ok(*cpu.fp);
-                }
+                dispatch!(opcode, arm);
             }
         }
     }
