@@ -1,0 +1,37 @@
+//! The optimiser: what it makes of small programs, what their loops allocate, and that it stops.
+
+#![allow(clippy::unwrap_used)]
+
+mod allocation;
+mod budget;
+mod snapshots;
+
+use midspan::host::{Effects, Hosts};
+use midspan::{Compiler, Level, Options, Runtime, Sources, lambda};
+
+fn hosts() -> Hosts {
+    let mut hosts = Hosts::new();
+    hosts.leaf("twice", Effects::Pure, |number: i64| 2 * number);
+    hosts
+}
+
+/// A compiler of the unit `main` with this body.
+fn compiler(sources: &mut Sources, level: Level, body: &str) -> Compiler {
+    let file = sources.add("main.lam", format!("(unit main {body})"));
+    let unit =
+        lambda::parse(sources, file).unwrap_or_else(|error| panic!("{}", error.render(sources)));
+    let mut compiler = Compiler::new(Options::new().level(level).verify(true).report(true));
+    compiler.declare(&hosts());
+    compiler.add(&unit).unwrap();
+    compiler
+}
+
+/// The export of `body`, and the words that it allocates.
+fn run(level: Level, body: &str) -> (String, u64) {
+    let mut runtime = Runtime::new(hosts());
+    runtime.run(&compiler(&mut Sources::new(), level, body).compile().unwrap()).unwrap();
+    (
+        runtime.enter(|cx| cx.get(cx.export("main").unwrap()).to_string()),
+        runtime.statistics().heap_words,
+    )
+}
