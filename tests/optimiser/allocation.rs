@@ -8,6 +8,15 @@ const LIBRARY: &str = "
   (iter (fn (f list) (if list (seq (apply f (field.0 list)) (apply iter f (field.1 list))) 0)))
   (bind (fn (option f) (if option (apply f (field.0 option)) 0)))
   (half (fn (n) (if (int.and n 1) 0 (block.0 (int.shr n 1)))))
+  (power (fn (x n) (if n (box.f64 (f64.mul (unbox.f64 x) (unbox.f64 (apply power x (int.sub n 1))))) (box.f64 1.0))))
+  (steps (fn (pair) (if (field.0 pair)
+                        (let ((rest (apply steps (block.0 (int.shr (field.0 pair) 1) (field.1 pair)))))
+                          (block.0 (int.add (field.0 rest) 1) (field.1 rest)))
+                        (block.0 0 (field.1 pair)))))
+  (fold (fn (f first array)
+          (let ((:mut acc first))
+            (for i 0 to (int.sub (array.length array) 1) (set acc (apply f acc (array.get.either.mut array i))))
+            acc)))
   (add3 (fn (a b c) (int.add a (int.add b c))))
   (plus (fn (a b) (floats (f64.add (array.get.f64 a 0) (array.get.f64 b 0))
                           (f64.add (array.get.f64 a 1) (array.get.f64 b 1)))))";
@@ -91,4 +100,28 @@ fn a_local_recursive_function() {
     assert_free(
         "(letrec ((count (fn (n acc) (if (int.gt n i) acc (apply count (int.add n 100) (int.add acc n)))))) (apply count 0 0))",
     );
+}
+
+#[test]
+fn a_float_to_and_from_a_recursive_function() {
+    assert_free("(f64.to.int (unbox.f64 (apply power (box.f64 (int.to.f64 i)) 3)))");
+}
+
+#[test]
+fn a_tuple_to_and_from_a_recursive_function() {
+    assert_free(
+        "(let ((result (apply steps (block.0 i 7)))) (int.mul (field.0 result) (field.1 result)))",
+    );
+}
+
+#[test]
+fn a_fold_over_an_array_of_unknown_shape() {
+    for array in
+        ["(const floats 1.5 2.5)", "(const block.0 (const box.f64 1.5) (const box.f64 2.5))"]
+    {
+        let add = "(fn (a b) (box.f64 (f64.add (unbox.f64 a) (unbox.f64 b))))";
+        assert_free(&format!(
+            "(f64.to.int (unbox.f64 (apply fold {add} (box.f64 (int.to.f64 i)) (opaque.value {array}))))"
+        ));
+    }
 }

@@ -1,7 +1,7 @@
 //! A function with what the forward pass and the inliner want to know of it beforehand.
 
-use midspan_base::{IdMap, Prim};
-use midspan_flambda::{Callee, Cfg, Code, Cont, Function, Op, Simple, Terminator, Var};
+use midspan_base::{Boxed, IdMap, Prim};
+use midspan_flambda::{Binding, Callee, Cfg, Code, Cont, Function, Op, Simple, Terminator, Var};
 
 pub(crate) struct Body {
     pub(crate) function: Function,
@@ -27,6 +27,8 @@ pub(crate) struct Uses {
     pub(crate) applied: bool,
     /// It is tested, or something is loaded from it.
     pub(crate) inspected: bool,
+    /// It may be kept or compared, so that a copy could be told from it.
+    pub(crate) escapes: bool,
 }
 
 pub(crate) fn size(function: &Function) -> usize {
@@ -56,6 +58,10 @@ impl Body {
                 for (arg, &param) in jump.args.iter().zip(&function[jump.to].params) {
                     let Uses { applied, inspected, .. } = uses[param];
                     flag(&mut uses, *arg, applied, inspected);
+                    let goes_back = cfg.dominates(jump.to, id) && *arg != param.into();
+                    if uses[param].escapes || goes_back {
+                        escape(&mut uses, *arg);
+                    }
                 }
             }
             match &cont.terminator {
@@ -81,6 +87,9 @@ impl Body {
                 }
                 _ => {}
             }
+            if !matches!(cont.terminator, Terminator::Jump(_) | Terminator::If(..)) {
+                cont.terminator.for_each_operand(|&operand| escape(&mut uses, operand));
+            }
             cont.terminator.for_each_target(|to| entries[to] += 1);
             cont.terminator.for_each_operand(|&operand| count(&mut uses, operand, position));
             for binding in cont.bindings.iter().rev() {
@@ -88,6 +97,9 @@ impl Body {
                 let loads_callee =
                     matches!(binding.op, Op::Prim(Prim::Field(..))) && uses[binding.var].applied;
                 let inspects = matches!(binding.op, Op::Prim(prim) if !prim.can_be_local());
+                if !matches!(binding.op, Op::Prim(Prim::Field(..) | Prim::Tag | Prim::Is(_))) {
+                    binding.args.iter().for_each(|&arg| escape(&mut uses, arg));
+                }
                 makes_closures |= captures;
                 for &arg in &binding.args {
                     count(&mut uses, arg, position);
@@ -97,6 +109,13 @@ impl Body {
         }
         let size = size(&function);
         Self { function, cfg, uses, entries, size, calls_itself, makes_closures, returns_known }
+    }
+
+    /// Whether all that happens to `var` is that one of the `next` few bindings unboxes it as a float.
+    pub(crate) fn is_only_unboxed(&self, var: Var, next: &[Binding]) -> bool {
+        let unboxes =
+            |it: &Binding| it.op == Op::Prim(Prim::Unbox(Boxed::F64)) && it.args[0] == var.into();
+        self.uses[var].count == 1 && next.iter().take(16).any(unboxes)
     }
 
     /// The uses of each parameter word.
@@ -110,6 +129,10 @@ fn count(uses: &mut IdMap<Var, Uses>, operand: Simple, position: usize) {
         uses[var].count += 1;
         uses[var].last = uses[var].last.max(position);
     }
+}
+
+fn escape(uses: &mut IdMap<Var, Uses>, operand: Simple) {
+    operand.as_var().into_iter().for_each(|var| uses[var].escapes = true);
 }
 
 fn flag(uses: &mut IdMap<Var, Uses>, operand: Simple, applied: bool, inspected: bool) {

@@ -13,6 +13,7 @@ use midspan_flambda::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::workers::Plan;
 use crate::world::{CodeInfo, World, heading};
 
 /// How many specialisations may lead to one another.
@@ -44,6 +45,7 @@ pub(crate) struct Instances {
     pinned: FxHashSet<Group>,
     specialisations: FxHashMap<(Code, Rc<[Known]>), Code>,
     partials: FxHashMap<(Sig, usize), Group>,
+    pub(crate) workers: FxHashMap<(Code, Plan), Code>,
     budget: usize,
 }
 
@@ -75,6 +77,7 @@ impl Instances {
             pinned,
             specialisations: FxHashMap::default(),
             partials: FxHashMap::default(),
+            workers: FxHashMap::default(),
             budget: 50_000 + 4 * size,
         }
     }
@@ -84,7 +87,7 @@ impl Instances {
         self.of.get(group)?.as_ref()
     }
 
-    fn spend(&mut self, size: usize) -> Option<()> {
+    pub(crate) fn spend(&mut self, size: usize) -> Option<()> {
         self.budget = self.budget.checked_sub(size + 8)?;
         Some(())
     }

@@ -14,6 +14,7 @@ mod forward;
 mod instances;
 mod reach;
 mod report;
+mod workers;
 mod world;
 
 use midspan_base::{Effects, Name};

@@ -37,6 +37,8 @@ pub enum Reason {
     },
     /// Redirected to a copy of the callee that knows its functional arguments.
     Specialised,
+    /// Redirected to a copy of the callee that takes or gives small objects as their parts.
+    Unboxed,
     /// Kept, because a hint forbids inlining.
     Forbidden,
     /// Kept, because the callee is recursive.
@@ -66,7 +68,7 @@ impl fmt::Display for Decision {
             None => "an anonymous function".to_owned(),
         });
         let verb = match self.reason {
-            Reason::Specialised => "specialised",
+            Reason::Specialised | Reason::Unboxed => "specialised",
             reason if reason.is_inlined() => "inlined",
             _ => "kept the call of",
         };
@@ -77,6 +79,7 @@ impl fmt::Display for Decision {
             Reason::Functor => f.write_str("the closures that it makes become static"),
             Reason::Worthwhile { size, worth } => write!(f, "its size of {size} is within {worth}"),
             Reason::Specialised => f.write_str("it is given known functions"),
+            Reason::Unboxed => f.write_str("its arguments or its result need no allocation"),
             Reason::Forbidden => f.write_str("a hint forbids inlining"),
             Reason::Recursive => f.write_str("it is recursive"),
             Reason::TooLarge { size, worth } => write!(f, "its size of {size} is over {worth}"),

@@ -20,6 +20,9 @@ use crate::{Decision, Surroundings, backward};
 /// Each round may expose more to the next; this many are enough for nested boxes and tuples.
 const MAX_ROUNDS: usize = 4;
 
+/// The tag and fields of an immutable block.
+type KnownBlock = (Tag, Box<[Simple]>);
+
 pub(crate) struct World<'a> {
     pub(crate) program: &'a mut Program,
     pub(crate) surroundings: Surroundings<'a>,
@@ -27,7 +30,7 @@ pub(crate) struct World<'a> {
     pub(crate) instances: Instances,
     /// The cells that hold values of the top level, each with its fields if it is a known block.
     /// Where these tables hold the symbol of a cell, it stands for the cell's contents.
-    pub(crate) cells: FxHashMap<Symbol, Option<(Tag, Box<[Simple]>)>>,
+    pub(crate) cells: FxHashMap<Symbol, Option<KnownBlock>>,
     pub(crate) exports: FxHashMap<NameId, Simple>,
     /// The units whose export was loaded before it was known.
     pub(crate) loaded_early: FxHashSet<NameId>,
@@ -42,6 +45,8 @@ pub(crate) struct CodeInfo {
     pub(crate) rank: usize,
     /// If it is specialised: the function that it stands for, and what it knows of each argument.
     pub(crate) specialises: Option<(Code, Rc<[Known]>)>,
+    /// If it is a worker, the function that it does the work of.
+    pub(crate) works_for: Option<Code>,
     /// How many specialisations led to it.
     pub(crate) generation: usize,
     /// The unit that it initialises, if nothing else runs it.
@@ -65,6 +70,7 @@ impl CodeInfo {
             source,
             rank: 0,
             specialises,
+            works_for: None,
             generation: 0,
             unit,
             symbol,

@@ -7,6 +7,7 @@ use midspan_flambda::{Apply, Callee, Code, Cont, Origin, Sig, Simple, Simples, T
 use smallvec::SmallVec;
 
 use super::{Edge, Forward, Frame, Site, Wanted};
+use crate::workers::Plan;
 
 /// A call in terms of the output.
 #[derive(Clone)]
@@ -92,8 +93,13 @@ impl Forward<'_, '_> {
             Wanted::plain(Kind::Value, call.origin),
             call.site.once,
         );
-        let results = Simples::from_slice(&[closure]);
-        if !call.site.tail {
+        self.give(closure, &call.site)
+    }
+
+    /// Makes `result` that of the call at `site`.
+    fn give(&mut self, result: Simple, site: &Site) -> Vec<Edge> {
+        let results = Simples::from_slice(&[result]);
+        if !site.tail {
             return vec![self.edge(results)];
         }
         self.end(Terminator::Return(results));
@@ -115,6 +121,24 @@ impl Forward<'_, '_> {
         };
         call.signature = self.world.program.signature(rest);
         midspan_base::descend(|| self.call_value(results[0], call))
+    }
+
+    pub(super) fn call_worker(&mut self, worker: Code, plan: &Plan, mut call: Call) -> Vec<Edge> {
+        for (arg, parts) in std::mem::take(&mut call.args).into_iter().zip(&plan.args) {
+            match parts.and(self.definition(arg)) {
+                Some(making) => call.args.extend_from_slice(&making.args),
+                None => call.args.push(arg),
+            }
+        }
+        call.signature = self.world.program[worker].signature;
+        let Some(parts) = plan.result else {
+            return self.keep_call(Callee::Direct(worker, None), call);
+        };
+        let (site, wanted) = (call.site.clone(), Wanted::plain(Kind::Value, call.origin));
+        call.site.tail = false;
+        let returned = self.keep_call(Callee::Direct(worker, None), call).remove(0);
+        let result = self.prim(parts.make(), returned.args, wanted);
+        self.give(result, &site)
     }
 
     pub(super) fn keep_call(&mut self, callee: Callee, call: Call) -> Vec<Edge> {

@@ -11,6 +11,7 @@ use super::calls::Call;
 use super::{Edge, Forward, Frame};
 use crate::body::Body;
 use crate::instances::Known;
+use crate::workers::{Parts, Plan};
 use crate::{Decision, Reason};
 
 /// Sizes that are worth inlining: no more than the call, and then by where the call is.
@@ -35,19 +36,55 @@ impl Forward<'_, '_> {
         closure: Option<Simple>,
         call: Call,
     ) -> Vec<Edge> {
+        let is_own_work = self.world.codes[self.code].works_for == Some(code);
+        if is_own_work
+            && self.first_round
+            && self.inlining.is_empty()
+            && let Some(body) = self.world.force(code)
+        {
+            *self.fuel += body.size;
+            return self.inline(code, &body, closure, call, None);
+        }
         let (reason, body) = self.weigh(code, closure, &call);
         if let Some(body) = body.filter(|_| reason.is_inlined()) {
             self.report(code, &call, reason);
-            return self.inline(code, &body, closure, call);
+            let inlined = Inlined { callee: body.function.name, call: call.origin };
+            return self.inline(code, &body, closure, call, Some(inlined));
         }
-        let copy = self.specialisation(code, &call).filter(|_| reason != Reason::Forbidden);
-        if self.first_round {
-            self.report(code, &call, if copy.is_some() { Reason::Specialised } else { reason });
+        if reason != Reason::Forbidden && self.can_copy(code) {
+            if let Some(copy) = self.specialisation(code, &call) {
+                self.report(code, &call, Reason::Specialised);
+                return self.keep_call(Callee::Direct(copy, None), call);
+            }
+            if let Some((worker, plan)) = self.worker(code, &call) {
+                self.report(code, &call, Reason::Unboxed);
+                return self.call_worker(worker, &plan, call);
+            }
         }
-        self.keep_call(
-            copy.map_or(Callee::Direct(code, closure), |copy| Callee::Direct(copy, None)),
-            call,
-        )
+        self.report(code, &call, reason);
+        self.keep_call(Callee::Direct(code, closure), call)
+    }
+
+    fn can_copy(&self, code: Code) -> bool {
+        let program = &self.world.program;
+        self.world.codes[code].works_for.is_none()
+            && program[code].group.is_none_or(|group| program[group].slots.is_empty())
+    }
+
+    /// The worker of `code` for the new objects that `call` gives it, and the one that it returns.
+    fn worker(&mut self, code: Code, call: &Call) -> Option<(Code, Plan)> {
+        let body = self
+            .world
+            .force(code)
+            .filter(|body| body.size <= MAX_SPECIALISED && !call.site.once)?;
+        let args = body.params().zip(&call.args).map(|(uses, &arg)| {
+            let parts = Parts::made_by(self.definition(arg)?)?;
+            (uses.inspected && !(uses.escapes && matches!(parts, Parts::Block(..))))
+                .then_some(parts)
+        });
+        let plan = Plan { args: args.collect(), result: self.world.fresh_result(code, &body) };
+        plan.args.iter().flatten().chain(&plan.result).next()?;
+        Some((self.world.worker(code, plan.clone(), body.size)?, plan))
     }
 
     fn inline(
@@ -56,12 +93,12 @@ impl Forward<'_, '_> {
         body: &Body,
         closure: Option<Simple>,
         call: Call,
+        inlined: Option<Inlined>,
     ) -> Vec<Edge> {
         *self.fuel = self.fuel.saturating_sub(body.size.saturating_sub(TINY) + 1);
-        let inlined = Inlined { callee: body.function.name, call: call.origin };
         self.inlining.push(code);
         let edges =
-            descend(|| self.splice(Frame::new(body, call.site, Some(inlined), closure), call.args));
+            descend(|| self.splice(Frame::new(body, call.site, inlined, closure), call.args));
         self.inlining.pop();
         edges
     }
@@ -130,12 +167,7 @@ impl Forward<'_, '_> {
                 fields.iter().take(64).any(|&field| is_function(this, field))
             })
         };
-        let is_static = self.world.program[code]
-            .group
-            .is_none_or(|group| self.world.program[group].slots.is_empty());
-        if !is_static
-            || !call.args.iter().any(|&arg| is_function(self, arg) || is_module(self, arg))
-        {
+        if !call.args.iter().any(|&arg| is_function(self, arg) || is_module(self, arg)) {
             return None;
         }
         let source =
@@ -154,7 +186,9 @@ impl Forward<'_, '_> {
     fn report(&mut self, callee: Code, call: &Call, reason: Reason) {
         let program = &self.world.program;
         let span = program[call.origin].span;
-        if self.world.surroundings.report && span.file().is_some() {
+        // A call that stays is weighed again in each round.
+        let is_news = self.first_round || reason.is_inlined();
+        if self.world.surroundings.report && is_news && span.file().is_some() {
             let [caller, callee] = [self.code, callee]
                 .map(|code| program[code].name.map(|name| program[name].clone()));
             self.world.decisions.push(Decision { span, caller, callee, reason });

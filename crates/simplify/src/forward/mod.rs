@@ -15,7 +15,7 @@ mod traps;
 
 use std::rc::Rc;
 
-use midspan_base::{Effects, IdMap, Kind};
+use midspan_base::{Effects, Elements, IdMap, Kind, Prim};
 use midspan_flambda::{
     Binding, Code, Cont, Continuation, DominatorTree, Function, Inlined, Op, Origin, OriginInfo,
     Simple, Simples, Terminator, Var, VarInfo,
@@ -209,11 +209,17 @@ impl<'f, 'a> Forward<'f, 'a> {
     /// The bindings and the terminator of `cont`, whose parameters have their values.
     fn continuation(&mut self, frame: &mut Frame<'_>, cont: Cont) {
         let body = frame.body;
-        for binding in &body.function[cont].bindings {
+        let bindings = &body.function[cont].bindings;
+        for (index, binding) in bindings.iter().enumerate() {
             let (args, origin) = (frame.all(&binding.args), self.origin(frame, binding.origin));
             let region = binding.region.map(|_| self.innermost_region());
             let wanted = Wanted { info: body.function[binding.var], region, origin };
             frame.values[binding.var] = match binding.op {
+                Op::Prim(Prim::Get(Elements::Either, how))
+                    if body.is_only_unboxed(binding.var, &bindings[index..]) =>
+                {
+                    self.float_element(how, args, wanted)
+                }
                 Op::Prim(prim) => self.prim(prim, args, wanted),
                 Op::Closures(group) => {
                     let closure = self.closures(group, args, wanted, frame.runs_once(cont));

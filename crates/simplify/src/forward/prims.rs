@@ -1,9 +1,9 @@
 //! Primitives: folded, resolved from what is known, made static, or shared with an earlier one.
 
 use midspan_base::{
-    Boxed, Comparison, Effects, Elements, Hint, IntOp, Literal, Mutability, Prim, Shape,
+    Boxed, Comparison, Effects, Elements, Hint, IntOp, Kind, Literal, Mutability, Prim, Shape,
 };
-use midspan_flambda::{Op, Simple, Simples, Static};
+use midspan_flambda::{Op, Simple, Simples, Static, Terminator};
 use smallvec::SmallVec;
 
 use super::{Forward, Memory, Wanted};
@@ -100,6 +100,33 @@ impl Forward<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// An element that is known to be a float, of an array that may hold it either way. Testing
+    /// the array spares a float array's element its box.
+    pub(super) fn float_element(
+        &mut self,
+        how: Mutability,
+        args: Simples,
+        wanted: Wanted,
+    ) -> Simple {
+        if self.shape(args[0]).is_some() {
+            return self.prim(Prim::Get(Elements::Either, how), args, wanted);
+        }
+        let holds_floats = self.step(Prim::Is(Shape::Floats), &args[..1], wanted);
+        let [floats, values] = [(); 2].map(|()| self.block(self.at.block, []));
+        self.end(Terminator::If(holds_floats, floats, values));
+        let edges =
+            [(floats, Elements::Floats), (values, Elements::Values)].map(|(block, elements)| {
+                self.at.block = block;
+                let mut element = self.step(Prim::Get(elements, how), &args, wanted);
+                if elements == Elements::Values {
+                    element = self.step(Prim::Unbox(Boxed::F64), &[element], wanted);
+                }
+                self.edge(Simples::from_slice(&[element]))
+            });
+        let float = self.merge(edges.into(), &[Wanted::plain(Kind::F64, wanted.origin).info]);
+        self.step(Prim::Box(Boxed::F64), &float.expect("both edges arrive"), wanted)
     }
 
     /// One of the primitives that replace another.
