@@ -45,6 +45,17 @@ fn each_decision_is_reported_with_its_reason() {
 }
 
 #[test]
+fn a_partial_application_may_hold_a_local_value() {
+    let body = "(let ((first (fn (a b) (field.mut.0 a))))
+                  (region (apply (opaque.value (apply first (block.mut.0 :local 7))) 0)))";
+    for stage in [Stage::Simplified, Stage::Closures] {
+        let mut evaluator = midspan::Evaluator::new(hosts(), Default::default());
+        evaluator.run_flambda(&mut compiler(&mut Sources::new(), Level::O2, body), stage).unwrap();
+        assert_eq!(evaluator.export("main").unwrap(), "7");
+    }
+}
+
+#[test]
 fn a_backtrace_names_inlined_functions() {
     let body = "(let ((first (fn (x) (field.0 x))) (second (fn (x) (int.add 1 (apply first x)))))
                   (block.0 (apply second (opaque.value 0))))";

@@ -136,6 +136,8 @@ impl<'a> Flambda<'a> {
             Op::Store(cell) => heap.store(linked.statics[cell], 0, args[0])?,
             // A typed closure holds its group's slots as one product, which its siblings share.
             Op::Closures(group) => {
+                // Like the partial application that it may stand for, it lives as long as its captures.
+                let region = region.max(heap.shortest_lifetime(&args)?);
                 let slots = vec![heap.product(args)];
                 let first = closure(linked.program[group].members[0], slots);
                 return heap.allocate(first.in_region(region));
@@ -152,7 +154,10 @@ impl<'a> Flambda<'a> {
                 };
                 return Ok(heap[slots].fields[index as usize]);
             }
-            Op::Record(code) => return heap.allocate(closure(code, args).in_region(region)),
+            Op::Record(code) => {
+                let region = region.max(heap.shortest_lifetime(&args)?);
+                return heap.allocate(closure(code, args).in_region(region));
+            }
             Op::Word(index, kind) => {
                 let record = record(heap, args[0], index, kind)?;
                 return Ok(heap[record].fields[index as usize]);

@@ -30,7 +30,8 @@ pub(super) fn define(table: &mut Table) {
     });
     table.heap("caml_obj_block", Effects::Writes, new_block);
     table.heap("caml_obj_dup", Effects::Reads, |cx, [value]| Ok(cx.duplicate(value)?));
-    table.heap("caml_obj_with_tag", Effects::Reads, |cx, [wanted, value]| {
+    // OCaml's own optimisers keep an unused call of this, and the allocation counters show it.
+    table.heap("caml_obj_with_tag", Effects::Writes, |cx, [wanted, value]| {
         let (wanted, copy) = (read_tag(cx, wanted)?, cx.duplicate(value)?);
         if wanted != tag(cx.get(copy)) {
             cx.set_tag(copy, wanted)?;
