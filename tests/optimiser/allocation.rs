@@ -125,3 +125,10 @@ fn a_fold_over_an_array_of_unknown_shape() {
         ));
     }
 }
+
+#[test]
+fn a_local_function_that_recurs_other_than_by_tail_calls() {
+    assert_free(
+        "(letrec ((count (fn (n) (if n (int.add (apply count (int.sub n 1)) i) 0)))) (apply count 3))",
+    );
+}

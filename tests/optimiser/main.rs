@@ -4,6 +4,7 @@
 
 mod allocation;
 mod budget;
+mod closures;
 mod snapshots;
 
 use midspan::host::{Effects, Hosts};

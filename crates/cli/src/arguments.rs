@@ -61,7 +61,7 @@ pub(crate) struct Common {
     /// Validate the IR after every pass
     #[arg(long, global = true)]
     pub(crate) verify: bool,
-    /// Tell what the optimiser does with each call of known code, and why
+    /// Tell what the optimiser does with each call of known code and each closure, and why
     #[arg(long, global = true)]
     pub(crate) report: bool,
     /// Collect at every allocation (less often as the heap grows), to find bugs

@@ -94,9 +94,12 @@ impl Session<'_> {
         });
         let result = linked.and_then(|()| finish(&mut compiler));
         self.stats.compiler = compiler.metrics();
-        for decision in compiler.decisions() {
-            let place = self.sources.locate(decision.span).map(|place| format!("{place}: "));
-            outcome::note(format_args!("{}{decision}", place.unwrap_or_default()));
+        let decisions = compiler.decisions().iter().map(|it| (it.span, it.to_string()));
+        for (span, what) in
+            decisions.chain(compiler.choices().iter().map(|it| (it.span, it.to_string())))
+        {
+            let place = self.sources.locate(span).map(|place| format!("{place}: "));
+            outcome::note(format_args!("{}{what}", place.unwrap_or_default()));
         }
         Ok(result?)
     }

@@ -39,7 +39,8 @@ impl Plan {
         let mut members = IdMap::filled(program.functions.len(), None);
         for (group, info) in program.groups.iter() {
             for (rank, &code) in (0..).zip(&info.members) {
-                members[code] = Some((group, rank));
+                // The members of a group that was unboxed have left it.
+                members[code] = program[code].group.and(Some((group, rank)));
             }
         }
         let groups = program.groups.iter().map(|(_, info)| Environment::choose(info)).collect();

@@ -5,14 +5,25 @@
 
 #![forbid(unsafe_code)]
 
+mod choice;
 mod environment;
 mod rewrite;
+mod unboxed;
 
 use midspan_base::Arena;
 use midspan_flambda::{Phase, Program};
 
+pub use crate::choice::{Choice, Representation};
 use crate::environment::Plan;
 use crate::rewrite::StaticClosures;
+
+/// Like [`lower`], but the captures of a group that does not escape are passed as arguments. Gives
+/// the choice that was made for each group.
+pub fn optimise(program: &mut Program) -> Vec<Choice> {
+    let choices = if program.phase == Phase::Typed { unboxed::unbox(program) } else { Vec::new() };
+    lower(program);
+    choices
+}
 
 /// Takes a valid program to [`Phase::Lowered`]. One that is there already is left alone.
 ///

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use midspan_base::{Diagnostic, Effects, FileId, Name, Sources, Span};
+use midspan_closures::Choice;
 use midspan_flambda as flambda;
 use midspan_lambda::Unit;
 use midspan_runtime::Hosts;
@@ -28,6 +29,7 @@ pub struct Compiler {
     /// The units whose exports only other units see.
     internal: FxHashSet<Name>,
     decisions: Vec<Decision>,
+    choices: Vec<Choice>,
 }
 
 /// A form that a program takes on its way down.
@@ -87,6 +89,7 @@ impl Compiler {
             effects: FxHashMap::default(),
             internal: FxHashSet::default(),
             decisions: Vec::new(),
+            choices: Vec::new(),
         }
     }
 
@@ -183,6 +186,11 @@ impl Compiler {
         &self.decisions
     }
 
+    /// Likewise, how each closure that the optimiser left is represented.
+    pub fn choices(&self) -> &[Choice] {
+        &self.choices
+    }
+
     fn attempt<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
@@ -211,7 +219,13 @@ impl Compiler {
             self.verify("optimising")?;
         }
         if self.reached < Stage::Closures && stage >= Stage::Closures {
-            timed(&mut self.metrics.closures, || midspan_closures::lower(&mut self.program));
+            timed(&mut self.metrics.closures, || match self.options.level {
+                Level::O0 => midspan_closures::lower(&mut self.program),
+                Level::O2 => {
+                    let choices = midspan_closures::optimise(&mut self.program);
+                    self.choices.extend(choices.into_iter().filter(|_| self.options.report));
+                }
+            });
             self.verify("lowering closures")?;
         }
         self.reached = stage;

@@ -34,6 +34,7 @@ mod runtime;
 pub use compiler::{Compiler, Metrics, Program, Stage};
 pub use evaluate::Evaluator;
 pub use midspan_base::{Diagnostic, FileId, InputLimits, Location, Name, Sources, Span, descend};
+pub use midspan_closures::{Choice, Representation};
 pub use midspan_eval::EvalError;
 pub use midspan_runtime::Limits;
 pub use midspan_simplify::{Decision, Reason};

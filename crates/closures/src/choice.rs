@@ -1,0 +1,46 @@
+//! How the closures of each group are represented, and why.
+
+use std::fmt;
+
+use midspan_base::{Name, Span};
+
+/// The representation of a function's closure, which the rest of its recursive group shares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The function's name, if it has one.
+    pub name: Option<Name>,
+    /// Where it is written.
+    pub span: Span,
+    /// What was chosen.
+    pub representation: Representation,
+}
+
+/// Where a closure's captures live, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Representation {
+    /// There are none, so the closure is static data.
+    Static,
+    /// In arguments, because every use of the closure is known.
+    Unboxed,
+    /// In a record, because the closure is stored, captured, or given to unknown code.
+    Escapes,
+    /// In a record, because there are too many to pass.
+    TooWide,
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "the closure of `{}` is ", name.escape_debug())?,
+            None => f.write_str("the closure of an anonymous function is ")?,
+        }
+        f.write_str(match self.representation {
+            Representation::Static => "static: it captures nothing",
+            Representation::Unboxed => "unboxed: every use of it is known",
+            Representation::Escapes => "boxed: it escapes",
+            Representation::TooWide => "boxed: it captures too much to pass",
+        })
+    }
+}

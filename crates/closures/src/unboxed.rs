@@ -1,0 +1,239 @@
+//! Unboxed environments: the captures of a group travel as extra arguments, and nothing is allocated.
+//!
+//! A variable *holds* a group if it can only be a closure of it: a member's own closure, the result
+//! of `Closures` or `Sibling`, or a parameter that a function without a closure uses as one. The last
+//! is a `(code, words)` pair whose code is known. If holders are only read, called and passed to
+//! other holders, each is replaced by the captured words.
+
+use midspan_base::{IdMap, Kind, Signature};
+use midspan_flambda::{
+    Callee, Cfg, Code, Cont, Function, Group, Op, Program, Simple, Simples, Static, Terminator, Var,
+};
+use rustc_hash::FxHashMap;
+
+use crate::{Choice, Representation};
+
+/// More captures than this cost more to pass at each call than to load from a record.
+const MAX_WORDS: usize = 4;
+
+struct Analysis {
+    holders: FxHashMap<(Code, Var), Code>,
+    representations: IdMap<Group, Representation>,
+}
+
+pub(crate) fn unbox(program: &mut Program) -> Vec<Choice> {
+    let analysis = Analysis::new(program);
+    let choice = |(group, &representation): (Group, &Representation)| {
+        let first = &program[program[group].members[0]];
+        Choice {
+            name: first.name.map(|name| program[name].clone()),
+            span: program[first.origin].span,
+            representation,
+        }
+    };
+    let choices = analysis.representations.iter().map(choice).collect();
+    let mut words = FxHashMap::default();
+    for (&holder, &code) in &analysis.holders {
+        let group = program[code]
+            .group
+            .filter(|&group| analysis.representations[group] == Representation::Unboxed);
+        words.extend(group.map(|group| (holder, program[group].slots.clone())));
+    }
+    let mut codes: Vec<Code> = words.keys().map(|&(code, _)| code).collect();
+    codes.sort_unstable();
+    codes.dedup();
+    codes.iter().for_each(|&code| rewrite(program, code, &words));
+    // The calls that pass words are all in functions with holders, whose signatures are now final.
+    for code in codes {
+        let mut conts = std::mem::take(&mut program[code].conts);
+        for (_, cont) in conts.iter_mut() {
+            if let Terminator::Apply(apply) = &mut cont.terminator
+                && let Callee::Direct(callee, _) = apply.callee
+                && let Some(callee) = program.functions.get(callee)
+            {
+                apply.signature = callee.signature;
+            }
+        }
+        program[code].conts = conts;
+    }
+    choices
+}
+
+impl Analysis {
+    fn new(program: &Program) -> Self {
+        let first_guess = |slots: usize| match slots {
+            0 => Representation::Static,
+            1..=MAX_WORDS => Representation::Unboxed,
+            _ => Representation::TooWide,
+        };
+        let representations =
+            program.groups.iter().map(|(_, group)| first_guess(group.slots.len())).collect();
+        let mut this = Self { holders: FxHashMap::default(), representations };
+        let mut is_value = IdMap::filled(program.functions.len(), false);
+        for (_, data) in program.statics.iter() {
+            if let Static::Closure(code) = *data {
+                is_value[code] = true;
+            }
+        }
+        let graphs: IdMap<Code, Cfg> =
+            program.functions.iter().map(|(_, function)| Cfg::new(function)).collect();
+        for (code, function) in program.functions.iter() {
+            this.find_holders(
+                program,
+                code,
+                &graphs[code],
+                function.group.is_none() && !is_value[code],
+            );
+        }
+        program
+            .functions
+            .iter()
+            .for_each(|(code, _)| this.find_escapes(program, code, &graphs[code]));
+        this
+    }
+
+    fn find_holders(&mut self, program: &Program, own: Code, cfg: &Cfg, is_only_called: bool) {
+        let function = &program[own];
+        let mut hold = |var: Option<Var>, code: Code| {
+            let is_candidate = program[code]
+                .group
+                .is_some_and(|group| self.representations[group] == Representation::Unboxed);
+            if let Some(var) = var.filter(|_| is_candidate) {
+                self.holders.entry((own, var)).or_insert(code);
+            }
+        };
+        let params = &function[Cont::ENTRY].params;
+        let param = |value: Simple| {
+            value
+                .as_var()
+                .filter(|var| is_only_called && params.iter().take(16).any(|it| it == var))
+        };
+        hold(function.closure, own);
+        for cont in cfg.order().iter().map(|&cont| &function[cont]) {
+            for binding in &cont.bindings {
+                match binding.op {
+                    Op::Closures(group) => hold(Some(binding.var), program[group].members[0]),
+                    Op::Sibling(_, to) => hold(Some(binding.var), to),
+                    Op::Slot(code, _) => hold(param(binding.args[0]), code),
+                    _ => {}
+                }
+            }
+            if let Terminator::Apply(apply) = &cont.terminator
+                && let Callee::Direct(code, Some(closure)) = apply.callee
+            {
+                hold(param(closure), code);
+            }
+        }
+    }
+
+    /// Notes that `value` stands where a holder of `expected` belongs, or else any value.
+    fn meet(&mut self, program: &Program, own: Code, value: Simple, expected: Option<Code>) {
+        let found = value.as_var().and_then(|var| self.holders.get(&(own, var)).copied());
+        for group in [found, expected]
+            .into_iter()
+            .flatten()
+            .filter(|_| found != expected)
+            .filter_map(|code| program[code].group)
+        {
+            if self.representations[group] == Representation::Unboxed {
+                self.representations[group] = Representation::Escapes;
+            }
+        }
+    }
+
+    fn find_escapes(&mut self, program: &Program, own: Code, cfg: &Cfg) {
+        for cont in cfg.order().iter().map(|&cont| &program[own][cont]) {
+            for binding in &cont.bindings {
+                let expected = if let Op::Slot(code, _) | Op::Sibling(code, _) = binding.op {
+                    Some(code)
+                } else {
+                    None
+                };
+                binding.args.iter().for_each(|&arg| self.meet(program, own, arg, expected));
+            }
+            if let Terminator::Apply(apply) = &cont.terminator
+                && let Callee::Direct(callee, closure) = apply.callee
+            {
+                closure
+                    .into_iter()
+                    .for_each(|closure| self.meet(program, own, closure, Some(callee)));
+                for (&arg, &param) in apply.args.iter().zip(&program[callee][Cont::ENTRY].params) {
+                    self.meet(program, own, arg, self.holders.get(&(callee, param)).copied());
+                }
+                apply
+                    .unwind
+                    .iter()
+                    .flat_map(|unwind| &unwind.extra)
+                    .for_each(|&it| self.meet(program, own, it, None));
+            } else {
+                cont.terminator.for_each_operand(|&operand| self.meet(program, own, operand, None));
+            }
+        }
+    }
+}
+
+/// Replaces each holder of `code` that has `kinds` by that many words.
+fn rewrite(program: &mut Program, code: Code, kinds: &FxHashMap<(Code, Var), Vec<Kind>>) {
+    let function = &mut program[code];
+    let mut words: FxHashMap<Var, Simples> = FxHashMap::default();
+    let closure = function.closure.take_if(|&mut closure| kinds.contains_key(&(code, closure)));
+    for param in std::mem::take(&mut function[Cont::ENTRY].params).into_iter().chain(closure) {
+        let params: Vec<Var> = match kinds.get(&(code, param)) {
+            Some(kinds) => kinds.iter().map(|&kind| function.temporary(kind)).collect(),
+            None => vec![param],
+        };
+        words.extend(
+            (params != [param]).then(|| (param, params.iter().map(|&var| var.into()).collect())),
+        );
+        function[Cont::ENTRY].params.extend(params);
+    }
+    if !words.is_empty() {
+        function.group = None;
+        let groups: Vec<_> =
+            function[Cont::ENTRY].params.iter().map(|&param| [function[param].kind]).collect();
+        let results = program[program[code].signature].results().to_vec();
+        program[code].signature = program.signature(Signature::new(groups, results));
+    }
+    rewrite_body(&mut program[code], words, |var| kinds.contains_key(&(code, var)));
+}
+
+/// `words` stand for each holder, and one word for each slot that is read from a holder.
+fn rewrite_body(
+    function: &mut Function,
+    mut words: FxHashMap<Var, Simples>,
+    is_holder: impl Fn(Var) -> bool,
+) {
+    let expand = |words: &FxHashMap<Var, Simples>, operands: &[Simple]| -> Simples {
+        let each = |&operand: &Simple| {
+            operand
+                .as_var()
+                .and_then(|var| words.get(&var).cloned())
+                .unwrap_or(Simples::from_slice(&[operand]))
+        };
+        operands.iter().flat_map(each).collect()
+    };
+    for &cont in Cfg::new(function).order() {
+        function[cont].bindings.retain_mut(|binding| {
+            let reads_holder =
+                binding.args.first().and_then(|arg| arg.as_var()).is_some_and(&is_holder);
+            binding.args = expand(&words, &binding.args);
+            let stand_ins = match binding.op {
+                Op::Slot(_, slot) if reads_holder => {
+                    Simples::from_slice(&[binding.args[slot as usize]])
+                }
+                _ if is_holder(binding.var) => std::mem::take(&mut binding.args),
+                _ => return true,
+            };
+            words.insert(binding.var, stand_ins);
+            false
+        });
+        let terminator = &mut function[cont].terminator;
+        if let Terminator::Apply(apply) = terminator
+            && let Callee::Direct(_, closure) = &mut apply.callee
+        {
+            apply.args.extend(closure.take_if(|closure| closure.as_var().is_some_and(&is_holder)));
+            apply.args = expand(&words, &apply.args);
+        }
+        terminator.for_each_operand_mut(|operand| *operand = expand(&words, &[*operand])[0]);
+    }
+}
