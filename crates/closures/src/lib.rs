@@ -1,7 +1,8 @@
 //! Closure lowering: from groups and slots to code pointers and records.
 //!
-//! `environment` chooses how each group is represented, and `rewrite` applies that choice to one
-//! function at a time. Front-ends reach this pass through `midspan`.
+//! `unboxed` turns the captures of groups that do not escape into arguments. `environment` lays out
+//! each group that is left, and `rewrite` applies that layout to one function at a time. Front-ends
+//! reach this pass through `midspan`.
 
 #![forbid(unsafe_code)]
 
