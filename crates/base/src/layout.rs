@@ -7,6 +7,7 @@ use crate::keywords;
 
 keywords! {
     /// What one machine word holds. Roots and write barriers follow kinds.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Kind {
         /// A tagged int or a pointer that the collector knows.
         Value = "value",

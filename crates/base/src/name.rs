@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 /// Any text, cheap to clone. Names need no table, so units built apart can be linked.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Name(Arc<str>);
 
 impl From<&str> for Name {

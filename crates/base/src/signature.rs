@@ -9,6 +9,7 @@ use crate::Kind;
 /// Partial and over-application work group by group. A parameter that is an empty product is a
 /// group of no words.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Signature {
     words: Vec<Kind>,
     group_ends: Vec<usize>,
@@ -16,6 +17,9 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// The most words that a call on an engine may take, and likewise give.
+    pub const MAX_WORDS: usize = 60_000;
+
     /// A signature from its parameter groups and its results.
     pub fn new<G: IntoIterator<Item = Kind>>(
         groups: impl IntoIterator<Item = G>,

@@ -7,6 +7,7 @@
 
 mod cfg;
 mod function;
+mod intervals;
 mod parse;
 mod print;
 mod program;
@@ -18,12 +19,13 @@ pub use function::{
     Apply, Arm, Binding, Callee, Cont, Continuation, Function, Jump, Op, Simple, Simples, Switch,
     Terminator, Trap, Unwind, Var, VarInfo,
 };
+pub use intervals::{Interval, Intervals, Position};
 pub use parse::parse;
 pub use program::{
     Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
     Symbol, Unit,
 };
-pub use validate::validate;
+pub use validate::{validate, validate_for_engine};
 
 /// The newest version of the text format, which the printer writes.
 const FORMAT_VERSION: i64 = 1;

@@ -175,6 +175,20 @@ impl Program {
         self.origins.alloc(info)
     }
 
+    /// The source-level calls that are active at `origin`, innermost first, each with its function's
+    /// name: those that were inlined there, and then that of the function which holds it.
+    pub fn frames(
+        &self,
+        origin: Origin,
+        (name, function): (Option<NameId>, Origin),
+    ) -> impl Iterator<Item = (Option<NameId>, Span)> {
+        let outer = |origin: &OriginInfo| origin.inlined.map(|inlined| self[inlined.call]);
+        std::iter::successors(Some(self[origin]), outer).map(move |origin| match origin.inlined {
+            Some(inlined) => (inlined.callee, origin.span),
+            None => (name, origin.span.or(self[function].span)),
+        })
+    }
+
     /// Finds the export cells again, after the static data has been renumbered.
     pub fn reindex_exports(&mut self) {
         let cell = |(symbol, data): (Symbol, &Static)| match *data {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use midspan_base::{Diagnostic, Name, Shape, Signature, Sources, Span};
+use midspan_base::{Diagnostic, Kind, Name, Shape, Signature, Sources, Span};
 
 use crate::Root;
 
@@ -180,6 +180,31 @@ fn describe(shape: Shape) -> &'static str {
     }
 }
 
+impl FaultKind {
+    /// The fault of reaching `invalid`.
+    #[doc(hidden)]
+    pub fn invalid(message: Option<Name>) -> Self {
+        Self::Invalid(message.unwrap_or_else(|| "unreachable code was reached".into()))
+    }
+
+    /// Refuses an unknown call, unless the groups that it and the function both have agree, and
+    /// each result is what the other side expects.
+    #[doc(hidden)]
+    pub fn check_call(function: &Signature, call: &Signature) -> Result<(), Self> {
+        let results_fit = match call.arity().cmp(&function.arity()) {
+            std::cmp::Ordering::Less => call.results() == [Kind::Value],
+            std::cmp::Ordering::Equal => call.results() == function.results(),
+            std::cmp::Ordering::Greater => function.results() == [Kind::Value],
+        };
+        if results_fit && function.groups().zip(call.groups()).all(|(ours, theirs)| ours == theirs)
+        {
+            return Ok(());
+        }
+        let [function, call] = [function, call].map(|signature| Box::new(signature.clone()));
+        Err(Self::WrongSignature { function, call })
+    }
+}
+
 impl Fault {
     /// A host function's own complaint.
     pub fn new(message: impl fmt::Display) -> Self {
@@ -236,12 +261,14 @@ pub struct Frame {
     pub function: Option<Name>,
     /// Where the function had got to.
     pub span: Span,
+    /// That place as `file:line:column`, in an executable, which has no sources for a span.
+    pub location: Option<String>,
 }
 
 impl Frame {
     #[doc(hidden)]
     pub fn new(function: Option<Name>, span: Span) -> Self {
-        Self { function, span }
+        Self { function, span, location: None }
     }
 }
 
@@ -274,7 +301,8 @@ impl Backtrace {
         for run in self.frames.chunk_by(|a, b| a == b) {
             let name = run[0].function.as_deref().unwrap_or("an anonymous function");
             let _ = write!(text, "\n  in {}", name.escape_debug());
-            if let Some(location) = sources.locate(run[0].span) {
+            let located = sources.locate(run[0].span).map(|location| location.to_string());
+            if let Some(location) = located.as_ref().or(run[0].location.as_ref()) {
                 let _ = write!(text, " at {location}");
             }
             if run.len() > 1 {

@@ -9,13 +9,15 @@ mod fault;
 mod heap;
 mod host;
 mod limits;
+mod link;
 mod word;
 
 pub use fault::{Backtrace, Exception, Fault, FaultKind, Frame, Limit, Unwind};
-pub use heap::{Bump, Heap, RegionMark, Root, Roots, Statistics};
+pub use heap::{Heap, HeapLayout, RegionMark, Root, Roots, Statistics};
 pub use host::{
     Block, Context, Engine, Handle, HostFunction, Hosts, LeafFunction, LeafParam, LeafResult,
     Output, Redirect, Scalar, Value, View,
 };
 pub use limits::Limits;
+pub use link::{HostId, Initialiser, Linked, Manifest};
 pub use word::{Header, ThunkState, Word};

@@ -2,9 +2,10 @@
 
 use midspan_base::{Arena, define_id};
 use midspan_flambda::{Sig, Symbol};
+use midspan_runtime::HostId;
 
 use crate::bytecode::{Field, MAX_RUN, Opcode};
-use crate::module::{HostId, Relocation};
+use crate::module::Relocation;
 
 define_id! {
     /// A place in the code, perhaps not yet reached.

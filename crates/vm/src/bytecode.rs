@@ -295,9 +295,6 @@ pub(crate) const MAX_RUN: usize = 4;
 /// A call guarantees its callee this many words of stack.
 pub(crate) const GUARANTEED_WORDS: usize = 512;
 
-/// The most words that a call may pass.
-pub(crate) const MAX_ARGUMENTS: usize = 60_000;
-
 /// Which of less, equal, greater and unordered make a comparison true, one bit for each.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Outcomes(pub(crate) u16);

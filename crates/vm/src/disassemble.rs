@@ -27,7 +27,7 @@ impl Module {
     }
 
     fn write_name(&self, f: &mut fmt::Formatter<'_>, function: Code) -> fmt::Result {
-        let name = self.functions[function].name.as_deref().unwrap_or("");
+        let name = self.functions[function].name.map_or("", |name| &self.tables[name]);
         write!(f, "{}#{}", name.escape_debug(), function.index())
     }
 }
@@ -48,13 +48,13 @@ impl Reader<'_> {
     }
 
     fn field(&mut self, f: &mut fmt::Formatter<'_>, field: Field) -> fmt::Result {
-        let Module { relocations, tables, hosts, .. } = self.module;
+        let Module { relocations, tables, manifest, .. } = self.module;
         if let Ok(found) = relocations.binary_search_by_key(&self.offset, |&(offset, _)| offset) {
             self.offset += if field == Field::Wide { 4 } else { 2 };
             return match relocations[found].1 {
                 Relocation::Symbol(symbol) => write!(f, "static#{}", symbol.index()),
                 Relocation::Signature(sig) => write!(f, "{}", tables[sig]),
-                Relocation::Host(host) => write!(f, "{:?}", hosts[host].name),
+                Relocation::Host(host) => write!(f, "{:?}", manifest.host_name(host)),
             };
         }
         match field {

@@ -2,16 +2,11 @@
 //!
 //! A module holds no address, so any number of VMs on any threads can load it.
 
-use midspan_base::{Arena, Name, Signature, Span, define_id};
-use midspan_flambda::{Code, Origin, Program, Sig};
-use midspan_runtime::Frame;
+use midspan_base::{Arena, Name};
+use midspan_flambda::{Code, Interval, NameId, Origin, Position, Program, Sig};
+use midspan_runtime::{Frame, HostId, Manifest};
 
 use crate::assembler::Reg;
-
-define_id! {
-    /// A host function, as one module calls it.
-    pub(crate) struct HostId;
-}
 
 /// The bytecode and static data of a group of units. `Display` disassembles it.
 #[derive(Debug)]
@@ -23,7 +18,7 @@ pub struct Module {
     pub(crate) functions: Arena<Code, FunctionInfo>,
     /// By ascending offset.
     pub(crate) sites: Vec<Site>,
-    pub(crate) hosts: Arena<HostId, HostCall>,
+    pub(crate) manifest: Manifest,
 }
 
 /// A field that depends on the VM that loads the code.
@@ -35,31 +30,13 @@ pub(crate) enum Relocation {
 }
 
 #[derive(Debug)]
-pub(crate) struct HostCall {
-    pub(crate) name: Name,
-    pub(crate) signature: Signature,
-    /// One of the calls.
-    pub(crate) span: Span,
-}
-
-#[derive(Debug)]
 pub(crate) struct FunctionInfo {
-    pub(crate) name: Option<Name>,
+    pub(crate) name: Option<NameId>,
     pub(crate) origin: Origin,
     pub(crate) entry: u32,
     pub(crate) end: u32,
     /// When each register holds a value.
     pub(crate) values: Box<[(Interval, Reg)]>,
-}
-
-/// A step in the order in which a function's registers were allocated.
-pub(crate) type Position = u32;
-
-/// From a variable's definition to its last use.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Interval {
-    pub(crate) start: Position,
-    pub(crate) end: Position,
 }
 
 /// The code of one binding or terminator, which runs up to the next site.
@@ -88,16 +65,11 @@ impl Module {
     /// The source-level frames at `site`: those that were inlined there, and then its function's.
     pub(crate) fn frames(&self, site: Site) -> impl Iterator<Item = Frame> {
         let function = &self.functions[site.function];
-        let origins = std::iter::successors(Some(self.tables[site.origin]), |origin| {
-            origin.inlined.map(|inlined| self.tables[inlined.call])
-        });
-        origins.map(move |origin| match origin.inlined {
-            Some(inlined) => {
-                Frame::new(inlined.callee.map(|name| self.tables[name].clone()), origin.span)
-            }
-            None => {
-                Frame::new(function.name.clone(), origin.span.or(self.tables[function.origin].span))
-            }
-        })
+        let frames = self.tables.frames(site.origin, (function.name, function.origin));
+        frames.map(|(name, span)| Frame::new(self.name(name), span))
+    }
+
+    pub(crate) fn name(&self, name: Option<NameId>) -> Option<Name> {
+        name.map(|name| self.tables[name].clone())
     }
 }

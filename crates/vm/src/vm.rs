@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use midspan_base::Diagnostic;
-use midspan_runtime::{Context, Heap, Hosts, Limits, Statistics, Unwind};
+use midspan_runtime::{Context, Heap, Hosts, Initialiser, Limits, Statistics, Unwind};
 
-use crate::machine::{Initialiser, Machine, Mode};
+use crate::bytecode::Pc;
+use crate::machine::{Machine, Mode};
 use crate::{Module, Observer};
 
 /// A heap, and a machine that runs bytecode on it.
@@ -74,15 +75,10 @@ impl Loaded<'_> {
     /// Runs the units in order, and keeps the export of each one that ends normally.
     pub fn run(self) -> Result<(), Unwind> {
         let Vm { heap, machine } = self.vm;
-        for Initialiser { name, entry, export } in self.units {
-            // SAFETY: the machine is idle, an initialiser takes nothing and gives a value, and the
-            // export is a cell of this heap.
-            unsafe {
-                let value = machine.activate(heap, entry, &[])?;
-                heap.store(export, 0, value);
-                heap.define_export(name, export);
-            }
-        }
-        Ok(())
+        // SAFETY: the units were linked to this heap, the machine is idle, and an initialiser takes
+        // nothing and gives a value.
+        self.units.into_iter().try_for_each(|unit| unsafe {
+            unit.run(heap, |heap, entry| machine.activate(heap, Pc::from_word(entry), &[]))
+        })
     }
 }

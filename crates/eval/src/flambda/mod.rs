@@ -90,16 +90,8 @@ impl<'a> Language<'a> for Flambda<'a> {
         self.active.iter().rev().flat_map(|&Activation { code, origin, .. }| {
             let program = &self.programs[code.linked as usize].program;
             let function = &program[Code::new(code.index as usize)];
-            let origins = std::iter::successors(Some(program[origin]), |origin| {
-                origin.inlined.map(|inlined| program[inlined.call])
-            });
-            origins.map(|origin| {
-                let (name, span) = match origin.inlined {
-                    Some(inlined) => (inlined.callee, origin.span),
-                    None => (function.name, origin.span.or(program[function.origin].span)),
-                };
-                Frame::new(name.map(|name| program[name].clone()), span)
-            })
+            let frames = program.frames(origin, (function.name, function.origin));
+            frames.map(|(name, span)| Frame::new(name.map(|name| program[name].clone()), span))
         })
     }
 

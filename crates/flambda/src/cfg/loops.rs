@@ -50,6 +50,12 @@ impl Cfg {
         if node.is_loop_header { Some(cont) } else { node.enclosing_loop }
     }
 
+    /// The header of the innermost loop that `cont` is in and does not head.
+    #[inline]
+    pub fn enclosing_loop(&self, cont: Cont) -> Option<Cont> {
+        self.nodes[cont].enclosing_loop
+    }
+
     /// How many loops `cont` is in.
     #[inline]
     pub fn loop_depth(&self, cont: Cont) -> u32 {

@@ -1,6 +1,6 @@
 //! The validator, on which the memory safety of the checked VM rests.
 //!
-//! It takes linear time, but for the logarithm in [`Cfg`](crate::Cfg), and never panics. It checks:
+//! It takes linear time, but for the logarithm in [`Cfg`], and never panics. It checks:
 //!
 //! - **Ids and numbers** (everywhere): every id is in range, ints fit in 63 bits, and chains of
 //!   inlined origins end.
@@ -27,7 +27,7 @@ mod control;
 mod operation;
 mod problem;
 
-use midspan_base::{Arena, Diagnostic, Id, IntType, Kind, Literal, Signature};
+use midspan_base::{Arena, Diagnostic, Id, IntType, Kind, Literal, Signature, Span};
 use rustc_hash::FxHashSet;
 
 use self::body::Body;
@@ -35,8 +35,8 @@ use self::problem::{Describer, Problem};
 pub(crate) use self::problem::{Entity, Legend, Place};
 use crate::program::boxed_literal;
 use crate::{
-    Code, Function, Group, GroupInfo, NameId, Origin, Phase, Program, Sig, Simple, Static, Symbol,
-    Unit,
+    Cfg, Code, Function, Group, GroupInfo, NameId, Origin, Phase, Program, Sig, Simple, Static,
+    Symbol, Terminator, Unit,
 };
 
 /// Checks every rule of `docs/flambda.md`, and reports the first that is broken.
@@ -55,6 +55,37 @@ use crate::{
 /// ```
 pub fn validate(program: &Program) -> Result<(), Diagnostic> {
     validate_since(program, Extent::default(), None)
+}
+
+/// Like [`validate`], and checks what an engine needs besides: lowered closures, and no function
+/// or call of more than [`Signature::MAX_WORDS`].
+pub fn validate_for_engine(program: &Program) -> Result<(), Diagnostic> {
+    validate(program)?;
+    if program.phase != Phase::Lowered {
+        let message = "closures must be lowered before code is generated";
+        return Err(Diagnostic::new(message, Span::NONE));
+    }
+    let check = |signature: &Signature, origin: Origin| {
+        let limit = Signature::MAX_WORDS;
+        let counts =
+            [(signature.words().len(), "arguments"), (signature.results().len(), "results")];
+        counts.into_iter().find(|&(words, _)| words > limit).map_or(Ok(()), |(words, what)| {
+            let message = format!("{words} words of {what} are past the limit of {limit}");
+            Err(Diagnostic::new(message, program[origin].span))
+        })
+    };
+    if program.signatures().all(|signature| check(signature, Origin::NONE).is_ok()) {
+        return Ok(());
+    }
+    for (_, function) in program.functions.iter() {
+        check(&program[function.signature], function.origin)?;
+        for &cont in Cfg::new(function).order() {
+            if let Terminator::Apply(apply) = &function[cont].terminator {
+                check(&program[apply.signature], apply.origin)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// How far the tables of a program reached at some time.

@@ -9,6 +9,9 @@ use crate::{FaultKind, Header, Limit, Word};
 pub(super) const LARGE: usize = 4 << 10;
 
 impl Heap {
+    /// The most words that [`Heap::reserve`] can promise.
+    pub const MAX_RESERVED: usize = LARGE;
+
     /// Room for an object in the nursery, if that needs no collection.
     ///
     /// # Safety
@@ -66,11 +69,28 @@ impl Heap {
         } else {
             self.nursery.free.take(words)
         };
-        self.arm_stress();
+        self.arm_stress(0);
         let object = object.expect("there is room after making it");
         // SAFETY: the room was just taken.
         unsafe { object.set_header(header) };
         Ok(object)
+    }
+
+    /// Collects if need be, so that `words` can be taken from the nursery, at most
+    /// [`Heap::MAX_RESERVED`]. The values in `keep` survive.
+    ///
+    /// # Safety
+    /// `roots` and `keep` hold only live values, and between them all that will be used again.
+    pub unsafe fn reserve(
+        &mut self,
+        words: usize,
+        roots: &mut dyn Roots,
+        keep: &mut [Word],
+    ) -> Result<(), FaultKind> {
+        // SAFETY: the caller vouches for the roots.
+        unsafe { self.make_room(words, &mut (roots, keep)) }?;
+        self.arm_stress(words);
+        Ok(())
     }
 
     pub(super) fn over_limit(&self) -> FaultKind {
@@ -102,15 +122,18 @@ impl Heap {
         self.regions.take(words)
     }
 
-    /// A new object that never moves or dies, with the int 0 in each scanned field.
-    pub fn allocate_static(&mut self, header: Header) -> Result<Word, FaultKind> {
-        let object = self.statics.take(header.words())?;
-        // SAFETY: the room was just taken.
-        unsafe {
-            object.set_header(header);
-            header.scanned().for_each(|index| object.init(index, Word::UNIT));
+    /// Copies `objects` to where they never move or die, and gives the address of the first.
+    ///
+    /// # Safety
+    /// They are whole objects, whose scanned fields hold values by the time that the heap is used.
+    pub(crate) unsafe fn place_statics(&mut self, objects: &[u64]) -> Result<*mut Word, FaultKind> {
+        if objects.is_empty() {
+            return Ok(std::ptr::dangling_mut());
         }
-        Ok(object)
+        let start = self.statics.take(objects.len())?.address();
+        // SAFETY: the room was just taken.
+        unsafe { start.copy_from(objects.as_ptr().cast(), objects.len()) };
+        Ok(start)
     }
 
     /// A boxed number.

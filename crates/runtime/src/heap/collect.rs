@@ -76,10 +76,10 @@ impl Heap {
         Ok(())
     }
 
-    /// Under stress, sends the next allocation down the slow path.
-    pub(super) fn arm_stress(&mut self) {
+    /// Under stress, sends the allocation after the next `words` down the slow path.
+    pub(super) fn arm_stress(&mut self, words: usize) {
         if self.schedule.stress.is_some() {
-            self.nursery.free.limit = self.nursery.free.top;
+            self.nursery.free.limit = self.nursery.free.top.wrapping_add(words);
         }
     }
 
@@ -206,7 +206,7 @@ impl Heap {
             self.nursery.poison();
         }
         self.nursery.clear();
-        self.arm_stress();
+        self.arm_stress(0);
         self.objects.drop_dead();
     }
 }

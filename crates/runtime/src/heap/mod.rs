@@ -11,19 +11,20 @@ mod collect;
 mod roots;
 mod space;
 
-use midspan_base::{Name, Tag};
+use std::mem::offset_of;
+
+use midspan_base::Name;
 use rustc_hash::FxHashMap;
 
-use crate::{FaultKind, Header, Limits, Word};
+use crate::{Limits, Word};
 use collect::Schedule;
 use roots::{Objects, Persistent};
 pub use roots::{Root, Roots};
-pub use space::{Bump, RegionMark};
+pub use space::RegionMark;
 use space::{Space, Stack};
 
 /// The memory of one runtime.
 #[derive(Debug)]
-#[repr(C)]
 pub struct Heap {
     nursery: Space,
     regions: Stack,
@@ -63,7 +64,40 @@ pub struct Statistics {
     pub major_collections: u64,
 }
 
+/// Where generated code finds the words of a [`Heap`] that it uses, in bytes from its start.
+#[derive(Clone, Copy, Debug)]
+pub struct HeapLayout {
+    /// The nursery's first free word.
+    pub nursery_top: usize,
+    /// Where its free words end.
+    pub nursery_limit: usize,
+    /// Its first word.
+    pub nursery_start: usize,
+    /// Its size in bytes.
+    pub nursery_bytes: usize,
+    /// The first free word of the newest part of the region stack.
+    pub region_top: usize,
+    /// Where the free words of that part end.
+    pub region_limit: usize,
+    /// The first word of that part.
+    pub region_start: usize,
+    /// [`Statistics::region_words`].
+    pub region_words: usize,
+}
+
 impl Heap {
+    /// Its layout.
+    pub const LAYOUT: HeapLayout = HeapLayout {
+        nursery_top: offset_of!(Self, nursery.free.top),
+        nursery_limit: offset_of!(Self, nursery.free.limit),
+        nursery_start: offset_of!(Self, nursery.start),
+        nursery_bytes: offset_of!(Self, nursery.bytes),
+        region_top: offset_of!(Self, regions.current.free.top),
+        region_limit: offset_of!(Self, regions.current.free.limit),
+        region_start: offset_of!(Self, regions.current.start),
+        region_words: offset_of!(Self, statistics.region_words),
+    };
+
     /// An empty heap, which has taken no memory yet. With `stress`, it collects at every
     /// allocation while that is cheap, and poisons what it frees.
     pub fn new(limits: Limits, stress: bool) -> Self {
@@ -147,11 +181,6 @@ impl Heap {
         self.regions.cut(mark);
     }
 
-    /// A static block of one field, which holds 0.
-    pub fn new_cell(&mut self) -> Result<Word, FaultKind> {
-        self.allocate_static(Header::block(Tag(0), 1))
-    }
-
     /// The cell that holds the export of `unit`, if that has run.
     pub fn export(&self, unit: &str) -> Option<Word> {
         self.exports.get(unit).copied()
@@ -160,8 +189,8 @@ impl Heap {
     /// Makes `cell` the one that holds the export of `unit`.
     ///
     /// # Safety
-    /// `cell` comes from this heap's [`Heap::new_cell`].
-    pub unsafe fn define_export(&mut self, unit: Name, cell: Word) {
+    /// `cell` is a static block of one field.
+    pub(crate) unsafe fn define_export(&mut self, unit: Name, cell: Word) {
         self.exports.insert(unit, cell);
     }
 

@@ -6,12 +6,11 @@ use crate::{FaultKind, Word};
 
 /// The free end of a space. Generated code allocates by moving `top` up, and not past `limit`.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Bump {
+pub(super) struct Bump {
     /// The first free word.
-    pub top: *mut Word,
+    pub(super) top: *mut Word,
     /// Where the free words end.
-    pub limit: *mut Word,
+    pub(super) limit: *mut Word,
 }
 
 impl Bump {
@@ -19,7 +18,7 @@ impl Bump {
 
     /// Room for an object of `words`, if there is any.
     #[inline(always)]
-    pub fn take(&mut self, words: usize) -> Option<Word> {
+    pub(super) fn take(&mut self, words: usize) -> Option<Word> {
         let object = self.top;
         let top = object.wrapping_add(words);
         if top > self.limit {
@@ -32,7 +31,6 @@ impl Bump {
 
 /// A run of objects and the free words after it. Pages are only taken when they are touched.
 #[derive(Debug)]
-#[repr(C)]
 pub(super) struct Space {
     pub(super) free: Bump,
     pub(super) start: *mut Word,
@@ -90,7 +88,6 @@ impl Space {
 
 /// Objects that never move, freed last in, first out: the regions, and the static data.
 #[derive(Debug)]
-#[repr(C)]
 pub(super) struct Stack {
     pub(super) current: Space,
     full: Vec<Space>,

@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 use super::emitter::{Emitter, small_word};
 use crate::assembler::{Label, Operand, Reg};
 use crate::bytecode::Opcode;
-use crate::module::{HostCall, HostId};
 
 type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
 
@@ -113,7 +112,8 @@ impl<'a> Emitter<'a> {
 
     /// A host function has no frame here, so in tail position it is called and then returned from.
     fn host(&mut self, name: NameId, apply: &'a Apply) {
-        let (host, list) = (Operand::Host(self.host_id(name, apply)), self.list(&apply.args));
+        let host = self.out.manifest.host(self.program, name, apply.signature, apply.origin);
+        let (host, list) = (Operand::Host(host), self.list(&apply.args));
         if apply.returns.is_some() {
             return self.finish_call(
                 Opcode::Host,
@@ -125,17 +125,6 @@ impl<'a> Emitter<'a> {
         let site = Operand::Site { result, frame: self.frame(), handler: None };
         self.emit(Opcode::Host, &[host, Operand::List(&list), site]);
         self.emit(Opcode::Return, &[Operand::Reg(result)]);
-    }
-
-    fn host_id(&mut self, name: NameId, apply: &Apply) -> HostId {
-        let (program, out) = (self.program, &mut *self.out);
-        *out.host_ids.entry((name, apply.signature)).or_insert_with(|| {
-            out.hosts.alloc(HostCall {
-                name: program[name].clone(),
-                signature: program[apply.signature].clone(),
-                span: program[apply.origin].span,
-            })
-        })
     }
 
     pub(super) fn give_back(&mut self, results: &[Simple]) {

@@ -3,19 +3,19 @@
 //! A frame is the allocated registers and then one word for the callee's return address.
 //! Temporaries, which last for one instruction, start at that word.
 
-use midspan_base::{Diagnostic, IdMap, Kind};
+use midspan_base::{IdMap, Kind};
 use midspan_flambda::{
-    Binding, Cfg, Code, Cont, Function, Origin, Program, Simple, Terminator, Unwind, Var,
+    Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, Simple, Terminator,
+    Unwind, Var,
 };
 use midspan_runtime::Word;
 use smallvec::SmallVec;
 
-use super::intervals::Intervals;
+use super::Output;
 use super::registers::{Registers, SCRATCH};
-use super::{Output, check_arguments};
 use crate::assembler::{Label, Operand, Reg};
 use crate::bytecode::{GUARANTEED_WORDS, Opcode};
-use crate::module::{FunctionInfo, Position, Site};
+use crate::module::{FunctionInfo, Site};
 
 pub(super) struct Emitter<'a> {
     pub(super) program: &'a Program,
@@ -39,13 +39,8 @@ pub(super) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub(super) fn function(
-        program: &'a Program,
-        code: Code,
-        out: &'a mut Output,
-    ) -> Result<FunctionInfo, Diagnostic> {
+    pub(super) fn function(program: &'a Program, code: Code, out: &'a mut Output) -> FunctionInfo {
         let function = &program[code];
-        check_arguments(function[Cont::ENTRY].params.len(), program[function.origin].span)?;
         let cfg = Cfg::new(function);
         let live = Intervals::new(function, &cfg);
         let mut this = Self {
@@ -66,11 +61,11 @@ impl<'a> Emitter<'a> {
         let layout = this.layout(&cfg);
         for (index, &cont) in layout.iter().enumerate() {
             this.next = layout.get(index + 1).map(|&next| this.labels[next]);
-            this.continuation(cont)?;
+            this.continuation(cont);
         }
         this.next = None;
         this.landing_pads();
-        Ok(this.describe(entry))
+        this.describe(entry)
     }
 
     fn prologue(&mut self) -> u32 {
@@ -120,7 +115,7 @@ impl<'a> Emitter<'a> {
             .then_some(jump.to)
     }
 
-    fn continuation(&mut self, id: Cont) -> Result<(), Diagnostic> {
+    fn continuation(&mut self, id: Cont) {
         self.out.asm.place(self.labels[id]);
         let cont = &self.function[id];
         let start = self.live.starts[id];
@@ -138,7 +133,6 @@ impl<'a> Emitter<'a> {
             }
             Terminator::If(..) | Terminator::Switch(_) => self.branch(id),
             Terminator::Apply(apply) => {
-                check_arguments(apply.args.len(), self.program[apply.origin].span)?;
                 self.site(at, apply.origin);
                 self.apply(apply);
             }
@@ -153,7 +147,6 @@ impl<'a> Emitter<'a> {
                 self.emit(Opcode::Invalid, &[Operand::Imm(message)]);
             }
         }
-        Ok(())
     }
 
     fn describe(self, entry: u32) -> FunctionInfo {
@@ -163,7 +156,7 @@ impl<'a> Emitter<'a> {
             (self.function[var].kind == Kind::Value && spans_a_site).then_some((live, reg?))
         });
         FunctionInfo {
-            name: self.function.name.map(|name| self.program[name].clone()),
+            name: self.function.name,
             origin: self.function.origin,
             entry,
             end: self.out.asm.offset(),

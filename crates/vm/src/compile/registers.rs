@@ -5,11 +5,9 @@
 use std::ops::Range;
 
 use midspan_base::{Id, IdMap};
-use midspan_flambda::{Cfg, Cont, Function, Simple, Terminator, Var};
+use midspan_flambda::{Cfg, Cont, Function, Intervals, Position, Simple, Terminator, Var};
 
-use super::intervals::Intervals;
 use crate::assembler::Reg;
-use crate::module::Position;
 
 /// Never allocated: a function too large for one-unit registers reaches the rest through these.
 pub(super) const SCRATCH: Range<u32> = 0xfff8..0x1_0000;

@@ -147,10 +147,9 @@ impl Machine {
             }
             let call = self.stubs.signature(id);
             let function = self.stubs.signature(code_of(callee).signature());
-            if !fits(&function, &call) {
+            if let Err(fault) = FaultKind::check_call(&function, &call) {
                 self.pop_frame();
-                let (function, call) = (Box::new((*function).clone()), Box::new((*call).clone()));
-                return Err(FaultKind::WrongSignature { function, call }.into());
+                return Err(fault.into());
             }
             if call.arity() < function.arity() {
                 return self.make_partial(heap, callee, &function, &call);
@@ -313,14 +312,4 @@ impl Machine {
             Ok(())
         }
     }
-}
-
-/// Whether the groups that both have agree, and each result is what the other side expects.
-fn fits(function: &Signature, call: &Signature) -> bool {
-    let results_fit = match call.arity().cmp(&function.arity()) {
-        std::cmp::Ordering::Less => call.results() == [Kind::Value],
-        std::cmp::Ordering::Equal => call.results() == function.results(),
-        std::cmp::Ordering::Greater => function.results() == [Kind::Value],
-    };
-    results_fit && function.groups().zip(call.groups()).all(|(ours, theirs)| ours == theirs)
 }

@@ -138,6 +138,6 @@ impl Machine {
             usize::try_from(message).ok().map(<midspan_flambda::NameId as midspan_base::Id>::new);
         let message =
             self.site(self.pc).zip(name).map(|((module, _), name)| module.tables[name].clone());
-        FaultKind::Invalid(message.unwrap_or_else(|| "unreachable code was reached".into())).into()
+        FaultKind::invalid(message).into()
     }
 }

@@ -24,7 +24,6 @@ use midspan_runtime::{
 
 use crate::bytecode::Pc;
 use load::Image;
-pub(crate) use load::Initialiser;
 use stack::{RootMaps, Stack};
 use stubs::Stubs;
 use unwind::Trace;
@@ -198,7 +197,7 @@ impl Engine for Machine {
         callee: Word,
         args: &[Word],
     ) -> Result<Word, Unwind> {
-        if args.len() > crate::bytecode::MAX_ARGUMENTS {
+        if args.len() > Signature::MAX_WORDS {
             return Err(midspan_runtime::Fault::new("too many arguments for one call").into());
         }
         let signature = self.stubs.uniform(args.len());

@@ -70,7 +70,10 @@ impl Machine {
         let Some(observer) = &mut self.watch.observer else { return };
         if starts {
             self.watch.entered.push(frame);
-            observer.enter(&Frame::new(function.name.clone(), module.tables[function.origin].span));
+            observer.enter(&Frame::new(
+                module.name(function.name),
+                module.tables[function.origin].span,
+            ));
         }
         observer.step(&Step { module: &module, offset });
     }

@@ -4,23 +4,41 @@
 //! map too: wherever it covers, the definition has run, and every path from there stayed inside it.
 
 use midspan_base::IdMap;
-use midspan_flambda::{Cfg, Cont, Function, Simple, Var};
 
-use crate::module::{Interval, Position};
+use crate::{Cfg, Cont, Function, Simple, Var};
 
+/// A step in a function, counted along [`Cfg::order`].
+pub type Position = u32;
+
+/// From a variable's definition to its last use.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interval {
+    /// The definition.
+    pub start: Position,
+    /// The last use.
+    pub end: Position,
+}
+
+/// The interval of each variable of a function.
+///
 /// A continuation's parameters are at its start, and each binding one further. Its terminator takes
 /// two positions: what a handler is passed is used at the second, after the call.
-pub(super) struct Intervals {
-    pub(super) of: IdMap<Var, Interval>,
-    pub(super) uses: IdMap<Var, u32>,
-    pub(super) starts: IdMap<Cont, Position>,
-    pub(super) end: Position,
+pub struct Intervals {
+    /// The intervals. A region that an allocation or a call names does not count as used.
+    pub of: IdMap<Var, Interval>,
+    /// How often each variable is used.
+    pub uses: IdMap<Var, u32>,
+    /// Where each continuation starts.
+    pub starts: IdMap<Cont, Position>,
+    /// The number of positions.
+    pub end: Position,
     /// The most operands that one binding or terminator has.
-    pub(super) widest: usize,
+    pub widest: usize,
 }
 
 impl Intervals {
-    pub(super) fn new(function: &Function, cfg: &Cfg) -> Self {
+    /// Analyses `function`, which is valid.
+    pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let mut this = Self {
             of: IdMap::filled(function.vars.len(), Interval::default()),
             uses: IdMap::filled(function.vars.len(), 0),

@@ -1,0 +1,194 @@
+//! Making objects. One test of the nursery serves a run of allocations, and its top is in the
+//! pinned register.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use midspan_base::{Elements, Kind, Prim};
+use midspan_flambda::{Binding, Op, Origin};
+use midspan_runtime::{Header, Heap, ThunkState};
+
+use super::body::Body;
+use super::emitter::{Emitter, Purpose, Safepoint, Values, WORD, word};
+use super::slots::SlotSet;
+use super::{Routine, Target};
+use crate::convention::Service;
+
+/// Words of the nursery that are taken, and not yet all objects. No collection comes until they are.
+#[derive(Clone, Copy)]
+pub(super) struct Reserved {
+    start: Value,
+    used: usize,
+    words: usize,
+}
+
+fn bytes(words: usize) -> i64 {
+    words as i64 * i64::from(WORD)
+}
+
+impl Emitter {
+    /// The nursery's top, where it would be after `words`, and whether that is too far.
+    pub(super) fn bump(&mut self, words: usize) -> (Value, Value, Value) {
+        let top = self.ins().get_pinned_reg(I64);
+        let (end, heap) = (self.ins().iadd_imm_s(top, bytes(words)), self.address(Target::Heap));
+        let limit = self.load(I64, heap, Heap::LAYOUT.nursery_limit);
+        (top, end, self.ins().icmp(IntCC::UnsignedGreaterThan, end, limit))
+    }
+
+    pub(super) fn set_header(&mut self, object: Value, header: Header) {
+        let header = self.constant(header.0);
+        self.store(header, object, 0);
+    }
+}
+
+impl Body<'_> {
+    /// The header of the object that `binding` makes of its operands, if it does.
+    pub(super) fn header_of(&self, binding: &Binding) -> Option<Header> {
+        let count = binding.args.len();
+        Some(match binding.op {
+            Op::Prim(Prim::Box(boxed)) => Header::boxed(boxed),
+            Op::Prim(Prim::MakeBlock(tag, _)) => Header::block(tag, count),
+            Op::Prim(Prim::MakeFloats(_)) => Header::floats(count),
+            Op::MakeThunk => Header::thunk(ThunkState::Pending),
+            Op::Record(_) => {
+                let is_value = |&&arg: &&_| self.function.kind(arg) == Kind::Value;
+                let values = binding.args.iter().filter(is_value).count();
+                let unboxed =
+                    u16::try_from(count - values).expect("the validator limits unboxed words");
+                Header::closure(unboxed, values)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The words of the nursery that `binding` is sure to take, or `None` if it calls the runtime.
+    fn demand(&self, binding: &Binding) -> Option<usize> {
+        use Prim::{BytesOrder, Get, NewArray, NewBytes};
+        if let Op::Prim(NewArray(_) | NewBytes | BytesOrder | Get(Elements::Either, _)) = binding.op
+        {
+            return None;
+        }
+        let header = self.header_of(binding).filter(|_| binding.region.is_none());
+        Some(header.map_or(0, Header::words)).filter(|&words| words <= Heap::MAX_RESERVED)
+    }
+
+    /// If the first of `bindings` starts a run of allocations, takes the room for them all.
+    pub(super) fn reserve(&mut self, bindings: &[Binding], live: SlotSet) {
+        if self.reserved.is_some() || self.demand(&bindings[0]).is_none_or(|words| words == 0) {
+            return;
+        }
+        let demands = bindings.iter().map_while(|binding| self.demand(binding));
+        let sums = demands.scan(0, |sum, words| {
+            *sum += words;
+            Some(*sum).filter(|&sum| sum <= Heap::MAX_RESERVED)
+        });
+        let words = sums.last().expect("the first one fits");
+        let start = self.take_nursery(words, live, bindings[0].origin);
+        self.reserved = Some(Reserved { start, used: 0, words });
+    }
+
+    /// The start of `words` of the nursery. What is `live` survives the collection that may take.
+    pub(super) fn take_nursery(&mut self, words: usize, live: SlotSet, origin: Origin) -> Value {
+        let (top, end, is_full) = self.out.bump(words);
+        self.out.ins().set_pinned_reg(end);
+        let full = self.out.cold_block();
+        self.out.leave_if(is_full, full);
+        let roomy = self.edge([top.into()]);
+
+        // Roots that only registers hold go by way of the state, so that they need no frame.
+        self.out.block = full;
+        self.out.ins().set_pinned_reg(top);
+        let moving = live & self.now.roots & self.now.held();
+        let loose = moving - self.now.saved;
+        let request = [words, loose.iter().count()].map(|number| self.out.constant(number as u64));
+        let kept = loose.iter().map(|slot| self.fetch(slot).word);
+        let operands: Values = request.into_iter().chain(kept).collect();
+        let safepoint = self.safepoint(live & self.now.saved, origin);
+        self.out.interlude(Service::Collect, &operands, safepoint);
+        self.now.keep(live - moving);
+        let state = self.out.address(Target::State);
+        for (at, slot) in (request.len()..).zip(loose.iter()) {
+            let moved = self.out.load(I64, state, word(at));
+            self.now.hold(slot, moved.into());
+        }
+        moving.iter().for_each(|slot| _ = self.fetch(slot));
+        let top = self.out.ins().get_pinned_reg(I64);
+        let end = self.out.ins().iadd_imm_s(top, bytes(words));
+        self.out.ins().set_pinned_reg(end);
+        let collected = self.edge([top.into()]);
+        self.merge(vec![roomy, collected], live)[0].word
+    }
+
+    /// Makes the object of `binding`, before which `live` is.
+    pub(super) fn object(&mut self, binding: &Binding, header: Header, live: SlotSet) -> Value {
+        let (base, offset, header) = if binding.region.is_some() {
+            (self.take_region(header, binding.origin), 0, header.local())
+        } else if let Some(Reserved { start, used, words }) = self.reserved {
+            let rest = Reserved { start, used: used + header.words(), words };
+            self.reserved = Some(rest).filter(|rest| rest.used < words);
+            (start, bytes(used), header)
+        } else {
+            let request = self.out.constant(header.0);
+            let safepoint = self.before_call(live, binding.origin);
+            (self.out.service(Service::Allocate, &[request], safepoint), 0, header)
+        };
+        let mut offsets = (offset..).step_by(WORD as usize);
+        let mut push =
+            |out: &mut Emitter, word| out.store(word, base, offsets.next().unwrap_or_default());
+        let header = self.out.constant(header.0);
+        push(&mut self.out, header);
+        if let Op::Record(code) = binding.op {
+            let code = self.out.code(Target::Routine(Routine::Function(code)));
+            push(&mut self.out, code);
+        }
+        for &arg in &binding.args {
+            let field = self.word(arg);
+            push(&mut self.out, field);
+        }
+        if offset == 0 { base } else { self.out.ins().iadd_imm_s(base, offset) }
+    }
+
+    /// Room for an object in the innermost region.
+    fn take_region(&mut self, header: Header, origin: Origin) -> Value {
+        let (out, layout) = (&mut self.out, Heap::LAYOUT);
+        let (full, join) = (out.cold_block(), out.new_block());
+        let heap = out.address(Target::Heap);
+        let top = out.load(I64, heap, layout.region_top);
+        let end = out.ins().iadd_imm_s(top, bytes(header.words()));
+        let limit = out.load(I64, heap, layout.region_limit);
+        let is_full = out.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+        out.leave_if(is_full, full);
+        out.store(end, heap, layout.region_top);
+        let count = out.load(I64, heap, layout.region_words);
+        let count = out.ins().iadd_imm_s(count, header.words() as i64);
+        out.store(count, heap, layout.region_words);
+        out.jump(join, &[top]);
+
+        out.block = full;
+        let request = out.constant(header.0);
+        out.interlude(Service::AllocateLocal, &[request], Safepoint::dead(Purpose::Source(origin)));
+        let state = out.address(Target::State);
+        let object = out.load(I64, state, word(0));
+        out.jump(join, &[object]);
+        out.block = join;
+        out.param(join, I64)
+    }
+
+    pub(super) fn begin_region(&mut self) -> Value {
+        let heap = self.out.address(Target::Heap);
+        self.out.load(I64, heap, Heap::LAYOUT.region_top)
+    }
+
+    /// Cuts the region stack back to `mark`, which Rust does unless that is in its newest part.
+    pub(super) fn end_region(&mut self, mark: Value, origin: Origin) {
+        let (out, layout) = (&mut self.out, Heap::LAYOUT);
+        let heap = out.address(Target::Heap);
+        let [start, top] =
+            [layout.region_start, layout.region_top].map(|at| out.load(I64, heap, at));
+        let [kept, used] = [mark, top].map(|address| out.ins().isub(address, start));
+        let elsewhere = out.ins().icmp(IntCC::UnsignedGreaterThan, kept, used);
+        let safepoint = Safepoint::dead(Purpose::Source(origin));
+        out.rarely(elsewhere, |out| out.interlude(Service::EndRegion, &[mark], safepoint));
+        out.store(mark, heap, layout.region_top);
+    }
+}

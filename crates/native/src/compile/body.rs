@@ -1,0 +1,186 @@
+//! Translates a function, one continuation at a time in the order of its graph.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, StackSlot};
+use midspan_base::IdMap;
+use midspan_flambda::{Cfg, Code, Cont, Function, Program, Simple, Terminator, Var};
+use midspan_runtime::Word;
+
+use super::Target;
+use super::allocate::Reserved;
+use super::emitter::{Clif, Emitter, Purpose, WORD, type_of};
+use super::joins::Entrance;
+use super::slots::{Slot, Slots};
+use super::values::Whereabouts;
+use crate::convention::Service;
+
+pub(super) struct Body<'a> {
+    pub(super) program: &'a Program,
+    pub(super) function: &'a Function,
+    pub(super) slots: Slots,
+    pub(super) out: Emitter,
+    pub(super) now: Whereabouts,
+    pub(super) entrances: IdMap<Cont, Entrance>,
+    /// The slots that have a word of the frame, in the order of those words.
+    pub(super) placed: Vec<Slot>,
+    /// The crowd that the collector does not scan.
+    pub(super) unrooted: StackSlot,
+    pub(super) reserved: Option<Reserved>,
+    /// The variables that are a handler's exception.
+    caught: IdMap<Var, bool>,
+}
+
+pub(super) fn translate(program: &Program, code: Code) -> Clif {
+    let function = &program[code];
+    let cfg = Cfg::new(function);
+    let params: Vec<_> =
+        function[Cont::ENTRY].params.iter().copied().chain(function.closure).collect();
+    let types: Vec<_> = params.iter().map(|&param| type_of(function[param].kind)).collect();
+    let results = program[function.signature].results();
+    let results: Vec<_> = results.iter().map(|&kind| type_of(kind)).collect();
+    let (mut out, args) = Emitter::new(&types, &results);
+    let mut body = Body {
+        program,
+        function,
+        slots: Slots::new(function, &cfg),
+        unrooted: Emitter::area(&mut out.clif.function),
+        out,
+        now: Whereabouts::default(),
+        entrances: function.conts.iter().map(|_| Entrance::Ahead(Vec::new())).collect(),
+        placed: Vec::new(),
+        reserved: None,
+        caught: IdMap::filled(function.vars.len(), false),
+    };
+    body.clear_crowd();
+    params.into_iter().zip(args).for_each(|(param, arg)| body.define(param, arg));
+    for handler in cfg.order().iter().filter_map(|&cont| function[cont].terminator.pushed()) {
+        body.caught[function[handler].params[0]] = true;
+        // An overflow skips this function's handlers, so it must come before any is pushed.
+        body.check_stack(function.origin);
+    }
+    body.continuation(Cont::ENTRY);
+    for &cont in &cfg.order()[1..] {
+        if body.arrive(cont, cfg.is_loop_header(cont)) {
+            body.continuation(cont);
+        }
+    }
+    body.out.clif
+}
+
+impl Body<'_> {
+    /// Fills the scanned crowd with ints, so that it holds only values from now on.
+    fn clear_crowd(&mut self) {
+        let (out, words) = (&mut self.out, self.slots.rooted);
+        if words == 0 {
+            return;
+        }
+        let crowd = out.clif.crowd;
+        out.widen(crowd, words);
+        let start = out.ins().stack_addr(I64, crowd, 0);
+        let end = out.ins().iadd_imm_s(start, i64::from(words) * i64::from(WORD));
+        let round = out.new_block();
+        let at = out.param(round, I64);
+        out.jump(round, &[start]);
+        out.block = round;
+        let unit = out.constant(Word::UNIT.0);
+        out.store(unit, at, 0);
+        let next = out.ins().iadd_imm_s(at, i64::from(WORD));
+        let (more, done) = (out.ins().icmp(IntCC::NotEqual, next, end), out.new_block());
+        out.ins().brif(more, round, &[next.into()], done, &[]);
+        out.block = done;
+    }
+
+    /// Starts `cont` and defines its parameters, unless nothing goes there.
+    fn arrive(&mut self, cont: Cont, is_loop: bool) -> bool {
+        let Entrance::Ahead(edges) = &mut self.entrances[cont] else {
+            unreachable!("a continuation is translated once")
+        };
+        let edges = std::mem::take(edges);
+        if edges.is_empty() {
+            return false;
+        }
+        self.out.cold = self.slots.is_cold[cont] && !self.slots.is_cold[Cont::ENTRY];
+        let mut args = self.merge(edges, self.slots.live_in[cont]);
+        if self.out.cold {
+            self.out.clif.function.layout.set_cold(self.out.block);
+        }
+        if is_loop {
+            if self.slots.loops[cont].calls {
+                self.check_stack(self.function.origin);
+            }
+            args = self.start_loop(cont, &args);
+        }
+        self.function[cont]
+            .params
+            .iter()
+            .zip(args)
+            .for_each(|(&param, arg)| self.define(param, arg));
+        true
+    }
+
+    fn continuation(&mut self, id: Cont) {
+        let cont = &self.function[id];
+        let live_out = self.slots.live_out(&cont.terminator);
+        let mut live =
+            vec![live_out | self.slots.operands(&cont.terminator); cont.bindings.len() + 1];
+        for (at, binding) in cont.bindings.iter().enumerate().rev() {
+            live[at] = self.slots.live_before(binding, live[at + 1]);
+        }
+        for (at, binding) in cont.bindings.iter().enumerate() {
+            self.reserve(&cont.bindings[at..], live[at]);
+            let result =
+                self.operation(binding, live[at], live[at + 1] - self.slots.of(binding.var));
+            self.now.keep(live[at + 1]);
+            self.define(binding.var, result);
+        }
+        match &cont.terminator {
+            Terminator::Jump(jump) => self.jump(jump.to, &jump.args),
+            &Terminator::If(condition, then, otherwise) => {
+                let truth = self.truth(condition);
+                let blocks = [(); 2].map(|()| self.out.new_block());
+                self.out.ins().brif(truth, blocks[0], &[], blocks[1], &[]);
+                self.branches([then, otherwise].into_iter().zip(blocks));
+            }
+            Terminator::Switch(switch) => self.switch(switch),
+            Terminator::Apply(apply) => self.apply(apply, live_out),
+            Terminator::Return(results) => {
+                let results = self.words(results);
+                self.out.give_back(&results);
+            }
+            Terminator::Raise(exception, Some(unwind), _) => {
+                self.jump(unwind.handler, &[&[*exception], &unwind.extra[..]].concat());
+            }
+            &Terminator::Raise(exception, None, origin) => {
+                let again = exception.as_var().is_some_and(|var| self.caught[var]);
+                let exception = self.word(exception);
+                let service = if again { Service::Reraise } else { Service::Raise };
+                self.out.fail(service, exception, Purpose::Source(origin));
+            }
+            &Terminator::Invalid(message, origin) => {
+                let message = match message {
+                    Some(message) => self.out.address(Target::Message(message)),
+                    None => self.out.constant(u64::MAX),
+                };
+                self.out.fail(Service::Invalid, message, Purpose::Source(origin));
+            }
+        }
+    }
+
+    fn jump(&mut self, to: Cont, args: &[Simple]) {
+        let args: Vec<_> = args.iter().map(|&arg| self.operand(arg)).collect();
+        self.go_to(to, args);
+    }
+
+    /// Has each of the blocks that the current one has branched to go to its continuation.
+    pub(super) fn branches(
+        &mut self,
+        targets: impl Iterator<Item = (Cont, cranelift_codegen::ir::Block)>,
+    ) {
+        let before = self.now.clone();
+        for (target, block) in targets {
+            (self.out.block, self.now) = (block, before.clone());
+            self.go_to(target, []);
+        }
+    }
+}

@@ -1,0 +1,415 @@
+//! Writes the CLIF of one routine: blocks, addresses, its frame, and calls with their sites.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{
+    self, AbiParam, Block, BlockArg, BlockCall, DataFlowGraph, ExceptionTableData,
+    ExceptionTableItem, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, Inst,
+    InstBuilder, InstBuilderBase, InstructionData, MemFlagsData, SigRef, SourceLoc, StackSlot,
+    StackSlotData, StackSlotKind, Type, UserExternalName, Value,
+};
+use cranelift_codegen::isa::CallConv;
+use midspan_base::Kind;
+use midspan_flambda::Origin;
+use midspan_runtime::Word;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Target;
+use crate::convention::{Places, REGISTERS, Service, State};
+
+pub(super) type Values = SmallVec<[Value; 6]>;
+
+pub(super) const WORD: i32 = size_of::<Word>() as i32;
+/// Whatever code loads or stores is there. x86-64 does not mind how it is aligned.
+pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
+
+/// The type that holds a word of `kind`. An `i32` is kept sign-extended, as the runtime has it.
+pub(super) fn type_of(kind: Kind) -> Type {
+    if kind == Kind::F64 { F64 } else { I64 }
+}
+
+/// A routine's CLIF.
+pub(super) struct Clif {
+    pub(super) function: ir::Function,
+    /// What each external name stands for.
+    pub(super) targets: Vec<Target>,
+    /// A call's source location is its index here.
+    pub(super) safepoints: Vec<Safepoint>,
+    /// The words of the frame that a safepoint can name one by one.
+    pub(super) slots: StackSlot,
+    /// The words of the frame that always hold values.
+    pub(super) crowd: StackSlot,
+}
+
+/// What is known of a call's site before there is code.
+#[derive(Clone, Copy)]
+pub(super) struct Safepoint {
+    /// Which slots hold values, or `None` if a collection there has no use for the frame.
+    pub(super) roots: Option<u64>,
+    pub(super) purpose: Purpose,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Source(Origin),
+    Stub,
+    Forcing,
+}
+
+impl Safepoint {
+    pub(super) fn dead(purpose: Purpose) -> Self {
+        Self { roots: None, purpose }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Callee {
+    Known(Target),
+    At(Value),
+}
+
+pub(super) struct Emitter {
+    pub(super) clif: Clif,
+    /// The block that instructions go to the end of.
+    pub(super) block: Block,
+    /// Whether new blocks are rarely reached.
+    pub(super) cold: bool,
+    results: SmallVec<[Type; 2]>,
+    functions: FxHashMap<Target, FuncRef>,
+    globals: FxHashMap<Target, GlobalValue>,
+}
+
+/// Appends one instruction.
+pub(super) struct Append<'a>(&'a mut ir::Function, Block);
+
+impl<'a> InstBuilderBase<'a> for Append<'a> {
+    fn data_flow_graph(&self) -> &DataFlowGraph {
+        &self.0.dfg
+    }
+
+    fn data_flow_graph_mut(&mut self) -> &mut DataFlowGraph {
+        &mut self.0.dfg
+    }
+
+    fn build(mut self, data: InstructionData, ty: Type) -> (Inst, &'a mut DataFlowGraph) {
+        (self.build_aux_inst(data, ty), &mut self.0.dfg)
+    }
+
+    fn build_aux_inst(&mut self, data: InstructionData, ty: Type) -> Inst {
+        let inst = self.0.dfg.make_inst(data);
+        self.0.dfg.make_inst_results(inst, ty);
+        self.0.layout.append_inst(inst, self.1);
+        inst
+    }
+}
+
+/// The types among `types` that get a register.
+fn in_registers(types: &[Type]) -> Vec<AbiParam> {
+    let mut places = Places::default();
+    types
+        .iter()
+        .filter(|&&ty| places.next(ty == F64) < REGISTERS)
+        .map(|&ty| AbiParam::new(ty))
+        .collect()
+}
+
+fn signature(params: &[Type], results: &[Type]) -> ir::Signature {
+    let (params, returns) = (in_registers(params), in_registers(results));
+    ir::Signature { params, returns, call_conv: CallConv::Tail }
+}
+
+impl Emitter {
+    /// Starts a routine, and gives its parameters.
+    pub(super) fn new(params: &[Type], results: &[Type]) -> (Self, Values) {
+        let mut function = ir::Function::new();
+        function.signature = signature(params, results);
+        let block = function.dfg.make_block();
+        function.layout.append_block(block);
+        let [slots, crowd] = [(); 2].map(|()| Self::area(&mut function));
+        let clif = Clif { function, targets: Vec::new(), safepoints: Vec::new(), slots, crowd };
+        let (functions, globals) = Default::default();
+        let mut this =
+            Self { clif, block, cold: false, results: results.into(), functions, globals };
+        let received = in_registers(params).into_iter();
+        let received = received.map(|param| this.param(block, param.value_type)).collect();
+        let params = this.receive(params, received);
+        (this, params)
+    }
+
+    /// A part of the frame, which grows as it is used.
+    pub(super) fn area(function: &mut ir::Function) -> StackSlot {
+        function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 3))
+    }
+
+    pub(super) fn ins(&mut self) -> Append<'_> {
+        Append(&mut self.clif.function, self.block)
+    }
+
+    pub(super) fn type_of(&self, value: Value) -> Type {
+        self.clif.function.dfg.value_type(value)
+    }
+
+    pub(super) fn constant(&mut self, word: u64) -> Value {
+        self.ins().iconst(I64, word as i64)
+    }
+
+    pub(super) fn load(&mut self, ty: Type, base: Value, offset: impl TryInto<i32>) -> Value {
+        self.ins().load(ty, MEMORY, base, offset.try_into().ok().expect("the offset is small"))
+    }
+
+    pub(super) fn store(&mut self, value: Value, base: Value, offset: impl TryInto<i32>) {
+        self.ins().store(MEMORY, value, base, offset.try_into().ok().expect("the offset is small"));
+    }
+
+    pub(super) fn load_frame(&mut self, ty: Type, area: StackSlot, index: u32) -> Value {
+        self.ins().stack_load(I64, ty, area, index as i32 * WORD)
+    }
+
+    pub(super) fn store_frame(&mut self, value: Value, area: StackSlot, index: u32) {
+        self.widen(area, index + 1);
+        self.ins().stack_store(I64, value, area, index as i32 * WORD);
+    }
+
+    pub(super) fn widen(&mut self, area: StackSlot, words: u32) {
+        let size = &mut self.clif.function.sized_stack_slots[area].size;
+        *size = (*size).max(words * WORD as u32);
+    }
+
+    /// Stores `values` in the state's words, from the first on.
+    pub(super) fn store_words(&mut self, values: &[Value]) {
+        if !values.is_empty() {
+            let state = self.address(Target::State);
+            values.iter().enumerate().for_each(|(at, &value)| self.store(value, state, word(at)));
+        }
+    }
+
+    pub(super) fn new_block(&mut self) -> Block {
+        let block = self.clif.function.dfg.make_block();
+        self.clif.function.layout.append_block(block);
+        if self.cold {
+            self.clif.function.layout.set_cold(block);
+        }
+        block
+    }
+
+    pub(super) fn cold_block(&mut self) -> Block {
+        let block = self.new_block();
+        self.clif.function.layout.set_cold(block);
+        block
+    }
+
+    pub(super) fn param(&mut self, block: Block, ty: Type) -> Value {
+        self.clif.function.dfg.append_block_param(block, ty)
+    }
+
+    pub(super) fn jump(&mut self, to: Block, args: &[Value]) {
+        let args: SmallVec<[_; 8]> = args.iter().map(|&arg| BlockArg::Value(arg)).collect();
+        self.ins().jump(to, &args);
+    }
+
+    /// Goes to `away` if `condition` holds, and otherwise on in a new block.
+    pub(super) fn leave_if(&mut self, condition: Value, away: Block) {
+        let next = self.new_block();
+        self.ins().brif(condition, away, &[], next, &[]);
+        self.block = next;
+    }
+
+    /// Runs `rare` in a cold block if `condition` holds, and goes on either way.
+    pub(super) fn rarely(&mut self, condition: Value, rare: impl FnOnce(&mut Self)) {
+        let away = self.cold_block();
+        self.leave_if(condition, away);
+        let next = std::mem::replace(&mut self.block, away);
+        rare(self);
+        self.jump(next, &[]);
+        self.block = next;
+    }
+
+    pub(super) fn is_int(&mut self, value: Value) -> Value {
+        let bit = self.ins().band_imm_s(value, 1);
+        self.ins().icmp_imm_s(IntCC::NotEqual, bit, 0)
+    }
+
+    fn name(&mut self, target: Target) -> ExternalName {
+        let name = UserExternalName::new(0, self.clif.targets.len() as u32);
+        self.clif.targets.push(target);
+        ExternalName::user(self.clif.function.declare_imported_user_function(name))
+    }
+
+    /// The word that a runtime gives `target`, which is not code.
+    pub(super) fn address(&mut self, target: Target) -> Value {
+        let global = self.globals.get(&target).copied().unwrap_or_else(|| {
+            let name = self.name(target);
+            let data =
+                GlobalValueData::Symbol { name, offset: 0.into(), colocated: false, tls: false };
+            self.clif.function.create_global_value(data)
+        });
+        self.globals.insert(target, global);
+        self.ins().symbol_value(I64, global)
+    }
+
+    /// The address of a routine.
+    pub(super) fn code(&mut self, target: Target) -> Value {
+        let function = self.function(target, signature(&[], &[]));
+        self.ins().func_addr(I64, function)
+    }
+
+    fn function(&mut self, target: Target, signature: ir::Signature) -> FuncRef {
+        let dfg = &self.clif.function.dfg;
+        let fits = |known: &&FuncRef| dfg.signatures[dfg.ext_funcs[**known].signature] == signature;
+        if let Some(&known) = self.functions.get(&target).filter(fits) {
+            return known;
+        }
+        let (name, signature) = (self.name(target), self.clif.function.import_signature(signature));
+        let data = ExtFuncData { name, signature, colocated: true, patchable: false };
+        let function = self.clif.function.import_function(data);
+        self.functions.insert(target, function);
+        function
+    }
+
+    /// Stores the words that get no register, and gives the others.
+    fn send(&mut self, words: &[Value]) -> Values {
+        let (mut places, mut state, mut sent) = (Places::default(), None, Values::new());
+        for &value in words {
+            match places.next(self.type_of(value) == F64) {
+                ..REGISTERS => sent.push(value),
+                place => {
+                    let state = *state.get_or_insert_with(|| self.address(Target::State));
+                    self.store(value, state, word(place));
+                }
+            }
+        }
+        sent
+    }
+
+    /// Words of `types`, given those of them that came in registers.
+    fn receive(&mut self, types: &[Type], registers: Values) -> Values {
+        let (mut places, mut state, mut registers) =
+            (Places::default(), None, registers.into_iter());
+        let receive = |&ty: &Type| match places.next(ty == F64) {
+            ..REGISTERS => registers.next().expect("the signature has this register"),
+            place => {
+                let state = *state.get_or_insert_with(|| self.address(Target::State));
+                self.load(ty, state, word(place))
+            }
+        };
+        types.iter().map(receive).collect()
+    }
+
+    pub(super) fn give_back(&mut self, results: &[Value]) {
+        let results = self.send(results);
+        self.ins().return_(&results);
+    }
+
+    fn signature_of(&self, args: &[Value], results: &[Type]) -> ir::Signature {
+        let params: SmallVec<[_; 8]> = args.iter().map(|&arg| self.type_of(arg)).collect();
+        signature(&params, results)
+    }
+
+    pub(super) fn tail_call(&mut self, callee: Callee, args: &[Value]) {
+        let args = self.send(args);
+        let signature = self.signature_of(&args, &self.results);
+        match callee {
+            Callee::Known(target) => {
+                let function = self.function(target, signature);
+                self.ins().return_call(function, &args)
+            }
+            Callee::At(code) => {
+                let signature = self.clif.function.import_signature(signature);
+                self.ins().return_call_indirect(signature, code, &args)
+            }
+        };
+    }
+
+    /// A call. An exception goes to `handler`, whose one parameter it is.
+    pub(super) fn call(
+        &mut self,
+        callee: Callee,
+        (args, results): (&[Value], &[Type]),
+        safepoint: Safepoint,
+        handler: Option<Block>,
+    ) -> Values {
+        let args = self.send(args);
+        let signature = self.signature_of(&args, results);
+        let next = handler.map(|handler| (self.new_block(), handler));
+        let inst = match callee {
+            Callee::Known(target) => {
+                let function = self.function(target, signature);
+                let signature = self.clif.function.dfg.ext_funcs[function].signature;
+                match next.map(|blocks| self.exits(signature, blocks)) {
+                    Some(exits) => self.ins().try_call(function, &args, exits),
+                    None => self.ins().call(function, &args),
+                }
+            }
+            Callee::At(code) => {
+                let signature = self.clif.function.import_signature(signature);
+                match next.map(|blocks| self.exits(signature, blocks)) {
+                    Some(exits) => self.ins().try_call_indirect(code, &args, exits),
+                    None => self.ins().call_indirect(signature, code, &args),
+                }
+            }
+        };
+        self.mark(inst, safepoint);
+        let dfg = &self.clif.function.dfg;
+        let received =
+            next.map_or(dfg.inst_results(inst), |(next, _)| dfg.block_params(next)).into();
+        self.block = next.map_or(self.block, |(next, _)| next);
+        self.receive(results, received)
+    }
+
+    /// Where a call goes on: to `next`, which gets a parameter for each result, or to `handler`.
+    fn exits(&mut self, signature: SigRef, (next, handler): (Block, Block)) -> ir::ExceptionTable {
+        let dfg = &mut self.clif.function.dfg;
+        let results = dfg.signatures[signature].returns.clone();
+        for result in &results {
+            dfg.append_block_param(next, result.value_type);
+        }
+        let results = (0..results.len() as u32).map(BlockArg::TryCallRet);
+        let next = BlockCall::new(next, results, &mut dfg.value_lists);
+        let handler = BlockCall::new(handler, [BlockArg::TryCallExn(0)], &mut dfg.value_lists);
+        let handlers = [ExceptionTableItem::Default(handler)];
+        dfg.exception_tables.push(ExceptionTableData::new(signature, next, handlers))
+    }
+
+    fn mark(&mut self, call: Inst, safepoint: Safepoint) {
+        self.clif.function.set_srcloc(call, SourceLoc::new(self.clif.safepoints.len() as u32));
+        self.clif.safepoints.push(safepoint);
+    }
+
+    /// Calls a service that gives a word.
+    pub(super) fn service(&mut self, service: Service, args: &[Value], at: Safepoint) -> Value {
+        self.call(Callee::Known(Target::Service(service)), (args, &[I64]), at, None)[0]
+    }
+
+    /// Calls a service that does not come back.
+    pub(super) fn fail(&mut self, service: Service, arg: Value, purpose: Purpose) {
+        self.service(service, &[arg], Safepoint::dead(purpose));
+        self.ins().trap(ir::TrapCode::unwrap_user(1));
+    }
+
+    /// Calls a service that keeps all registers.
+    pub(super) fn interlude(&mut self, service: Service, operands: &[Value], at: Safepoint) {
+        self.store_words(operands);
+        let signature = ir::Signature::new(CallConv::PreserveAll);
+        let function = self.function(Target::Service(service), signature);
+        let call = self.ins().call(function, &[]);
+        self.mark(call, at);
+    }
+
+    /// Makes sure of the stack for calls. An overflow leaves the routine, whatever handlers it has.
+    pub(super) fn check_stack(&mut self, purpose: Purpose) {
+        let (sp, state) = (self.ins().get_stack_pointer(I64), self.address(Target::State));
+        let limit = self.load(I64, state, offset_of!(State, stack_limit));
+        let short = self.ins().icmp(IntCC::UnsignedLessThan, sp, limit);
+        self.rarely(short, |this| {
+            this.interlude(Service::GrowStack, &[], Safepoint::dead(purpose))
+        });
+    }
+}
+
+/// Where one of the state's words is.
+pub(super) fn word(index: usize) -> usize {
+    offset_of!(State, words) + index * WORD as usize
+}

@@ -1,0 +1,151 @@
+//! From lowered Flambda to machine code. Each function becomes CLIF and then code on its own, in
+//! parallel, and the pieces are put together in order.
+//!
+//! Cranelift's own optimiser is off: Flambda has been optimised already, and the translation
+//! relies on no value being carried across a call behind its back.
+
+mod allocate;
+mod assemble;
+mod body;
+mod calls;
+mod emitter;
+mod joins;
+mod numbers;
+mod objects;
+mod slots;
+mod stubs;
+mod switch;
+mod values;
+
+use std::fmt::Write;
+
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{Context, ir};
+use indexmap::IndexSet;
+use midspan_base::{Diagnostic, Id};
+use midspan_flambda::{Code, NameId, Origin, Program, Sig, Symbol};
+use rayon::prelude::*;
+
+use crate::convention::Service;
+use crate::{Module, target};
+use assemble::Piece;
+use emitter::Clif;
+use stubs::Stub;
+
+/// What code can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Target {
+    Routine(Routine),
+    Service(Service),
+    State,
+    Heap,
+    Static(Symbol),
+    Signature(Sig),
+    /// A host function, and a call of it.
+    Host(NameId, Sig, Origin),
+    /// The index of a message among the module's names.
+    Message(NameId),
+}
+
+/// Something that is compiled on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Routine {
+    Function(Code),
+    Stub(Stub),
+}
+
+impl Routine {
+    fn translate(self, program: &Program) -> Clif {
+        match self {
+            Self::Function(code) => body::translate(program, code),
+            Self::Stub(stub) => stub.translate(),
+        }
+    }
+}
+
+/// Compiles a program whose closures have been lowered, once it is validated. With `verify`,
+/// Cranelift checks its input too.
+///
+/// ```
+/// use midspan_base::Sources;
+/// use midspan_flambda::{Phase, Program};
+///
+/// let mut program = Program::new();
+/// program.phase = Phase::Lowered;
+/// let bytes = midspan_native::compile(&program, true)?.to_bytes(&Sources::new());
+/// assert!(midspan_native::Module::from_bytes(&bytes).is_ok());
+/// # Ok::<(), midspan_base::Diagnostic>(())
+/// ```
+pub fn compile(program: &Program, verify: bool) -> Result<Module, Diagnostic> {
+    crate::supported()?;
+    midspan_flambda::validate_for_engine(program)?;
+    let isa = isa(verify);
+    let functions = program.functions.iter().map(|(code, _)| Routine::Function(code));
+    let mut routines: IndexSet<_> =
+        functions.chain([Stub::Generic, Stub::Force].map(Routine::Stub)).collect();
+    let mut pieces = Vec::new();
+    // Each round compiles the stubs that the last one asked for.
+    while pieces.len() < routines.len() {
+        let round: Vec<_> = routines[pieces.len()..].iter().copied().collect();
+        let compile = |context: &mut Context, routine: Routine| {
+            Piece::new(routine, routine.translate(program), &*isa, context, program)
+        };
+        let round: Vec<_> = round.into_par_iter().map_init(Context::new, compile).collect();
+        for piece in round {
+            let piece = piece?;
+            routines.extend(piece.routines());
+            pieces.push(piece);
+        }
+    }
+    Ok(assemble::module(program, &routines, pieces))
+}
+
+/// The CLIF of each function of such a program, after a list of what it names.
+pub fn clif(program: &Program) -> Result<String, Diagnostic> {
+    crate::supported()?;
+    midspan_flambda::validate_for_engine(program)?;
+    let mut text = String::new();
+    for (code, function) in program.functions.iter() {
+        let mut clif = body::translate(program, code);
+        clif.function.name = ir::UserFuncName::user(1, code.index() as u32);
+        let name = function.name.map_or("", |name| &program[name]);
+        let _ = writeln!(text, "; function {} {name:?}", code.index());
+        for (index, &target) in clif.targets.iter().enumerate() {
+            let _ = writeln!(text, ";   u0:{index} = {}", describe(target, program));
+        }
+        let _ = writeln!(text, "{}", clif.function.display());
+    }
+    Ok(text)
+}
+
+fn describe(target: Target, program: &Program) -> String {
+    match target {
+        Target::Routine(Routine::Function(code)) => format!("function {}", code.index()),
+        Target::Routine(Routine::Stub(stub)) => format!("stub {stub:?}"),
+        Target::Service(service) => format!("service {service:?}"),
+        Target::State => "the state".into(),
+        Target::Heap => "the heap".into(),
+        Target::Static(symbol) => format!("static {}", symbol.index()),
+        Target::Signature(sig) => format!("signature {}", program[sig]),
+        Target::Host(name, ..) => format!("host {:?}", program[name]),
+        Target::Message(name) => format!("message {:?}", program[name]),
+    }
+}
+
+/// The plainest processor of its kind, so that an executable runs on any.
+fn isa(verify: bool) -> OwnedTargetIsa {
+    let mut flags = settings::builder();
+    let choices = [
+        ("opt_level", "none"),
+        ("enable_verifier", if verify { "true" } else { "false" }),
+        ("enable_pinned_reg", "true"),
+        ("preserve_frame_pointers", "true"),
+        ("unwind_info", "false"),
+    ];
+    for (name, value) in choices {
+        flags.set(name, value).expect("Cranelift has this setting");
+    }
+    let builder = isa::lookup_by_name(target::TRIPLE).expect("Cranelift is built for the target");
+    builder.finish(settings::Flags::new(flags)).expect("the settings agree")
+}

@@ -1,0 +1,288 @@
+//! Arithmetic, as `midspan_base` defines it. Ints are worked on with their tags where that is shorter.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I16, I32, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use midspan_base::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Prim};
+use midspan_flambda::Simple;
+
+use super::body::Body;
+use super::emitter::Emitter;
+use super::values::{Form, Operand};
+
+fn literal(simple: Simple) -> Option<i64> {
+    if let Simple::Literal(literal) = simple { Some(literal.bits()) } else { None }
+}
+
+fn conditions(comparison: Comparison) -> (IntCC, FloatCC) {
+    match comparison {
+        Comparison::Eq => (IntCC::Equal, FloatCC::Equal),
+        Comparison::Ne => (IntCC::NotEqual, FloatCC::NotEqual),
+        Comparison::Lt => (IntCC::SignedLessThan, FloatCC::LessThan),
+        Comparison::Le => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+        Comparison::Gt => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+        Comparison::Ge => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
+        Comparison::ULt => (IntCC::UnsignedLessThan, FloatCC::UnorderedOrLessThan),
+        Comparison::ULe => (IntCC::UnsignedLessThanOrEqual, FloatCC::UnorderedOrLessThanOrEqual),
+        Comparison::UGt => (IntCC::UnsignedGreaterThan, FloatCC::UnorderedOrGreaterThan),
+        Comparison::UGe => {
+            (IntCC::UnsignedGreaterThanOrEqual, FloatCC::UnorderedOrGreaterThanOrEqual)
+        }
+    }
+}
+
+impl Emitter {
+    /// The low half of `number`, sign-extended.
+    fn wrap_i32(&mut self, number: Value) -> Value {
+        let low = self.ins().ireduce(I32, number);
+        self.ins().sextend(I64, low)
+    }
+
+    /// The quotient of `number`, which fits in 63 bits, by a positive constant.
+    ///
+    /// It multiplies by a reciprocal (Granlund and Montgomery, "Division by Invariant Integers using
+    /// Multiplication", 1994), for which the spare bit leaves room in one word.
+    fn divide(&mut self, number: Value, divisor: u64) -> Value {
+        let bits = i64::from(divisor.next_power_of_two().ilog2());
+        if bits == 0 {
+            return number;
+        }
+        let sign = self.ins().sshr_imm_s(number, 63);
+        if divisor.is_power_of_two() {
+            let bias = self.ins().ushr_imm_s(sign, 64 - bits);
+            let biased = self.ins().iadd(number, bias);
+            return self.ins().sshr_imm_s(biased, bits);
+        }
+        let reciprocal = self.constant(((1u128 << (62 + bits)) / u128::from(divisor)) as u64 + 1);
+        let high = self.ins().smulhi(number, reciprocal);
+        let floor = self.ins().sshr_imm_s(high, bits - 2);
+        self.ins().isub(floor, sign)
+    }
+
+    /// An operation as the processor does it, on two numbers of one type.
+    fn plain(&mut self, op: IntOp, a: Value, b: Value) -> Value {
+        let ins = self.ins();
+        match op {
+            IntOp::Add => ins.iadd(a, b),
+            IntOp::Sub => ins.isub(a, b),
+            IntOp::Mul => ins.imul(a, b),
+            IntOp::Div => ins.sdiv(a, b),
+            IntOp::Rem => ins.srem(a, b),
+            IntOp::UDiv => ins.udiv(a, b),
+            IntOp::URem => ins.urem(a, b),
+            IntOp::And => ins.band(a, b),
+            IntOp::Or => ins.bor(a, b),
+            IntOp::Xor => ins.bxor(a, b),
+            IntOp::Shl => ins.ishl(a, b),
+            IntOp::Shr => ins.sshr(a, b),
+            IntOp::UShr => ins.ushr(a, b),
+        }
+    }
+}
+
+impl Body<'_> {
+    pub(super) fn arithmetic(&mut self, prim: Prim, args: &[Simple]) -> Operand {
+        let (a, b) = (args[0], args[args.len() - 1]);
+        match prim {
+            Prim::Int(ty, op @ (IntOp::Div | IntOp::Rem)) => self.division(ty, op, a, b),
+            Prim::Int(IntType::Int, op) if op.commutes() && literal(a).is_some() => {
+                self.tagged(op, b, a).into()
+            }
+            Prim::Int(IntType::Int, op) => self.tagged(op, a, b).into(),
+            Prim::Int(ty, op) => self.unboxed(ty, op, a, b).into(),
+            Prim::Overflows(ty, op) => self.overflows(ty, op, a, b),
+            Prim::Compare(ty, comparison) => self.compare(ty, comparison, a, b),
+            Prim::Same => self.compare(NumType::Int, Comparison::Eq, a, b),
+            Prim::Order(_) => {
+                let (a, b) = (self.word(a), self.word(b));
+                let [above, below] = [IntCC::SignedGreaterThan, IntCC::SignedLessThan]
+                    .map(|condition| self.out.ins().icmp(condition, a, b));
+                let order = self.out.ins().isub(above, below);
+                let order = self.out.ins().sextend(I64, order);
+                self.small(order)
+            }
+            Prim::SwapBytes(ty) => self.swap_bytes(ty, a),
+            Prim::Convert(from, to) => self.convert(from, to, a),
+            _ => {
+                let (a, b) = (self.word(a), self.word(b));
+                self.float(prim, a, b).into()
+            }
+        }
+    }
+
+    fn float(&mut self, prim: Prim, a: Value, b: Value) -> Value {
+        let ins = self.out.ins();
+        match prim {
+            Prim::Float(FloatOp::Add) => ins.fadd(a, b),
+            Prim::Float(FloatOp::Sub) => ins.fsub(a, b),
+            Prim::Float(FloatOp::Mul) => ins.fmul(a, b),
+            Prim::Float(FloatOp::Div) => ins.fdiv(a, b),
+            Prim::FloatUnary(FloatUnary::Neg) => ins.fneg(a),
+            Prim::FloatUnary(FloatUnary::Abs) => ins.fabs(a),
+            Prim::FloatUnary(FloatUnary::Sqrt) => ins.sqrt(a),
+            Prim::FloatToBits => ins.bitcast(I64, MemFlagsData::new(), a),
+            Prim::FloatFromBits => ins.bitcast(F64, MemFlagsData::new(), a),
+            _ => unreachable!("{prim} is no arithmetic"),
+        }
+    }
+
+    /// An integer of type `ty`, untagged and sign-extended.
+    pub(super) fn number(&mut self, ty: IntType, simple: Simple) -> Value {
+        if ty == IntType::Int { self.untagged(simple) } else { self.word(simple) }
+    }
+
+    /// The integer of type `ty` that `number` wraps to.
+    fn wrapped(&mut self, ty: IntType, number: Value) -> Value {
+        match ty {
+            IntType::Int => self.tag(number),
+            IntType::I32 => self.out.wrap_i32(number),
+            IntType::I64 => number,
+        }
+    }
+
+    /// Twice the number in an int.
+    fn doubled(&mut self, simple: Simple) -> Value {
+        if let Some(number) = literal(simple) {
+            return self.out.constant((number as u64) << 1);
+        }
+        let word = self.word(simple);
+        self.out.ins().iadd_imm_s(word, -1)
+    }
+
+    /// The 63 bits of an int, as an unsigned number.
+    fn unsigned(&mut self, simple: Simple) -> Value {
+        let word = self.word(simple);
+        self.out.ins().ushr_imm_s(word, 1)
+    }
+
+    fn tagged(&mut self, op: IntOp, a: Simple, b: Simple) -> Value {
+        let (a, b, then_add) = match (op, literal(b)) {
+            (IntOp::Add | IntOp::Sub, Some(number)) => {
+                let (a, step) = (self.word(a), if op == IntOp::Add { 2 } else { -2 });
+                return self.out.ins().iadd_imm_s(a, number.wrapping_mul(step));
+            }
+            (IntOp::Add, None) => (self.word(a), self.word(b), -1),
+            (IntOp::Sub, None) => (self.word(a), self.word(b), 1),
+            (IntOp::Mul, Some(number)) => (self.word(a), self.untagged(b), 1 - number),
+            (IntOp::Mul | IntOp::Shl, _) => (self.doubled(a), self.untagged(b), 1),
+            (IntOp::And | IntOp::Or, _) => (self.word(a), self.word(b), 0),
+            (IntOp::Xor, _) => (self.word(a), self.doubled(b), 0),
+            (IntOp::Shr | IntOp::UShr, _) => {
+                let (a, count) = (self.word(a), self.untagged(b));
+                let shifted = self.out.plain(op, a, count);
+                return self.out.ins().bor_imm_s(shifted, 1);
+            }
+            (IntOp::UDiv | IntOp::URem, _) => {
+                let (a, b) = (self.unsigned(a), self.unsigned(b));
+                let result = self.out.plain(op, a, b);
+                return self.tag(result);
+            }
+            (IntOp::Div | IntOp::Rem, _) => unreachable!("it is a signed division"),
+        };
+        let result = self.out.plain(op, a, b);
+        if then_add == 0 { result } else { self.out.ins().iadd_imm_s(result, then_add) }
+    }
+
+    fn unboxed(&mut self, ty: IntType, op: IntOp, a: Simple, b: Simple) -> Value {
+        let (a, b) = (self.word(a), if op.is_shift() { self.untagged(b) } else { self.word(b) });
+        if ty == IntType::I64 {
+            return self.out.plain(op, a, b);
+        }
+        let [a, b] = [a, b].map(|number| self.out.ins().ireduce(I32, number));
+        let result = self.out.plain(op, a, b);
+        self.out.ins().sextend(I64, result)
+    }
+
+    fn division(&mut self, ty: IntType, op: IntOp, a: Simple, b: Simple) -> Operand {
+        let (dividend, divisor) = (self.number(ty, a), self.number(ty, b));
+        let out = &mut self.out;
+        if let Some(constant) = literal(b).filter(|&constant| constant > 0 && ty != IntType::I64) {
+            let mut result = out.divide(dividend, constant as u64);
+            if op == IntOp::Rem {
+                let whole = out.ins().imul(result, divisor);
+                result = out.ins().isub(dividend, whole);
+            }
+            return if ty == IntType::Int { self.small(result) } else { result.into() };
+        }
+        if (ty, op) != (IntType::I64, IntOp::Div) {
+            let result = out.plain(op, dividend, divisor);
+            return self.wrapped(ty, result).into();
+        }
+        // The processor traps on the one quotient that wraps, so -1 divides as 1 does and negates.
+        let (negates, one) = (out.ins().icmp_imm_s(IntCC::Equal, divisor, -1), out.constant(1));
+        let negated = out.ins().ineg(dividend);
+        let dividend = out.ins().select(negates, negated, dividend);
+        let divisor = out.ins().select(negates, one, divisor);
+        out.ins().sdiv(dividend, divisor).into()
+    }
+
+    fn overflows(&mut self, ty: IntType, op: OverflowOp, a: Simple, b: Simple) -> Operand {
+        // An int's doubled number overflows 64 bits just when the number overflows 63.
+        let (a, b) = match (ty, op) {
+            (IntType::Int, OverflowOp::Mul) => (self.doubled(a), self.untagged(b)),
+            (IntType::Int, OverflowOp::UMul) => (self.doubled(a), self.unsigned(b)),
+            (IntType::Int, _) => (self.doubled(a), self.doubled(b)),
+            (IntType::I32, _) => {
+                let words = [self.word(a), self.word(b)];
+                words.map(|number| self.out.ins().ireduce(I32, number)).into()
+            }
+            (IntType::I64, _) => (self.word(a), self.word(b)),
+        };
+        let ins = self.out.ins();
+        let (_, overflowed) = match op {
+            OverflowOp::Add => ins.sadd_overflow(a, b),
+            OverflowOp::Sub => ins.ssub_overflow(a, b),
+            OverflowOp::Mul => ins.smul_overflow(a, b),
+            OverflowOp::UAdd => ins.uadd_overflow(a, b),
+            OverflowOp::USub => ins.usub_overflow(a, b),
+            OverflowOp::UMul => ins.umul_overflow(a, b),
+        };
+        self.boolean(overflowed)
+    }
+
+    fn compare(&mut self, ty: NumType, comparison: Comparison, a: Simple, b: Simple) -> Operand {
+        let (on_integers, on_floats) = conditions(comparison);
+        let mut is_untagged = |simple| {
+            literal(simple).is_some() || matches!(self.operand(simple).form, Form::Untagged(_))
+        };
+        let untagged = ty == NumType::Int && is_untagged(a) && is_untagged(b);
+        let [a, b] =
+            [a, b].map(|simple| if untagged { self.untagged(simple) } else { self.word(simple) });
+        let ins = self.out.ins();
+        let truth = if ty == NumType::F64 {
+            ins.fcmp(on_floats, a, b)
+        } else {
+            ins.icmp(on_integers, a, b)
+        };
+        self.boolean(truth)
+    }
+
+    fn swap_bytes(&mut self, ty: IntType, a: Simple) -> Operand {
+        let (number, out) = (self.number(ty, a), &mut self.out);
+        if ty == IntType::I64 {
+            return out.ins().bswap(number).into();
+        }
+        let low = out.ins().ireduce(if ty == IntType::Int { I16 } else { I32 }, number);
+        let swapped = out.ins().bswap(low);
+        if ty == IntType::I32 {
+            return out.ins().sextend(I64, swapped).into();
+        }
+        let swapped = out.ins().uextend(I64, swapped);
+        self.small(swapped)
+    }
+
+    fn convert(&mut self, from: NumType, to: NumType, a: Simple) -> Operand {
+        let number = match from.as_int() {
+            _ if from == to => return self.operand(a),
+            Some(ty) => self.number(ty, a),
+            None => {
+                let float = self.word(a);
+                self.out.ins().fcvt_to_sint_sat(I64, float)
+            }
+        };
+        match to.as_int() {
+            Some(ty) => self.wrapped(ty, number).into(),
+            None => self.out.ins().fcvt_from_sint(F64, number).into(),
+        }
+    }
+}

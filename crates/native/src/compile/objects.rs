@@ -1,0 +1,307 @@
+//! The operations of bindings, but for arithmetic and allocation: reading and changing objects.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
+use midspan_base::{Boxed, Elements, Prim, Shape, Width};
+use midspan_flambda::{Binding, Op, Simple};
+use midspan_runtime::{Header, Heap, ThunkState, Word};
+
+use super::Target;
+use super::body::Body;
+use super::emitter::{Emitter, MEMORY, Purpose, Safepoint, WORD, type_of};
+use super::slots::SlotSet;
+use super::values::{Form, Operand};
+use crate::convention::{Service, State};
+
+/// A base and an offset. It does not outlast a collection.
+pub(super) type Address = (Value, i32);
+
+/// The bits of a header above its number of fields.
+const SHAPE_BITS: i64 = 64 - Header::SHAPE_SHIFT as i64;
+
+impl Emitter {
+    /// The header of any value. An int's is of no shape.
+    pub(super) fn header(&mut self, value: Value) -> Value {
+        let state = self.address(Target::State);
+        let none = self.ins().iadd_imm_s(state, offset_of!(State, no_header) as i64);
+        let is_int = self.is_int(value);
+        let object = self.ins().select(is_int, none, value);
+        self.load(I64, object, 0)
+    }
+
+    pub(super) fn is_shape(&mut self, header: Value, shape: Shape) -> Value {
+        let code = self.ins().ushr_imm_s(header, i64::from(Header::SHAPE_SHIFT));
+        self.ins().icmp_imm_s(IntCC::Equal, code, Header::shape_code(shape) as i64)
+    }
+
+    fn offset(&mut self, base: Value, bytes: i64) -> Address {
+        i32::try_from(bytes)
+            .map_or_else(|_| (self.ins().iadd_imm_s(base, bytes), 0), |near| (base, near))
+    }
+
+    fn field(&mut self, object: Value, index: i64) -> Address {
+        self.offset(object, index.wrapping_add(1).wrapping_mul(WORD.into()))
+    }
+
+    fn load_at(&mut self, ty: Type, (base, offset): Address) -> Value {
+        self.load(ty, base, offset)
+    }
+
+    /// Stores `value` in a field of `object`. Rust is told when that makes the field one which is
+    /// outside the nursery and points into it.
+    pub(super) fn store_with_barrier(
+        &mut self,
+        object: Value,
+        (base, offset): Address,
+        value: Value,
+        purpose: Purpose,
+    ) {
+        let (done, remember) = (self.new_block(), self.cold_block());
+        let is_int = self.is_int(value);
+        self.leave_if(is_int, done);
+        let (heap, layout) = (self.address(Target::Heap), Heap::LAYOUT);
+        let [start, bytes] =
+            [layout.nursery_start, layout.nursery_bytes].map(|at| self.load(I64, heap, at));
+        let skip_if = |this: &mut Self, word, comparison| {
+            let offset = this.ins().isub(word, start);
+            let holds = this.ins().icmp(comparison, offset, bytes);
+            this.leave_if(holds, done);
+        };
+        skip_if(self, value, IntCC::UnsignedGreaterThanOrEqual);
+        skip_if(self, object, IntCC::UnsignedLessThan);
+        let before = self.load(I64, base, offset);
+        let was_int = self.is_int(before);
+        self.leave_if(was_int, remember);
+        skip_if(self, before, IntCC::UnsignedLessThan);
+        self.jump(remember, &[]);
+
+        self.block = remember;
+        let field = self.ins().iadd_imm_s(base, i64::from(offset));
+        self.interlude(Service::Remember, &[object, field, value], Safepoint::dead(purpose));
+        self.jump(done, &[]);
+        self.block = done;
+        self.store(value, base, offset);
+    }
+}
+
+impl Body<'_> {
+    /// The result of `binding`. These slots are live before it, and must outlast it.
+    pub(super) fn operation(
+        &mut self,
+        binding: &Binding,
+        before: SlotSet,
+        after: SlotSet,
+    ) -> Operand {
+        if let Some(header) = self.header_of(binding) {
+            return self.object(binding, header, before).into();
+        }
+        let args = &binding.args[..];
+        match binding.op {
+            Op::Prim(prim) => return self.prim(prim, binding, after),
+            Op::BeginRegion => return self.begin_region().into(),
+            Op::Load(cell) => return self.get_field(I64, Simple::Symbol(cell), 0),
+            Op::Word(index, kind) => {
+                return self.get_field(type_of(kind), args[0], i64::from(index) + 1);
+            }
+            Op::EndRegion => {
+                let mark = self.word(args[0]);
+                self.end_region(mark, binding.origin);
+            }
+            Op::InitThunk => {
+                let thunk = self.word(args[0]);
+                self.out.set_header(thunk, Header::thunk(ThunkState::Pending));
+                self.set_field(args[0], 0, binding);
+            }
+            Op::Store(cell) => self.set_field(Simple::Symbol(cell), 0, binding),
+            Op::InitWord(index) => self.set_field(args[0], i64::from(index) + 1, binding),
+            Op::MakeThunk | Op::Record(_) => unreachable!("it has a header"),
+            Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => {
+                unreachable!("closures are lowered")
+            }
+        }
+        self.out.constant(Word::UNIT.0).into()
+    }
+
+    fn prim(&mut self, prim: Prim, binding: &Binding, live: SlotSet) -> Operand {
+        let args = &binding.args[..];
+        match prim {
+            Prim::Opaque(_) => self.word(args[0]).into(),
+            Prim::Unbox(boxed) => self.get_field(type_of(boxed.kind()), args[0], 0),
+            Prim::Field(index, _) => self.get_field(I64, args[0], index.into()),
+            Prim::Is(shape) => self.is(shape, args[0]),
+            Prim::Tag | Prim::Length | Prim::BytesLength => self.in_header(prim, args[0]),
+            Prim::Get(Elements::Either, _) => self.get_either(binding, live),
+            Prim::Get(elements, _) => {
+                let (_, element) = self.element(args);
+                self.out.load_at(type_of(elements.kind()), element).into()
+            }
+            Prim::BytesGet(width) => self.get_bytes(width, args),
+            Prim::NewArray(elements) => self.ask(Service::new_array(elements), binding, live),
+            Prim::NewBytes => self.ask(Service::NewBytes, binding, live),
+            Prim::BytesOrder => self.ask(Service::BytesOrder, binding, live),
+            Prim::SetField(_) | Prim::Set(_) | Prim::BytesSet(_) => {
+                match prim {
+                    Prim::SetField(index) => self.set_field(args[0], index.into(), binding),
+                    Prim::Set(elements) => self.set_element(elements, binding),
+                    Prim::BytesSet(width) => self.set_bytes(width, args),
+                    _ => unreachable!("it is a store"),
+                }
+                self.out.constant(Word::UNIT.0).into()
+            }
+            _ => self.arithmetic(prim, args),
+        }
+    }
+
+    /// Has Rust do the operation.
+    fn ask(&mut self, service: Service, binding: &Binding, live: SlotSet) -> Operand {
+        let mut args = self.words(&binding.args);
+        for arg in &mut args {
+            if self.out.type_of(*arg) == F64 {
+                *arg = self.out.ins().bitcast(I64, MemFlagsData::new(), *arg);
+            }
+        }
+        let safepoint = self.before_call(live, binding.origin);
+        self.out.service(service, &args, safepoint).into()
+    }
+
+    fn is(&mut self, shape: Shape, value: Simple) -> Operand {
+        let value = self.word(value);
+        let truth = if shape == Shape::Int {
+            self.out.is_int(value)
+        } else {
+            let header = self.out.header(value);
+            self.out.is_shape(header, shape)
+        };
+        self.boolean(truth)
+    }
+
+    fn in_header(&mut self, prim: Prim, object: Simple) -> Operand {
+        let (object, out) = (self.word(object), &mut self.out);
+        let tag = |out: &mut Emitter| {
+            out.ins().uload16(I64, MEMORY, object, Header::TAG_SHIFT as i32 / 8)
+        };
+        if prim == Prim::Tag {
+            let tag = tag(out);
+            return self.small(tag);
+        }
+        let header = out.load(I64, object, 0);
+        let unshaped = out.ins().ishl_imm_s(header, SHAPE_BITS);
+        let shift = SHAPE_BITS + i64::from(Header::SIZE_SHIFT);
+        let fields = out.ins().ushr_imm_s(unshaped, shift);
+        if prim == Prim::Length {
+            let doubled = out.ins().ushr_imm_s(unshaped, shift - 1);
+            return Operand { word: out.ins().bor_imm_s(doubled, 1), form: Form::Untagged(fields) };
+        }
+        let (room, padding) = (out.ins().ishl_imm_s(fields, i64::from(WORD.ilog2())), tag(out));
+        let length = out.ins().isub(room, padding);
+        self.small(length)
+    }
+
+    fn get_field(&mut self, ty: Type, object: Simple, index: i64) -> Operand {
+        let object = self.word(object);
+        let field = self.out.field(object, index);
+        self.out.load_at(ty, field).into()
+    }
+
+    fn set_field(&mut self, object: Simple, index: i64, binding: &Binding) {
+        let object = self.word(object);
+        let field = self.out.field(object, index);
+        self.set(object, field, binding);
+    }
+
+    /// Stores the last operand of `binding`.
+    fn set(&mut self, object: Value, field: Address, binding: &Binding) {
+        let stored = binding.args[binding.args.len() - 1];
+        let value = self.word(stored);
+        if stored.as_var().is_some_and(|var| self.slots.is_root[var]) {
+            self.out.store_with_barrier(object, field, value, Purpose::Source(binding.origin));
+        } else {
+            self.out.store(value, field.0, field.1);
+        }
+    }
+
+    /// An array and the address of an element, from the first two operands.
+    fn element(&mut self, args: &[Simple]) -> (Value, Address) {
+        let array = self.word(args[0]);
+        if let Simple::Literal(index) = args[1] {
+            return (array, self.out.field(array, index.bits()));
+        }
+        // A tagged index is twice the number and one.
+        let index = self.word(args[1]);
+        let scaled = self.out.ins().ishl_imm_s(index, i64::from(WORD.ilog2()) - 1);
+        (array, (self.out.ins().iadd(array, scaled), WORD / 2))
+    }
+
+    /// Goes on if `array` is a block, and gives the block where it is a float array.
+    fn if_floats(&mut self, array: Value) -> cranelift_codegen::ir::Block {
+        let (header, floats) = (self.out.load(I64, array, 0), self.out.cold_block());
+        let is_floats = self.out.ins().icmp_imm_s(IntCC::SignedLessThan, header, 0);
+        self.out.leave_if(is_floats, floats);
+        floats
+    }
+
+    fn get_either(&mut self, binding: &Binding, live: SlotSet) -> Operand {
+        let (array, element) = self.element(&binding.args);
+        let word = self.out.load_at(I64, element);
+        let floats = self.if_floats(array);
+        let plain = self.edge([word.into()]);
+        self.out.block = floats;
+        let was_cold = std::mem::replace(&mut self.out.cold, true);
+        let header = Header::boxed(Boxed::F64);
+        let boxed = self.take_nursery(header.words(), live, binding.origin);
+        self.out.set_header(boxed, header);
+        self.out.store(word, boxed, WORD);
+        self.out.cold = was_cold;
+        let boxed = self.edge([boxed.into()]);
+        self.merge(vec![plain, boxed], live)[0]
+    }
+
+    fn set_element(&mut self, elements: Elements, binding: &Binding) {
+        let (array, element) = self.element(&binding.args);
+        if elements != Elements::Either {
+            return self.set(array, element, binding);
+        }
+        let value = self.word(binding.args[2]);
+        let (floats, done) = (self.if_floats(array), self.out.new_block());
+        self.set(array, element, binding);
+        self.out.jump(done, &[]);
+        self.out.block = floats;
+        let number = self.out.load(I64, value, WORD);
+        self.out.store(number, element.0, element.1);
+        self.out.jump(done, &[]);
+        self.out.block = done;
+    }
+
+    /// The address of a byte, from the first two operands.
+    fn byte(&mut self, args: &[Simple]) -> Address {
+        let (bytes, index) = (self.word(args[0]), self.untagged(args[1]));
+        (self.out.ins().iadd(bytes, index), WORD)
+    }
+
+    fn get_bytes(&mut self, width: Width, args: &[Simple]) -> Operand {
+        let (base, offset) = self.byte(args);
+        let ins = self.out.ins();
+        let number = match width {
+            Width::U8 => ins.uload8(I64, MEMORY, base, offset),
+            Width::U16 => ins.uload16(I64, MEMORY, base, offset),
+            Width::I32 => return ins.sload32(MEMORY, base, offset).into(),
+            Width::I64 => return ins.load(I64, MEMORY, base, offset).into(),
+        };
+        self.small(number)
+    }
+
+    fn set_bytes(&mut self, width: Width, args: &[Simple]) {
+        let (base, offset) = self.byte(args);
+        let number = self.number(width.int_type(), args[2]);
+        let ins = self.out.ins();
+        match width {
+            Width::U8 => ins.istore8(MEMORY, number, base, offset),
+            Width::U16 => ins.istore16(MEMORY, number, base, offset),
+            Width::I32 => ins.istore32(MEMORY, number, base, offset),
+            Width::I64 => ins.store(MEMORY, number, base, offset),
+        };
+    }
+}

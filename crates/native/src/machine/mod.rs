@@ -1,0 +1,190 @@
+//! The Rust side of running native code, and how the host enters it.
+//!
+//! Each entry from the host starts an activation: a run of frames on the program's stack, below
+//! those of the activation that called the host. While Rust runs, the state's `stop` is the
+//! innermost frame. Nothing unwinds through generated code: a service ends the activation instead.
+
+mod apply;
+mod frames;
+mod load;
+mod services;
+mod stack;
+mod unwind;
+
+use std::any::Any;
+use std::mem::{MaybeUninit, offset_of};
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+use midspan_base::{Shape, Signature};
+use midspan_runtime::{Engine, Fault, FaultKind, Heap, Hosts, Limit, ThunkState, Unwind, Word};
+use rustc_hash::FxHashMap;
+
+use crate::convention::{Lent, SigId, State, Stop};
+use crate::module::Site;
+use crate::target;
+use apply::Signatures;
+use load::Image;
+use stack::Stack;
+use unwind::Trace;
+
+pub(crate) struct Machine {
+    /// Owned, but only ever reached through this pointer, since generated code shares it.
+    state: NonNull<State>,
+    stack: Stack,
+    /// Where each outer activation stopped.
+    suspended: Vec<Stop>,
+    /// By return address.
+    sites: FxHashMap<usize, Site>,
+    images: Vec<Image>,
+    signatures: Signatures,
+    hosts: Rc<Hosts>,
+    /// Roots that a service holds while the front-end's hook runs.
+    held: Vec<Word>,
+    trace: Trace,
+    /// Why the innermost activation has just ended without a result.
+    ending: Option<Ending>,
+    /// The front-end is making its exception for a stack overflow.
+    overflowing: bool,
+}
+
+enum Ending {
+    Unwind(Unwind),
+    Panic(Box<dyn Any + Send>),
+}
+
+impl Machine {
+    pub(crate) fn new(hosts: Hosts) -> Self {
+        let state = NonNull::from(Box::leak(Box::<State>::new_uninit())).cast::<State>();
+        // SAFETY: the room is new, and zeros will do for every field. The words stay untouched,
+        // and so take no memory yet.
+        unsafe {
+            state.cast::<u8>().write_bytes(0, offset_of!(State, words));
+            (*state.as_ptr()).no_header = u64::MAX;
+        }
+        Self {
+            state,
+            stack: Stack::default(),
+            suspended: Vec::new(),
+            sites: FxHashMap::default(),
+            images: Vec::new(),
+            signatures: Signatures::new(),
+            hosts: Rc::new(hosts),
+            held: Vec::new(),
+            trace: Trace::default(),
+            ending: None,
+            overflowing: false,
+        }
+    }
+
+    fn state(&self) -> *mut State {
+        self.state.as_ptr()
+    }
+
+    /// The state's words.
+    fn words(&self) -> *mut Word {
+        // SAFETY: the state lives as long as the machine.
+        unsafe { (&raw mut (*self.state()).words).cast() }
+    }
+
+    fn stop(&self) -> Stop {
+        // SAFETY: the state lives as long as the machine.
+        unsafe { (*self.state()).stop }
+    }
+
+    fn set_stop(&mut self, stop: Stop) {
+        // SAFETY: the state lives as long as the machine.
+        unsafe { (*self.state()).stop = stop };
+    }
+
+    /// Runs `code` in a new activation.
+    ///
+    /// # Safety
+    /// `heap` is this machine's, and the machine is idle or stopped in a service. `code` gives one
+    /// value, and takes only values, which are in their places among the state's words.
+    pub(crate) unsafe fn activate(&mut self, heap: &mut Heap, code: Word) -> Result<Word, Unwind> {
+        if heap.limits.fuel.is_some() {
+            return Err(Fault::new("native code cannot count fuel; the VM can").into());
+        }
+        if self.suspended.len() > heap.limits.callbacks {
+            return Err(FaultKind::Limit(Limit::Callbacks(heap.limits.callbacks)).into());
+        }
+        // SAFETY: the caller's promises are passed on.
+        let sp = unsafe { self.start_of_activation(heap) }?;
+        let (outer, held, regions) = (self.stop(), self.held.len(), heap.begin_region());
+        self.suspended.push(outer);
+        let state = self.state();
+        // SAFETY: the stack has room at `sp`. The services reach the machine and the heap through
+        // the state, and neither is used here until they are done.
+        let result = unsafe {
+            let lent = (*state).lent;
+            (*state).lent = Lent { machine: self, heap };
+            let result = midspan_base::descend(|| target::enter(state, code, sp));
+            (*state).lent = lent;
+            result
+        };
+        self.suspended.pop();
+        self.set_stop(outer);
+        let Some(ending) = self.ending.take() else { return Ok(result) };
+        self.held.truncate(held);
+        // SAFETY: the activation's frames are gone, and with them all that used its regions.
+        unsafe { heap.end_region(regions) };
+        match ending {
+            Ending::Unwind(unwind) => Err(unwind),
+            Ending::Panic(payload) => std::panic::resume_unwind(payload),
+        }
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: the state came from such a box, and no code is running.
+        drop(unsafe { Box::from_raw(self.state().cast::<MaybeUninit<State>>()) });
+    }
+}
+
+impl Engine for Machine {
+    unsafe fn call(
+        &mut self,
+        heap: &mut Heap,
+        callee: Word,
+        args: &[Word],
+    ) -> Result<Word, Unwind> {
+        if args.len() > Signature::MAX_WORDS {
+            return Err(Fault::new("too many arguments for one call").into());
+        }
+        // SAFETY: the callee and the arguments are live values, and the code is made for them.
+        unsafe {
+            // Before any code is loaded there are no closures, so no call can end in one.
+            let image =
+                self.images.first().ok_or_else(|| FaultKind::NotCallable(callee.shape()))?;
+            let generic = image.generic();
+            let signature = self.signatures.uniform(args.len());
+            let code = self.prepare(generic, callee, signature, args);
+            self.activate(heap, code)
+        }
+    }
+
+    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind> {
+        // SAFETY: the value is live, only loaded code makes thunks, and the stub takes one.
+        unsafe {
+            if !value.is(Shape::Thunk) {
+                return Ok(value);
+            }
+            if value.header().thunk_state() == ThunkState::Done {
+                return Ok(value.field(0));
+            }
+            self.words().write(value);
+            self.activate(heap, self.images[0].force())
+        }
+    }
+}
+
+/// The signature of a closure.
+///
+/// # Safety
+/// `closure` is a live closure.
+unsafe fn signature_of(closure: Word) -> SigId {
+    // SAFETY: a closure starts with its code, which follows its signature.
+    SigId(unsafe { closure.field(0).address().sub(1).read().0 })
+}

@@ -1,0 +1,135 @@
+//! Leaving frames without a result: exceptions, faults and panics, and their backtraces.
+
+use midspan_runtime::{Backtrace, Exception, Header, Heap, ThunkState, Unwind, Word};
+
+use super::frames::{Frame, frames};
+use super::{Ending, Machine};
+use crate::convention::{Reply, Stop};
+use crate::module::Role;
+use crate::target;
+
+/// The places that the last exception has passed through. Only an uncaught one turns them into names.
+#[derive(Default)]
+pub(super) struct Trace {
+    /// It is no root, so a collection forgets it.
+    exception: Option<Word>,
+    /// Return addresses, each with the index of its call.
+    places: Vec<(usize, u32)>,
+    /// The frames that it passed in inner activations.
+    earlier: Option<Backtrace>,
+}
+
+impl Trace {
+    pub(super) fn forget_exception(&mut self) {
+        self.exception = None;
+    }
+
+    #[inline(always)]
+    fn restart(&mut self, earlier: Option<Backtrace>) {
+        self.places.clear();
+        self.earlier = earlier;
+    }
+}
+
+fn place(frame: Frame<'_>) -> Option<(usize, u32)> {
+    if let Role::Function(call) = frame.site.role { Some((frame.pc, call)) } else { None }
+}
+
+impl Machine {
+    /// Diverts the code to the handler of `exception`. With `again`, the innermost frame caught it.
+    ///
+    /// # Safety
+    /// The machine is stopped in a service, and `exception` is a live value of `heap`.
+    #[inline(always)]
+    pub(super) unsafe fn raise(&mut self, heap: &Heap, exception: Word, again: bool) -> Reply {
+        let goes_on = again && self.trace.exception.is_none_or(|last| last == exception);
+        if !goes_on {
+            self.trace.restart(None);
+        }
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.throw(heap, exception, goes_on) }
+    }
+
+    /// With `traced`, the trace already has the innermost frame.
+    #[inline(always)]
+    unsafe fn throw(&mut self, heap: &Heap, exception: Word, mut traced: bool) -> Reply {
+        self.trace.exception = Some(exception);
+        // SAFETY: the machine is stopped, and a handler takes the exception from the reply.
+        unsafe {
+            for frame in frames(&self.sites, self.stop()) {
+                let places = &mut self.trace.places;
+                if !std::mem::take(&mut traced) && places.len() <= Backtrace::MAX_FRAMES {
+                    places.extend(place(frame));
+                }
+                if let Some(handler) = frame.site.handler {
+                    let pc = frame.pc.wrapping_add_signed(handler as isize);
+                    (*self.state.as_ptr()).stop =
+                        Stop { pc, fp: frame.fp, sp: frame.word(frame.site.size) as usize };
+                    return Reply { word: exception, diverted: 1 };
+                }
+            }
+            self.uncaught(heap, exception)
+        }
+    }
+
+    #[cold]
+    unsafe fn uncaught(&mut self, heap: &Heap, exception: Word) -> Reply {
+        let mut backtrace = self.trace.earlier.take().unwrap_or_default();
+        self.describe(self.trace.places.iter().copied(), &mut backtrace);
+        // SAFETY: nothing has been allocated since the raise, and the machine is stopped.
+        unsafe {
+            let exception = Exception::new(heap.root(exception), backtrace);
+            self.end(Ending::Unwind(Unwind::Raise(exception)))
+        }
+    }
+
+    fn describe(&self, places: impl Iterator<Item = (usize, u32)>, backtrace: &mut Backtrace) {
+        backtrace.extend(places.flat_map(|(pc, call)| self.module_at(pc).calls.frames(call)));
+    }
+
+    /// Diverts the code to the handler of an exception from Rust, or else ends the activation.
+    ///
+    /// # Safety
+    /// The machine is stopped in a service.
+    #[cold]
+    pub(super) unsafe fn recover(&mut self, heap: &Heap, mut unwind: Unwind) -> Reply {
+        // SAFETY: the machine is stopped, and what a root holds is live.
+        unsafe {
+            if let Unwind::Raise(exception) = &unwind {
+                match heap.rooted(exception.value()) {
+                    Ok(value) => {
+                        self.trace.restart(Some(exception.backtrace().clone()));
+                        return self.throw(heap, value, false);
+                    }
+                    Err(foreign) => unwind = foreign.into(),
+                }
+            }
+            if let Unwind::Fault(fault) = &mut unwind {
+                let places = frames(&self.sites, self.stop()).filter_map(place);
+                self.describe(places, fault.backtrace_mut());
+            }
+            self.end(Ending::Unwind(unwind))
+        }
+    }
+
+    /// Drops the activation's frames. The thunks that it was evaluating can be forced again.
+    ///
+    /// # Safety
+    /// The machine is stopped in a service.
+    #[cold]
+    pub(super) unsafe fn end(&mut self, ending: Ending) -> Reply {
+        // SAFETY: the machine is stopped, and a frame in that role has a thunk in its first slot.
+        unsafe {
+            for frame in frames(&self.sites, self.stop()) {
+                if frame.site.role == Role::Forcing {
+                    (*frame.word(frame.site.slots)).set_header(Header::thunk(ThunkState::Pending));
+                }
+            }
+        }
+        // A hook that panicked has left this set.
+        self.overflowing &= !matches!(ending, Ending::Panic(_));
+        self.ending = Some(ending);
+        self.set_stop(target::way_out(self.stop()));
+        Reply { word: Word::UNIT, diverted: 1 }
+    }
+}
