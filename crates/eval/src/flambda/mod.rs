@@ -198,8 +198,7 @@ impl<'a> Flambda<'a> {
             Terminator::Invalid(message, origin) => {
                 self.go_to(origin);
                 let message = message.map(|name| self.linked().program[name].clone());
-                let message = message.unwrap_or_else(|| "unreachable code was reached".into());
-                return Err(FaultKind::Invalid(message).into());
+                return Err(FaultKind::invalid(message).into());
             }
         }
         Ok(Control::Step)
