@@ -125,6 +125,11 @@ impl Calls {
 }
 
 impl Module {
+    /// All of the module but its code.
+    pub fn manifest(&self) -> &Manifest {
+        &self.tables.manifest
+    }
+
     /// The module as bytes, which only the same build of Midspan can read. They hold no source
     /// text: backtraces give the lines and columns that spans have in `sources`.
     pub fn to_bytes(&self, sources: &Sources) -> Vec<u8> {

@@ -162,6 +162,15 @@ impl Manifest {
         &self.hosts[host.index()].name
     }
 
+    /// What each [`HostId`] calls, and how.
+    pub fn resolve(&self, hosts: &Hosts) -> Result<Vec<(HostFunction, Signature)>, Diagnostic> {
+        let resolve = |call: &HostCall| match hosts.resolve(&call.name, &call.signature) {
+            Ok(function) => Ok((function.clone(), call.signature.clone())),
+            Err(why) => Err(Diagnostic::new(why, call.span)),
+        };
+        self.hosts.iter().map(resolve).collect()
+    }
+
     /// Finds the host functions and the imports by name, and allocates the static data.
     ///
     /// # Safety
@@ -172,11 +181,7 @@ impl Manifest {
         hosts: &Hosts,
         entry: impl Fn(Code) -> Word,
     ) -> Result<Linked, Diagnostic> {
-        let resolve = |call: &HostCall| match hosts.resolve(&call.name, &call.signature) {
-            Ok(function) => Ok((function.clone(), call.signature.clone())),
-            Err(why) => Err(Diagnostic::new(why, call.span)),
-        };
-        let hosts = self.hosts.iter().map(resolve).collect::<Result<_, _>>()?;
+        let hosts = self.resolve(hosts)?;
         // SAFETY: the data is a run of objects, whose pointers are mended before the heap is used.
         let base = unsafe { heap.place_statics(&self.data) }
             .map_err(|fault| Diagnostic::new(fault, Span::NONE))?;

@@ -49,6 +49,11 @@ pub(crate) struct Site {
 }
 
 impl Module {
+    /// All of the module but its code.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
     /// The site whose code holds the unit at `offset`.
     pub(crate) fn site(&self, offset: u32) -> Site {
         self.sites[self.sites.partition_point(|site| site.offset <= offset) - 1]
