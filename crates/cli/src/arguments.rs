@@ -47,6 +47,15 @@ pub(crate) enum Command {
         #[arg(long)]
         stage: Stage,
     },
+    /// Link the files in order, and write a native executable
+    Build {
+        /// The program's files
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The file to write
+        #[arg(short, long, value_name = "EXECUTABLE")]
+        output: PathBuf,
+    },
 }
 
 /// The options that every command takes.
@@ -88,6 +97,8 @@ pub(crate) enum Engine {
     Vm,
     /// Bytecode without the checks, for programs that are known to be sound
     VmUnchecked,
+    /// Machine code, which has no checks either
+    Native,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -107,6 +118,7 @@ pub(crate) enum Stage {
     Simplified,
     Closures,
     Bytecode,
+    Clif,
 }
 
 impl From<Level> for midspan::Level {
@@ -127,6 +139,7 @@ impl Stage {
             Self::Simplified => Some(midspan::Stage::Simplified),
             Self::Closures => Some(midspan::Stage::Closures),
             Self::Bytecode => Some(midspan::Stage::Bytecode),
+            Self::Clif => Some(midspan::Stage::Clif),
         }
     }
 }

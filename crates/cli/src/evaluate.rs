@@ -1,28 +1,31 @@
 //! `midspan run --engine eval`.
 
-use midspan::host::Hosts;
-use midspan::{EvalError, Evaluator, Limits, Stage};
+use std::path::PathBuf;
 
-use crate::input::Input;
+use midspan::{EvalError, Evaluator, Stage, Target};
+
+use crate::input::{Input, has_ocaml};
 use crate::outcome::Failure;
+use crate::world::World;
 use crate::{Session, stats};
 
 impl Session<'_> {
-    /// Runs the inputs as Lambda if they all are, and otherwise as Flambda, unoptimised.
-    pub(crate) fn evaluate(
-        &mut self,
-        inputs: &[Input],
-        hosts: Hosts,
-        limits: Limits,
-    ) -> Result<(), Failure> {
+    /// Runs the files as Lambda if they all are, and otherwise as Flambda, unoptimised.
+    pub(crate) fn evaluate(&mut self, files: &[PathBuf], world: &World) -> Result<(), Failure> {
+        if has_ocaml(files) {
+            let why = "the evaluator cannot run OCaml, whose library needs the runtime's heap";
+            return Err(Failure::refused(format!("{why}; use `--engine vm`")));
+        }
+        let limits = self.flags.limits.at_run_time(false, Target::Bytecode)?;
+        let inputs = self.read(files, true)?;
         let units = inputs.iter().map(|input| match input {
             Input::Lambda(unit) => Some(unit),
             _ => None,
         });
-        let (mut evaluator, mut time) = (Evaluator::new(hosts, limits), None);
+        let (mut evaluator, mut time) = (Evaluator::new(world.hosts(), limits), None);
         let ending = match units.collect::<Option<Vec<_>>>() {
             Some(units) => stats::time(&mut time, || evaluator.run_lambda(units)),
-            None => self.with_compiler(inputs, false, |compiler| {
+            None => self.with_compiler(&inputs, self.options(), |compiler| {
                 Ok(stats::time(&mut time, || evaluator.run_flambda(compiler, Stage::Flambda)))
             })?,
         };

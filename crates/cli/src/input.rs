@@ -19,7 +19,7 @@ pub(crate) enum Input {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Language {
+enum Language {
     Lambda,
     Flambda,
     Malfunction,
@@ -27,7 +27,7 @@ pub(crate) enum Language {
 }
 
 impl Language {
-    pub(crate) fn of(file: &Path) -> Option<Self> {
+    fn of(file: &Path) -> Option<Self> {
         match file.extension()?.to_str()? {
             "lam" => Some(Self::Lambda),
             "fl" => Some(Self::Flambda),
@@ -35,6 +35,10 @@ impl Language {
             _ => Loader::takes(file).then_some(Self::Ocaml),
         }
     }
+}
+
+pub(crate) fn has_ocaml(files: &[PathBuf]) -> bool {
+    files.iter().any(|file| Language::of(file) == Some(Language::Ocaml))
 }
 
 impl Input {

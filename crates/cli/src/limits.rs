@@ -1,12 +1,14 @@
 //! The flags that set limits.
 
 use clap::Args;
-use midspan::{InputLimits, Limits};
+use midspan::{InputLimits, Limits, Target};
+
+use crate::outcome::Failure;
 
 #[derive(Args)]
 #[command(next_help_heading = "Limits (a SIZE is in bytes, or ends in K, M or G)")]
 pub(crate) struct LimitFlags {
-    /// Stop the program after this many steps
+    /// Stop the program after this many steps (not in native code)
     #[arg(long, global = true, value_name = "STEPS")]
     fuel: Option<u64>,
     /// The most live data on the heap [default: 1G]
@@ -36,11 +38,16 @@ impl LimitFlags {
         limits
     }
 
-    /// `limits`, but for those that a flag sets.
-    pub(crate) fn over(&self, mut limits: Limits) -> Limits {
+    /// The language's usual limits, but for those that a flag sets.
+    pub(crate) fn at_run_time(&self, is_ocaml: bool, target: Target) -> Result<Limits, Failure> {
+        if self.fuel.is_some() && target == Target::Native {
+            let message = "native code counts no steps, so `--fuel` needs another engine";
+            return Err(Failure::Usage(message.into()));
+        }
+        let mut limits = if is_ocaml { midspan_ocaml::limits() } else { Limits::default() };
         limits.fuel = self.fuel.or(limits.fuel);
         limits.heap = self.max_heap.unwrap_or(limits.heap);
         limits.stack = self.max_stack.unwrap_or(limits.stack);
-        limits
+        Ok(limits)
     }
 }

@@ -1,6 +1,7 @@
 //! The `midspan` command: files, flags and the terminal. All else is in the library.
 
 mod arguments;
+mod build;
 mod evaluate;
 mod input;
 mod limits;
@@ -8,13 +9,14 @@ mod outcome;
 mod print;
 mod run;
 mod stats;
+mod world;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
 use midspan::host::Hosts;
-use midspan::{Compiler, Options, Sources};
+use midspan::{Compiler, Executable, Options, Sources};
 use midspan_ocaml::predef::Predefined;
 
 use crate::arguments::{Arguments, Command, Common, Stage};
@@ -32,6 +34,15 @@ struct Session<'a> {
 }
 
 fn main() -> ExitCode {
+    let outcome = match Executable::current() {
+        Ok(None) => return command(),
+        Ok(Some(executable)) => build::launch(executable),
+        Err(diagnostic) => Err(diagnostic.into()),
+    };
+    ExitCode::from(outcome.err().map_or(0, |failure| failure.report(&Sources::new())))
+}
+
+fn command() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
     let sources = Sources::with_limits(common.limits.input());
     let mut session =
@@ -40,6 +51,7 @@ fn main() -> ExitCode {
         Command::Run { files, arguments } => session.run(files, arguments),
         Command::Check { files } => session.check(files),
         Command::Emit { files, stage } => session.emit(files, *stage),
+        Command::Build { files, output } => session.build(files, output),
     };
     let written = common.stats.as_deref().map_or(Ok(()), |file| session.stats.write(file));
     let statuses = [outcome, written]
@@ -50,13 +62,15 @@ fn main() -> ExitCode {
 impl Session<'_> {
     fn check(&mut self, files: &[std::path::PathBuf]) -> Result<(), Failure> {
         let inputs = self.read(files, false)?;
-        self.with_compiler(&inputs, true, Compiler::check)
+        self.with_compiler(&inputs, self.options().open(true), Compiler::check)
     }
 
     fn emit(&mut self, files: &[std::path::PathBuf], stage: Stage) -> Result<(), Failure> {
         let inputs = self.read(files, false)?;
         let text = match stage.in_compiler() {
-            Some(stage) => self.with_compiler(&inputs, true, |compiler| compiler.emit(stage))?,
+            Some(stage) => self.with_compiler(&inputs, self.options().open(true), |compiler| {
+                compiler.emit(stage)
+            })?,
             None => {
                 inputs.iter().map(|input| input.lambda(&self.sources)).collect::<Result<_, _>>()?
             }
@@ -69,19 +83,22 @@ impl Session<'_> {
         }
     }
 
-    /// Links `inputs`, hands the compiler to `finish`, and keeps its metrics.
-    fn with_compiler<T>(
-        &mut self,
-        inputs: &[Input],
-        open: bool,
-        finish: impl FnOnce(&mut Compiler) -> Result<T, midspan::Diagnostic>,
-    ) -> Result<T, Failure> {
-        let options = Options::new()
+    /// The closed compilation to bytecode that the flags ask for.
+    fn options(&self) -> Options {
+        Options::new()
             .level(self.flags.level.into())
             .verify(self.flags.verify)
             .stack_allocation(!self.flags.no_stack_allocation)
             .report(self.flags.report)
-            .open(open);
+    }
+
+    /// Links `inputs`, hands the compiler to `finish`, and keeps its metrics.
+    fn with_compiler<T>(
+        &mut self,
+        inputs: &[Input],
+        options: Options,
+        finish: impl FnOnce(&mut Compiler) -> Result<T, midspan::Diagnostic>,
+    ) -> Result<T, Failure> {
         let mut compiler = Compiler::new(options);
         compiler.declare(&self.hosts);
         let linked = inputs.iter().try_for_each(|input| match input {

@@ -1,6 +1,5 @@
 //! The chain of stages, from units to a program.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use midspan_base::{Diagnostic, Effects, FileId, Name, Sources, Span};
@@ -9,11 +8,11 @@ use midspan_flambda as flambda;
 use midspan_lambda::Unit;
 use midspan_runtime::Hosts;
 use midspan_simplify::{Decision, Surroundings};
-use midspan_vm::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::imports::{Imports, unresolved};
-use crate::{Level, Options};
+use crate::program::Code;
+use crate::{Level, Options, Program};
 
 /// One compilation: add its units in link order, then [`compile`](Compiler::compile) them.
 ///
@@ -44,6 +43,9 @@ pub enum Stage {
     Closures,
     /// The VM's bytecode.
     Bytecode,
+    /// Cranelift's IR, which native code is made from.
+    #[cfg(feature = "native")]
+    Clif,
 }
 
 /// What a compiler has done. A stage that has not run has no time.
@@ -60,14 +62,6 @@ pub struct Metrics {
     pub codegen: Option<Duration>,
     /// The parameters of continuations straight after conversion, not counting those of functions.
     pub continuation_params: usize,
-}
-
-/// Compiled code. It is cheap to clone, and runtimes on any threads can share it.
-#[derive(Clone, Debug)]
-pub struct Program {
-    pub(crate) module: Arc<Module>,
-    /// The units that must have run before.
-    pub(crate) imports: Arc<[(Name, Span)]>,
 }
 
 fn timed<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) -> T {
@@ -149,10 +143,14 @@ impl Compiler {
     /// The program as text at `stage`, which must not have been passed. Flambda parses back.
     pub fn emit(&mut self, stage: Stage) -> Result<String, Diagnostic> {
         let program = self.flambda(stage)?;
-        if stage != Stage::Bytecode {
+        if stage <= Stage::Closures {
             return Ok(program.to_string());
         }
-        self.attempt(|this| Ok(midspan_vm::compile(this.program.clone())?.to_string()))
+        self.attempt(|this| match stage {
+            #[cfg(feature = "native")]
+            Stage::Clif => midspan_native::clif(&this.program),
+            _ => Ok(midspan_vm::compile(this.program.clone())?.to_string()),
+        })
     }
 
     /// The last Flambda that the program is on its way to `stage`.
@@ -171,8 +169,8 @@ impl Compiler {
         self.check()?;
         let imports = self.imports.missing().into();
         let program = self.reset();
-        let module = timed(&mut self.metrics.codegen, || midspan_vm::compile(program))?;
-        Ok(Program { module: Arc::new(module), imports })
+        let code = timed(&mut self.metrics.codegen, || Code::generate(program, self.options))?;
+        Ok(Program { code, imports })
     }
 
     /// What the compiler has done since it was made.

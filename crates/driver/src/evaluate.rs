@@ -49,7 +49,7 @@ impl Evaluator {
     }
 
     /// Advances the compiler's program to `stage`, which it must not have passed, and runs its
-    /// units in order. The compiler keeps them. [`Stage::Bytecode`] stands for the stage before it.
+    /// units in order. The compiler keeps them. A stage of code stands for [`Stage::Closures`].
     pub fn run_flambda(&mut self, compiler: &mut Compiler, stage: Stage) -> Result<(), EvalError> {
         self.0.run_flambda(compiler.flambda(stage)?)
     }

@@ -2,6 +2,7 @@
 //! of them, and a [`Runtime`] runs it with the front-end's [`host`] functions.
 //!
 //! This is the one crate that a front-end names, and its items are the ones that stay supported.
+//! The feature `native` adds `Target::Native`, `Runtime::native` and `Executable`.
 //!
 //! ```
 //! use midspan::host::{Effects, Hosts};
@@ -27,19 +28,25 @@
 
 mod compiler;
 mod evaluate;
+#[cfg(feature = "native")]
+mod executable;
 mod imports;
 mod options;
+mod program;
 mod runtime;
 
-pub use compiler::{Compiler, Metrics, Program, Stage};
+pub use compiler::{Compiler, Metrics, Stage};
 pub use evaluate::Evaluator;
+#[cfg(feature = "native")]
+pub use executable::Executable;
 pub use midspan_base::{Diagnostic, FileId, InputLimits, Location, Name, Sources, Span, descend};
 pub use midspan_closures::{Choice, Representation};
 pub use midspan_eval::EvalError;
 pub use midspan_runtime::Limits;
 pub use midspan_simplify::{Decision, Reason};
 pub use midspan_vm::{Observer, Step};
-pub use options::{Level, Options};
+pub use options::{Level, Options, Target};
+pub use program::Program;
 pub use runtime::{RunError, Runtime, RuntimeOptions};
 
 /// The direct-style IR that a front-end builds.

@@ -11,11 +11,25 @@ pub enum Level {
     O2,
 }
 
+/// The sort of code to generate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// Bytecode, for either VM.
+    #[default]
+    Bytecode,
+    /// Machine code, for [`Runtime::native`](crate::Runtime::native) or an
+    /// [executable](crate::Program::write_executable). It is refused except on x86-64 Linux.
+    #[cfg(feature = "native")]
+    Native,
+}
+
 /// Settings for a [`Compiler`](crate::Compiler).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Options {
     pub(crate) level: Level,
+    pub(crate) target: Target,
     pub(crate) verify: bool,
     pub(crate) stack_allocation: bool,
     pub(crate) open: bool,
@@ -23,14 +37,26 @@ pub struct Options {
 }
 
 impl Options {
-    /// An optimised, closed compilation with stack allocation.
+    /// An optimised, closed compilation to bytecode, with stack allocation.
     pub fn new() -> Self {
-        Self { level: Level::O2, verify: false, stack_allocation: true, open: false, report: false }
+        Self {
+            level: Level::O2,
+            target: Target::Bytecode,
+            verify: false,
+            stack_allocation: true,
+            open: false,
+            report: false,
+        }
     }
 
     /// Sets how hard to optimise.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// Sets the sort of code to generate.
+    pub fn target(self, target: Target) -> Self {
+        Self { target, ..self }
     }
 
     /// Sets whether to validate the IR after every pass, and not only before code is generated.

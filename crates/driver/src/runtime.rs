@@ -1,16 +1,36 @@
 //! Running programs.
 
-use midspan_base::Diagnostic;
-use midspan_runtime::{Context, Heap, Hosts, Limits, Statistics, Unwind};
+use midspan_base::{Diagnostic, Sources};
+#[cfg(feature = "native")]
+use midspan_native::Native;
+use midspan_runtime::{Context, Exception, Heap, Hosts, Limits, Statistics, Unwind};
 use midspan_vm::{Observer, Vm};
 
 use crate::Program;
 use crate::imports::unresolved;
+use crate::program::Code;
 
 /// A heap and one engine. It is cheap to make, takes memory as it needs it, and shares nothing
 /// with any other.
 pub struct Runtime {
-    vm: Vm,
+    engine: Engine,
+}
+
+enum Engine {
+    Vm(Vm),
+    #[cfg(feature = "native")]
+    Native(Native),
+}
+
+/// Evaluates `$body` with `$it` bound to the engine, whichever it is.
+macro_rules! on_either {
+    ($engine:expr, $it:ident => $body:expr) => {
+        match $engine {
+            Engine::Vm($it) => $body,
+            #[cfg(feature = "native")]
+            Engine::Native($it) => $body,
+        }
+    };
 }
 
 /// Settings for a [`Runtime`].
@@ -25,7 +45,8 @@ pub struct RuntimeOptions {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
-    /// A host function or an imported unit is missing. Nothing has run.
+    /// A host function or an imported unit is missing, or the program is for another engine.
+    /// Nothing has run.
     #[error(transparent)]
     Link(#[from] Diagnostic),
     /// An exception, a fault or an exit. The units before the one that was running are kept.
@@ -64,7 +85,7 @@ impl Runtime {
     /// A checked VM: no program can corrupt memory, and an operation on the wrong sort of value is
     /// a fault.
     pub fn checked(hosts: Hosts, options: RuntimeOptions) -> Self {
-        Self { vm: Vm::checked(hosts, options.heap()) }
+        Self { engine: Engine::Vm(Vm::checked(hosts, options.heap())) }
     }
 
     /// The same VM without its checks, and with local objects in real regions.
@@ -75,39 +96,78 @@ impl Runtime {
     #[allow(unsafe_code)]
     pub unsafe fn unchecked(hosts: Hosts, options: RuntimeOptions) -> Self {
         // SAFETY: the caller makes the same promise.
-        Self { vm: unsafe { Vm::unchecked(hosts, options.heap()) } }
+        Self { engine: Engine::Vm(unsafe { Vm::unchecked(hosts, options.heap()) }) }
+    }
+
+    /// The engine for programs compiled to [`Target::Native`](crate::Target::Native). It counts no
+    /// fuel: a run under a limit on fuel is a fault.
+    ///
+    /// # Safety
+    /// As for [`Runtime::unchecked`].
+    #[cfg(feature = "native")]
+    #[allow(unsafe_code)]
+    pub unsafe fn native(hosts: Hosts, options: RuntimeOptions) -> Self {
+        // SAFETY: the caller makes the same promise.
+        Self { engine: Engine::Native(unsafe { Native::new(hosts, options.heap()) }) }
     }
 
     /// Links `program` and runs its units in order. [`Context::export`] then gives their values.
     pub fn run(&mut self, program: &Program) -> Result<(), RunError> {
         if let Some(import) =
-            program.imports.iter().find(|(unit, _)| self.vm.enter(|cx| cx.export(unit).is_err()))
+            program.imports.iter().find(|(unit, _)| self.enter(|cx| cx.export(unit).is_err()))
         {
             return Err(unresolved(import).into());
         }
-        Ok(self.vm.load(&program.module)?.run()?)
+        match (&mut self.engine, &program.code) {
+            (Engine::Vm(vm), Code::Bytecode(module)) => Ok(vm.load(module)?.run()?),
+            #[cfg(feature = "native")]
+            (Engine::Native(native), Code::Native(module)) => Ok(native.run(module)??),
+            #[cfg(feature = "native")]
+            (Engine::Vm(_), Code::Native(_)) => Err(mismatch("a VM", "Bytecode")),
+            #[cfg(feature = "native")]
+            (Engine::Native(_), Code::Bytecode(_)) => Err(mismatch("a native runtime", "Native")),
+        }
     }
 
     /// Lends the runtime's values and functions to `body`.
     pub fn enter<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
-        self.vm.enter(body)
+        on_either!(&mut self.engine, engine => engine.enter(body))
+    }
+
+    /// The report of an exception that nothing caught: its value and its backtrace.
+    pub fn render_uncaught(&mut self, exception: &Exception, sources: &Sources) -> String {
+        let value =
+            self.enter(|cx| cx.load(exception.value()).map(|value| cx.get(value).to_string()));
+        let message = format!("uncaught exception {}", value.unwrap_or_default());
+        exception.backtrace().render(message, sources)
     }
 
     /// Changes the limits, and fills up the fuel.
     pub fn set_limits(&mut self, limits: Limits) {
-        self.vm.set_limits(limits);
+        on_either!(&mut self.engine, engine => engine.set_limits(limits));
     }
 
-    /// Replaces the observer, and gives back the old one.
+    /// Replaces the observer, and gives back the old one. Native code cannot be observed, so a
+    /// native runtime gives back `observer` itself.
     pub fn set_observer(
         &mut self,
         observer: Option<Box<dyn Observer>>,
     ) -> Option<Box<dyn Observer>> {
-        self.vm.set_observer(observer)
+        match &mut self.engine {
+            Engine::Vm(vm) => vm.set_observer(observer),
+            #[cfg(feature = "native")]
+            Engine::Native(_) => observer,
+        }
     }
 
     /// What has been allocated and collected.
     pub fn statistics(&self) -> Statistics {
-        self.vm.statistics()
+        on_either!(&self.engine, engine => engine.statistics())
     }
+}
+
+#[cfg(feature = "native")]
+fn mismatch(runtime: &str, target: &str) -> RunError {
+    let message = format!("{runtime} runs only programs that are compiled for `Target::{target}`");
+    Diagnostic::new(message, midspan_base::Span::NONE).into()
 }

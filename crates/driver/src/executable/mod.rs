@@ -1,0 +1,142 @@
+//! Executables without a linker: a copy of the running one, with a native program appended.
+
+mod file;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use midspan_base::{Diagnostic, Sources, Span};
+use midspan_native::Module;
+use midspan_runtime::{Hosts, Unwind};
+
+use crate::imports::unresolved;
+use crate::program::Code;
+use crate::{Program, RunError, Runtime, RuntimeOptions};
+
+/// Unlike its path, this names the running executable even after it is moved or replaced.
+const RUNNING: &str = "/proc/self/exe";
+
+/// What [`Program::write_executable`] has appended to the running executable.
+///
+/// A front-end that ships programs looks for it first thing in `main`:
+///
+/// ```
+/// use std::process::ExitCode;
+///
+/// use midspan::host::Hosts;
+/// use midspan::{Executable, RuntimeOptions};
+///
+/// fn main() -> ExitCode {
+///     // SAFETY: this front-end builds only programs that it has type-checked.
+///     if let Some(status) = unsafe { Executable::launch(Hosts::new, RuntimeOptions::new()) } {
+///         return status;
+///     }
+///     // Otherwise this is the compiler.
+///     ExitCode::SUCCESS
+/// }
+/// ```
+#[derive(Debug)]
+pub struct Executable {
+    program: Program,
+    note: Vec<u8>,
+}
+
+impl Executable {
+    /// The program that the running executable carries. There is none if the process cannot open
+    /// its own file.
+    ///
+    /// # Errors
+    /// The program is damaged.
+    pub fn current() -> Result<Option<Self>, Diagnostic> {
+        let Ok(mut running) = File::open(RUNNING) else { return Ok(None) };
+        let payload = file::read(&mut running).map_err(|error| {
+            Diagnostic::new(format!("cannot load this executable's program: {error}"), Span::NONE)
+        })?;
+        let Some([image, note]) = payload else { return Ok(None) };
+        let code = Code::Native(Arc::new(Module::from_bytes(&image)?));
+        Ok(Some(Self { program: Program { code, imports: Arc::default() }, note }))
+    }
+
+    /// The program, for [`Runtime::native`]. Its backtraces need no sources.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The bytes that the front-end stored with the program.
+    pub fn note(&self) -> &[u8] {
+        &self.note
+    }
+
+    /// Runs the [current](Self::current) executable's program, if it has one, and tells on standard
+    /// error of anything that goes wrong.
+    ///
+    /// The status is 0; 1 if the program cannot be loaded; 2 for an uncaught exception; 3 for a
+    /// fault; or the program's own.
+    ///
+    /// # Safety
+    /// Every program that this executable writes is fit for [`Runtime::native`].
+    #[allow(unsafe_code)]
+    pub unsafe fn launch(
+        hosts: impl FnOnce() -> Hosts,
+        options: RuntimeOptions,
+    ) -> Option<ExitCode> {
+        Some(match Self::current().transpose()? {
+            // SAFETY: the caller makes the same promise.
+            Ok(executable) => executable.run(unsafe { Runtime::native(hosts(), options) }),
+            Err(diagnostic) => complain(1, &diagnostic.render(&Sources::new())),
+        })
+    }
+
+    fn run(&self, mut runtime: Runtime) -> ExitCode {
+        let sources = Sources::new();
+        match runtime.run(&self.program) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(RunError::Link(diagnostic)) => complain(1, &diagnostic.render(&sources)),
+            Err(RunError::Unwind(Unwind::Raise(exception))) => {
+                complain(2, &runtime.render_uncaught(&exception, &sources))
+            }
+            Err(RunError::Unwind(Unwind::Exit(status))) => ExitCode::from(status as u8),
+            Err(RunError::Unwind(Unwind::Fault(fault))) => complain(3, &fault.render(&sources)),
+            Err(other) => complain(3, &other.to_string()),
+        }
+    }
+}
+
+fn complain(status: u8, message: &str) -> ExitCode {
+    // If standard error is closed, there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{message}");
+    ExitCode::from(status)
+}
+
+impl Program {
+    /// Writes to `path` a copy of the running executable, in which [`Executable::current`] finds
+    /// this program and `note`. Of `sources` it keeps only the places that backtraces name.
+    ///
+    /// # Errors
+    /// The program is not for [`Target::Native`](crate::Target::Native), it imports a unit that it
+    /// does not have, or `path` cannot be written. Whatever was at `path` is then still there.
+    pub fn write_executable(
+        &self,
+        path: impl AsRef<Path>,
+        sources: &Sources,
+        note: &[u8],
+    ) -> Result<(), Diagnostic> {
+        let Code::Native(module) = &self.code else {
+            let message = "only a program for `Target::Native` can be an executable";
+            return Err(Diagnostic::new(message, Span::NONE));
+        };
+        if let Some(import) = self.imports.first() {
+            return Err(unresolved(import));
+        }
+        let failed = |what: &str, path: &Path, error: io::Error| {
+            Diagnostic::new(format!("cannot {what} {}: {error}", path.display()), Span::NONE)
+        };
+        let mut running =
+            File::open(RUNNING).map_err(|error| failed("read", RUNNING.as_ref(), error))?;
+        file::write(&mut running, [&module.to_bytes(sources), note], path.as_ref())
+            .map_err(|error| failed("write", path.as_ref(), error))
+    }
+}

@@ -1,0 +1,53 @@
+//! What a compilation gives.
+
+use std::sync::Arc;
+
+use midspan_base::{Diagnostic, Name, Span};
+use midspan_flambda as flambda;
+use midspan_runtime::Hosts;
+
+use crate::{Options, Target};
+
+/// Compiled code. It is cheap to clone, and runtimes on any threads can share it.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) code: Code,
+    /// The units that must have run before.
+    pub(crate) imports: Arc<[(Name, Span)]>,
+}
+
+impl Program {
+    /// Reports a host function that the program calls and `hosts` cannot supply, as
+    /// [`Runtime::run`](crate::Runtime::run) would. It is for programs that will run elsewhere.
+    pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
+        let manifest = match &self.code {
+            Code::Bytecode(module) => module.manifest(),
+            #[cfg(feature = "native")]
+            Code::Native(module) => module.manifest(),
+        };
+        manifest.resolve(hosts).map(drop)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Code {
+    Bytecode(Arc<midspan_vm::Module>),
+    #[cfg(feature = "native")]
+    Native(Arc<midspan_native::Module>),
+}
+
+impl Code {
+    /// Generates the target's code for a program whose closures are lowered.
+    pub(crate) fn generate(
+        program: flambda::Program,
+        options: Options,
+    ) -> Result<Self, Diagnostic> {
+        Ok(match options.target {
+            Target::Bytecode => Self::Bytecode(midspan_vm::compile(program)?.into()),
+            #[cfg(feature = "native")]
+            Target::Native => {
+                Self::Native(midspan_native::compile(&program, options.verify)?.into())
+            }
+        })
+    }
+}
