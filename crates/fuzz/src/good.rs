@@ -8,7 +8,7 @@ use midspan::host::{FaultKind, Hosts, Unwind};
 use midspan::lambda::Unit;
 use midspan::{
     Compiler, Diagnostic, EvalError, Evaluator, Level, Limits, Options, Program, RunError, Runtime,
-    RuntimeOptions, Stage,
+    RuntimeOptions, Stage, Target,
 };
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, TestCaseError, TestError, TestRunner};
@@ -19,6 +19,7 @@ use crate::trace::{Event, Trace};
 
 const LEVELS: [Level; 2] = [Level::O0, Level::O2];
 const STAGES: [Stage; 3] = [Stage::Flambda, Stage::Simplified, Stage::Closures];
+const HAS_NATIVE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 /// Far more steps than a generated program takes, so that wrong code which loops is reported.
 const FUEL: u64 = 20_000_000;
 /// The flags that shrinking may clear. Parts of a program seldom share one.
@@ -175,8 +176,7 @@ impl Comparison {
     }
 
     fn compile(&mut self, units: &[Unit], options: Options, name: &str) -> Result<(), Diagnostic> {
-        let mut compiler = Compiler::new(options);
-        units.iter().try_for_each(|unit| compiler.add(unit))?;
+        let mut compiler = link(units, options)?;
         let mut is_new = false;
         for stage in STAGES {
             let text = compiler.emit(stage)?;
@@ -198,8 +198,21 @@ impl Comparison {
                 }
             }
         }
+        if is_new && HAS_NATIVE && self.report.is_empty() {
+            let program = link(units, options.target(Target::Native))?.compile()?;
+            for stress in [false, true] {
+                let name = format!("{name}, native, gc stress {stress}");
+                self.expect(&name, &run_native(&program, stress));
+            }
+        }
         Ok(())
     }
+}
+
+fn link(units: &[Unit], options: Options) -> Result<Compiler, Diagnostic> {
+    let mut compiler = Compiler::new(options);
+    units.iter().try_for_each(|unit| compiler.add(unit))?;
+    Ok(compiler)
 }
 
 fn changed_line(before: &str, after: &str) -> Option<String> {
@@ -232,25 +245,39 @@ pub(crate) fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behav
     Behaviour::of(|hosts, limits| {
         let options = RuntimeOptions::new().limits(limits).gc_stress(gc_stress);
         #[allow(unsafe_code)]
-        let mut runtime = match checked {
+        let runtime = match checked {
             true => Runtime::checked(hosts, options),
             // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
             false => unsafe { Runtime::unchecked(hosts, options) },
         };
-        let result = runtime.run(program);
-        let outcome = runtime.enter(|cx| {
-            Ok::<_, Unwind>(match result {
-                Ok(()) => Outcome::Export(cx.get(cx.export("main")?).to_string()),
-                Err(RunError::Unwind(Unwind::Raise(exception))) => {
-                    Outcome::Raise(cx.get(cx.load(exception.value())?).to_string())
-                }
-                Err(RunError::Unwind(Unwind::Fault(fault))) => Outcome::Fault(fault.kind().clone()),
-                Err(RunError::Unwind(Unwind::Exit(status))) => Outcome::Exit(status),
-                Err(other) => Outcome::Error(other.to_string()),
-            })
-        });
-        outcome.unwrap_or_else(|error| Outcome::Error(error.to_string()))
+        finish(runtime, program)
     })
+}
+
+/// Native code counts no fuel, so only the worker's watchdog stops it if it loops.
+fn run_native(program: &Program, gc_stress: bool) -> Behaviour {
+    Behaviour::of(|hosts, _| {
+        #[allow(unsafe_code)]
+        // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
+        let runtime = unsafe { Runtime::native(hosts, RuntimeOptions::new().gc_stress(gc_stress)) };
+        finish(runtime, program)
+    })
+}
+
+fn finish(mut runtime: Runtime, program: &Program) -> Outcome {
+    let result = runtime.run(program);
+    let outcome = runtime.enter(|cx| {
+        Ok::<_, Unwind>(match result {
+            Ok(()) => Outcome::Export(cx.get(cx.export("main")?).to_string()),
+            Err(RunError::Unwind(Unwind::Raise(exception))) => {
+                Outcome::Raise(cx.get(cx.load(exception.value())?).to_string())
+            }
+            Err(RunError::Unwind(Unwind::Fault(fault))) => Outcome::Fault(fault.kind().clone()),
+            Err(RunError::Unwind(Unwind::Exit(status))) => Outcome::Exit(status),
+            Err(other) => Outcome::Error(other.to_string()),
+        })
+    });
+    outcome.unwrap_or_else(|error| Outcome::Error(error.to_string()))
 }
 
 #[cfg(test)]
