@@ -9,12 +9,12 @@ use clap::{Args, ValueEnum};
 use serde_json::Value;
 
 use crate::process;
-use crate::programs::Program;
+use crate::programs::{EXECUTABLE, Program};
 
 /// The configurations of Midspan that a task covers.
 #[derive(Args)]
 pub(crate) struct Target {
-    /// The engines to run on [default: all]
+    /// The engines to run on [default: all; for `bench scale`, vm]
     #[arg(long = "engine", value_name = "ENGINE", value_delimiter = ',')]
     engines: Vec<Engine>,
     /// The optimisation level
@@ -26,13 +26,19 @@ impl Target {
     pub(crate) fn engines(&self) -> &[Engine] {
         if self.engines.is_empty() { Engine::value_variants() } else { &self.engines }
     }
+
+    /// The engines that were asked for, or else the one that `midspan` takes by default.
+    pub(crate) fn engines_or_vm(&self) -> &[Engine] {
+        if self.engines.is_empty() { &[Engine::Vm] } else { &self.engines }
+    }
 }
 
 /// An engine that runs OCaml programs. The tasks cover every one listed here.
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Engine {
     Vm,
     VmUnchecked,
+    Native,
 }
 
 impl fmt::Display for Engine {
@@ -80,9 +86,26 @@ impl Cli {
 
     /// `midspan run` for `program`.
     pub(crate) fn run(&self, program: &Program, engine: Engine, level: Level) -> Command {
+        let mut command = self.compile("run", program, level);
+        command.arg(format!("--engine={engine}"));
+        command
+    }
+
+    /// `midspan build` for `program`, which writes [`EXECUTABLE`] in `folder`.
+    pub(crate) fn build_executable(
+        &self,
+        program: &Program,
+        level: Level,
+        folder: &Path,
+    ) -> Command {
+        let mut command = self.compile("build", program, level);
+        command.current_dir(folder).args(["-o", EXECUTABLE]);
+        command
+    }
+
+    fn compile(&self, verb: &str, program: &Program, level: Level) -> Command {
         let mut command = self.command();
-        command.arg("run").args(&program.files);
-        command.args([format!("--engine={engine}"), level.to_string()]);
+        command.arg(verb).args(&program.files).arg(level.to_string());
         command.args(program.flags.iter().map(|flag| format!("--ocaml-flag={flag}")));
         command
     }

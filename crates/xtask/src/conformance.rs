@@ -1,4 +1,5 @@
-//! `cargo xtask conformance`: programs with known output, on every engine.
+//! `cargo xtask conformance`: programs with known output, on every engine, and a sample of them as
+//! built executables.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -14,7 +15,7 @@ use clap::Args;
 use crate::cli::{Cli, Engine, Target};
 use crate::malfunction;
 use crate::process::{self, Finished};
-use crate::programs::{self, Program};
+use crate::programs::{self, EXECUTABLE, Program};
 
 /// The folders of our own programs, which are small enough to run under `--gc-stress` too.
 const OWN_FOLDERS: &[&str] = &["traps", "externals", "translation"];
@@ -38,9 +39,12 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    /// Adds what every run shares to `command`, and runs it.
+    /// Adds what every run shares to a `midspan` command, and runs it.
     fn run(&self, command: &mut Command) -> Result<Finished> {
-        command.args(self.verify.then_some("--verify"));
+        self.run_in_time(command.args(self.verify.then_some("--verify")))
+    }
+
+    fn run_in_time(&self, command: &mut Command) -> Result<Finished> {
         process::run_within(command, Some(Duration::from_secs(self.timeout)))
     }
 }
@@ -48,24 +52,43 @@ impl Options {
 /// One run of one program.
 struct Case<'a> {
     program: &'a Program,
-    engine: Engine,
+    way: Way,
     gc_stress: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Way {
+    Run(Engine),
+    Build,
 }
 
 impl Case<'_> {
     fn run(&self, cli: &Cli, options: &Options) -> Result<()> {
         let folder = tempfile::tempdir()?;
-        let mut command = cli.run(self.program, self.engine, options.target.level);
-        command.current_dir(&folder);
-        command.args(self.gc_stress.then_some("--gc-stress"));
-        self.program.check(options.run(&mut command)?).map(drop)
+        let level = options.target.level;
+        let mut command = match self.way {
+            Way::Run(engine) => cli.run(self.program, engine, level),
+            Way::Build => cli.build_executable(self.program, level, folder.path()),
+        };
+        command.current_dir(&folder).args(self.gc_stress.then_some("--gc-stress"));
+        let mut run = options.run(&mut command)?;
+        if let Way::Build = self.way {
+            run.succeeded()?;
+            let mut executable = Command::new(folder.path().join(EXECUTABLE));
+            run = options.run_in_time(executable.current_dir(&folder).env_clear())?;
+        }
+        self.program.check(run).map(drop)
     }
 }
 
 impl fmt::Display for Case<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let stress = if self.gc_stress { " with --gc-stress" } else { "" };
-        write!(f, "{} on {}{stress}", self.program.name, self.engine)
+        let (name, stress) =
+            (&self.program.name, if self.gc_stress { " with --gc-stress" } else { "" });
+        match self.way {
+            Way::Run(engine) => write!(f, "{name} on {engine}{stress}"),
+            Way::Build => write!(f, "{name} as an executable{stress}"),
+        }
     }
 }
 
@@ -75,18 +98,20 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     for folder in OWN_FOLDERS {
         own.extend(programs::own(folder)?);
     }
+    let (engines, benchmarks) = (options.target.engines(), programs::benchmarks()?);
     let plain = testsuite.iter().chain(&own).map(|program| (program, false));
-    let cases: Vec<Case> = plain
-        .chain(own.iter().map(|program| (program, true)))
-        .filter(|(program, _)| program.name.contains(&options.filter))
-        .flat_map(|(program, gc_stress)| {
-            let engines = options.target.engines().iter();
-            engines.map(move |&engine| Case { program, engine, gc_stress })
-        })
-        .collect();
+    let mut cases = Vec::new();
+    for (program, gc_stress) in plain.chain(own.iter().map(|program| (program, true))) {
+        cases.extend(engines.iter().map(|&it| Case { program, way: Way::Run(it), gc_stress }));
+    }
+    if engines.contains(&Engine::Native) {
+        let sample = own.iter().chain(&benchmarks);
+        cases.extend(sample.map(|program| Case { program, way: Way::Build, gc_stress: false }));
+    }
+    cases.retain(|case| case.program.name.contains(&options.filter));
     let mut tests = malfunction::tests(options.malfunction.as_deref())?;
     tests.retain(|test| test.name.contains(&options.filter));
-    let trials = malfunction::trials(&tests, options.target.engines());
+    let trials = malfunction::trials(&tests, engines);
     let total = cases.len() + trials.len();
     ensure!(total > 0, "no program's name contains `{}`", options.filter);
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use wait_timeout::ChildExt;
+use wait4::Wait4;
 
 /// What a program left behind.
 pub(crate) struct Finished {
@@ -17,6 +18,8 @@ pub(crate) struct Finished {
     pub(crate) stderr: Vec<u8>,
     /// Wall time from start to exit.
     pub(crate) seconds: f64,
+    /// The most resident memory, for a run with no time limit.
+    pub(crate) peak_bytes: Option<u64>,
 }
 
 impl Finished {
@@ -40,10 +43,10 @@ pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Resu
     let mut child = command
         .spawn()
         .with_context(|| format!("cannot start `{}`", command.get_program().display()))?;
-    let status = match limit {
-        None => child.wait()?,
+    let (status, peak_bytes) = match limit {
+        None => child.wait4().map(|ended| (ended.status, Some(ended.rusage.maxrss)))?,
         Some(limit) => match child.wait_timeout(limit)? {
-            Some(status) => status,
+            Some(status) => (status, None),
             None => {
                 child.kill()?;
                 child.wait()?;
@@ -52,7 +55,13 @@ pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Resu
         },
     };
     let seconds = start.elapsed().as_secs_f64();
-    Ok(Finished { status, stdout: contents(stdout)?, stderr: contents(stderr)?, seconds })
+    Ok(Finished {
+        status,
+        stdout: contents(stdout)?,
+        stderr: contents(stderr)?,
+        seconds,
+        peak_bytes,
+    })
 }
 
 /// Runs `command` to its end, which must be a success.

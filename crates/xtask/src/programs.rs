@@ -3,11 +3,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
 use crate::cache;
 use crate::process::Finished;
+
+/// What a compiled program is called in its folder.
+pub(crate) const EXECUTABLE: &str = "program";
 
 /// A program that exits with status 0.
 pub(crate) struct Program {
@@ -22,6 +26,18 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    /// Makes one of OCaml's compilers the command that builds [`EXECUTABLE`] in `folder`.
+    pub(crate) fn compile_with(&self, mut compiler: Command, folder: &Path) -> Result<Command> {
+        compiler.current_dir(folder).args(["-w", "-a", "-o", EXECUTABLE]).args(&self.flags);
+        // The compiler writes its objects beside the sources.
+        for file in &self.files {
+            let name = file.file_name().context("a source has no file name")?;
+            fs::copy(file, folder.join(name))?;
+            compiler.arg(name);
+        }
+        Ok(compiler)
+    }
+
     /// Fails, saying how, unless `run` ended as this program should.
     pub(crate) fn check(&self, run: Finished) -> Result<Finished> {
         let run = run.succeeded()?;

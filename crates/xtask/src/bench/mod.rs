@@ -4,16 +4,18 @@
 //! alike. Each figure is the median of its rounds.
 
 mod compile;
+mod native;
 mod run;
 mod scale;
 mod startup;
 
 use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::cli::{Cli, Target};
+use crate::programs::{self, Program};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -24,7 +26,7 @@ pub(crate) struct Options {
     filter: String,
     #[command(flatten)]
     target: Target,
-    /// How many times to measure each figure [default: 5 for run and scale, 3 for compile, 21 for startup]
+    /// How many times to measure each figure [default: 5 for run, native and scale, 3 for compile, 21 for startup]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
 }
@@ -33,6 +35,8 @@ pub(crate) struct Options {
 enum Suite {
     /// Run time on the benchmark set, against ocamlrun
     Run,
+    /// Executables' run time, memory and build time on the benchmark set, against ocamlopt and Flambda
+    Native,
     /// Compile time on OCaml's own compiler, against Flambda
     Compile,
     /// A small program from source to exit, against ocamlopt building it
@@ -45,6 +49,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
     let suites = options.suite.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
     suites.iter().try_for_each(|suite| match suite {
         Suite::Run => run::measure(cli, options),
+        Suite::Native => native::measure(cli, options),
         Suite::Compile => compile::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
@@ -52,6 +57,14 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
 }
 
 impl Options {
+    /// The programs of the benchmark set that the filter lets through.
+    fn benchmarks(&self) -> Result<Vec<Program>> {
+        let mut programs = programs::benchmarks()?;
+        programs.retain(|program| program.name.contains(&self.filter));
+        ensure!(!programs.is_empty(), "no benchmark's name contains `{}`", self.filter);
+        Ok(programs)
+    }
+
     /// Repeats `round`, `usual` times unless the user chose, and gives the median of each figure.
     fn medians(
         &self,

@@ -1,22 +1,18 @@
 //! Run time on the benchmark set, against `ocamlrun`. Every run's output is checked.
 
-use std::fs;
 use std::iter;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::{Options, geometric_mean, print_header, print_row};
 use crate::cli::{Cli, Stats};
 use crate::process;
-use crate::programs::{self, Program};
+use crate::programs::{EXECUTABLE, Program};
 
 pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
-    let mut programs = programs::benchmarks()?;
-    programs.retain(|program| program.name.contains(&options.filter));
-    ensure!(!programs.is_empty(), "no benchmark's name contains `{}`", options.filter);
-
+    let programs = options.benchmarks()?;
     let mut columns = vec!["`ocamlrun` (s)".to_owned()];
     for engine in options.target.engines() {
         columns.extend([format!("`{engine}`"), format!("`{engine}`, whole")]);
@@ -59,16 +55,8 @@ fn time(cli: &Cli, options: &Options, program: &Program) -> Result<Vec<f64>> {
 
 /// Builds `program` in `folder`, and gives the command that runs it.
 fn compile_to_bytecode(program: &Program, folder: &Path) -> Result<Command> {
-    let mut ocamlc = Command::new("ocamlc");
-    ocamlc.current_dir(folder).args(["-w", "-a", "-o", "program.byte"]).args(&program.flags);
-    // The compiler writes its objects beside the sources.
-    for file in &program.files {
-        let name = file.file_name().context("a source has no file name")?;
-        fs::copy(file, folder.join(name))?;
-        ocamlc.arg(name);
-    }
-    process::run(&mut ocamlc)?;
+    process::run(&mut program.compile_with(Command::new("ocamlc"), folder)?)?;
     let mut ocamlrun = Command::new("ocamlrun");
-    ocamlrun.current_dir(folder).arg("program.byte");
+    ocamlrun.current_dir(folder).arg(EXECUTABLE);
     Ok(ocamlrun)
 }

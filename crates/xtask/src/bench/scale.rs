@@ -6,12 +6,16 @@ use anyhow::Result;
 use midspan_tests::scale::CASES;
 
 use super::{Options, print_header, print_row};
-use crate::cli::Cli;
+use crate::cli::{Cli, Engine};
 use crate::process;
 
 pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
+    options.target.engines_or_vm().iter().try_for_each(|&engine| measure_on(cli, options, engine))
+}
+
+fn measure_on(cli: &Cli, options: &Options, engine: Engine) -> Result<()> {
     let (folder, level) = (tempfile::tempdir()?, options.target.level.to_string());
-    let caption = format!("`midspan run {level}` on large programs, in seconds.");
+    let caption = format!("`midspan run {level} --engine {engine}` on large programs, in seconds.");
     print_header(&caption, "Input", &["A tenth", "Full size", "Growth"]);
     for case in CASES.iter().filter(|case| case.name.contains(&options.filter)) {
         let mut commands = Vec::new();
@@ -19,7 +23,7 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
             let file = folder.path().join(format!("{size}.lam"));
             fs::write(&file, case.program(size).0)?;
             let mut command = cli.command();
-            command.args(["run", &level]).arg(file);
+            command.args(["run", &level, &format!("--engine={engine}")]).arg(file);
             commands.push(command);
         }
         let round =
