@@ -105,8 +105,6 @@ pub(crate) enum Service {
     NewEither,
     /// `(length)`.
     NewBytes,
-    /// `(bytes, bytes)`.
-    BytesOrder,
     /// `(exception)`.
     Raise,
     /// `(exception)`: one that a handler caught, whose backtrace goes on.

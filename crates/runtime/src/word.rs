@@ -213,7 +213,7 @@ impl Header {
         Self::new(Shape::Floats, length, 0)
     }
 
-    /// A byte string.
+    /// A byte string. The bytes that pad its last word are zeros.
     #[inline(always)]
     pub const fn bytes(length: usize) -> Self {
         Self::new(Shape::Bytes, length.div_ceil(8), (length.wrapping_neg() % 8) as u16)

@@ -13,8 +13,6 @@ use midspan_flambda::{
 use crate::body::Body;
 use crate::world::{CodeInfo, World, heading};
 
-const MAX_PARTS: usize = 4;
-
 /// An immutable object that can travel as its parts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Parts {
@@ -31,10 +29,13 @@ pub(crate) struct Plan {
 }
 
 impl Parts {
+    /// The most words that an object travels as.
+    pub(crate) const MAX: usize = 4;
+
     /// The object that `binding` makes on the heap, if it is such a one.
     pub(crate) fn made_by(binding: &Binding) -> Option<Self> {
         let count = Some(binding.args.len())
-            .filter(|&count| count <= MAX_PARTS && binding.region.is_none())?;
+            .filter(|&count| count <= Self::MAX && binding.region.is_none())?;
         match binding.op {
             Op::Prim(Prim::Box(boxed)) => Some(Self::Boxed(boxed)),
             Op::Prim(Prim::MakeFloats(Mutability::Immutable)) => Some(Self::Floats(count)),

@@ -63,9 +63,8 @@ impl Body<'_> {
 
     /// The words of the nursery that `binding` is sure to take, or `None` if it calls the runtime.
     fn demand(&self, binding: &Binding) -> Option<usize> {
-        use Prim::{BytesOrder, Get, NewArray, NewBytes};
-        if let Op::Prim(NewArray(_) | NewBytes | BytesOrder | Get(Elements::Either, _)) = binding.op
-        {
+        use Prim::{Get, NewArray, NewBytes};
+        if let Op::Prim(NewArray(_) | NewBytes | Get(Elements::Either, _)) = binding.op {
             return None;
         }
         let header = self.header_of(binding).filter(|_| binding.region.is_none());

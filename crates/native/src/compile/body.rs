@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, StackSlot};
+use cranelift_codegen::ir::{Block, InstBuilder, StackSlot};
 use midspan_base::IdMap;
 use midspan_flambda::{Cfg, Code, Cont, Function, Program, Simple, Terminator, Var};
 use midspan_runtime::Word;
@@ -18,6 +18,7 @@ use crate::convention::Service;
 pub(super) struct Body<'a> {
     pub(super) program: &'a Program,
     pub(super) function: &'a Function,
+    cfg: &'a Cfg,
     pub(super) slots: Slots,
     pub(super) out: Emitter,
     pub(super) now: Whereabouts,
@@ -43,6 +44,7 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
     let mut body = Body {
         program,
         function,
+        cfg: &cfg,
         slots: Slots::new(function, &cfg),
         unrooted: Emitter::area(&mut out.clif.function),
         out,
@@ -61,7 +63,7 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
     }
     body.continuation(Cont::ENTRY);
     for &cont in &cfg.order()[1..] {
-        if body.arrive(cont, cfg.is_loop_header(cont)) {
+        if body.arrive(cont) {
             body.continuation(cont);
         }
     }
@@ -92,7 +94,7 @@ impl Body<'_> {
     }
 
     /// Starts `cont` and defines its parameters, unless nothing goes there.
-    fn arrive(&mut self, cont: Cont, is_loop: bool) -> bool {
+    fn arrive(&mut self, cont: Cont) -> bool {
         let Entrance::Ahead(edges) = &mut self.entrances[cont] else {
             unreachable!("a continuation is translated once")
         };
@@ -105,10 +107,7 @@ impl Body<'_> {
         if self.out.cold {
             self.out.clif.function.layout.set_cold(self.out.block);
         }
-        if is_loop {
-            if self.slots.loops[cont].calls {
-                self.check_stack(self.function.origin);
-            }
+        if self.cfg.is_loop_header(cont) {
             args = self.start_loop(cont, &args);
         }
         self.function[cont]
@@ -137,10 +136,7 @@ impl Body<'_> {
         match &cont.terminator {
             Terminator::Jump(jump) => self.jump(jump.to, &jump.args),
             &Terminator::If(condition, then, otherwise) => {
-                let truth = self.truth(condition);
-                let blocks = [(); 2].map(|()| self.out.new_block());
-                self.out.ins().brif(truth, blocks[0], &[], blocks[1], &[]);
-                self.branches([then, otherwise].into_iter().zip(blocks));
+                self.choose(id, condition, [then, otherwise])
             }
             Terminator::Switch(switch) => self.switch(switch),
             Terminator::Apply(apply) => self.apply(apply, live_out),
@@ -167,16 +163,29 @@ impl Body<'_> {
         }
     }
 
+    /// Cranelift puts a branch's second target next, so that is made the one which stays in a loop.
+    fn choose(&mut self, from: Cont, condition: Simple, [then, otherwise]: [Cont; 2]) {
+        let mut truth = self.truth(condition);
+        let leaves = |to| self.cfg.loop_depth(to) < self.cfg.loop_depth(from);
+        let mut targets = [then, otherwise];
+        if leaves(otherwise)
+            && !leaves(then)
+            && let Some(falsehood) = self.out.negation(truth)
+        {
+            (truth, targets) = (falsehood, [otherwise, then]);
+        }
+        let blocks = targets.map(|_| self.out.new_block());
+        self.out.ins().brif(truth, blocks[0], &[], blocks[1], &[]);
+        self.branches(targets.into_iter().zip(blocks));
+    }
+
     fn jump(&mut self, to: Cont, args: &[Simple]) {
         let args: Vec<_> = args.iter().map(|&arg| self.operand(arg)).collect();
         self.go_to(to, args);
     }
 
     /// Has each of the blocks that the current one has branched to go to its continuation.
-    pub(super) fn branches(
-        &mut self,
-        targets: impl Iterator<Item = (Cont, cranelift_codegen::ir::Block)>,
-    ) {
+    pub(super) fn branches(&mut self, targets: impl Iterator<Item = (Cont, Block)>) {
         let before = self.now.clone();
         for (target, block) in targets {
             (self.out.block, self.now) = (block, before.clone());

@@ -7,6 +7,7 @@
 mod allocate;
 mod assemble;
 mod body;
+mod bytes;
 mod calls;
 mod emitter;
 mod joins;

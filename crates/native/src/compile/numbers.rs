@@ -1,8 +1,8 @@
 //! Arithmetic, as `midspan_base` defines it. Ints are worked on with their tags where that is shorter.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
 use midspan_base::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Prim};
 use midspan_flambda::Simple;
 
@@ -32,6 +32,17 @@ fn conditions(comparison: Comparison) -> (IntCC, FloatCC) {
 }
 
 impl Emitter {
+    /// The opposite of a comparison of integers.
+    pub(super) fn negation(&mut self, truth: Value) -> Option<Value> {
+        let dfg = &self.clif.function.dfg;
+        let InstructionData::IntCompare { cond, args: [a, b], .. } =
+            dfg.insts[dfg.value_def(truth).inst()?]
+        else {
+            return None;
+        };
+        Some(self.ins().icmp(cond.complement(), a, b))
+    }
+
     /// The low half of `number`, sign-extended.
     fn wrap_i32(&mut self, number: Value) -> Value {
         let low = self.ins().ireduce(I32, number);
@@ -95,11 +106,7 @@ impl Body<'_> {
             Prim::Same => self.compare(NumType::Int, Comparison::Eq, a, b),
             Prim::Order(_) => {
                 let (a, b) = (self.word(a), self.word(b));
-                let [above, below] = [IntCC::SignedGreaterThan, IntCC::SignedLessThan]
-                    .map(|condition| self.out.ins().icmp(condition, a, b));
-                let order = self.out.ins().isub(above, below);
-                let order = self.out.ins().sextend(I64, order);
-                self.small(order)
+                self.order(IntCC::SignedGreaterThan, a, b)
             }
             Prim::SwapBytes(ty) => self.swap_bytes(ty, a),
             Prim::Convert(from, to) => self.convert(from, to, a),
@@ -108,6 +115,14 @@ impl Body<'_> {
                 self.float(prim, a, b).into()
             }
         }
+    }
+
+    /// The int -1, 0 or 1, where `greater` is the comparison that gives 1.
+    pub(super) fn order(&mut self, greater: IntCC, a: Value, b: Value) -> Operand {
+        let [above, below] = [(a, b), (b, a)].map(|(a, b)| self.out.ins().icmp(greater, a, b));
+        let order = self.out.ins().isub(above, below);
+        let order = self.out.ins().sextend(I64, order);
+        self.small(order)
     }
 
     fn float(&mut self, prim: Prim, a: Value, b: Value) -> Value {
@@ -163,6 +178,11 @@ impl Body<'_> {
             }
             (IntOp::Add, None) => (self.word(a), self.word(b), -1),
             (IntOp::Sub, None) => (self.word(a), self.word(b), 1),
+            (IntOp::Mul, Some(number @ 1..)) if number.count_ones() == 1 => {
+                let word = self.word(a);
+                let shifted = self.out.ins().ishl_imm_s(word, i64::from(number.ilog2()));
+                return self.out.ins().iadd_imm_s(shifted, 1 - number);
+            }
             (IntOp::Mul, Some(number)) => (self.word(a), self.untagged(b), 1 - number),
             (IntOp::Mul | IntOp::Shl, _) => (self.doubled(a), self.untagged(b), 1),
             (IntOp::And | IntOp::Or, _) => (self.word(a), self.word(b), 0),

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
-use midspan_base::{Boxed, Elements, Prim, Shape, Width};
+use midspan_base::{Boxed, Elements, Prim, Shape};
 use midspan_flambda::{Binding, Op, Simple};
 use midspan_runtime::{Header, Heap, ThunkState, Word};
 
@@ -13,7 +13,7 @@ use super::Target;
 use super::body::Body;
 use super::emitter::{Emitter, MEMORY, Purpose, Safepoint, WORD, type_of};
 use super::slots::SlotSet;
-use super::values::{Form, Operand};
+use super::values::Operand;
 use crate::convention::{Service, State};
 
 /// A base and an offset. It does not outlast a collection.
@@ -35,6 +35,17 @@ impl Emitter {
     pub(super) fn is_shape(&mut self, header: Value, shape: Shape) -> Value {
         let code = self.ins().ushr_imm_s(header, i64::from(Header::SHAPE_SHIFT));
         self.ins().icmp_imm_s(IntCC::Equal, code, Header::shape_code(shape) as i64)
+    }
+
+    pub(super) fn tag_of(&mut self, object: Value) -> Value {
+        self.ins().uload16(I64, MEMORY, object, Header::TAG_SHIFT as i32 / 8)
+    }
+
+    /// The number of an object's fields.
+    pub(super) fn fields(&mut self, object: Value) -> Value {
+        let header = self.load(I64, object, 0);
+        let unshaped = self.ins().ishl_imm_s(header, SHAPE_BITS);
+        self.ins().ushr_imm_s(unshaped, SHAPE_BITS + i64::from(Header::SIZE_SHIFT))
     }
 
     fn offset(&mut self, base: Value, bytes: i64) -> Address {
@@ -141,7 +152,7 @@ impl Body<'_> {
             Prim::BytesGet(width) => self.get_bytes(width, args),
             Prim::NewArray(elements) => self.ask(Service::new_array(elements), binding, live),
             Prim::NewBytes => self.ask(Service::NewBytes, binding, live),
-            Prim::BytesOrder => self.ask(Service::BytesOrder, binding, live),
+            Prim::BytesOrder => self.order_bytes(args),
             Prim::SetField(_) | Prim::Set(_) | Prim::BytesSet(_) => {
                 match prim {
                     Prim::SetField(index) => self.set_field(args[0], index.into(), binding),
@@ -179,25 +190,13 @@ impl Body<'_> {
     }
 
     fn in_header(&mut self, prim: Prim, object: Simple) -> Operand {
-        let (object, out) = (self.word(object), &mut self.out);
-        let tag = |out: &mut Emitter| {
-            out.ins().uload16(I64, MEMORY, object, Header::TAG_SHIFT as i32 / 8)
+        let object = self.word(object);
+        let number = match prim {
+            Prim::Tag => self.out.tag_of(object),
+            Prim::Length => self.out.fields(object),
+            _ => self.out.byte_length(object),
         };
-        if prim == Prim::Tag {
-            let tag = tag(out);
-            return self.small(tag);
-        }
-        let header = out.load(I64, object, 0);
-        let unshaped = out.ins().ishl_imm_s(header, SHAPE_BITS);
-        let shift = SHAPE_BITS + i64::from(Header::SIZE_SHIFT);
-        let fields = out.ins().ushr_imm_s(unshaped, shift);
-        if prim == Prim::Length {
-            let doubled = out.ins().ushr_imm_s(unshaped, shift - 1);
-            return Operand { word: out.ins().bor_imm_s(doubled, 1), form: Form::Untagged(fields) };
-        }
-        let (room, padding) = (out.ins().ishl_imm_s(fields, i64::from(WORD.ilog2())), tag(out));
-        let length = out.ins().isub(room, padding);
-        self.small(length)
+        self.small(number)
     }
 
     fn get_field(&mut self, ty: Type, object: Simple, index: i64) -> Operand {
@@ -273,35 +272,5 @@ impl Body<'_> {
         self.out.store(number, element.0, element.1);
         self.out.jump(done, &[]);
         self.out.block = done;
-    }
-
-    /// The address of a byte, from the first two operands.
-    fn byte(&mut self, args: &[Simple]) -> Address {
-        let (bytes, index) = (self.word(args[0]), self.untagged(args[1]));
-        (self.out.ins().iadd(bytes, index), WORD)
-    }
-
-    fn get_bytes(&mut self, width: Width, args: &[Simple]) -> Operand {
-        let (base, offset) = self.byte(args);
-        let ins = self.out.ins();
-        let number = match width {
-            Width::U8 => ins.uload8(I64, MEMORY, base, offset),
-            Width::U16 => ins.uload16(I64, MEMORY, base, offset),
-            Width::I32 => return ins.sload32(MEMORY, base, offset).into(),
-            Width::I64 => return ins.load(I64, MEMORY, base, offset).into(),
-        };
-        self.small(number)
-    }
-
-    fn set_bytes(&mut self, width: Width, args: &[Simple]) {
-        let (base, offset) = self.byte(args);
-        let number = self.number(width.int_type(), args[2]);
-        let ins = self.out.ins();
-        match width {
-            Width::U8 => ins.istore8(MEMORY, number, base, offset),
-            Width::U16 => ins.istore16(MEMORY, number, base, offset),
-            Width::I32 => ins.istore32(MEMORY, number, base, offset),
-            Width::I64 => ins.store(MEMORY, number, base, offset),
-        };
     }
 }

@@ -1,12 +1,56 @@
 //! Walking the frames of generated code, and the roots in them.
 
 use midspan_runtime::{Roots, Word};
-use rustc_hash::FxHashMap;
 
 use super::Machine;
 use crate::convention::Stop;
 use crate::module::Site;
 use crate::target;
+
+/// The sites of all loaded code, by return address.
+///
+/// A raise waits for one look-up for each frame. Return addresses are spread evenly already, so this
+/// table needs no hash function.
+pub(super) struct Sites {
+    sites: Vec<(usize, Site)>,
+    /// Indices of `sites`, probed linearly. Its size is a power of two, and it is under half full.
+    table: Vec<u32>,
+}
+
+impl Sites {
+    const VACANT: u32 = u32::MAX;
+
+    pub(super) fn new() -> Self {
+        Self { sites: Vec::new(), table: vec![Self::VACANT] }
+    }
+
+    /// Where in the table to look for `pc`, in order.
+    #[inline(always)]
+    fn probes(&self, pc: usize) -> impl Iterator<Item = usize> + use<> {
+        let mask = self.table.len() - 1;
+        (pc / 4..).map(move |at| at & mask)
+    }
+
+    pub(super) fn extend(&mut self, sites: impl Iterator<Item = (usize, Site)>) {
+        let mut first = self.sites.len();
+        self.sites.extend(sites);
+        if self.sites.len() * 2 >= self.table.len() {
+            (first, self.table) =
+                (0, vec![Self::VACANT; (self.sites.len() * 4).next_power_of_two()]);
+        }
+        for index in first..self.sites.len() {
+            let vacant =
+                self.probes(self.sites[index].0).find(|&at| self.table[at] == Self::VACANT);
+            self.table[vacant.expect("probing has no end")] = index as u32;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, pc: usize) -> Option<&Site> {
+        let mut taken = self.probes(pc).map_while(|at| self.sites.get(self.table[at] as usize));
+        taken.find(|(other, _)| *other == pc).map(|(_, site)| site)
+    }
+}
 
 /// A frame that is stopped at a call.
 #[derive(Clone, Copy)]
@@ -29,10 +73,7 @@ impl Frame<'_> {
 /// # Safety
 /// The activation stays stopped there, unless `stop` is that of an idle machine.
 #[inline(always)]
-pub(super) unsafe fn frames(
-    sites: &FxHashMap<usize, Site>,
-    stop: Stop,
-) -> impl Iterator<Item = Frame<'_>> {
+pub(super) unsafe fn frames(sites: &Sites, stop: Stop) -> impl Iterator<Item = Frame<'_>> {
     let mut last: Option<Frame<'_>> = None;
     std::iter::from_fn(move || {
         // SAFETY: a frame with a site is one of generated code.
@@ -40,7 +81,7 @@ pub(super) unsafe fn frames(
         let site = match last {
             // Recursion saves the look-up.
             Some(inner) if inner.pc == pc => inner.site,
-            _ => sites.get(&pc)?,
+            _ => sites.get(pc)?,
         };
         last = Some(Frame { pc, fp, site });
         last

@@ -18,12 +18,11 @@ use std::rc::Rc;
 
 use midspan_base::{Shape, Signature};
 use midspan_runtime::{Engine, Fault, FaultKind, Heap, Hosts, Limit, ThunkState, Unwind, Word};
-use rustc_hash::FxHashMap;
 
 use crate::convention::{Lent, SigId, State, Stop};
-use crate::module::Site;
 use crate::target;
 use apply::Signatures;
+use frames::Sites;
 use load::Image;
 use stack::Stack;
 use unwind::Trace;
@@ -34,8 +33,7 @@ pub(crate) struct Machine {
     stack: Stack,
     /// Where each outer activation stopped.
     suspended: Vec<Stop>,
-    /// By return address.
-    sites: FxHashMap<usize, Site>,
+    sites: Sites,
     images: Vec<Image>,
     signatures: Signatures,
     hosts: Rc<Hosts>,
@@ -66,12 +64,12 @@ impl Machine {
             state,
             stack: Stack::default(),
             suspended: Vec::new(),
-            sites: FxHashMap::default(),
+            sites: Sites::new(),
             images: Vec::new(),
             signatures: Signatures::new(),
             hosts: Rc::new(hosts),
             held: Vec::new(),
-            trace: Trace::default(),
+            trace: Trace::new(),
             ending: None,
             overflowing: false,
         }

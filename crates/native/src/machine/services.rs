@@ -65,10 +65,6 @@ pub(super) fn function(service: Service) -> ServiceFn {
         Service::NewFloats => new_array!(Elements::Floats),
         Service::NewEither => new_array!(Elements::Either),
         Service::NewBytes => service!(|m, heap, length, _| heap.new_bytes(length.untag(), m)),
-        Service::BytesOrder => diverting!(|_m, _heap, a, b| Reply {
-            word: Word::int((*a.bytes()).cmp(&*b.bytes()) as i64),
-            diverted: 0
-        }),
         Service::Raise => diverting!(|m, heap, exception, _| m.raise(heap, exception, false)),
         Service::Reraise => diverting!(|m, heap, exception, _| m.raise(heap, exception, true)),
         Service::Invalid => diverting!(|m, heap, message, _| m.recover(heap, m.invalid(message))),

@@ -2,37 +2,42 @@
 
 use midspan_runtime::{Backtrace, Exception, Header, Heap, ThunkState, Unwind, Word};
 
-use super::frames::{Frame, frames};
+use super::frames::frames;
 use super::{Ending, Machine};
 use crate::convention::{Reply, Stop};
 use crate::module::Role;
 use crate::target;
 
 /// The places that the last exception has passed through. Only an uncaught one turns them into names.
-#[derive(Default)]
 pub(super) struct Trace {
     /// It is no root, so a collection forgets it.
     exception: Option<Word>,
-    /// Return addresses, each with the index of its call.
-    places: Vec<(usize, u32)>,
+    /// Return addresses. Only the first `len` count, and any after the last go in the last.
+    places: [usize; Self::CAPACITY + 1],
+    len: usize,
     /// The frames that it passed in inner activations.
     earlier: Option<Backtrace>,
 }
 
 impl Trace {
+    /// Stubs take places too, and do not show.
+    const CAPACITY: usize = 2 * Backtrace::MAX_FRAMES + 2;
+
+    pub(super) fn new() -> Self {
+        Self { exception: None, places: [0; _], len: 0, earlier: None }
+    }
+
     pub(super) fn forget_exception(&mut self) {
         self.exception = None;
     }
 
     #[inline(always)]
-    fn restart(&mut self, earlier: Option<Backtrace>) {
-        self.places.clear();
-        self.earlier = earlier;
+    fn restart(&mut self) {
+        self.len = 0;
+        if self.earlier.is_some() {
+            self.earlier = None;
+        }
     }
-}
-
-fn place(frame: Frame<'_>) -> Option<(usize, u32)> {
-    if let Role::Function(call) = frame.site.role { Some((frame.pc, call)) } else { None }
 }
 
 impl Machine {
@@ -44,7 +49,7 @@ impl Machine {
     pub(super) unsafe fn raise(&mut self, heap: &Heap, exception: Word, again: bool) -> Reply {
         let goes_on = again && self.trace.exception.is_none_or(|last| last == exception);
         if !goes_on {
-            self.trace.restart(None);
+            self.trace.restart();
         }
         // SAFETY: the caller's promises are passed on.
         unsafe { self.throw(heap, exception, goes_on) }
@@ -54,13 +59,13 @@ impl Machine {
     #[inline(always)]
     unsafe fn throw(&mut self, heap: &Heap, exception: Word, mut traced: bool) -> Reply {
         self.trace.exception = Some(exception);
+        let mut len = self.trace.len;
         // SAFETY: the machine is stopped, and a handler takes the exception from the reply.
         unsafe {
             for frame in frames(&self.sites, self.stop()) {
-                let places = &mut self.trace.places;
-                if !std::mem::take(&mut traced) && places.len() <= Backtrace::MAX_FRAMES {
-                    places.extend(place(frame));
-                }
+                self.trace.places[len.min(Trace::CAPACITY)] = frame.pc;
+                len += usize::from(!std::mem::take(&mut traced));
+                self.trace.len = len;
                 if let Some(handler) = frame.site.handler {
                     let pc = frame.pc.wrapping_add_signed(handler as isize);
                     (*self.state.as_ptr()).stop =
@@ -75,7 +80,8 @@ impl Machine {
     #[cold]
     unsafe fn uncaught(&mut self, heap: &Heap, exception: Word) -> Reply {
         let mut backtrace = self.trace.earlier.take().unwrap_or_default();
-        self.describe(self.trace.places.iter().copied(), &mut backtrace);
+        let places = &self.trace.places[..self.trace.len.min(Trace::CAPACITY)];
+        self.describe(places.iter().copied(), &mut backtrace);
         // SAFETY: nothing has been allocated since the raise, and the machine is stopped.
         unsafe {
             let exception = Exception::new(heap.root(exception), backtrace);
@@ -83,8 +89,13 @@ impl Machine {
         }
     }
 
-    fn describe(&self, places: impl Iterator<Item = (usize, u32)>, backtrace: &mut Backtrace) {
-        backtrace.extend(places.flat_map(|(pc, call)| self.module_at(pc).calls.frames(call)));
+    /// Adds the source-level frames of the return addresses `places` to `backtrace`.
+    fn describe(&self, places: impl Iterator<Item = usize>, backtrace: &mut Backtrace) {
+        let frames = places.filter_map(|pc| match self.sites.get(pc)?.role {
+            Role::Function(call) => Some(self.module_at(pc).calls.frames(call)),
+            Role::Stub | Role::Forcing => None,
+        });
+        backtrace.extend(frames.flatten());
     }
 
     /// Diverts the code to the handler of an exception from Rust, or else ends the activation.
@@ -98,14 +109,15 @@ impl Machine {
             if let Unwind::Raise(exception) = &unwind {
                 match heap.rooted(exception.value()) {
                     Ok(value) => {
-                        self.trace.restart(Some(exception.backtrace().clone()));
+                        (self.trace.len, self.trace.earlier) =
+                            (0, Some(exception.backtrace().clone()));
                         return self.throw(heap, value, false);
                     }
                     Err(foreign) => unwind = foreign.into(),
                 }
             }
             if let Unwind::Fault(fault) = &mut unwind {
-                let places = frames(&self.sites, self.stop()).filter_map(place);
+                let places = frames(&self.sites, self.stop()).map(|frame| frame.pc);
                 self.describe(places, fault.backtrace_mut());
             }
             self.end(Ending::Unwind(unwind))

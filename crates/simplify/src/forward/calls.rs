@@ -125,8 +125,8 @@ impl Forward<'_, '_> {
 
     pub(super) fn call_worker(&mut self, worker: Code, plan: &Plan, mut call: Call) -> Vec<Edge> {
         for (arg, parts) in std::mem::take(&mut call.args).into_iter().zip(&plan.args) {
-            match parts.and(self.definition(arg)) {
-                Some(making) => call.args.extend_from_slice(&making.args),
+            match parts.and_then(|_| self.parts(arg)) {
+                Some((_, words)) => call.args.extend_from_slice(words),
                 None => call.args.push(arg),
             }
         }

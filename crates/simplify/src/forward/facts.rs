@@ -7,6 +7,7 @@ use midspan_flambda::{
 
 use super::{Edge, Forward, Memory, Wanted};
 use crate::instances::Known;
+use crate::workers::Parts;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -40,6 +41,16 @@ impl Forward<'_, '_> {
             Binding { op: Op::Prim(prim), args, .. } => Some((*prim, args)),
             _ => None,
         }
+    }
+
+    /// What `value` is made of, if it is a small object that is new or a constant block.
+    pub(super) fn parts(&self, value: Simple) -> Option<(Parts, &[Simple])> {
+        if let Some(Static::Block(tag, fields)) = self.data(value) {
+            return (fields.len() <= Parts::MAX)
+                .then_some((Parts::Block(*tag, fields.len()), fields));
+        }
+        let binding = self.definition(value)?;
+        Some((Parts::made_by(binding)?, &binding.args))
     }
 
     fn holds_here<T>(&self, fact: Option<(Cont, T)>) -> Option<T> {

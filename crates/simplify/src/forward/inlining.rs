@@ -72,13 +72,17 @@ impl Forward<'_, '_> {
     }
 
     /// The worker of `code` for the new objects that `call` gives it, and the one that it returns.
+    ///
+    /// The worker of a recursive function calls itself in turn, so it pays even for a call that is
+    /// made once, or with constants.
     fn worker(&mut self, code: Code, call: &Call) -> Option<(Code, Plan)> {
-        let body = self
-            .world
-            .force(code)
-            .filter(|body| body.size <= MAX_SPECIALISED && !call.site.once)?;
+        let pays = |body: &Rc<Body>| {
+            body.size <= MAX_SPECIALISED && (body.calls_itself || !call.site.once)
+        };
+        let body = self.world.force(code).filter(pays)?;
         let args = body.params().zip(&call.args).map(|(uses, &arg)| {
-            let parts = Parts::made_by(self.definition(arg)?)?;
+            let (parts, _) =
+                self.parts(arg).filter(|_| body.calls_itself || arg.as_var().is_some())?;
             (uses.inspected && !(uses.escapes && matches!(parts, Parts::Block(..))))
                 .then_some(parts)
         });
