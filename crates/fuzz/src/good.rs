@@ -27,8 +27,17 @@ const FLAGS: usize = 8192;
 
 /// Checks the program of `seed`. A failure comes with the program, shrunk.
 pub fn check(seed: u64) -> Result<(), String> {
-    verdict(&units(seed)).map_err(|_| {
-        let (units, report) = shrink(seed, verdict);
+    check_by(seed, verdict)
+}
+
+/// Likewise, but only holds native code under stress against the Lambda evaluator, which is quicker.
+pub fn check_native(seed: u64) -> Result<(), String> {
+    check_by(seed, |texts| guarded(|| compare_native(texts)))
+}
+
+fn check_by(seed: u64, judge: fn(&[String]) -> Result<(), String>) -> Result<(), String> {
+    judge(&units(seed)).map_err(|_| {
+        let (units, report) = shrink(seed, judge);
         format!("{report}\n{}", pretty(&units))
     })
 }
@@ -123,12 +132,29 @@ fn parse(text: &str) -> Result<Unit, String> {
     source.unit().map_err(|error| source.render(&error))
 }
 
-fn compare(texts: &[String]) -> Result<(), String> {
+/// The units of a program, and what it means.
+fn meaning(texts: &[String]) -> Result<(Vec<Unit>, Behaviour), String> {
     let units = texts.iter().map(|text| parse(text)).collect::<Result<Vec<_>, _>>()?;
     let expected = evaluate(|evaluator| evaluator.run_lambda(&units));
     if !expected.is_defined() {
         return Err(format!("the Lambda evaluator ends in {:?}\n", expected.outcome));
     }
+    Ok((units, expected))
+}
+
+fn compare_native(texts: &[String]) -> Result<(), String> {
+    let (units, expected) = meaning(texts)?;
+    LEVELS.into_iter().try_for_each(|level| {
+        let program = link(&units, Options::new().level(level).target(Target::Native))
+            .and_then(|mut compiler| compiler.compile())
+            .map_err(|error| format!("{level:?}: {error}\n"))?;
+        let difference = run_native(&program, true).difference(&expected);
+        difference.map_or(Ok(()), |difference| Err(format!("{level:?}: {difference}\n")))
+    })
+}
+
+fn compare(texts: &[String]) -> Result<(), String> {
+    let (units, expected) = meaning(texts)?;
     let mut comparison = Comparison { expected, report: String::new(), seen: Vec::new() };
     comparison.lambda_text(&units)?;
     for level in LEVELS {

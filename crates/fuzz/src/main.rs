@@ -27,6 +27,8 @@ struct Arguments {
 enum Kind {
     /// Well-behaved programs
     Good,
+    /// The same programs, as native code alone
+    Native,
     /// Ill-behaved programs
     Ill,
     /// Damaged text
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
     let Arguments { kind, first, end } = Arguments::parse();
     let check = match kind {
         Kind::Good => good::check,
+        Kind::Native => good::check_native,
         Kind::Ill => ill::check,
         Kind::Bytes => bytes::check,
         Kind::Print => {

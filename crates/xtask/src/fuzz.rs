@@ -21,8 +21,8 @@ const MOST_FAILURES: u64 = 10;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Well-behaved programs, ill-behaved ones, or damaged text
-    #[arg(default_value = "good", value_parser = ["good", "ill", "bytes"])]
+    /// Well-behaved programs, the same as native code alone, ill-behaved ones, or damaged text
+    #[arg(default_value = "good", value_parser = ["good", "native", "ill", "bytes"])]
     kind: String,
     /// How many seeds to check
     #[arg(long, default_value_t = 10_000)]
@@ -72,6 +72,8 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
 
 fn command(worker: &Path, kind: &str, seeds: &Range<u64>) -> Command {
     let mut command = Command::new(worker);
+    // There is a worker for each core already.
+    command.env("RAYON_NUM_THREADS", "1");
     command.arg(kind).args([seeds.start, seeds.end].map(|seed| seed.to_string()));
     command
 }
