@@ -5,10 +5,9 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{
-    CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedRelocTarget,
+    CodegenError, CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedRelocTarget,
 };
-use indexmap::IndexSet;
-use midspan_base::{Diagnostic, Id, Span};
+use midspan_base::{Id, Span};
 use midspan_flambda::{Code, NameId, Origin, Program};
 use midspan_runtime::Manifest;
 use rustc_hash::FxHashMap;
@@ -46,20 +45,12 @@ impl Piece {
         clif: Clif,
         isa: &dyn TargetIsa,
         context: &mut Context,
-        program: &Program,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self, CodegenError> {
         let Clif { function, targets, safepoints, slots, crowd } = clif;
         let crowd_words = function.sized_stack_slots[crowd].size / WORD as u32;
         context.clear();
         context.func = function;
-        if let Err(error) = context.compile(isa, &mut ControlPlane::default()) {
-            let span = match routine {
-                Routine::Function(code) => program[program[code].origin].span,
-                Routine::Stub(_) => Span::NONE,
-            };
-            return Err(Diagnostic::new("Cranelift cannot compile this function", span)
-                .with_note(format!("{:?}", error.inner)));
-        }
+        context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
         let compiled = context.compiled_code().expect("it was just compiled");
         let layout = compiled.buffer.frame_layout().expect("a function has a frame");
         let frame = layout.frame_to_fp_offset;
@@ -79,14 +70,6 @@ impl Piece {
             references: references(compiled, &context.func, &targets),
             sites: sites(compiled, &safepoints, plain),
             frame,
-        })
-    }
-
-    /// The routines that this one names.
-    pub(super) fn routines(&self) -> impl Iterator<Item = Routine> {
-        self.references.iter().filter_map(|reference| match reference.target {
-            Target::Routine(routine) => Some(routine),
-            _ => None,
         })
     }
 }
@@ -143,20 +126,17 @@ struct Assembler<'a> {
     calls: FxHashMap<(Option<NameId>, Span, Option<u32>), u32>,
 }
 
-/// The module of `pieces`, which are the code of `routines`.
-pub(super) fn module(
-    program: &Program,
-    routines: &IndexSet<Routine>,
-    pieces: Vec<Piece>,
-) -> Module {
+/// The module of `pieces`, which are the functions in order and then the stubs.
+pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
     let signatures = program.signatures().cloned().collect();
     let tables = Tables { manifest: Manifest::new(program), signatures, ..Tables::default() };
     let module = Module { code: Vec::new(), tables, calls: Calls::default() };
     let (veneers, names, calls) = Default::default();
     let mut this = Assembler { program, module, veneers, names, calls };
     let starts: Vec<_> = pieces.iter().map(|piece| this.place(piece)).collect();
-    let start_of =
-        |routine: Routine| starts[routines.get_index_of(&routine).expect("it was compiled")];
+    let by_routine: FxHashMap<_, _> =
+        pieces.iter().map(|piece| piece.routine).zip(&starts).collect();
+    let start_of = |routine: Routine| *by_routine[&routine];
     for (piece, &start) in pieces.iter().zip(&starts) {
         for reference in &piece.references {
             this.resolve(start + reference.offset, reference, start_of);

@@ -19,11 +19,11 @@ mod switch;
 mod values;
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
-use indexmap::IndexSet;
 use midspan_base::{Diagnostic, Id};
 use midspan_flambda::{Code, NameId, Origin, Program, Sig, Symbol};
 use rayon::prelude::*;
@@ -31,7 +31,6 @@ use rayon::prelude::*;
 use crate::convention::Service;
 use crate::{Module, target};
 use assemble::Piece;
-use emitter::Clif;
 use stubs::Stub;
 
 /// What code can name.
@@ -56,14 +55,13 @@ enum Routine {
     Stub(Stub),
 }
 
-impl Routine {
-    fn translate(self, program: &Program) -> Clif {
-        match self {
-            Self::Function(code) => body::translate(program, code),
-            Self::Stub(stub) => stub.translate(),
-        }
-    }
-}
+/// The stubs are the same in every module, so a process compiles them once.
+static STUBS: LazyLock<Vec<Piece>> = LazyLock::new(|| {
+    let (isa, mut context) = (isa(cfg!(debug_assertions)), Context::new());
+    let compile =
+        |stub: Stub| Piece::new(Routine::Stub(stub), stub.translate(), &*isa, &mut context);
+    Stub::all().map(compile).collect::<Result<_, _>>().expect("the stubs are valid")
+});
 
 /// Compiles a program whose closures have been lowered, once it is validated. With `verify`,
 /// Cranelift checks its input too.
@@ -82,24 +80,19 @@ pub fn compile(program: &Program, verify: bool) -> Result<Module, Diagnostic> {
     crate::supported()?;
     midspan_flambda::validate_for_engine(program)?;
     let isa = isa(verify);
-    let functions = program.functions.iter().map(|(code, _)| Routine::Function(code));
-    let mut routines: IndexSet<_> =
-        functions.chain([Stub::Generic, Stub::Force].map(Routine::Stub)).collect();
-    let mut pieces = Vec::new();
-    // Each round compiles the stubs that the last one asked for.
-    while pieces.len() < routines.len() {
-        let round: Vec<_> = routines[pieces.len()..].iter().copied().collect();
-        let compile = |context: &mut Context, routine: Routine| {
-            Piece::new(routine, routine.translate(program), &*isa, context, program)
-        };
-        let round: Vec<_> = round.into_par_iter().map_init(Context::new, compile).collect();
-        for piece in round {
-            let piece = piece?;
-            routines.extend(piece.routines());
-            pieces.push(piece);
-        }
-    }
-    Ok(assemble::module(program, &routines, pieces))
+    let compile = |context: &mut Context, code: Code| {
+        let clif = body::translate(program, code);
+        Piece::new(Routine::Function(code), clif, &*isa, context).map_err(|error| {
+            let span = program[program[code].origin].span;
+            Diagnostic::new("Cranelift cannot compile this function", span)
+                .with_note(format!("{error:?}"))
+        })
+    };
+    let codes = (0..program.functions.len()).into_par_iter().map(Code::new);
+    // The first error is the one that is reported, whichever thread finds it.
+    let functions: Vec<_> = codes.map_init(Context::new, compile).collect();
+    let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
+    Ok(assemble::module(program, &functions.iter().chain(&*STUBS).collect::<Vec<_>>()))
 }
 
 /// The CLIF of each function of such a program, after a list of what it names.

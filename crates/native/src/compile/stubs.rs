@@ -1,4 +1,4 @@
-//! The routines that a module has besides its functions. They take the unknown calls that cannot
+//! The routines that every module has besides its functions. They take the unknown calls that cannot
 //! jump straight in, and force thunks.
 //!
 //! A partial application of a few values is a closure of a stub, then the function and the values.
@@ -35,6 +35,15 @@ impl From<Stub> for Target {
 }
 
 impl Stub {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        let up_to = |most| 1..=most;
+        let partials = up_to(SigId::MAX_UNIFORM).flat_map(move |holds| {
+            up_to(SigId::MAX_UNIFORM - holds).map(move |takes| Self::Partial { holds, takes })
+        });
+        let applies = up_to(SigId::MAX_UNIFORM).map(Self::Apply);
+        [Self::Generic, Self::Force].into_iter().chain(applies).chain(partials)
+    }
+
     /// The signature that closures of this code have.
     pub(super) fn signature(self) -> SigId {
         if let Self::Partial { takes, .. } = self { SigId(takes as u64) } else { SigId::NONE }
