@@ -20,7 +20,7 @@ use crate::target::INT_REGISTERS;
 pub(super) enum Stub {
     /// Applies any callee to the arguments of the signature that is in the state.
     Generic,
-    /// Forces a thunk that has no value yet.
+    /// Forces a thunk. Only one that is a callee comes here when it already has its value.
     Force,
     /// Applies to this many values a callee that is no closure of as many.
     Apply(usize),
@@ -114,11 +114,11 @@ fn generic(out: &mut Emitter, registers: &[Value]) {
 }
 
 fn force(out: &mut Emitter, thunk: Value) {
-    let (bad, raised, slots) = (out.cold_block(), out.cold_block(), out.clif.slots);
+    let (started, raised, slots) = (out.cold_block(), out.cold_block(), out.clif.slots);
     let header = out.load(I64, thunk, 0);
-    let is_bad =
+    let is_started =
         out.ins().icmp_imm_s(IntCC::NotEqual, header, Header::thunk(ThunkState::Pending).0 as i64);
-    out.leave_if(is_bad, bad);
+    out.leave_if(is_started, started);
     out.check_stack(Purpose::Stub);
     out.set_header(thunk, Header::thunk(ThunkState::Running));
     out.store_frame(thunk, slots, 0);
@@ -138,8 +138,15 @@ fn force(out: &mut Emitter, thunk: Value) {
     out.block = raised;
     memoise(out, ThunkState::Raised, exception);
     out.fail(Service::Reraise, exception, Purpose::Stub);
-    out.block = bad;
+    out.block = started;
+    let done = out.cold_block();
+    let is_done =
+        out.ins().icmp_imm_s(IntCC::Equal, header, Header::thunk(ThunkState::Done).0 as i64);
+    out.leave_if(is_done, done);
     out.fail(Service::BadThunk, thunk, Purpose::Stub);
+    out.block = done;
+    let value = out.load(I64, thunk, WORD);
+    out.give_back(&[value]);
 }
 
 fn apply(out: &mut Emitter, params: &[Value]) {
