@@ -5,6 +5,8 @@
 // This lets shared functions, and not only the tests, use `unwrap`.
 #![cfg(test)]
 
+#[path = "../engines.rs"]
+mod engines;
 mod evaluate;
 mod run;
 mod scale;

@@ -1,8 +1,9 @@
-//! Runs lowered programs on both VMs.
+//! Runs lowered programs on every engine.
 
 use midspan::host::{Effects, Hosts, Statistics};
-use midspan::{Compiler, Level, Options, Program, Runtime, RuntimeOptions};
+use midspan::{Compiler, Level, Options, Program, RuntimeOptions};
 
+use crate::engines::Engine;
 use crate::{parse, programs};
 
 pub(crate) const LIBRARY: &str = "(unit library 21)";
@@ -14,42 +15,36 @@ pub(crate) fn hosts() -> Hosts {
 }
 
 /// Compiles a unit called `main` without the optimiser, after a unit `library` that exports 21.
-fn compile(name: &str, text: &str, stack_allocation: bool) -> Program {
+fn compile(name: &str, text: &str, engine: Engine, stack_allocation: bool) -> Program {
     let options = Options::new().level(Level::O0).verify(true).stack_allocation(stack_allocation);
-    let mut compiler = Compiler::new(options);
+    let mut compiler = Compiler::new(options.target(engine.target()));
     compiler.add(&parse("library", LIBRARY)).unwrap();
     let program = compiler.add(&parse(name, text)).and_then(|()| compiler.compile());
     program.unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
 /// The int that `main` exports, or what went wrong.
-fn run(program: &Program, checked: bool, gc_stress: bool) -> (Result<i64, String>, Statistics) {
-    let hosts = hosts();
-    let options = RuntimeOptions::new().gc_stress(gc_stress);
-    #[allow(unsafe_code)]
-    let mut runtime = if checked {
-        Runtime::checked(hosts, options)
-    } else {
-        // SAFETY: the programs of these tests have no undefined behaviour.
-        unsafe { Runtime::unchecked(hosts, options) }
-    };
+fn run(program: &Program, engine: Engine, gc_stress: bool) -> (Result<i64, String>, Statistics) {
+    let mut runtime = engine.runtime(hosts(), RuntimeOptions::new().gc_stress(gc_stress));
     let result = runtime.run(program).map_err(|error| error.to_string()).and_then(|()| {
         runtime.enter(|cx| cx.int(cx.export("main")?)).map_err(|error| error.to_string())
     });
     (result, runtime.statistics())
 }
 
-/// Asserts a result on the evaluators and both VMs, with and without regions and stress.
+/// Asserts a result on the evaluators and every engine, with and without regions and stress.
 fn assert_result(name: &str, text: &str, expected: i64) {
     crate::evaluate::assert_result(name, text, expected);
     for stack_allocation in [true, false] {
-        let program = compile(name, text, stack_allocation);
-        for (checked, gc_stress) in [(true, false), (true, true), (false, false), (false, true)] {
-            assert_eq!(
-                run(&program, checked, gc_stress).0,
-                Ok(expected),
-                "{name}: checked {checked}, stress {gc_stress}, regions {stack_allocation}"
-            );
+        for &engine in Engine::ALL {
+            let program = compile(name, text, engine, stack_allocation);
+            for gc_stress in [false, true] {
+                assert_eq!(
+                    run(&program, engine, gc_stress).0,
+                    Ok(expected),
+                    "{name}: {engine:?}, stress {gc_stress}, regions {stack_allocation}"
+                );
+            }
         }
     }
 }
@@ -75,12 +70,15 @@ fn a_million_rounds_in_a_region_allocate_no_heap_words() {
                    (set sum (apply total 0)))))
              sum))"
     );
-    let [local, heap] = [true, false].map(|stack_allocation| {
-        let (result, statistics) = run(&compile("rounds", &text, stack_allocation), false, false);
-        assert_eq!(result, Ok(ROUNDS * (ROUNDS + 1) / 2));
-        statistics
-    });
-    assert_eq!((local.heap_words, heap.region_words), (0, 0));
-    assert!(local.region_words >= 3 * ROUNDS as u64);
-    assert_eq!(local.region_words, heap.heap_words);
+    for &engine in Engine::ALL.iter().filter(|&&engine| engine != Engine::Checked) {
+        let [local, heap] = [true, false].map(|stack_allocation| {
+            let (result, statistics) =
+                run(&compile("rounds", &text, engine, stack_allocation), engine, false);
+            assert_eq!(result, Ok(ROUNDS * (ROUNDS + 1) / 2));
+            statistics
+        });
+        assert_eq!((local.heap_words, heap.region_words), (0, 0));
+        assert!(local.region_words >= 3 * ROUNDS as u64);
+        assert_eq!(local.region_words, heap.heap_words);
+    }
 }

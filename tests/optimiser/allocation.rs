@@ -2,6 +2,7 @@
 
 use midspan::Level;
 
+use crate::engines::Engine;
 use crate::run;
 
 const LIBRARY: &str = "
@@ -30,10 +31,13 @@ fn assert_free(round: &str) {
            (apply (opaque.value (fn (list) (let ((:mut sum 0)) (for i 1 to {ROUNDS} (set sum (int.add sum {round}))) sum)))
                   (const block.0 1 (const block.0 2 0))))"
     );
-    let ((plain, before), (optimised, after)) = (run(Level::O0, &body), run(Level::O2, &body));
-    assert_eq!(plain, optimised);
-    assert!(before >= ROUNDS, "only {before} words at -O0");
-    assert_eq!(after, 0);
+    let expected = run(Engine::Checked, Level::O0, &body).0;
+    for &engine in Engine::ALL {
+        let (plain, before) = run(engine, Level::O0, &body);
+        assert_eq!(plain, expected, "{engine:?}");
+        assert!(before >= ROUNDS, "only {before} words at -O0 on {engine:?}");
+        assert_eq!(run(engine, Level::O2, &body), (plain, 0), "{engine:?}");
+    }
 }
 
 #[test]

@@ -5,10 +5,14 @@
 mod allocation;
 mod budget;
 mod closures;
+#[path = "../engines.rs"]
+mod engines;
 mod snapshots;
 
 use midspan::host::{Effects, Hosts};
-use midspan::{Compiler, Level, Options, Runtime, Sources, lambda};
+use midspan::{Compiler, Level, Options, RuntimeOptions, Sources, lambda};
+
+use crate::engines::Engine;
 
 fn hosts() -> Hosts {
     let mut hosts = Hosts::new();
@@ -18,19 +22,24 @@ fn hosts() -> Hosts {
 
 /// A compiler of the unit `main` with this body.
 fn compiler(sources: &mut Sources, level: Level, body: &str) -> Compiler {
+    compiler_with(sources, Options::new().level(level), body)
+}
+
+fn compiler_with(sources: &mut Sources, options: Options, body: &str) -> Compiler {
     let file = sources.add("main.lam", format!("(unit main {body})"));
     let unit =
         lambda::parse(sources, file).unwrap_or_else(|error| panic!("{}", error.render(sources)));
-    let mut compiler = Compiler::new(Options::new().level(level).verify(true).report(true));
+    let mut compiler = Compiler::new(options.verify(true).report(true));
     compiler.declare(&hosts());
     compiler.add(&unit).unwrap();
     compiler
 }
 
 /// The export of `body`, and the words that it allocates.
-fn run(level: Level, body: &str) -> (String, u64) {
-    let mut runtime = Runtime::new(hosts());
-    runtime.run(&compiler(&mut Sources::new(), level, body).compile().unwrap()).unwrap();
+fn run(engine: Engine, level: Level, body: &str) -> (String, u64) {
+    let options = Options::new().level(level).target(engine.target());
+    let mut runtime = engine.runtime(hosts(), RuntimeOptions::new());
+    runtime.run(&compiler_with(&mut Sources::new(), options, body).compile().unwrap()).unwrap();
     (
         runtime.enter(|cx| cx.get(cx.export("main").unwrap()).to_string()),
         runtime.statistics().heap_words,

@@ -1,10 +1,10 @@
 //! Currying, tail calls and thunks. `opaque` keeps each callee unknown.
 
-use crate::check;
+use midspan::host::Hosts;
+use midspan::{RuntimeOptions, Sources};
 
-fn words(count: usize, word: impl Fn(usize) -> String) -> String {
-    (0..count).map(word).collect::<Vec<_>>().join(" ")
-}
+use crate::engines::Engine;
+use crate::{check, compile, outcome, unoptimised, words};
 
 #[test]
 fn every_split_of_a_call_gives_the_same_result() {
@@ -106,16 +106,15 @@ fn more_variables_than_a_short_register_can_name_stay_live() {
 }
 
 #[test]
-#[allow(unsafe_code)]
 fn a_dead_pointer_into_a_large_closed_region_is_never_followed() {
     let body = "(region (let ((:mut local 0))
         (for i 1 to 3000000 (set local (block.0 :local local i)))
         (if (opaque.value 1)
             (exclave (let ((:mut list 0)) (for i 1 to 3000000 (set list (block.0 list i))) (field.1 list)))
             (field.1 local))))";
-    let program = crate::compile(&mut midspan::Sources::new(), crate::unoptimised(), body);
-    // SAFETY: the program has no undefined behaviour.
-    let mut runtime =
-        unsafe { midspan::Runtime::unchecked(Default::default(), Default::default()) };
-    assert_eq!(crate::outcome(&mut runtime, &program), "3000000");
+    for &engine in Engine::ALL.iter().filter(|&&engine| engine != Engine::Checked) {
+        let program = compile(&mut Sources::new(), unoptimised().target(engine.target()), body);
+        let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new());
+        assert_eq!(outcome(&mut runtime, &program), "3000000", "{engine:?}");
+    }
 }

@@ -1,9 +1,10 @@
-//! Undefined behaviour and limits on the checked VM.
+//! Undefined behaviour on the checked VM, and limits and backtraces on every engine.
 
 use midspan::host::{Hosts, Unwind};
 use midspan::{RunError, Runtime, RuntimeOptions, Sources};
 
-use crate::{compile, outcome, small_limits, unoptimised};
+use crate::engines::Engine;
+use crate::{compile, outcome, small_limits, start, unoptimised};
 
 #[test]
 fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
@@ -49,6 +50,27 @@ fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
 }
 
 #[test]
+fn a_limit_leaves_the_runtime_usable() {
+    let heap = "the heap limit of 16777216 bytes was passed";
+    for &engine in Engine::ALL {
+        let (mut runtime, good) = start(engine, Hosts::new(), "(block.0 (opaque.value 1))");
+        for (body, fault) in [
+            ("(bytes.new 4611686018427387903)", heap),
+            ("(let ((:mut list 0)) (while 1 (set list (block.0 list))))", heap),
+            (
+                "(letrec ((deep (fn (n) (region (block.0 (apply deep n)))))) (apply deep 0))",
+                "stack overflow: the stack limit of 1048576 bytes was passed",
+            ),
+        ] {
+            let (options, body) = (unoptimised(), format!("(try {body} (with e e))"));
+            let program = compile(&mut Sources::new(), options.target(engine.target()), &body);
+            assert_eq!(outcome(&mut runtime, &program), fault, "{engine:?}: {body}");
+            assert_eq!(outcome(&mut runtime, &good), "(block.0 1)", "{engine:?}: {body}");
+        }
+    }
+}
+
+#[test]
 fn a_local_object_that_escapes_is_harmless() {
     let body = "(let ((a (region (block.0 :local 1 2))) (b (region (floats :local 1.5 2.5)))) (block.0 a b))";
     let program = compile(&mut Sources::new(), unoptimised(), body);
@@ -83,9 +105,22 @@ fn a_thunk_that_ran_out_of_fuel_can_be_forced_again() {
 
 /// The program above the report of how it ends.
 fn report(body: &str) -> String {
+    report_on(Engine::Checked, body)
+}
+
+/// Likewise, for a well-behaved program, whose report is the same on every engine.
+fn common_report(body: &str) -> String {
+    let expected = report(body);
+    for &engine in Engine::ALL {
+        assert_eq!(report_on(engine, body), expected, "{engine:?}");
+    }
+    expected
+}
+
+fn report_on(engine: Engine, body: &str) -> String {
     let mut sources = Sources::new();
-    let program = compile(&mut sources, unoptimised(), body);
-    let report = match Runtime::new(Hosts::new()).run(&program) {
+    let program = compile(&mut sources, unoptimised().target(engine.target()), body);
+    let report = match engine.runtime(Hosts::new(), RuntimeOptions::new()).run(&program) {
         Err(RunError::Unwind(Unwind::Fault(fault))) => fault.render(&sources),
         Err(RunError::Unwind(Unwind::Raise(raised))) => {
             raised.backtrace().render("uncaught", &sources)
@@ -115,7 +150,7 @@ fn a_fault_in_a_tail_call_names_the_call() {
 
 #[test]
 fn a_backtrace_passes_through_regions_thunks_and_handlers_that_reraise() {
-    insta::assert_snapshot!(report(
+    insta::assert_snapshot!(common_report(
         "
 (let ((fail (fn (x) (raise x)))
       (inner (fn (x) (region (block.0 (apply fail x)))))

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use midspan::host::{Effects, Fault, Handle, Hosts, Redirect, Shape, Tag, Unwind};
 use midspan::{Runtime, RuntimeOptions, Sources};
 
-use crate::{check_with, compile, outcome, unoptimised};
+use crate::engines::Engine;
+use crate::{check_with, compile, outcome, start, unoptimised};
 
 fn calling_back() -> Hosts {
     let mut hosts = Hosts::new();
@@ -82,50 +83,60 @@ fn stack_overflow_can_be_the_front_ends_exception() {
 
 #[test]
 fn force_deep_follows_a_cycle_once() {
-    let body = "(letrec ((ring (block.0 (lazy (block.1 (lazy 1) (lazy (block.2 (lazy 2))))) (lazy ring)))) ring)";
-    let mut runtime = Runtime::checked(Hosts::new(), RuntimeOptions::new().gc_stress(true));
-    runtime.run(&compile(&mut Sources::new(), unoptimised(), body)).unwrap();
-    runtime.enter(|cx| {
-        let ring = cx.export("main").unwrap();
-        assert_eq!(cx.get(ring).to_string(), "(block.0 <lazy> <lazy>)");
-        cx.force_deep(ring).unwrap();
-        assert_eq!(cx.get(cx.field(ring, 0).unwrap()).to_string(), "(block.1 1 (block.2 2))");
-    });
+    for &engine in Engine::ALL {
+        let body = "(letrec ((ring (block.0 (lazy (block.1 (lazy 1) (lazy (block.2 (lazy 2))))) (lazy ring)))) ring)";
+        let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new().gc_stress(true));
+        runtime
+            .run(&compile(&mut Sources::new(), unoptimised().target(engine.target()), body))
+            .unwrap();
+        runtime.enter(|cx| {
+            let ring = cx.export("main").unwrap();
+            assert_eq!(cx.get(ring).to_string(), "(block.0 <lazy> <lazy>)");
+            cx.force_deep(ring).unwrap();
+            assert_eq!(cx.get(cx.field(ring, 0).unwrap()).to_string(), "(block.1 1 (block.2 2))");
+        });
+    }
 }
 
 #[test]
 fn a_rust_object_is_dropped_when_it_dies() {
-    let tracked = Rc::new(Cell::new(5));
-    let mut runtime = Runtime::new(Hosts::new());
-    let kept = runtime.enter(|cx| {
-        cx.scope(|cx| cx.new_object(Rc::clone(&tracked)).map(drop)).unwrap();
-        let kept = cx.new_object(Rc::clone(&tracked)).unwrap();
-        cx.collect_minor().unwrap();
-        assert_eq!(Rc::strong_count(&tracked), 2);
-        cx.root(kept)
-    });
-    runtime.enter(|cx| {
-        cx.collect_major().unwrap();
-        let object = cx.load(&kept).unwrap();
-        assert_eq!(cx.object::<Rc<Cell<i32>>>(object).unwrap().get(), 5);
-        assert!(cx.object::<String>(object).is_err());
-    });
-    drop(kept);
-    runtime.enter(|cx| cx.collect_major()).unwrap();
-    assert_eq!(Rc::strong_count(&tracked), 1);
+    for &engine in Engine::ALL {
+        let tracked = Rc::new(Cell::new(5));
+        let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new());
+        let kept = runtime.enter(|cx| {
+            cx.scope(|cx| cx.new_object(Rc::clone(&tracked)).map(drop)).unwrap();
+            let kept = cx.new_object(Rc::clone(&tracked)).unwrap();
+            cx.collect_minor().unwrap();
+            assert_eq!(Rc::strong_count(&tracked), 2);
+            cx.root(kept)
+        });
+        runtime.enter(|cx| {
+            cx.collect_major().unwrap();
+            let object = cx.load(&kept).unwrap();
+            assert_eq!(cx.object::<Rc<Cell<i32>>>(object).unwrap().get(), 5);
+            assert!(cx.object::<String>(object).is_err());
+        });
+        drop(kept);
+        runtime.enter(|cx| cx.collect_major()).unwrap();
+        assert_eq!(Rc::strong_count(&tracked), 1);
+    }
 }
 
 #[test]
 fn a_caught_exception_is_not_kept_alive() {
-    let (tracked, mut hosts) = (Rc::new(()), Hosts::new());
-    let weak = Rc::downgrade(&tracked);
-    hosts.heap("object", Effects::Allocates, move |cx, []| cx.new_object(weak.upgrade()));
-    let mut runtime = Runtime::new(hosts);
-    let body = "(try (apply (opaque.value (fn (x) (raise (host object)))) 0) (with e 0))";
-    runtime.run(&compile(&mut Sources::new(), unoptimised(), body)).unwrap();
-    assert_eq!(Rc::strong_count(&tracked), 2);
-    runtime.enter(|cx| cx.collect_major()).unwrap();
-    assert_eq!(Rc::strong_count(&tracked), 1);
+    for &engine in Engine::ALL {
+        let (tracked, mut hosts) = (Rc::new(()), Hosts::new());
+        let weak = Rc::downgrade(&tracked);
+        hosts.heap("object", Effects::Allocates, move |cx, []| cx.new_object(weak.upgrade()));
+        let mut runtime = engine.runtime(hosts, RuntimeOptions::new());
+        let body = "(try (apply (opaque.value (fn (x) (raise (host object)))) 0) (with e 0))";
+        runtime
+            .run(&compile(&mut Sources::new(), unoptimised().target(engine.target()), body))
+            .unwrap();
+        assert_eq!(Rc::strong_count(&tracked), 2);
+        runtime.enter(|cx| cx.collect_major()).unwrap();
+        assert_eq!(Rc::strong_count(&tracked), 1);
+    }
 }
 
 #[test]
@@ -150,6 +161,20 @@ fn a_panic_in_a_nested_call_leaves_the_runtime_whole() {
         ))
     });
     let body = "(let ((kept (block.0 (opaque.value 1)))) (block.0 (host guard (fn (u) (block.0 (host panic)))) kept))";
-    let program = compile(&mut Sources::new(), unoptimised(), body);
-    assert_eq!(outcome(&mut Runtime::new(hosts), &program), "(block.0 1 (block.0 1))");
+    check_with(&hosts, body, "(block.0 1 (block.0 1))");
+}
+
+#[test]
+fn a_panic_in_a_host_function_reaches_the_caller_of_run() {
+    for &engine in Engine::ALL {
+        let (mut hosts, is_first) = (Hosts::new(), Cell::new(true));
+        hosts.leaf("once", Effects::Writes, move || -> i64 {
+            if is_first.replace(false) { std::panic::resume_unwind(Box::new("payload")) } else { 5 }
+        });
+        let body = "(try (region (force (lazy (block.0 (host once))))) (with e e))";
+        let (mut runtime, program) = start(engine, hosts, body);
+        let panic = catch_unwind(AssertUnwindSafe(|| outcome(&mut runtime, &program))).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"payload"), "{engine:?}");
+        assert_eq!(outcome(&mut runtime, &program), "(block.0 5)", "{engine:?}");
+    }
 }

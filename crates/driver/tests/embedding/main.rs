@@ -1,17 +1,29 @@
-//! The runtime and the VM, through the API that a front-end uses.
+//! The runtime and the engines, through the API that a front-end uses.
 
 #![allow(clippy::unwrap_used)]
 
 mod calls;
+mod convention;
+mod division;
+#[path = "../../../../tests/engines.rs"]
+mod engines;
 mod faults;
 mod hosts;
 mod linking;
+#[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+mod native;
 mod observer;
 
 use midspan::host::{Hosts, Unwind};
 use midspan::{
     Compiler, Level, Limits, Options, Program, RunError, Runtime, RuntimeOptions, Sources, lambda,
 };
+
+use crate::engines::Engine;
+
+fn words(count: usize, word: impl Fn(usize) -> String) -> String {
+    (0..count).map(word).collect::<Vec<_>>().join(" ")
+}
 
 /// Compiles the unit `main` with this body.
 fn compile(sources: &mut Sources, options: Options, body: &str) -> Program {
@@ -29,6 +41,12 @@ fn compile_unit(sources: &mut Sources, options: Options, text: &str) -> Program 
 
 fn unoptimised() -> Options {
     Options::new().level(Level::O0)
+}
+
+/// A runtime with small limits, and a well-behaved `body` that is compiled for it, unoptimised.
+fn start(engine: Engine, hosts: Hosts, body: &str) -> (Runtime, Program) {
+    let program = compile(&mut Sources::new(), unoptimised().target(engine.target()), body);
+    (engine.runtime(hosts, RuntimeOptions::new().limits(small_limits())), program)
 }
 
 /// The export of `main`, or how the run ended.
@@ -49,22 +67,17 @@ fn small_limits() -> Limits {
     limits
 }
 
-/// Runs a well-behaved `body` at each level on both VMs, with and without stress.
+/// Runs a well-behaved `body` at each level on each engine, with and without stress.
 #[track_caller]
-#[allow(unsafe_code)]
 fn check_with(hosts: &Hosts, body: &str, expected: &str) {
     for level in [Level::O0, Level::O2] {
-        let program = compile(&mut Sources::new(), Options::new().level(level), body);
-        for stress in [false, true] {
-            let options = RuntimeOptions::new().limits(small_limits()).gc_stress(stress);
-            // SAFETY: the programs given here have no undefined behaviour.
-            let unchecked = unsafe { Runtime::unchecked(hosts.clone(), options) };
-            for mut runtime in [Runtime::checked(hosts.clone(), options), unchecked] {
-                assert_eq!(
-                    outcome(&mut runtime, &program),
-                    expected,
-                    "{level:?}, stress: {stress}"
-                );
+        for engines in Engine::ALL.chunk_by(|a, b| a.target() == b.target()) {
+            let options = Options::new().level(level).target(engines[0].target());
+            let program = compile(&mut Sources::new(), options, body);
+            for (engine, stress) in engines.iter().flat_map(|it| [(it, false), (it, true)]) {
+                let options = RuntimeOptions::new().limits(small_limits()).gc_stress(stress);
+                let found = outcome(&mut engine.runtime(hosts.clone(), options), &program);
+                assert_eq!(found, expected, "{engine:?}, {level:?}, stress: {stress}");
             }
         }
     }

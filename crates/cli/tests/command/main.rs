@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod native;
+
 use std::process::Command;
 
 use serde_json::Value;
@@ -23,10 +26,13 @@ impl Folder {
         std::fs::write(self.0.path().join(name), contents).unwrap();
     }
 
-    /// The status, standard output and standard error.
     fn midspan(&self, line: &str) -> (i32, String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_midspan"));
-        let output = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
+        self.run(Command::new(env!("CARGO_BIN_EXE_midspan")).args(line.split(' ')))
+    }
+
+    /// The status, standard output and standard error.
+    fn run(&self, command: &mut Command) -> (i32, String, String) {
+        let output = command.current_dir(&self.0).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
     }
@@ -40,9 +46,9 @@ fn printed(output: &str) -> (i32, String, String) {
 fn the_example_runs_with_options_on_either_side() {
     let folder = Folder::with(&[(
         "primes.lam",
-        include_str!("../../../tests/programs/examples/primes.lam"),
+        include_str!("../../../../tests/programs/examples/primes.lam"),
     )]);
-    let expected = printed(include_str!("../../../tests/programs/examples/primes.expected"));
+    let expected = printed(include_str!("../../../../tests/programs/examples/primes.expected"));
     for line in [
         "run primes.lam",
         "run primes.lam --engine eval",
