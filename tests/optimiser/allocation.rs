@@ -14,6 +14,12 @@ const LIBRARY: &str = "
                         (let ((rest (apply steps (block.0 (int.shr (field.0 pair) 1) (field.1 pair)))))
                           (block.0 (int.add (field.0 rest) 1) (field.1 rest)))
                         (block.0 0 (field.1 pair)))))
+  (tak (fn (t) (let ((x (field.0 t)) (y (field.1 t)) (z (field.2 t)))
+                 (if (int.gt x y)
+                   (apply tak (block.0 (apply tak (block.0 (int.sub x 1) y z))
+                                       (apply tak (block.0 (int.sub y 1) z x))
+                                       (apply tak (block.0 (int.sub z 1) x y))))
+                   z))))
   (fold (fn (f first array)
           (let ((:mut acc first))
             (for i 0 to (int.sub (array.length array) 1) (set acc (apply f acc (array.get.either.mut array i))))
@@ -135,4 +141,9 @@ fn a_local_function_that_recurs_other_than_by_tail_calls() {
     assert_free(
         "(letrec ((count (fn (n) (if n (int.add (apply count (int.sub n 1)) i) 0)))) (apply count 3))",
     );
+}
+
+#[test]
+fn a_recursion_on_tuples_that_starts_from_a_constant() {
+    assert_free("(apply tak (const block.0 4 2 1))");
 }

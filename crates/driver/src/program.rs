@@ -46,7 +46,9 @@ impl Code {
             Target::Bytecode => Self::Bytecode(midspan_vm::compile(program)?.into()),
             #[cfg(feature = "native")]
             Target::Native => {
-                Self::Native(midspan_native::compile(&program, options.verify)?.into())
+                let (verify, quick) = (options.verify, options.level == crate::Level::O0);
+                let settings = midspan_native::Settings { verify, quick };
+                Self::Native(midspan_native::compile(&program, settings)?.into())
             }
         })
     }

@@ -14,7 +14,7 @@ mod native;
 #[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "target/other.rs")]
 mod target;
 
-pub use compile::{clif, compile};
+pub use compile::{Settings, clif, compile};
 pub use module::Module;
 pub use native::Native;
 

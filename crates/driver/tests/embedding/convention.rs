@@ -114,3 +114,20 @@ fn hundreds_of_live_values_outlast_calls_raises_and_collections() {
         check(&body, &shown(count));
     }
 }
+
+#[test]
+fn a_stream_is_not_kept_past_its_last_use_however_much_else_is_live() {
+    let count = 80;
+    let body = format!(
+        "(letrec ((from (fn :inline never (n) (block.0 n (lazy (apply from (int.add n 1))))))
+                  (walk (fn :inline never (s n)
+                          (if n (apply walk (force (field.1 s)) (int.sub n 1)) (field.0 s)))))
+           (let ({} (stream (apply from 0)))
+             {}
+             (let ((last (apply walk stream 600000))) (block.0 last {}))))",
+        words(count, |i| format!("(x{i} {} {})", layout(i), make(i))),
+        words(20, |_| "(opaque.value (apply from 0))".into()),
+        show(count, var),
+    );
+    check(&body, &format!("(block.0 600000 {})", shown(count)));
+}

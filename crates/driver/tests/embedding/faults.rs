@@ -159,3 +159,22 @@ fn a_backtrace_passes_through_regions_thunks_and_handlers_that_reraise() {
   (block.0 (apply outer 1)))"
     ));
 }
+
+#[test]
+fn an_exception_that_is_raised_again_never_gets_the_frames_of_another() {
+    let body =
+        "(letrec ((first (fn (x) (raise (block.0 x)))) (second (fn (x) (raise (block.1 x)))))
+                  (try (apply first 1)
+                       (with e (try (apply second 2) (with z 0))
+                               (for i 0 to 100000 (opaque.value (block.0 i i)))
+                               (raise e))))";
+    for &engine in Engine::ALL {
+        let (mut runtime, program) = start(engine, Hosts::new(), body);
+        let Err(RunError::Unwind(Unwind::Raise(exception))) = runtime.run(&program) else {
+            panic!("nothing was raised on {engine:?}");
+        };
+        let names: Vec<_> =
+            exception.backtrace().frames().iter().map(|it| it.function.as_deref()).collect();
+        assert_eq!(names, [Some("main")], "{engine:?}");
+    }
+}

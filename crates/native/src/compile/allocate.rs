@@ -99,7 +99,7 @@ impl Body<'_> {
         self.out.ins().set_pinned_reg(top);
         let moving = live & self.now.roots & self.now.held();
         let loose = moving - self.now.saved;
-        let request = [words, loose.iter().count()].map(|number| self.out.constant(number as u64));
+        let request = [words, loose.len()].map(|number| self.out.constant(number as u64));
         let kept = loose.iter().map(|slot| self.fetch(slot).word);
         let operands: Values = request.into_iter().chain(kept).collect();
         let safepoint = self.safepoint(live & self.now.saved, origin);

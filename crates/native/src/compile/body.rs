@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, StackSlot};
 use midspan_base::IdMap;
-use midspan_flambda::{Cfg, Code, Cont, Function, Program, Simple, Terminator, Var};
+use midspan_flambda::{Cfg, Code, Cont, Function, Position, Program, Simple, Terminator, Var};
 use midspan_runtime::Word;
 
 use super::Target;
@@ -22,6 +22,8 @@ pub(super) struct Body<'a> {
     pub(super) slots: Slots,
     pub(super) out: Emitter,
     pub(super) now: Whereabouts,
+    /// That of the binding or terminator which is being translated.
+    pub(super) position: Position,
     pub(super) entrances: IdMap<Cont, Entrance>,
     /// The slots that have a word of the frame, in the order of those words.
     pub(super) placed: Vec<Slot>,
@@ -49,6 +51,7 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
         unrooted: Emitter::area(&mut out.clif.function),
         out,
         now: Whereabouts::default(),
+        position: 0,
         entrances: function.conts.iter().map(|_| Entrance::Ahead(Vec::new())).collect(),
         placed: Vec::new(),
         reserved: None,
@@ -126,12 +129,16 @@ impl Body<'_> {
         for (at, binding) in cont.bindings.iter().enumerate().rev() {
             live[at] = self.slots.live_before(binding, live[at + 1]);
         }
+        self.position = self.slots.intervals.starts[id] + 1;
         for (at, binding) in cont.bindings.iter().enumerate() {
             self.reserve(&cont.bindings[at..], live[at]);
             let result =
                 self.operation(binding, live[at], live[at + 1] - self.slots.of(binding.var));
             self.now.keep(live[at + 1]);
+            self.release(&binding.args);
             self.define(binding.var, result);
+            self.evict();
+            self.position += 1;
         }
         match &cont.terminator {
             Terminator::Jump(jump) => self.jump(jump.to, &jump.args),
@@ -166,6 +173,7 @@ impl Body<'_> {
     /// Cranelift puts a branch's second target next, so that is made the one which stays in a loop.
     fn choose(&mut self, from: Cont, condition: Simple, [then, otherwise]: [Cont; 2]) {
         let mut truth = self.truth(condition);
+        self.release([&condition]);
         let leaves = |to| self.cfg.loop_depth(to) < self.cfg.loop_depth(from);
         let mut targets = [then, otherwise];
         if leaves(otherwise)
@@ -180,8 +188,9 @@ impl Body<'_> {
     }
 
     fn jump(&mut self, to: Cont, args: &[Simple]) {
-        let args: Vec<_> = args.iter().map(|&arg| self.operand(arg)).collect();
-        self.go_to(to, args);
+        let operands: Vec<_> = args.iter().map(|&arg| self.operand(arg)).collect();
+        self.release(args);
+        self.go_to(to, operands);
     }
 
     /// Has each of the blocks that the current one has branched to go to its continuation.

@@ -9,6 +9,10 @@ use super::emitter::Values;
 use super::slots::SlotSet;
 use super::values::{Operand, Whereabouts};
 
+/// Up to this many variables are loaded again after a call on one path, so that another path need
+/// not store them. With more, storing them once is cheaper than moving them at every join.
+const MAX_RELOADED: usize = 4;
+
 /// A block that has yet to get its jump.
 pub(super) struct Edge {
     block: Block,
@@ -57,11 +61,13 @@ impl Body<'_> {
         let everywhere = |of: fn(&Whereabouts) -> SlotSet| {
             edges.iter().fold(live, |slots, edge| slots & of(&edge.now))
         };
-        let saved = everywhere(|now| now.saved);
-        let held = everywhere(Whereabouts::held) | (live - saved);
+        let (mut saved, mut held) = (everywhere(|now| now.saved), everywhere(Whereabouts::held));
+        let mixed = live - saved - held;
+        *if mixed.len() <= MAX_RELOADED { &mut held } else { &mut saved } |= mixed;
         let stack_checked = edges.iter().all(|edge| edge.now.stack_checked);
         for edge in &mut edges {
             (self.out.block, self.now) = (edge.block, std::mem::take(&mut edge.now));
+            self.save(saved);
             held.iter().for_each(|slot| edge.args.push(self.fetch(slot)));
         }
 
@@ -75,7 +81,7 @@ impl Body<'_> {
         for at in passed {
             merged[at] = self.param_like(join, merged[at].word).into();
         }
-        let own = merged.len() - held.iter().count();
+        let own = merged.len() - held.len();
         self.now.held = held.iter().zip(merged.drain(own..)).collect();
         (self.out.block, self.now.saved, self.now.stack_checked) = (join, saved, stack_checked);
         merged

@@ -57,14 +57,27 @@ enum Routine {
 
 /// The stubs are the same in every module, so a process compiles them once.
 static STUBS: LazyLock<Vec<Piece>> = LazyLock::new(|| {
-    let (isa, mut context) = (isa(cfg!(debug_assertions)), Context::new());
+    let (isa, mut context) =
+        (isa(Settings { verify: cfg!(debug_assertions), quick: false }), Context::new());
     let compile =
         |stub: Stub| Piece::new(Routine::Stub(stub), stub.translate(), &*isa, &mut context);
     Stub::all().map(compile).collect::<Result<_, _>>().expect("the stubs are valid")
 });
 
-/// Compiles a program whose closures have been lowered, once it is validated. With `verify`,
-/// Cranelift checks its input too.
+/// How to compile.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Whether Cranelift checks its input.
+    pub verify: bool,
+    /// Whether to allocate registers in a single pass, for worse code.
+    pub quick: bool,
+}
+
+/// A function of more blocks is compiled quickly in any case, since the better register allocator
+/// can take quadratic time.
+const MAX_BLOCKS: usize = 10_000;
+
+/// Compiles a program whose closures have been lowered, once it is validated.
 ///
 /// ```
 /// use midspan_base::Sources;
@@ -72,17 +85,18 @@ static STUBS: LazyLock<Vec<Piece>> = LazyLock::new(|| {
 ///
 /// let mut program = Program::new();
 /// program.phase = Phase::Lowered;
-/// let bytes = midspan_native::compile(&program, true)?.to_bytes(&Sources::new());
+/// let bytes = midspan_native::compile(&program, Default::default())?.to_bytes(&Sources::new());
 /// assert!(midspan_native::Module::from_bytes(&bytes).is_ok());
 /// # Ok::<(), midspan_base::Diagnostic>(())
 /// ```
-pub fn compile(program: &Program, verify: bool) -> Result<Module, Diagnostic> {
+pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnostic> {
     crate::supported()?;
     midspan_flambda::validate_for_engine(program)?;
-    let isa = isa(verify);
+    let (usual, quick) = (isa(settings), isa(Settings { quick: true, ..settings }));
     let compile = |context: &mut Context, code: Code| {
         let clif = body::translate(program, code);
-        Piece::new(Routine::Function(code), clif, &*isa, context).map_err(|error| {
+        let isa = if clif.function.dfg.num_blocks() > MAX_BLOCKS { &quick } else { &usual };
+        Piece::new(Routine::Function(code), clif, &**isa, context).map_err(|error| {
             let span = program[program[code].origin].span;
             Diagnostic::new("Cranelift cannot compile this function", span)
                 .with_note(format!("{error:?}"))
@@ -128,10 +142,11 @@ fn describe(target: Target, program: &Program) -> String {
 }
 
 /// The plainest processor of its kind, so that an executable runs on any.
-fn isa(verify: bool) -> OwnedTargetIsa {
+fn isa(Settings { verify, quick }: Settings) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let choices = [
         ("opt_level", "none"),
+        ("regalloc_algorithm", if quick { "single_pass" } else { "backtracking" }),
         ("enable_verifier", if verify { "true" } else { "false" }),
         ("enable_pinned_reg", "true"),
         ("preserve_frame_pointers", "true"),

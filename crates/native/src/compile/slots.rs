@@ -27,6 +27,10 @@ impl SlotSet {
         self & slot.into() != Self::NONE
     }
 
+    pub(super) fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
     pub(super) fn set(&mut self, slot: Slot, present: bool) {
         *self = if present { *self | slot.into() } else { *self - slot.into() };
     }
@@ -99,6 +103,7 @@ pub(super) struct Slots {
     pub(super) is_root: IdMap<Var, bool>,
     /// The words of the crowd that the collector scans.
     pub(super) rooted: u32,
+    pub(super) intervals: Intervals,
     /// What is live on the way into a continuation, but for its parameters.
     pub(super) live_in: IdMap<Cont, SlotSet>,
     /// Whether a continuation can only end in an exception or a fault.
@@ -127,7 +132,7 @@ impl Scan {
                 _ => self.crowds[usize::from(matches!(home, Home::Rooted(_)))].0.push(home),
             }
         }
-        let may_have_slot = end - start <= Self::BRIEF || self.free.0.count_ones() > Self::BRIEF;
+        let may_have_slot = end - start <= Self::BRIEF || self.free.len() > Self::BRIEF as usize;
         let home = if let Some(slot) = self.free.iter().next().filter(|_| may_have_slot) {
             self.free.set(slot, false);
             Home::Slot(slot)
@@ -153,6 +158,7 @@ impl Slots {
             homes: IdMap::filled(function.vars.len(), Home::Nowhere),
             is_root: function.vars.iter().map(may_point).collect(),
             rooted: 0,
+            intervals: Intervals::new(function, cfg),
             live_in: IdMap::filled(conts, SlotSet::NONE),
             is_cold: IdMap::filled(conts, false),
             loops: IdMap::filled(conts, Summary::default()),
@@ -171,7 +177,7 @@ impl Slots {
     }
 
     fn assign(&mut self, function: &Function, cfg: &Cfg) {
-        let live = Intervals::new(function, cfg);
+        let live = &self.intervals;
         let mut scan =
             Scan { free: SlotSet::ALL, crowds: Default::default(), taken: BinaryHeap::new() };
         for &id in cfg.order() {

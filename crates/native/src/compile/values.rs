@@ -159,6 +159,19 @@ impl Body<'_> {
         operand
     }
 
+    /// Clears the words of the crowd that `operands`, which have been read, used for the last time.
+    /// The collector would keep their objects otherwise.
+    pub(super) fn release<'s>(&mut self, operands: impl IntoIterator<Item = &'s Simple>) {
+        for var in operands.into_iter().filter_map(|operand| operand.as_var()) {
+            if let Home::Rooted(at) = self.slots.homes[var]
+                && self.slots.intervals.of[var].end == self.position
+            {
+                let unit = self.out.constant(Word::UNIT.0);
+                self.out.store_frame(unit, self.out.clif.crowd, at);
+            }
+        }
+    }
+
     /// A slot's word of the frame. It gets one only when it is first stored.
     fn place(&mut self, slot: Slot) -> u32 {
         let known = self.placed.iter().position(|&other| other == slot);
@@ -175,6 +188,18 @@ impl Body<'_> {
             self.out.store_frame(word, self.out.clif.slots, at);
         }
         self.now.saved |= slots;
+    }
+
+    /// Moves to the frame the oldest of more variables than the processor could hold anyway. Each
+    /// would cost code at every allocation.
+    pub(super) fn evict(&mut self) {
+        const MAX_HELD: usize = 28;
+        while let Some(&(oldest, _)) =
+            self.now.held.first().filter(|_| self.now.held.len() > MAX_HELD)
+        {
+            self.save(oldest.into());
+            self.now.held.remove(0);
+        }
     }
 
     /// A safepoint at which the frame has the slots that are `live`.

@@ -90,7 +90,7 @@ pub(super) unsafe fn frames(sites: &Sites, stop: Stop) -> impl Iterator<Item = F
 
 impl Roots for Machine {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        self.trace.forget_exception();
+        visit(&mut self.trace.exception);
         self.held.iter_mut().for_each(&mut *visit);
         let mut count = 0;
         for stop in self.suspended.iter().copied().chain([self.stop()]) {

@@ -20,6 +20,8 @@ pub(super) struct Stack {
     memory: Option<Reservation>,
     /// The limit that the memory was set aside for.
     limit: usize,
+    /// How much was set aside, besides the margin.
+    room: usize,
     /// How much of it code may use so far.
     open: usize,
     largest_frame: usize,
@@ -46,7 +48,14 @@ impl Stack {
         if let Some(memory) = &self.memory {
             return Ok(memory.end());
         }
-        let memory = Reservation::new(limit + self.margin()).map_err(|_| FaultKind::OutOfMemory)?;
+        // Where addresses are rationed, the stack leaves most of them to the heap.
+        let sizes = std::iter::successors(Some(limit), |size| {
+            Some(size / 2).filter(|&half| half >= FIRST_BYTES)
+        });
+        let fits = |&size: &usize| Reservation::new(4 * size + self.margin()).is_ok();
+        self.room = sizes.clone().find(fits).or(sizes.last()).unwrap_or(limit);
+        let memory =
+            Reservation::new(self.room + self.margin()).map_err(|_| FaultKind::OutOfMemory)?;
         (self.limit, self.open) = (limit, 0);
         Ok(self.memory.insert(memory).end())
     }
@@ -60,8 +69,11 @@ impl Stack {
         if used >= self.limit {
             return Ok(None);
         }
+        if used >= self.room {
+            return Err(FaultKind::OutOfMemory);
+        }
         if used >= self.open {
-            let open = (used * 2).max(FIRST_BYTES).min(self.limit);
+            let open = (used * 2).max(FIRST_BYTES).min(self.room);
             memory.open(open + margin).map_err(|_| FaultKind::OutOfMemory)?;
             self.open = open;
         }

@@ -10,8 +10,8 @@ use crate::target;
 
 /// The places that the last exception has passed through. Only an uncaught one turns them into names.
 pub(super) struct Trace {
-    /// It is no root, so a collection forgets it.
-    exception: Option<Word>,
+    /// A root, so that it is known when it is raised again.
+    pub(super) exception: Word,
     /// Return addresses. Only the first `len` count, and any after the last go in the last.
     places: [usize; Self::CAPACITY + 1],
     len: usize,
@@ -24,11 +24,7 @@ impl Trace {
     const CAPACITY: usize = 2 * Backtrace::MAX_FRAMES + 2;
 
     pub(super) fn new() -> Self {
-        Self { exception: None, places: [0; _], len: 0, earlier: None }
-    }
-
-    pub(super) fn forget_exception(&mut self) {
-        self.exception = None;
+        Self { exception: Word::UNIT, places: [0; _], len: 0, earlier: None }
     }
 
     #[inline(always)]
@@ -47,7 +43,7 @@ impl Machine {
     /// The machine is stopped in a service, and `exception` is a live value of `heap`.
     #[inline(always)]
     pub(super) unsafe fn raise(&mut self, heap: &Heap, exception: Word, again: bool) -> Reply {
-        let goes_on = again && self.trace.exception.is_none_or(|last| last == exception);
+        let goes_on = again && self.trace.exception == exception;
         if !goes_on {
             self.trace.restart();
         }
@@ -58,7 +54,7 @@ impl Machine {
     /// With `traced`, the trace already has the innermost frame.
     #[inline(always)]
     unsafe fn throw(&mut self, heap: &Heap, exception: Word, mut traced: bool) -> Reply {
-        self.trace.exception = Some(exception);
+        self.trace.exception = exception;
         let mut len = self.trace.len;
         // SAFETY: the machine is stopped, and a handler takes the exception from the reply.
         unsafe {

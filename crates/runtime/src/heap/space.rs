@@ -91,7 +91,7 @@ impl Space {
 pub(super) struct Stack {
     pub(super) current: Space,
     full: Vec<Space>,
-    /// Never unmapped: a dead pointer into one must not come to look like a pointer into the heap.
+    /// Never unmapped: a dead pointer into one, which a frame may still hold, must not come to look like a pointer into the heap.
     emptied: Vec<Space>,
 }
 

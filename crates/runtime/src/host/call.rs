@@ -237,17 +237,20 @@ impl Hosts {
         Ok(handles.map(|handle| cx.word(handle)).collect())
     }
 
-    /// What a stack overflow becomes: the front-end's exception, or a fault.
+    /// What a stack overflow becomes: the front-end's exception, or a fault if it can make none.
     ///
     /// # Safety
     /// `engine` runs on `heap` with its roots ready.
     #[doc(hidden)]
     pub unsafe fn stack_overflow(&self, heap: &mut Heap, engine: &mut dyn Engine) -> Unwind {
-        let Some(hook) = &self.overflow else {
-            return FaultKind::Limit(Limit::Stack(heap.limits.stack)).into();
-        };
+        let fault = FaultKind::Limit(Limit::Stack(heap.limits.stack));
+        let Some(hook) = &self.overflow else { return fault.into() };
         // SAFETY: the caller's promises are passed on.
         let mut cx = unsafe { Context::new(heap, engine) };
-        hook(&mut cx).map_or_else(|unwind| unwind, |exception| cx.raise(exception))
+        match hook(&mut cx) {
+            Ok(exception) => cx.raise(exception),
+            Err(Unwind::Fault(_)) => fault.into(),
+            Err(unwind) => unwind,
+        }
     }
 }

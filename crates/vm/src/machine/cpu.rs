@@ -355,7 +355,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
     pub(super) unsafe fn raise(&mut self, again: bool) -> Step {
         let exception = self.reg();
         let last = std::mem::replace(&mut self.machine.exception, exception);
-        if !(again && [exception, Machine::FORGOTTEN].contains(&last)) {
+        if !(again && exception == last) {
             self.machine.trace.restart(self.pc);
         }
         let Some(handler) = self.machine.find_handler(self.fp) else {

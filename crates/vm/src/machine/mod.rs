@@ -42,7 +42,7 @@ pub(crate) struct Machine {
     stack: Stack,
     /// Where each outer activation stopped: the offset of its frame, and its `pc`.
     suspended: Vec<(usize, Pc)>,
-    /// The exception last raised. It is no root: its handler takes it before anything allocates.
+    /// The exception last raised. It is a root, so that it is known when it is raised again.
     exception: Word,
     trace: Trace,
     /// The results of a call that has several.
@@ -84,9 +84,6 @@ impl Drop for Activation<'_> {
 }
 
 impl Machine {
-    /// What a collection leaves of the exception last raised.
-    const FORGOTTEN: Word = Word(0);
-
     pub(crate) fn new(hosts: Hosts, mode: Mode) -> Self {
         let (stack, stubs) = (Stack::new(), Stubs::new());
         Self {

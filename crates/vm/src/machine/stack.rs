@@ -170,7 +170,7 @@ impl Machine {
 
 impl Roots for Machine {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        self.exception = Self::FORGOTTEN;
+        visit(&mut self.exception);
         let mut count = 0;
         let mut last: Option<(Pc, Rc<[Reg]>)> = None;
         for activation in 0..=self.suspended.len() {
