@@ -123,6 +123,10 @@ impl Machine {
         };
         self.suspended.pop();
         self.set_stop(outer);
+        if self.suspended.is_empty() {
+            // No handler is left that could raise it again.
+            self.trace.exception = Word::UNIT;
+        }
         let Some(ending) = self.ending.take() else { return Ok(result) };
         self.held.truncate(held);
         // SAFETY: the activation's frames are gone, and with them all that used its regions.

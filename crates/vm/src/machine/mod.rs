@@ -80,6 +80,10 @@ impl Drop for Activation<'_> {
             (machine.fp, machine.pc) = (machine.stack.at(offset), pc);
             machine.watch.leave_above(offset);
         }
+        if machine.suspended.is_empty() {
+            // No handler is left that could raise it again.
+            machine.exception = Word::UNIT;
+        }
     }
 }
 
