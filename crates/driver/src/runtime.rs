@@ -16,6 +16,7 @@ pub struct Runtime {
     engine: Engine,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each runtime")]
 enum Engine {
     Vm(Vm),
     #[cfg(feature = "native")]

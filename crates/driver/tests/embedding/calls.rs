@@ -1,10 +1,10 @@
 //! Currying, tail calls and thunks. `opaque` keeps each callee unknown.
 
 use midspan::host::Hosts;
-use midspan::{RuntimeOptions, Sources};
+use midspan::{Limits, RuntimeOptions, Sources};
 
 use crate::engines::Engine;
-use crate::{check, compile, outcome, unoptimised, words};
+use crate::{check, check_under, compile, outcome, unoptimised, words};
 
 #[test]
 fn every_split_of_a_call_gives_the_same_result() {
@@ -99,7 +99,9 @@ fn more_variables_than_a_short_register_can_name_stay_live() {
     let bindings = words(count, |i| format!("(x{i} (opaque.value (block.0 {i})))"));
     let sum = words(count, |i| format!("(set sum (int.add sum (apply first x{i})))"));
     let first = "(first (opaque.value (fn (b) (field.0 (opaque.value (block.0 (field.0 b)))))))";
-    check(
+    check_under(
+        Limits::default(),
+        &Hosts::new(),
         &format!("(let ({first} {bindings} (:mut sum int 0)) {sum} sum)"),
         &(count * (count - 1) / 2).to_string(),
     );

@@ -69,18 +69,23 @@ fn small_limits() -> Limits {
 
 /// Runs a well-behaved `body` at each level on each engine, with and without stress.
 #[track_caller]
-fn check_with(hosts: &Hosts, body: &str, expected: &str) {
+fn check_under(limits: Limits, hosts: &Hosts, body: &str, expected: &str) {
     for level in [Level::O0, Level::O2] {
         for engines in Engine::ALL.chunk_by(|a, b| a.target() == b.target()) {
             let options = Options::new().level(level).target(engines[0].target());
             let program = compile(&mut Sources::new(), options, body);
             for (engine, stress) in engines.iter().flat_map(|it| [(it, false), (it, true)]) {
-                let options = RuntimeOptions::new().limits(small_limits()).gc_stress(stress);
+                let options = RuntimeOptions::new().limits(limits).gc_stress(stress);
                 let found = outcome(&mut engine.runtime(hosts.clone(), options), &program);
                 assert_eq!(found, expected, "{engine:?}, {level:?}, stress: {stress}");
             }
         }
     }
+}
+
+#[track_caller]
+fn check_with(hosts: &Hosts, body: &str, expected: &str) {
+    check_under(small_limits(), hosts, body, expected);
 }
 
 #[track_caller]
