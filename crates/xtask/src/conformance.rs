@@ -75,7 +75,9 @@ impl Case<'_> {
         if let Way::Build = self.way {
             run.succeeded()?;
             let mut executable = Command::new(folder.path().join(EXECUTABLE));
-            run = options.run_in_time(executable.current_dir(&folder).env_clear())?;
+            // Neither Midspan nor OCaml can be found from this environment.
+            executable.current_dir(&folder).env_clear().env("PATH", folder.path());
+            run = options.run_in_time(&mut executable)?;
         }
         self.program.check(run).map(drop)
     }
