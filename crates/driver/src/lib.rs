@@ -61,6 +61,11 @@ pub mod lambda {
     };
 }
 
+/// Places, moves and borrows: the way in for a language with ownership.
+pub mod borrows {
+    pub use midspan_borrows::*;
+}
+
 /// Rust functions that a program calls, and the safe view of its heap that they get.
 pub mod host {
     pub use midspan_base::{Effects, Shape, Tag};
