@@ -301,6 +301,10 @@ impl Program {
 }
 
 impl Form {
+    pub(crate) const UNIT: Self = Self::Variant { variant: 0, fields: 0 };
+    /// That of an option which has a value.
+    pub(crate) const SOME: Self = Self::Variant { variant: 1, fields: 1 };
+
     pub(crate) fn steps(self) -> impl Iterator<Item = Step> {
         let fields = if let Self::Variant { fields, .. } = self { fields } else { 1 };
         (0..fields).map(move |index| Step { form: self, index })

@@ -29,6 +29,8 @@ fn well_formed(ty: &Type, span: Span) -> Outcome {
 
 pub(crate) fn check(program: &Program) -> Outcome {
     for (_, data) in program.data.iter() {
+        let message = format!("unsupported: `{}` has more than 65,536 variants", data.name);
+        require(data.variants.len() <= 1 << u16::BITS, &message, Span::NONE)?;
         let mut fields = data.variants.iter().flat_map(|variant| &variant.fields);
         let message = format!("unsupported: a reference in a field of `{}`", data.name);
         require(!fields.any(|(_, ty)| ty.holds_references()), &message, Span::NONE)?;
@@ -58,6 +60,9 @@ fn signature(function: &Function) -> Outcome {
     for ty in function.signature.params.iter().chain([&function.signature.result]) {
         let message = "unsupported: a `&mut` under another reference in a signature";
         require(!any_part(ty, &nests), message, function.span)?;
+        let is_for_ever =
+            |ty: &Type| matches!(ty, Type::Ref(Lifetime::Static, Mutability::Mutable, _));
+        require(!any_part(ty, &is_for_ever), "unsupported: a `&'static mut`", function.span)?;
         require(!any_part(ty, &is_erased), "a signature must say its lifetimes", function.span)?;
     }
     Ok(())

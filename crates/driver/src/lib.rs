@@ -63,7 +63,11 @@ pub mod lambda {
 
 /// Places, moves and borrows: the way in for a language with ownership.
 pub mod borrows {
-    pub use midspan_borrows::*;
+    pub use midspan_borrows::{
+        Binary, Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime,
+        Local, Operand, Piece, Place, Program, Refusal, Rvalue, Signature, Statement, Stop, Test,
+        Type, Unary, Variant, register,
+    };
 }
 
 /// Rust functions that a program calls, and the safe view of its heap that they get.

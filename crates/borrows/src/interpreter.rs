@@ -1,0 +1,76 @@
+//! The two things that can be done with a program.
+
+use std::io::Write;
+
+use midspan_base::Name;
+use midspan_lambda::Unit;
+use midspan_runtime::Limits;
+
+use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
+
+/// Runs a program, or checks and translates it.
+///
+/// ```
+/// use midspan_base::Span;
+/// use midspan_borrows::*;
+///
+/// let (int, at) = (Type::Int(Integer::I32), Span::NONE);
+/// let mut builder = Builder::new();
+/// let main = builder.function("main", Signature::new([], Type::unit()), at);
+/// let mut body = builder.body(main, at);
+/// let reference = Type::Ref(Lifetime::Erased, midspan_base::Mutability::Mutable, int.clone().into());
+/// let [x, r] = [int.clone(), reference].map(|ty| body.local(body.current(), ty, at));
+/// let [x, r] = [x, r].map(|local| body.place(local, at));
+/// let target = body.deref(r.clone());
+/// let number = |number| Rvalue::Use(Operand::Constant(number, int.clone()));
+/// body.push(Statement::Assign(x.clone(), number(1)), at);
+/// body.push(Statement::Assign(r, Rvalue::Borrow(Borrow::Mutable, x.clone())), at);
+/// body.push(Statement::Assign(target, number(7)), at);
+/// body.push(Statement::Print(vec![Piece::Value(Operand::Copy(x))]), at);
+/// let program = builder.finish(Some(main))?;
+///
+/// let mut output = Vec::new();
+/// Interpreter::new(&program).run(&mut output)?;
+/// assert_eq!(output, b"7");
+/// assert!(Interpreter::new(&program).translate("example").is_ok());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Interpreter<'p> {
+    pub(crate) program: &'p Program,
+    pub(crate) limits: Limits,
+    pub(crate) checks_invariants: bool,
+}
+
+impl<'p> Interpreter<'p> {
+    /// An interpreter with the default limits.
+    pub fn new(program: &'p Program) -> Self {
+        Self { program, limits: Limits::default(), checks_invariants: false }
+    }
+
+    /// Sets the fuel and the stack of a run. A step is a statement, and a call takes 4 KB.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Sets whether to check the interpreter's own invariants after each step. It is for tests:
+    /// it is slow, and panics if one is broken.
+    pub fn check_invariants(self, checks_invariants: bool) -> Self {
+        Self { checks_invariants, ..self }
+    }
+
+    /// Runs the program from its `main`. It is not checked first: the run stops where it breaks a rule.
+    pub fn run(self, output: &mut dyn Write) -> Result<(), Stop> {
+        concrete::run(self, output)
+    }
+
+    /// Checks the borrows of every function, and gives a unit that has no mutable state. It calls
+    /// `main` if there is one, and needs the host functions of [`register`](crate::register). A
+    /// panic is an exception, which is its message.
+    pub fn translate(self, unit: impl Into<Name>) -> Result<Unit, Refusal> {
+        let functions = self.program.functions.iter().map(|(id, _)| symbolic::translate(self, id));
+        let functions = functions.collect::<Result<Vec<_>, _>>()?;
+        pure::unit(self.program, &functions, unit.into()).map_err(Refusal::of_translation)
+    }
+}

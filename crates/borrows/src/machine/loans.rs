@@ -1,0 +1,223 @@
+//! Loans, and ending them. Nothing ends one until a place needs what it has lent.
+
+use std::rc::Rc;
+
+use midspan_base::{Span, descend};
+use rustc_hash::FxBuildHasher;
+
+use super::value::{
+    Action, Aside, Event, Head, Holds, LoanId, Loans, Reference, Remark, Right, Term, Value,
+};
+use super::{Machine, Mode};
+use crate::ir::Step;
+use crate::{Lifetime, Type};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Loan {
+    /// What the one mutable reference refers to now. The reference may be gone.
+    Mutable(Value),
+    /// With `sole`, one place notes it, and another borrow of that place can have it too.
+    Shared { sole: bool },
+    /// A mutable loan whose reference an abstraction has taken.
+    Owed(Rc<Abstraction>),
+    /// One field of what another loan gives back.
+    Part(LoanId, Step),
+    /// What it gave back, and why.
+    Ended(Value, Aside<Event>),
+}
+
+/// What a call or a join has done with some mutable references, as far as can be known: it has
+/// lent from them, and can work out their values once those loans have ended.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Abstraction {
+    /// What it gives back.
+    pub(crate) owes: Vec<(LoanId, Type)>,
+    /// The mutable loans that it has made.
+    pub(crate) lent: Vec<(LoanId, Type)>,
+    /// The shared ones.
+    pub(crate) shared: Loans,
+    pub(crate) source: Source,
+    /// What the references in that which it gives back depend on.
+    pub(crate) needs: Rc<[(Lifetime, Loans)]>,
+    pub(crate) span: Aside<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Source {
+    /// A backward function, from what it has lent to what it owes.
+    Function(Term),
+    /// What it owes, which its loans cannot change.
+    Known(Vec<Term>),
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Table(rpds::HashTrieMap<LoanId, Loan, archery::RcK, FxBuildHasher>);
+
+impl Default for Table {
+    fn default() -> Self {
+        Self(rpds::HashTrieMap::new_with_hasher_and_ptr_kind(FxBuildHasher))
+    }
+}
+
+impl Table {
+    pub(crate) fn get(&self, id: LoanId) -> Option<&Loan> {
+        self.0.get(&id)
+    }
+
+    pub(crate) fn set(&mut self, id: LoanId, loan: Loan) {
+        self.0.insert_mut(id, loan);
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Loan> {
+        self.0.values()
+    }
+
+    /// What the reference of a mutable loan refers to, unless that has ended.
+    pub(crate) fn content(&self, id: LoanId) -> Option<&Value> {
+        if let Some(Loan::Mutable(content)) = self.get(id) { Some(content) } else { None }
+    }
+
+    /// What a good reference refers to, unless it is only reserved.
+    pub(crate) fn target<'a>(&'a self, reference: &'a Value) -> Option<&'a Value> {
+        match reference.as_reference()?.right {
+            Right::Mutable(id) => self.content(id),
+            _ => reference.parts().first(),
+        }
+    }
+
+    /// Refuses a reference that depends on a loan which has ended, with the reason if that is known.
+    pub(crate) fn vouch(&self, reference: &Reference) -> Result<(), Option<Event>> {
+        let own = if let Right::Mutable(id) = reference.right { Some(id) } else { None };
+        let shared = reference.needs.iter().filter(|id| id.as_lifetime().is_none());
+        own.into_iter().chain(shared).try_for_each(|id| match self.get(id) {
+            Some(Loan::Mutable(_) | Loan::Shared { .. }) => Ok(()),
+            Some(Loan::Ended(_, Aside(event))) => Err(Some(*event)),
+            _ => Err(None),
+        })
+    }
+}
+
+impl<'p, M: Mode<'p>> Machine<'p, M> {
+    pub(crate) fn new_loan(&mut self, loan: Loan) -> LoanId {
+        let id = LoanId(self.serial());
+        self.state.loans.set(id, loan);
+        id
+    }
+
+    pub(crate) fn close(&mut self, id: LoanId, value: Value, event: Event) {
+        if M::FORGETS {
+            self.state.loans.0.remove_mut(&id);
+        } else {
+            self.state.loans.set(id, Loan::Ended(value, Aside(event)));
+        }
+    }
+
+    pub(crate) fn end_shared(&mut self, id: LoanId, event: Event) {
+        if let Some(Loan::Shared { .. }) = self.state.loans.get(id) {
+            self.close(id, Value::FILLER, event);
+        }
+    }
+
+    /// Ends a mutable loan, and all that were made from it, and gives the value that comes back.
+    pub(crate) fn recover(&mut self, id: LoanId, event: Event) -> Value {
+        let loan = self.state.loans.get(id).expect("a hole has its loan").clone();
+        if let Loan::Ended(value, _) = loan {
+            return value;
+        }
+        let value = descend(|| match loan {
+            Loan::Mutable(content) => self.withdraw(content, Reach::OWN, event),
+            Loan::Owed(abstraction) => self.end_abstraction(&abstraction, id, event),
+            Loan::Part(whole, step) => {
+                let opened = self.recover(whole, event).open(step.form, &[]);
+                opened.expect("the type has one variant").1.swap_remove(step.index as usize)
+            }
+            Loan::Shared { .. } | Loan::Ended(..) => unreachable!("a shared loan leaves no hole"),
+        });
+        self.close(id, value.clone(), event);
+        value
+    }
+
+    /// Gives the value of `wanted`. The other loans that the abstraction owes get theirs too.
+    fn end_abstraction(
+        &mut self,
+        abstraction: &Rc<Abstraction>,
+        wanted: LoanId,
+        event: Event,
+    ) -> Value {
+        let given = abstraction.lent.iter().map(|&(id, _)| self.recover(id, event)).collect();
+        abstraction.shared.iter().for_each(|id| self.end_shared(id, event));
+        let mut found = Value::FILLER;
+        for (&(id, _), value) in abstraction.owes.iter().zip(M::repay(self, abstraction, given)) {
+            if id == wanted {
+                found = value;
+            } else if matches!(self.state.loans.get(id), Some(Loan::Owed(other)) if Rc::ptr_eq(other, abstraction))
+            {
+                self.close(id, value, event);
+            }
+        }
+        found
+    }
+
+    /// Ends the loans in `value` that `event` conflicts with.
+    pub(crate) fn settle(&mut self, value: Value, event: Event) -> Value {
+        // What is overwritten, tested or dies leaves alone the places that it only refers to.
+        let through_references =
+            !matches!(event.action, Action::Assign | Action::Die | Action::Test);
+        self.withdraw(
+            value,
+            Reach { shared: event.action.is_exclusive(), through_references },
+            event,
+        )
+    }
+
+    fn withdraw(&mut self, value: Value, reach: Reach, event: Event) -> Value {
+        let wanted = |wanted, holds| if wanted { holds } else { Holds::NOTHING };
+        if !value.holds(
+            Holds::LENT
+                | wanted(reach.shared, Holds::SHARED)
+                | wanted(reach.through_references, Holds::REFERENCE),
+        ) {
+            return value;
+        }
+        if let Value::Lent(id) = value {
+            let recovered = self.recover(id, event);
+            return self.withdraw(recovered, reach, event);
+        }
+        match value.head() {
+            Some(&Head::Reference(Reference { right: Right::Mutable(id), .. })) => {
+                if let Some(content) =
+                    self.state.loans.content(id).filter(|content| !content.is_plain()).cloned()
+                {
+                    let content = descend(|| self.withdraw(content, reach, event));
+                    self.state.loans.set(id, Loan::Mutable(content));
+                }
+                value
+            }
+            Some(Head::Reference(_)) => value,
+            Some(Head::Noted(_)) if reach.shared => {
+                let (mut notes, base) = value.into_notes();
+                notes.retain(|note| self.outlasts(note.remark, event));
+                self.withdraw(base, reach, event).noted(notes)
+            }
+            _ => value.map(|part| self.withdraw(part, reach, event)),
+        }
+    }
+
+    /// Whether `remark` still holds after an exclusive use. A shared loan does not, and is ended.
+    pub(super) fn outlasts(&mut self, remark: Remark, event: Event) -> bool {
+        let Remark::Shared(id) = remark else { return true };
+        self.end_shared(id, event);
+        false
+    }
+}
+
+/// Which loans to end, besides the mutable ones that a value has made itself.
+#[derive(Clone, Copy)]
+struct Reach {
+    shared: bool,
+    through_references: bool,
+}
+
+impl Reach {
+    const OWN: Self = Self { shared: true, through_references: false };
+}

@@ -1,0 +1,192 @@
+//! Following every path through blocks, switches and loops, and going on where they meet.
+
+use midspan_base::Span;
+
+use super::join::{Joined, Meeting};
+use super::{Explorer, Path, Symbolic};
+use crate::ir::Form;
+use crate::machine::value::{Serial, Term};
+use crate::machine::{Arms, Flow, Mode, Scrutinee, arm_of};
+use crate::pure::{Case, End};
+use crate::{Integer, Label, Refusal, Test, Type};
+
+/// A loop whose state has not settled after this many tries is given up.
+const MAX_TRIES: usize = 32;
+
+pub(super) struct Scope {
+    label: Label,
+    /// Whether to leave it is to return.
+    tail: bool,
+}
+
+/// A path that has left a block, or is to start its next round.
+pub(super) struct Jump {
+    flow: Flow,
+    path: Path,
+}
+
+impl<'p> Explorer<'p> {
+    /// Runs a block, and keeps the paths that leave it among the jumps. At its end comes `last`.
+    fn explore(&mut self, label: Label, tail: bool, last: Flow) -> Result<(), Refusal> {
+        self.mode.scopes.push(Scope { label, tail });
+        let flow = match self.statements(label, tail && last == Flow::Break(label))? {
+            Flow::Next => last,
+            flow => flow,
+        };
+        let scopes = &self.mode.scopes;
+        let depth = |label| {
+            scopes.iter().rposition(|scope| scope.label == label).expect("the block is open")
+        };
+        let (outermost, returns) = match flow {
+            Flow::Break(label) if !scopes[depth(label)].tail => (depth(label), false),
+            Flow::Continue(label) => (depth(label), false),
+            Flow::Break(_) | Flow::Return => (0, true),
+            Flow::Next | Flow::Done => (scopes.len(), false),
+        };
+        for depth in (outermost..scopes.len()).rev() {
+            self.bury(self.mode.scopes[depth].label);
+        }
+        self.mode.scopes.pop();
+        if returns {
+            let block = &self.function.blocks[label];
+            return self.give_back(block.statements.last().map_or(block.end, |last| last.1));
+        }
+        if flow != Flow::Done {
+            let path = Path { state: std::mem::take(&mut self.state), run: self.mode.run };
+            self.mode.jumps.push(Jump { flow, path });
+        }
+        Ok(())
+    }
+
+    /// Takes those of the jumps from `first` on that go by `flow`.
+    fn take_jumps(&mut self, first: usize, flow: Flow) -> Vec<Path> {
+        self.mode
+            .jumps
+            .extract_if(first.., |jump| jump.flow == flow)
+            .map(|jump| jump.path)
+            .collect()
+    }
+
+    /// Runs a block, and gives the paths that come out of it.
+    pub(super) fn exits(&mut self, label: Label, tail: bool) -> Result<Vec<Path>, Refusal> {
+        let first = self.mode.jumps.len();
+        self.explore(label, tail, Flow::Break(label))?;
+        Ok(self.take_jumps(first, Flow::Break(label)))
+    }
+
+    /// Goes on where the paths that `fork` gives meet, which is after the block `label`.
+    pub(super) fn meeting(
+        &mut self,
+        label: Label,
+        span: Span,
+        fork: impl FnOnce(&mut Self) -> Result<Vec<Path>, Refusal>,
+    ) -> Result<Flow, Refusal> {
+        let (id, place) = (self.serial(), self.mode.code.reserve(self.mode.run));
+        let mut paths = fork(self)?;
+        if paths.len() < 2 {
+            return Ok(paths
+                .pop()
+                .map(|path| self.resume(path))
+                .map_or(Flow::Done, |()| Flow::Next));
+        }
+        let live = self.mode.liveness.after[label].clone();
+        let Joined { state, params, args } =
+            self.join(&Meeting { id, live: &live, changed: None, span }, &mut paths)?;
+        self.exit_to(id, &paths, args, span);
+        let next = self.mode.code.new_run();
+        self.mode.code.catch(place, id, params, next);
+        self.resume(Path { state, run: next });
+        Ok(Flow::Next)
+    }
+
+    fn exit_to(&mut self, id: Serial, paths: &[Path], args: Vec<Vec<Term>>, span: Span) {
+        for (path, args) in paths.iter().zip(args) {
+            self.mode.code.end(path.run, End::Exit(id, args), span);
+        }
+    }
+
+    /// Runs a loop from a state that stands for the start of any round, and gives the paths that
+    /// come out of it. The first guess is that all it changes is unknown, and that its borrows stay.
+    pub(super) fn rounds(
+        &mut self,
+        label: Label,
+        tail: bool,
+        span: Span,
+    ) -> Result<Vec<Path>, Refusal> {
+        let (entry, id, first) = (self.path(), self.serial(), self.mode.jumps.len());
+        let [live, changed] =
+            [&self.mode.liveness.before, &self.mode.liveness.changed].map(|it| it[label].clone());
+        let meeting = Meeting { id, live: &live, changed: None, span };
+        let mut head =
+            self.join(&Meeting { changed: Some(&changed), ..meeting }, &mut [entry.clone()])?.state;
+        for _ in 0..MAX_TRIES {
+            let [body, scratch] = [(); 2].map(|()| self.mode.code.new_run());
+            self.resume(Path { state: head.clone(), run: body });
+            self.explore(label, tail, Flow::Continue(label))?;
+            let mut paths = vec![Path { state: head.clone(), run: scratch }, entry.clone()];
+            paths.append(&mut self.take_jumps(first, Flow::Continue(label)));
+            let Joined { state, params, mut args } = self.join(&meeting, &mut paths)?;
+            if state == head {
+                self.exit_to(id, &paths[2..], args.split_off(2), span);
+                self.mode.code.end(
+                    entry.run,
+                    End::Loop { id, params, args: args.swap_remove(1), body },
+                    span,
+                );
+                return Ok(self.take_jumps(first, Flow::Break(label)));
+            }
+            self.mode.jumps.truncate(first);
+            head = state;
+        }
+        Err(Refusal::unsupported("a loop whose borrows do not settle", span))
+    }
+
+    pub(super) fn switch(
+        &mut self,
+        (on, ty): (Scrutinee, &Type),
+        arms: Arms<'p>,
+        tail: bool,
+        span: Span,
+    ) -> Result<Flow, Refusal> {
+        let (subject, is_whole) = match on {
+            Scrutinee::Variant(variant) => match arm_of(arms, variant.into()) {
+                Some(arm) => return Symbolic::block(self, arm, tail, span),
+                None => return Symbolic::abort(self, None, span),
+            },
+            Scrutinee::Number(term) => (term, false),
+            Scrutinee::Whole(term) => (term, true),
+        };
+        let Some(any) = arms.0.first().map(|arm| arm.1).or(arms.1) else {
+            return Symbolic::abort(self, None, span);
+        };
+        let program = self.settings.program;
+        let case = |test: &Test| match *test {
+            Test::Range(ref range) => Case::Numbers(range.clone()),
+            Test::Variant(variant) => match program.form(ty, variant) {
+                Some(Form::Variant { fields: 1.., .. }) if is_whole => Case::Block(variant),
+                _ => Case::Numbers(variant.into()..=variant.into()),
+            },
+        };
+        self.meeting(any, span, |this| {
+            let (before, mut paths) = (this.path(), Vec::new());
+            let mut follow = |arm| {
+                let run = this.mode.code.new_run();
+                this.resume(Path { state: before.state.clone(), run });
+                this.exits(arm, tail).map(|mut exits| paths.append(&mut exits)).map(|()| run)
+            };
+            let cases = arms
+                .0
+                .iter()
+                .map(|(tests, arm)| Ok((tests.iter().map(case).collect(), follow(*arm)?)));
+            let cases = cases.collect::<Result<_, Refusal>>()?;
+            let otherwise = arms.1.map(follow).transpose()?;
+            let (integer, is_bool) = (ty.scalar().unwrap_or(Integer::U32), *ty == Type::Bool);
+            this.mode.code.end(
+                before.run,
+                End::Switch { subject, integer, is_bool, cases, otherwise },
+                span,
+            );
+            Ok(paths)
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! What a join needs to know of the code around it: which locals are still to be used, and which a
+//! loop may change. A reference that is not live holds nothing back, as in Rust.
+
+use std::collections::BTreeSet;
+
+use midspan_base::{IdMap, descend};
+use rustc_hash::FxHashMap;
+
+use crate::ir::Function;
+use crate::{Borrow, Label, Local, Operand, Place, Rvalue, Statement};
+
+pub(super) type Locals = BTreeSet<Local>;
+
+pub(super) struct Liveness {
+    /// What is live when a block has been left.
+    pub(super) after: IdMap<Label, Locals>,
+    /// What is live at the start of each round of a loop.
+    pub(super) before: IdMap<Label, Locals>,
+    /// What a loop changes, itself or through a reference.
+    pub(super) changed: IdMap<Label, Locals>,
+}
+
+struct Analysis<'a> {
+    function: &'a Function,
+    found: Liveness,
+    /// For a local that holds a two-phase borrow, the local that its second phase starts from.
+    reserved: FxHashMap<Local, Local>,
+    is_settled: bool,
+}
+
+impl Liveness {
+    pub(super) fn new(function: &Function) -> Self {
+        let [after, before, changed] =
+            [(); 3].map(|()| IdMap::filled(function.blocks.len(), Locals::new()));
+        let statements = function.blocks.iter().flat_map(|(_, block)| &block.statements);
+        let reserved = statements.filter_map(|(statement, _)| match statement {
+            Statement::Assign(to, Rvalue::Borrow(Borrow::TwoPhase, from)) => {
+                Some((to.local, from.local))
+            }
+            _ => None,
+        });
+        let found = Self { after, before, changed };
+        let mut analysis =
+            Analysis { function, found, reserved: reserved.collect(), is_settled: false };
+        while !std::mem::replace(&mut analysis.is_settled, true) {
+            analysis.block(Function::body(), Locals::from([Local::RESULT]), false);
+        }
+        analysis.changes(Function::body(), &mut Locals::new());
+        analysis.found
+    }
+}
+
+impl Analysis<'_> {
+    /// What is live before a block, given what is after it.
+    fn block(&mut self, label: Label, after: Locals, is_loop: bool) -> Locals {
+        let block = &self.function.blocks[label];
+        let mut live = if is_loop { self.found.before[label].clone() } else { after.clone() };
+        self.found.after[label] = after;
+        for (statement, _) in block.statements.iter().rev() {
+            descend(|| self.statement(statement, &mut live));
+        }
+        block.locals.iter().for_each(|local| _ = live.remove(local));
+        if is_loop && live != self.found.before[label] {
+            (self.found.before[label], self.is_settled) = (live.clone(), false);
+        }
+        live
+    }
+
+    fn statement(&mut self, statement: &Statement, live: &mut Locals) {
+        let assign = |live: &mut Locals, place: &Place| {
+            if place.path.is_empty() {
+                live.remove(&place.local)
+            } else {
+                live.insert(place.local)
+            };
+        };
+        match statement {
+            Statement::Assign(to, Rvalue::Borrow(_, from) | Rvalue::Discriminant(from)) => {
+                assign(live, to);
+                live.insert(from.local);
+            }
+            Statement::Assign(to, _) | Statement::Call(to, ..) => assign(live, to),
+            Statement::Swap(left, right) => live.extend([left.local, right.local]),
+            Statement::Switch(place, ..) => {
+                let arms = statement
+                    .blocks()
+                    .into_iter()
+                    .flat_map(|arm| self.block(arm, live.clone(), false));
+                *live = arms.chain([place.local]).collect();
+            }
+            Statement::Block(body) => *live = self.block(*body, std::mem::take(live), false),
+            Statement::Loop(body) => *live = self.block(*body, std::mem::take(live), true),
+            Statement::Break(label) => live.clone_from(&self.found.after[*label]),
+            Statement::Continue(label) => live.clone_from(&self.found.before[*label]),
+            Statement::Return => *live = Locals::from([Local::RESULT]),
+            Statement::Panic(_) | Statement::Unreachable => live.clear(),
+            Statement::Print(_) => {}
+        }
+        for operand in statement.operands() {
+            if let Operand::Copy(place) | Operand::Move(place) = operand {
+                live.insert(place.local);
+                live.extend(self.reserved.get(&place.local));
+            }
+        }
+    }
+
+    /// Adds the locals from outside a block that it may change.
+    fn changes(&mut self, label: Label, changed: &mut Locals) {
+        let block = &self.function.blocks[label];
+        for (statement, _) in &block.statements {
+            match statement {
+                Statement::Assign(to, Rvalue::Borrow(Borrow::Mutable | Borrow::TwoPhase, from))
+                | Statement::Swap(to, from) => {
+                    changed.extend([to.local, from.local]);
+                }
+                Statement::Assign(to, _) | Statement::Call(to, ..) => _ = changed.insert(to.local),
+                Statement::Loop(body) => {
+                    let mut inside = Locals::new();
+                    descend(|| self.changes(*body, &mut inside));
+                    changed.extend(&inside);
+                    self.found.changed[*body] = inside;
+                }
+                _ => descend(|| {
+                    statement.blocks().into_iter().for_each(|inner| self.changes(inner, changed))
+                }),
+            }
+        }
+        block.locals.iter().for_each(|local| _ = changed.remove(local));
+    }
+}
