@@ -29,6 +29,13 @@ pub struct Program {
     pub(crate) main: Option<FunctionId>,
 }
 
+impl Program {
+    /// Whether it has a function to start from, without which it can be translated but not run.
+    pub fn has_main(&self) -> bool {
+        self.main.is_some()
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Function {
     pub(crate) name: Name,
