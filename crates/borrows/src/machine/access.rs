@@ -296,9 +296,12 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         Ok(())
     }
 
-    /// Reads a scalar, or which variant a place is. That may have been moved from in part.
+    /// Reads a scalar, or which variant a place is.
     pub(super) fn inspect(&mut self, place: &Place) -> Result<Scrutinee, Refusal> {
         self.visit(Trip::new(place, Action::Test, place.span), |this, value, trip| {
+            if let Some(flaw) = this.flaw(&value) {
+                return Err(this.vacant(trip, flaw));
+            }
             let (notes, base) = this.uncover(value, trip)?;
             let base = this.settle(base, trip.event);
             let scrutinee = match (&base, base.head(), base.parts()) {
