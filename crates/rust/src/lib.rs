@@ -1,0 +1,63 @@
+//! Reads a subset of Rust into the IR of [`midspan::borrows`].
+//!
+//! `items` collects the declarations, `check` infers each body into a `tree` in which every
+//! dereference and borrow is explicit, and `lower` makes statements over places of that. Nothing
+//! here checks a move or a borrow: that is the interpreter's job.
+
+#![forbid(unsafe_code)]
+
+mod check;
+mod constant;
+mod items;
+mod lower;
+mod parse;
+mod resolve;
+mod tree;
+mod ty;
+
+use std::fmt::Display;
+use std::{panic, thread};
+
+use midspan::borrows::Program;
+use midspan::{Diagnostic, FileId, Sources, Span};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// Enough for `syn` to parse and drop a tree of [`parse::MAX_DEPTH`]. Only what is used is mapped.
+const STACK: usize = 1 << 30;
+
+/// Reads a file, which need not have a `main`. The message for anything outside the subset starts
+/// with `unsupported: `.
+///
+/// ```
+/// let mut sources = midspan::Sources::new();
+/// let file = sources.add("bump.rs", "fn bump(x: &mut i32) { *x += 1 }");
+/// assert!(midspan_rust::read(&sources, file)?.to_string().contains("bump"));
+/// # Ok::<(), midspan::Diagnostic>(())
+/// ```
+pub fn read(sources: &Sources, file: FileId) -> std::result::Result<Program, Diagnostic> {
+    let (text, limits) = (sources.input(file)?, sources.limits());
+    let stages = move || {
+        let spans = parse::Spans(file);
+        let mut items = items::Items::new(spans);
+        let root = items.collect(parse::file(text, spans, limits)?.items, items::PRELUDE)?;
+        check::all(&mut items)?;
+        lower::program(&items, items.main(root)?)
+    };
+    // `proc-macro2` keeps a copy of every text until its thread ends.
+    thread::scope(|scope| {
+        let reader = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, stages);
+        let reader = reader.or_else(|why| error(format!("cannot read Rust: {why}"), Span::NONE))?;
+        reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
+/// Refuses what is not Rust.
+fn error<T>(message: impl Display, span: Span) -> Result<T> {
+    Err(Diagnostic::new(message, span))
+}
+
+/// Refuses what may be Rust, but is outside the subset.
+fn unsupported<T>(what: impl Display, span: Span) -> Result<T> {
+    error(format!("unsupported: {what}"), span)
+}
