@@ -7,12 +7,13 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::limits::LimitFlags;
 
-/// Compiles and runs Lambda (.lam), Flambda (.fl), Malfunction (.mlf) and OCaml (.ml, .mli, .dlambda) programs.
+/// Compiles and runs Lambda (.lam), Flambda (.fl), Malfunction (.mlf), OCaml (.ml, .mli, .dlambda)
+/// and Rust (.rs) programs.
 #[derive(Parser)]
 #[command(name = "midspan", version, args_override_self = true)]
 #[command(
-    after_help = "Exit status: 0; 1 if the input is refused; 2 for wrong usage or an uncaught \
-    exception; 3 for a fault or a limit at run time; or the program's own."
+    after_help = "Exit status: 0; 1 if the input is refused; 2 for wrong usage, an uncaught \
+    exception or a panic; 3 for a fault or a limit at run time; or the program's own."
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -99,6 +100,8 @@ pub(crate) enum Engine {
     VmUnchecked,
     /// Machine code, which has no checks either
     Native,
+    /// One Rust file, untranslated, with loans in place of a heap
+    Concrete,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

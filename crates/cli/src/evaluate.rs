@@ -7,7 +7,7 @@ use midspan::{EvalError, Evaluator, Stage, Target};
 use crate::input::{Input, has_ocaml};
 use crate::outcome::Failure;
 use crate::world::World;
-use crate::{Session, stats};
+use crate::{Session, rust, stats};
 
 impl Session<'_> {
     /// Runs the files as Lambda if they all are, and otherwise as Flambda, unoptimised.
@@ -34,8 +34,12 @@ impl Session<'_> {
         std::mem::forget(evaluator);
         ending.map_err(|error| match error {
             EvalError::Link(diagnostic) => diagnostic.into(),
-            EvalError::Raise { ref backtrace, .. } => {
-                Failure::Uncaught(Some(backtrace.render(&error, &self.sources)))
+            EvalError::Raise { ref backtrace, ref value } => {
+                // The evaluator gives a byte string as a quoted literal.
+                let text = value.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+                let panic = text.filter(|_| world.is_rust).map(rust::panicked);
+                let message = panic.unwrap_or_else(|| error.to_string());
+                Failure::Uncaught(Some(backtrace.render(message, &self.sources)))
             }
             EvalError::Fault(fault) => Failure::Fault(fault),
             EvalError::Exit(status) => Failure::Exit(status),

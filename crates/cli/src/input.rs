@@ -24,6 +24,7 @@ enum Language {
     Flambda,
     Malfunction,
     Ocaml,
+    Rust,
 }
 
 impl Language {
@@ -32,6 +33,7 @@ impl Language {
             "lam" => Some(Self::Lambda),
             "fl" => Some(Self::Flambda),
             "mlf" => Some(Self::Malfunction),
+            "rs" => Some(Self::Rust),
             _ => Loader::takes(file).then_some(Self::Ocaml),
         }
     }
@@ -39,6 +41,10 @@ impl Language {
 
 pub(crate) fn has_ocaml(files: &[PathBuf]) -> bool {
     files.iter().any(|file| Language::of(file) == Some(Language::Ocaml))
+}
+
+pub(crate) fn has_rust(files: &[PathBuf]) -> bool {
+    files.iter().any(|file| Language::of(file) == Some(Language::Rust))
 }
 
 impl Input {
@@ -73,6 +79,7 @@ impl Session<'_> {
                     inputs.push(Input::Lambda(unit));
                 }
                 Some(Language::Malfunction) => inputs.push(self.malfunction(&run[0], &globals)?),
+                Some(Language::Rust) => inputs.push(Input::Lambda(self.translate(&run[0], whole)?)),
                 Some(Language::Flambda) => inputs.push(Input::Flambda(self.source(&run[0])?)),
                 Some(Language::Ocaml) if std::mem::replace(&mut has_ocaml, true) => {
                     return Err(Failure::Usage(
@@ -84,7 +91,7 @@ impl Session<'_> {
                 }
                 None => {
                     return Err(Failure::refused(format!(
-                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli or .dlambda",
+                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli, .dlambda or .rs",
                         run[0].display()
                     )));
                 }
@@ -93,7 +100,7 @@ impl Session<'_> {
         Ok(inputs)
     }
 
-    fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
+    pub(crate) fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
         let (name, limits) = (file.display().to_string(), self.sources.limits());
         let mut bytes = Vec::new();
         let read = || {

@@ -8,6 +8,7 @@ mod limits;
 mod outcome;
 mod print;
 mod run;
+mod rust;
 mod stats;
 mod world;
 

@@ -8,7 +8,7 @@ use midspan::{Compiler, Runtime, RuntimeOptions, Target};
 
 use crate::Session;
 use crate::arguments::Engine;
-use crate::input::has_ocaml;
+use crate::input::{has_ocaml, has_rust};
 use crate::outcome::Failure;
 use crate::world::World;
 
@@ -20,9 +20,10 @@ impl Session<'_> {
         let name = files.last().map(OsString::from);
         let argv: Vec<_> = name.iter().chain(arguments).cloned().collect();
         let is_ocaml = has_ocaml(files);
-        let world = World::new(is_ocaml, &argv);
+        let world = World::new(is_ocaml, has_rust(files), &argv);
         let (target, new_runtime): (_, NewRuntime) = match self.flags.engine {
             Engine::Eval => return self.evaluate(files, &world).and(world.flush()),
+            Engine::Concrete => return self.interpret(files, &world).and(world.flush()),
             Engine::Vm => (Target::Bytecode, Runtime::checked),
             Engine::VmUnchecked => (Target::Bytecode, Runtime::unchecked),
             Engine::Native => (Target::Native, Runtime::native),

@@ -9,27 +9,31 @@ use midspan_ocaml::Process;
 
 use crate::outcome::Failure;
 use crate::print::Printer;
+use crate::rust;
 use crate::stats::{self, Stats};
 
 pub(crate) struct World {
     /// OCaml's runtime system, if the program is OCaml.
     ocaml: Option<Process>,
-    printer: Printer,
+    /// Whether an uncaught byte string is the message of a panic.
+    pub(crate) is_rust: bool,
+    pub(crate) printer: Printer,
     console: Console,
 }
 
 impl World {
     /// `argv` starts with the program's name.
-    pub(crate) fn new(is_ocaml: bool, argv: &[OsString]) -> Self {
+    pub(crate) fn new(is_ocaml: bool, is_rust: bool, argv: &[OsString]) -> Self {
         let printer = Printer::new();
         let console = Console::new().arguments(argv).output(printer.clone());
-        Self { ocaml: is_ocaml.then(|| Process::new(argv)), printer, console }
+        Self { ocaml: is_ocaml.then(|| Process::new(argv)), is_rust, printer, console }
     }
 
     pub(crate) fn hosts(&self) -> Hosts {
         let mut hosts = self.ocaml.as_ref().map_or_else(Hosts::new, Process::hosts);
         self.printer.register(&mut hosts);
         midspan_malfunction::register(&mut hosts, &self.console);
+        midspan::borrows::register(&mut hosts, self.printer.clone());
         hosts
     }
 
@@ -70,7 +74,14 @@ impl World {
         }
         match unwind {
             Unwind::Raise(exception) => {
-                Failure::Uncaught(Some(runtime.render_uncaught(&exception, sources)))
+                let panic = runtime.enter(|cx| {
+                    let message = cx.bytes(cx.load(exception.value()).ok()?).ok()?;
+                    self.is_rust.then(|| rust::panicked(&String::from_utf8_lossy(message)))
+                });
+                Failure::Uncaught(Some(match panic {
+                    Some(message) => exception.backtrace().render(message, sources),
+                    None => runtime.render_uncaught(&exception, sources),
+                }))
             }
             Unwind::Exit(status) => Failure::Exit(status),
             Unwind::Fault(fault) => Failure::Fault(fault),

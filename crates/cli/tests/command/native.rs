@@ -28,6 +28,7 @@ fn an_executable_ends_as_each_engine_does() {
         ("main.lam", MAIN),
         ("raise.lam", "(unit main\n  (host print_int 1)\n  (raise (block.0 \"oops\")))"),
         ("exit.mlf", r#"(seq (apply (global $print_string) "a") (apply (global $exit) 9))"#),
+        ("panic.rs", r#"fn main() { println!("{}", 1); assert!(false); }"#),
         ("deep.lam", DEEP),
         ("grow.lam", GROW),
     ]);
@@ -38,6 +39,7 @@ fn an_executable_ends_as_each_engine_does() {
         ("greet.lam main.lam", 0),
         ("greet.lam main.lam -O0 --verify --gc-stress", 0),
         ("raise.lam", 2),
+        ("panic.rs", 2),
         ("exit.mlf", 9),
         ("deep.lam --max-stack 64K", 3),
         ("grow.lam --max-heap 1M", 3),
