@@ -3,6 +3,7 @@
 //! Each module's `check` takes a seed, and gives a report if Midspan fails on what it generates.
 //! `docs/testing.md` describes them.
 
+pub mod borrows;
 pub mod bytes;
 mod generator;
 pub mod good;

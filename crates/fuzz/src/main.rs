@@ -1,15 +1,16 @@
 //! The worker behind `cargo xtask fuzz`. It checks seeds in order until one fails, and prints each
-//! that passes, so that even if it dies its output tells on which.
+//! that passes, so that even if it dies its output tells on which. How it passed may follow a seed.
 
 #![forbid(unsafe_code)]
 
+use std::ops::Range;
 use std::process::{self, ExitCode};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
-use midspan_fuzz::{bytes, good, ill};
+use midspan_fuzz::{borrows, bytes, good, ill};
 
 /// How long one seed may take, shrinking included.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -33,32 +34,51 @@ enum Kind {
     Ill,
     /// Damaged text
     Bytes,
+    /// Rust programs that borrow, beside rustc
+    Borrows,
+    /// Print those programs, and check nothing
+    PrintBorrows,
     /// Print the well-behaved programs, and check nothing
     Print,
 }
 
 fn main() -> ExitCode {
     let Arguments { kind, first, end } = Arguments::parse();
-    let check = match kind {
-        Kind::Good => good::check,
-        Kind::Native => good::check_native,
-        Kind::Ill => ill::check,
-        Kind::Bytes => bytes::check,
-        Kind::Print => {
-            (first..end).for_each(|seed| print!("{}", good::program(seed)));
-            return ExitCode::SUCCESS;
-        }
+    let seeds = first..end;
+    let plain = |check: fn(u64) -> Result<(), String>| {
+        check_each(first..end, |seed| check(seed).map(|()| String::new()))
     };
+    let outcome = match kind {
+        Kind::Good => plain(good::check),
+        Kind::Native => plain(good::check_native),
+        Kind::Ill => plain(ill::check),
+        Kind::Bytes => plain(bytes::check),
+        Kind::Borrows => borrows::Batch::judge(seeds.clone())
+            .map_err(|error| format!("rustc cannot judge the seeds {seeds:?}: {error}"))
+            .and_then(|batch| check_each(seeds, |seed| Ok(format!(" {}", batch.check(seed)?)))),
+        Kind::PrintBorrows => return print(seeds, borrows::program),
+        Kind::Print => return print(seeds, good::program),
+    };
+    outcome
+        .inspect_err(|report| eprintln!("{report}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn print(seeds: Range<u64>, program: fn(u64) -> String) -> ExitCode {
+    seeds.for_each(|seed| print!("{}", program(seed)));
+    ExitCode::SUCCESS
+}
+
+fn check_each(
+    seeds: Range<u64>,
+    check: impl Fn(u64) -> Result<String, String>,
+) -> Result<(), String> {
     let progress = watchdog();
-    for seed in first..end {
-        if let Err(report) = check(seed) {
-            eprintln!("{report}");
-            return ExitCode::FAILURE;
-        }
-        println!("{seed}");
+    for seed in seeds {
+        println!("{seed}{}", check(seed)?);
         let _ = progress.send(());
     }
-    ExitCode::SUCCESS
+    Ok(())
 }
 
 /// Ends the process if it hears nothing for too long.

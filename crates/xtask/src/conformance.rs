@@ -13,9 +13,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::cli::{Cli, Engine, Target};
-use crate::malfunction;
 use crate::process::{self, Finished};
 use crate::programs::{self, EXECUTABLE, Program};
+use crate::{malfunction, rust};
 
 /// The folders of our own programs, which are small enough to run under `--gc-stress` too.
 const OWN_FOLDERS: &[&str] = &["traps", "externals", "translation"];
@@ -114,14 +114,16 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     let mut tests = malfunction::tests(options.malfunction.as_deref())?;
     tests.retain(|test| test.name.contains(&options.filter));
     let trials = malfunction::trials(&tests, engines);
-    let total = cases.len() + trials.len();
+    let rust = rust::cases(&options.filter, engines)?;
+    let total = cases.len() + trials.len() + rust.len();
     ensure!(total > 0, "no program's name contains `{}`", options.filter);
 
     let midspan = |arguments: &[OsString]| {
         options.run(cli.command().args(arguments).arg(options.target.level.to_string()))
     };
     let failed = count_failures("OCaml", &cases, |case| case.run(cli, options))?
-        + count_failures("Malfunction", &trials, |trial| trial.run(midspan))?;
+        + count_failures("Malfunction", &trials, |trial| trial.run(midspan))?
+        + count_failures("Rust", &rust, |case| case.run(midspan, |it| options.run_in_time(it)))?;
     println!("conformance: {} passed, {failed} failed", total - failed);
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

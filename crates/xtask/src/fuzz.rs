@@ -2,6 +2,7 @@
 //!
 //! Seeds go in batches to worker processes, so that a signal costs one seed and not the run.
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::num::NonZero;
 use std::ops::Range;
@@ -21,8 +22,9 @@ const MOST_FAILURES: u64 = 10;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Well-behaved programs, the same as native code alone, ill-behaved ones, or damaged text
-    #[arg(default_value = "good", value_parser = ["good", "native", "ill", "bytes"])]
+    /// Well-behaved programs, the same as native code alone, ill-behaved ones, damaged text, or
+    /// Rust programs that borrow
+    #[arg(default_value = "good", value_parser = ["good", "native", "ill", "bytes", "borrows"])]
     kind: String,
     /// How many seeds to check
     #[arg(long, default_value_t = 10_000)]
@@ -32,10 +34,22 @@ pub(crate) struct Options {
     seed: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 struct Tally {
     passed: u64,
     failed: u64,
+    /// The seeds that passed in each way that a worker has named.
+    ways: BTreeMap<String, Vec<u64>>,
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.failed += other.failed;
+        for (way, seeds) in other.ways {
+            self.ways.entry(way).or_default().extend(seeds);
+        }
+    }
 }
 
 pub(crate) fn run(options: &Options) -> Result<ExitCode> {
@@ -45,7 +59,7 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
     // Adds the results of one batch, and takes the next.
     let exchange = |done: Tally| {
         let (left, total) = &mut *state.lock().expect("no thread panics");
-        *total = Tally { passed: total.passed + done.passed, failed: total.failed + done.failed };
+        total.add(done);
         if std::io::stderr().is_terminal() {
             eprint!("{} of {}\r", total.passed + total.failed, options.count);
         }
@@ -65,7 +79,13 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
     })?;
-    let (_, Tally { passed, failed }) = state.into_inner()?;
+    let (_, Tally { passed, failed, ways }) = state.into_inner()?;
+    for (way, mut seeds) in ways {
+        seeds.sort_unstable();
+        let (count, first) = (seeds.len(), &seeds[..seeds.len().min(3)]);
+        let share = 100.0 * count as f64 / passed as f64;
+        println!("{count:6} {share:5.1}%  {way}, such as {first:?}");
+    }
     println!("fuzz: {passed} passed, {failed} failed");
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -83,9 +103,12 @@ fn check(worker: impl Fn(&Range<u64>) -> Command, mut seeds: Range<u64>) -> Resu
     let mut tally = Tally::default();
     while !seeds.is_empty() && tally.failed < MOST_FAILURES {
         let finished = process::run_within(&mut worker(&seeds), None)?;
-        let passed = String::from_utf8_lossy(&finished.stdout).lines().count() as u64;
-        tally.passed += passed;
-        seeds.start += passed;
+        for (line, seed) in String::from_utf8_lossy(&finished.stdout).lines().zip(&mut seeds) {
+            tally.passed += 1;
+            if let Some((_, way)) = line.split_once(' ') {
+                tally.ways.entry(way.into()).or_default().push(seed);
+            }
+        }
         if let Some(seed) = seeds.next() {
             tally.failed += 1;
             let mut stderr = std::io::stderr().lock();
@@ -105,10 +128,12 @@ mod tests {
         let worker = |Range { start, end }: &Range<u64>| {
             let mut command = Command::new("sh");
             command.arg("-c").arg(format!(
-                "n={start}; while [ $n -lt {end} ]; do [ $n = 3 ] && kill $$; echo $n; n=$((n+1)); done"
+                "n={start}; while [ $n -lt {end} ]; do [ $n = 3 ] && kill $$; echo $n fine; n=$((n+1)); done"
             ));
             command
         };
-        assert_eq!(check(worker, 1..8).unwrap(), Tally { passed: 6, failed: 1 });
+        let tally = check(worker, 1..8).unwrap();
+        assert_eq!((tally.passed, tally.failed), (6, 1));
+        assert_eq!(tally.ways["fine"], [1, 2, 4, 5, 6, 7]);
     }
 }

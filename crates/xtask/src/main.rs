@@ -12,6 +12,7 @@ mod fuzz;
 mod malfunction;
 mod process;
 mod programs;
+mod rust;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -34,7 +35,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Run OCaml and Malfunction programs with known results on every engine
+    /// Run OCaml, Malfunction and Rust programs with known results on every engine
     Conformance(conformance::Options),
     /// Time Midspan and its peers in turns, and print the ratios
     Bench(bench::Options),

@@ -49,7 +49,8 @@ impl Program {
     }
 }
 
-fn first_difference(expected: &[u8], actual: &[u8]) -> Option<String> {
+/// Where two outputs part, if they do.
+pub(crate) fn first_difference(expected: &[u8], actual: &[u8]) -> Option<String> {
     let [mut expected, mut actual] =
         [expected, actual].map(|text| text.split_inclusive(|&byte| byte == b'\n'));
     let show = |line: Option<&[u8]>| match line {

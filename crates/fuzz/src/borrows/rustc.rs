@@ -1,0 +1,87 @@
+//! What rustc makes of a batch of programs. They are the modules of one crate, so that it starts
+//! twice for the batch, and not twice for each.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::Range;
+use std::path::Path;
+use std::process::{Command, Output};
+use std::{fs, io};
+
+use super::{Ending, program};
+
+/// Follows a program's output, with whether it panicked. No program prints it.
+const MARK: char = '#';
+
+pub(super) enum Verdict {
+    Runs(Ending),
+    /// The code of the first error, or its text if it has none.
+    Refused(String),
+}
+
+pub(super) fn judge(seeds: Range<u64>) -> io::Result<BTreeMap<u64, Verdict>> {
+    let folder = tempfile::tempdir()?;
+    let folder = folder.path();
+    for seed in seeds.clone() {
+        let module = program(seed) + "pub fn start() { main() }\n";
+        fs::write(folder.join(format!("p{seed}.rs")), module)?;
+    }
+    let mut accepted: Vec<_> = seeds.collect();
+    let mut verdicts = BTreeMap::new();
+    let checked = compile(folder, &accepted, "--emit=metadata")?;
+    for (seed, error) in String::from_utf8_lossy(&checked.stderr).lines().filter_map(error) {
+        verdicts.entry(seed).or_insert(Verdict::Refused(error.into()));
+    }
+    accepted.retain(|seed| !verdicts.contains_key(seed));
+
+    output(compile(folder, &accepted, "--emit=link")?)?;
+    let printed = output(Command::new(folder.join("batch")).output()?)?;
+    let mut parts = printed.split(MARK);
+    for seed in accepted {
+        let output = parts.next().unwrap_or_default().into();
+        verdicts
+            .insert(seed, Verdict::Runs(Ending { output, panicked: parts.next() == Some("true") }));
+    }
+    Ok(verdicts)
+}
+
+fn compile(folder: &Path, seeds: &[u64], emit: &str) -> io::Result<Output> {
+    let mut root = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n".to_owned();
+    let mut calls = String::new();
+    for seed in seeds {
+        let _ = writeln!(root, "mod p{seed};");
+        let panicked = format!("std::panic::catch_unwind(p{seed}::start).is_err()");
+        let _ = writeln!(calls, "print!(\"{MARK}{{}}{MARK}\", {panicked});");
+    }
+    fs::write(folder.join("batch.rs"), format!("{root}fn main() {{\n{calls}}}\n"))?;
+    let arguments =
+        ["--edition=2021", "--error-format=short", "-Ccodegen-units=1", emit, "batch.rs"];
+    Command::new("rustc").current_dir(folder).args(arguments).output()
+}
+
+fn output(output: Output) -> io::Result<String> {
+    if !output.status.success() {
+        return Err(io::Error::other(String::from_utf8_lossy(&output.stderr)));
+    }
+    String::from_utf8(output.stdout).map_err(io::Error::other)
+}
+
+/// The seed and the error on a line of rustc's short format.
+fn error(line: &str) -> Option<(u64, &str)> {
+    let (seed, rest) = line.strip_prefix('p')?.split_once(".rs:")?;
+    let (_, rest) = rest.split_once(" error")?;
+    let name = rest.trim_start_matches(['[', ':', ' ']).split([']', ':']).next()?;
+    Some((seed.parse().ok()?, name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::error;
+
+    #[test]
+    fn an_error_is_named_by_its_code_or_else_its_text() {
+        assert_eq!(error("p7.rs:3:4: error[E0499]: cannot borrow"), Some((7, "E0499")));
+        assert_eq!(error("p8.rs:1:2: error: too short: `'a`"), Some((8, "too short")));
+        assert_eq!(error("error: aborting due to 2 previous errors"), None);
+    }
+}
