@@ -44,7 +44,8 @@ pub(crate) fn member_name(member: &syn::Member) -> String {
 pub(crate) fn file(text: &str, spans: Spans, limits: InputLimits) -> Result<syn::File> {
     let mut text = text.to_owned();
     if text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('[')) {
-        text.replace_range(..2, "//");
+        let line = text.find('\n').unwrap_or(text.len());
+        text.replace_range(..line, &" ".repeat(line));
     }
     let tokens: TokenStream = text.parse().or_else(|why: proc_macro2::LexError| {
         error("a bracket is unmatched, or a token is malformed", spans.at(why.span()))

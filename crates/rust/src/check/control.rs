@@ -136,7 +136,8 @@ impl Checker<'_> {
         let ty = expected.or_else(|| types.min_by_key(|ty| strength(ty))).cloned();
         let ty = ty.unwrap_or_else(|| Head::Never.into());
         for branch in branches {
-            if expected.is_none() && self.types.may_unify(&ty, &branch.ty, false) {
+            let is_free = expected.is_none() && branch.ty.head != Head::Never;
+            if is_free && self.types.may_unify(&ty, &branch.ty, false) {
                 self.unify(&ty, &branch.ty, branch.span)?;
             } else {
                 *branch = self.coerce(mem::replace(branch, Expr::unit(Span::NONE)), &ty)?;

@@ -18,6 +18,9 @@ use crate::tree::{Expr, Kind, Message, Part, Pattern};
 use crate::ty::{Head, Ty};
 use crate::{Result, error, unsupported};
 
+/// Each macro parses its inside again, so nesting them costs the square of the depth.
+const MAX_NESTED: usize = 128;
+
 type Arguments = VecDeque<syn::Expr>;
 
 /// An argument of a format.
@@ -42,6 +45,16 @@ impl Message {
 impl Checker<'_> {
     pub(super) fn invocation(&mut self, mac: &syn::Macro) -> Result<Expr> {
         let span = self.spans.of(&mac.path).to(self.spans.at(mac.delimiter.span().close()));
+        if self.macros == MAX_NESTED {
+            return unsupported(format!("macros nested more than {MAX_NESTED} deep"), span);
+        }
+        self.macros += 1;
+        let expr = self.expansion(mac, span);
+        self.macros -= 1;
+        expr
+    }
+
+    fn expansion(&mut self, mac: &syn::Macro, span: Span) -> Result<Expr> {
         let name = mac.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default();
         let (alone, prefix) = match &*name {
             "print" | "println" => {

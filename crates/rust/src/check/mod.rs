@@ -58,6 +58,7 @@ fn function(items: &mut Items, id: FunctionId) -> Result<()> {
         literals: Vec::new(),
         diverges: false,
         writes: 0,
+        macros: 0,
     };
     let body = checker.body(patterns, params, expr)?;
     let value =
@@ -85,6 +86,8 @@ struct Checker<'a> {
     diverges: bool,
     /// How many assignments and mutable borrows there have been.
     writes: usize,
+    /// How many macros enclose the code.
+    macros: usize,
 }
 
 impl Checker<'_> {

@@ -71,8 +71,8 @@ impl Checker<'_> {
             (_, Some(integer)) => Head::Int(integer).into(),
             (suffix, None) => return unsupported(format!("`{suffix}`"), span),
         };
-        let Ok(number) = literal.base10_parse::<i128>() else {
-            return unsupported("a number of more than 64 bits", span);
+        let Ok(number) = literal.base10_parse::<u64>().map(i128::from) else {
+            return error("this number needs more than 64 bits", span);
         };
         self.literals.push((sign * number, ty.clone(), span));
         Ok(Expr::new(Kind::Scalar(sign * number), ty, span))
