@@ -71,7 +71,9 @@ impl Checker<'_> {
             (_, Some(integer)) => Head::Int(integer).into(),
             (suffix, None) => return unsupported(format!("`{suffix}`"), span),
         };
-        let Ok(number) = literal.base10_parse::<u64>().map(i128::from) else {
+        // In a pattern, the sign is part of the literal.
+        let fits = |number: &i128| number.unsigned_abs() <= u64::MAX.into();
+        let Some(number) = literal.base10_parse().ok().filter(fits) else {
             return error("this number needs more than 64 bits", span);
         };
         self.literals.push((sign * number, ty.clone(), span));
