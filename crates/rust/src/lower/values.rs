@@ -12,24 +12,11 @@ use crate::ty::{Head, Ty};
 use crate::{Result, error};
 
 /// Whether `expr` needs no statement.
-fn is_direct(expr: &Expr) -> bool {
+pub(super) fn is_direct(expr: &Expr) -> bool {
     match &*expr.kind {
         Kind::Field(base, _) | Kind::Deref(base) => is_direct(base),
         kind => matches!(kind, Kind::Var(_) | Kind::Scalar(_)),
     }
-}
-
-/// Whether `expr` is small, and only reads.
-pub(super) fn is_quiet(expr: &Expr) -> bool {
-    fn within(expr: &Expr, depth: u32) -> bool {
-        let quiet = |part| depth > 0 && within(part, depth - 1);
-        match &*expr.kind {
-            Kind::Unary(_, operand) | Kind::Cast(operand) => quiet(operand),
-            Kind::Binary(_, left, right) => quiet(left) && quiet(right),
-            _ => is_direct(expr),
-        }
-    }
-    within(expr, 4)
 }
 
 pub(super) fn is_scalar(ty: &Type) -> bool {
@@ -104,9 +91,9 @@ impl Lowering<'_> {
         extends: Option<Label>,
     ) -> Result<Vec<Operand>> {
         let all: Vec<_> = exprs.iter().copied().chain(then).collect();
-        let busy = &all[..all.iter().rposition(|expr| !is_direct(expr)).map_or(0, |last| last + 1)];
-        let only_read = busy.iter().all(|expr| is_quiet(expr) && self.has(&expr.ty, Trait::Copy));
-        let operand = |(index, expr): (usize, &&Expr)| match index + 1 < busy.len() && !only_read {
+        // Even to read a place may end a borrow that an earlier operand goes through.
+        let last = all.iter().rposition(|expr| !matches!(*expr.kind, Kind::Scalar(_))).unwrap_or(0);
+        let operand = |(index, expr): (usize, &&Expr)| match index < last {
             true => self.settled_operand(expr, extends),
             false => self.operand(expr, extends),
         };

@@ -8,7 +8,7 @@ use midspan::lambda::Mutability;
 
 use super::Lowering;
 use super::control::branch;
-use super::values::{is_quiet, is_scalar};
+use super::values::{is_direct, is_scalar};
 use crate::items::Trait;
 use crate::tree::{Expr, Message, Part};
 use crate::ty::{Head, Ty};
@@ -35,7 +35,7 @@ impl Lowering<'_> {
     /// The places of `exprs`. One that a later expression might change is borrowed first.
     fn views<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr>) -> Result<Vec<Place>> {
         let exprs: Vec<_> = exprs.collect();
-        let last_busy = exprs.iter().rposition(|expr| !is_quiet(expr)).unwrap_or(0);
+        let last_busy = exprs.iter().rposition(|expr| !is_direct(expr)).unwrap_or(0);
         let view = |(index, expr): (usize, &Expr)| {
             let place = self.place(expr, None)?;
             if index >= last_busy || !expr.is_place() {

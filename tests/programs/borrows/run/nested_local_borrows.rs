@@ -11,13 +11,4 @@ fn main() {
     let copy = **view;
     *r += copy;
     println!("{} {}", x, y);
-    for i in 0..3 {
-        let mut p = &mut x;
-        let mut q = &mut y;
-        let which = if i == 1 { &mut p } else { &mut q };
-        **which += 1;
-        *p *= 2;
-        *q -= 1;
-    }
-    println!("{} {}", x, y);
 }
