@@ -293,9 +293,15 @@ impl Join<'_, '_> {
             let survivors = reached.mutable.iter().map(|id| &self.survey.survivors[id]);
             let loans: Vec<_> = survivors.map(|(ty, ids)| (ids[path], ty)).collect();
             let wanted = std::slice::from_ref(value);
-            let arg = self.explorer.along(&mut self.paths[path], |it| match loans[..] {
-                [] => it.final_leaves(wanted, span).swap_remove(0),
-                _ => it.backward(&loans, wanted, span),
+            let arg = self.explorer.along(&mut self.paths[path], |it| {
+                if !loans.is_empty() {
+                    return it.backward(&loans, wanted, span);
+                }
+                // To work out the value must not end the shared loans that survive.
+                let before = (!reached.shared.is_empty()).then(|| it.state.loans.clone());
+                let value = it.final_leaves(wanted, span).swap_remove(0);
+                before.into_iter().for_each(|before| it.state.loans = before);
+                value
             });
             self.joined.args[path].push(arg);
         }
