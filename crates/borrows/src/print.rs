@@ -72,7 +72,11 @@ impl Program {
                     step @ crate::ir::Step { form: Form::Variant { variant, .. }, index },
                 ) => {
                     if self.variants(&ty) > 1 {
-                        text = format!("({text} as {})", self.variant_name(&ty, variant));
+                        text = format!(
+                            "({}{text} as {})",
+                            "*".repeat(stars),
+                            self.variant_name(&ty, variant)
+                        );
                     }
                     let field = match &ty {
                         Type::Data(id, _) => self.data[*id].variants[variant as usize].fields

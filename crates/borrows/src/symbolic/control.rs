@@ -106,7 +106,7 @@ impl<'p> Explorer<'p> {
     }
 
     /// Runs a loop from a state that stands for the start of any round, and gives the paths that
-    /// come out of it. The first guess is that all it changes is unknown, and that its borrows stay.
+    /// come out of it. The first guess is that all it changes is unknown, and lent where it is now.
     pub(super) fn rounds(
         &mut self,
         label: Label,
@@ -114,8 +114,8 @@ impl<'p> Explorer<'p> {
         span: Span,
     ) -> Result<Vec<Path>, Refusal> {
         let (entry, id, first) = (self.path(), self.serial(), self.mode.jumps.len());
-        let [live, changed] =
-            [&self.mode.liveness.before, &self.mode.liveness.changed].map(|it| it[label].clone());
+        let live = self.mode.liveness.before[label].clone();
+        let changed = self.mode.liveness.changed[label].clone();
         let meeting = Meeting { id, live: &live, changed: None, span };
         let mut head =
             self.join(&Meeting { changed: Some(&changed), ..meeting }, &mut [entry.clone()])?.state;

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use midspan_base::{Span, descend};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::liveness::Locals;
+use super::liveness::{Change, Changes, Locals};
 use super::{Explorer, Path};
 use crate::ir::Form;
 use crate::machine::State;
@@ -25,8 +25,8 @@ pub(super) struct Meeting<'a> {
     /// It was made at the fork, and is the origin of all that the join makes.
     pub(super) id: Serial,
     pub(super) live: &'a Locals,
-    /// The locals whose values are to be unknown even if the paths agree on them.
-    pub(super) changed: Option<&'a Locals>,
+    /// What is to be unknown even if the paths agree on it.
+    pub(super) changed: Option<&'a Changes>,
     pub(super) span: Span,
 }
 
@@ -114,6 +114,11 @@ impl Join<'_, '_> {
 
     pub(super) fn is_old(&self, serial: Serial) -> bool {
         serial.origin < self.meeting.id.origin
+    }
+
+    /// How the local that is being joined is taken to change.
+    pub(super) fn change(&self) -> Option<Change> {
+        self.meeting.changed?.get(&self.local?).copied()
     }
 
     pub(super) fn table(&self, path: usize) -> &Table {
@@ -232,10 +237,12 @@ impl Join<'_, '_> {
     fn survey_all(&mut self) -> Result<bool, Refusal> {
         for local in self.locals().intersection(self.meeting.live) {
             let ty = &self.explorer.function.locals[*local].ty;
+            self.local = Some(*local);
             if ty.holds_references() {
                 self.visit(ty, self.column(*local))?;
             }
         }
+        self.local = None;
         for (id, ty) in self.explorer.mode.inputs.clone() {
             self.visit(&ty, vec![Value::Lent(id); self.paths.len()])?;
         }
@@ -292,7 +299,9 @@ impl Join<'_, '_> {
 
     /// Makes one loan of the mutable loans `ids`, of which each path has one.
     fn survive(&mut self, ty: &Type, ids: Vec<LoanId>) -> Result<(), Refusal> {
-        let stays = self.is_old(ids[0].0) && ids.iter().all(|&id| id == ids[0]);
+        let stays = self.change() < Some(Change::References)
+            && self.is_old(ids[0].0)
+            && ids.iter().all(|&id| id == ids[0]);
         let new = if stays { ids[0] } else { LoanId(self.serial()) };
         for (path, &id) in ids.iter().enumerate() {
             if self.survey.becomes.insert((path, id), new).is_some() {
@@ -315,13 +324,12 @@ impl Join<'_, '_> {
             .enumerate()
             .flat_map(|(path, needs)| needs.iter().map(move |id| (path, id)))
         {
-            let after = if self.is_old(id.0) {
-                id
-            } else {
-                *new.get_or_insert_with(|| LoanId(self.serial()))
-            };
-            self.survey.shared.entry((path, id)).or_default().extend([after]);
-            all.extend([after]);
+            let is_old = self.is_old(id.0);
+            let moves = id.as_lifetime().is_none() && self.change() == Some(Change::References);
+            let new = (moves || !is_old).then(|| *new.get_or_insert_with(|| LoanId(self.serial())));
+            let after = is_old.then_some(id).into_iter().chain(new);
+            self.survey.shared.entry((path, id)).or_default().extend(after.clone());
+            all.extend(after);
         }
         self.survey.needs.insert(needs, all);
     }

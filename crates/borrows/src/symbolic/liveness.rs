@@ -1,7 +1,7 @@
 //! What a join needs to know of the code around it: which locals are still to be used, and which a
 //! loop may change. A reference that is not live holds nothing back, as in Rust.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use midspan_base::{IdMap, descend};
 use rustc_hash::FxHashMap;
@@ -11,13 +11,35 @@ use crate::{Borrow, Label, Local, Operand, Place, Rvalue, Statement};
 
 pub(super) type Locals = BTreeSet<Local>;
 
+/// The locals that some code may change, themselves or through a reference.
+pub(super) type Changes = BTreeMap<Local, Change>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Change {
+    Values,
+    /// Its references may come to point elsewhere, too.
+    References,
+}
+
+fn note(changes: &mut Changes, local: Local, change: Change) {
+    changes.entry(local).and_modify(|known| *known = change.max(*known)).or_insert(change);
+}
+
+fn note_place(changes: &mut Changes, place: &Place) {
+    note(
+        changes,
+        place.local,
+        if place.ty.holds_references() { Change::References } else { Change::Values },
+    );
+}
+
 pub(super) struct Liveness {
     /// What is live when a block has been left.
     pub(super) after: IdMap<Label, Locals>,
     /// What is live at the start of each round of a loop.
     pub(super) before: IdMap<Label, Locals>,
-    /// What a loop changes, itself or through a reference.
-    pub(super) changed: IdMap<Label, Locals>,
+    /// What a loop changes.
+    pub(super) changed: IdMap<Label, Changes>,
 }
 
 struct Analysis<'a> {
@@ -30,8 +52,8 @@ struct Analysis<'a> {
 
 impl Liveness {
     pub(super) fn new(function: &Function) -> Self {
-        let [after, before, changed] =
-            [(); 3].map(|()| IdMap::filled(function.blocks.len(), Locals::new()));
+        let [after, before] = [(); 2].map(|()| IdMap::filled(function.blocks.len(), Locals::new()));
+        let changed = IdMap::filled(function.blocks.len(), Changes::new());
         let statements = function.blocks.iter().flat_map(|(_, block)| &block.statements);
         let reserved = statements.filter_map(|(statement, _)| match statement {
             Statement::Assign(to, Rvalue::Borrow(Borrow::TwoPhase, from)) => {
@@ -45,7 +67,7 @@ impl Liveness {
         while !std::mem::replace(&mut analysis.is_settled, true) {
             analysis.block(Function::body(), Locals::from([Local::RESULT]), false);
         }
-        analysis.changes(Function::body(), &mut Locals::new());
+        analysis.changes(Function::body(), &mut Changes::new());
         analysis.found
     }
 }
@@ -105,19 +127,19 @@ impl Analysis<'_> {
     }
 
     /// Adds the locals from outside a block that it may change.
-    fn changes(&mut self, label: Label, changed: &mut Locals) {
+    fn changes(&mut self, label: Label, changed: &mut Changes) {
         let block = &self.function.blocks[label];
         for (statement, _) in &block.statements {
             match statement {
                 Statement::Assign(to, Rvalue::Borrow(Borrow::Mutable | Borrow::TwoPhase, from))
                 | Statement::Swap(to, from) => {
-                    changed.extend([to.local, from.local]);
+                    [to, from].into_iter().for_each(|place| note_place(changed, place));
                 }
-                Statement::Assign(to, _) | Statement::Call(to, ..) => _ = changed.insert(to.local),
+                Statement::Assign(to, _) | Statement::Call(to, ..) => note_place(changed, to),
                 Statement::Loop(body) => {
-                    let mut inside = Locals::new();
+                    let mut inside = Changes::new();
                     descend(|| self.changes(*body, &mut inside));
-                    changed.extend(&inside);
+                    inside.iter().for_each(|(&local, &change)| note(changed, local, change));
                     self.found.changed[*body] = inside;
                 }
                 _ => descend(|| {

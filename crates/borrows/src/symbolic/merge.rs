@@ -57,13 +57,6 @@ impl Join<'_, '_> {
         Ok(())
     }
 
-    fn is_changed(&self) -> bool {
-        self.meeting
-            .changed
-            .zip(self.local)
-            .is_some_and(|(changed, local)| changed.contains(&local))
-    }
-
     /// Whether all the variables of a plain value are in scope after the join.
     fn is_in_scope(&self, value: &Value) -> bool {
         match value {
@@ -76,7 +69,7 @@ impl Join<'_, '_> {
     }
 
     fn is_common(&self, column: &[Value]) -> bool {
-        !self.is_changed()
+        self.change().is_none()
             && column.iter().all(|value| *value == column[0])
             && self.is_in_scope(&column[0])
     }
@@ -177,7 +170,7 @@ impl Join<'_, '_> {
         if ty.holds_references() && bases.iter().any(|base| matches!(base, Value::Lent(_))) {
             return Err(self.impossible());
         }
-        let old = self.common_hole(bases).filter(|_| !self.is_changed());
+        let old = self.common_hole(bases).filter(|_| self.change().is_none());
         self.pending.extend(old.map(|id| (id, ty.clone())));
         Ok(old.map(Value::Lent))
     }
@@ -200,7 +193,10 @@ impl Join<'_, '_> {
         presence: Presence,
     ) -> Result<Value, Refusal> {
         let references: Vec<_> = bases.iter().filter_map(Value::as_reference).collect();
-        let Reference { right, borrowed_at, .. } = references[0].clone();
+        let Reference { right, mut borrowed_at, .. } = references[0].clone();
+        if references.iter().any(|other| other.borrowed_at.0 != borrowed_at.0) {
+            borrowed_at = Aside(self.meeting.span);
+        }
         if references
             .iter()
             .any(|other| std::mem::discriminant(&other.right) != std::mem::discriminant(&right))
