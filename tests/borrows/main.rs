@@ -103,3 +103,14 @@ fn translations_have_no_mutable_variable_or_store() {
         }
     }
 }
+
+#[test]
+fn a_join_that_would_lend_in_a_circle_is_unsupported() {
+    let text = "fn either(mut a: &mut i32, c: bool) {
+        let b = &mut *a;
+        if c { a = &mut *b; }
+        if c { *a += 1 } else { *b += 2 }
+    }";
+    let message = Source { name: "circle".into(), text: text.into() }.refusal();
+    assert!(message.starts_with(UNSUPPORTED) && message.contains("each other"), "{message}");
+}

@@ -10,7 +10,7 @@ use super::value::{
 };
 use super::{Machine, Mode, Scrutinee};
 use crate::ir::{Form, Projection};
-use crate::{Borrow, Place, Refusal};
+use crate::{Borrow, Place, Refusal, Type};
 
 /// One use of a place, on its way there.
 pub(super) struct Trip<'a> {
@@ -226,7 +226,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
             });
         }
         self.visit_whole(Trip::new(place, Action::Share, span), |this, value, trip| {
-            let id = (!trip.is_frozen).then(|| this.shared_loan(&value));
+            let id = (!trip.is_frozen).then(|| this.shared_loan(&value, &place.ty));
             let needs = trip.needs.iter().chain(id).collect();
             let frozen = this.freeze(&value, id, &needs);
             let reference = match borrow {
@@ -246,18 +246,16 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
     }
 
     /// A shared loan of all of `value`. If it has one already, a loop would otherwise pile them up.
-    fn shared_loan(&mut self, value: &Value) -> LoanId {
+    fn shared_loan(&mut self, value: &Value, ty: &Type) -> LoanId {
+        // The type tells it from the loan of a reference to this place, which is noted here too.
+        let loan = Loan::Shared(Some(ty.clone()));
         let notes = if let Some(Head::Noted(notes)) = value.head() { &notes[..] } else { &[] };
         let known =
             notes.iter().filter(|note| note.path.is_empty()).find_map(|note| match note.remark {
-                Remark::Shared(id)
-                    if self.state.loans.get(id) == Some(&Loan::Shared { sole: true }) =>
-                {
-                    Some(id)
-                }
+                Remark::Shared(id) if self.state.loans.get(id) == Some(&loan) => Some(id),
                 _ => None,
             });
-        known.unwrap_or_else(|| self.new_loan(Loan::Shared { sole: true }))
+        known.unwrap_or_else(|| self.new_loan(loan))
     }
 
     pub(super) fn assign(&mut self, place: &Place, value: Value) -> Result<(), Refusal> {

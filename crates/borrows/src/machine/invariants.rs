@@ -36,7 +36,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
                     !value.holds(Holds::LENT | Holds::SHARED),
                     "what came back is still lent"
                 ),
-                Loan::Shared { .. } => {}
+                Loan::Shared(_) => {}
             }
         }
     }
@@ -45,14 +45,14 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
 impl Audit<'_> {
     fn gives_back(&self, id: LoanId) {
         assert!(
-            !matches!(self.loans.get(id), None | Some(Loan::Shared { .. })),
+            !matches!(self.loans.get(id), None | Some(Loan::Shared(_))),
             "{id:?} gives nothing back"
         );
     }
 
     fn is_shared(&self, id: LoanId) {
         assert!(
-            matches!(self.loans.get(id), None | Some(Loan::Shared { .. } | Loan::Ended(..))),
+            matches!(self.loans.get(id), None | Some(Loan::Shared(_) | Loan::Ended(..))),
             "{id:?} is not shared"
         );
     }
@@ -86,7 +86,7 @@ impl Audit<'_> {
                 if let Right::Mutable(id) = reference.right {
                     assert!(!is_frozen, "a shared reference holds a mutable one");
                     assert!(
-                        !matches!(self.loans.get(id), Some(Loan::Shared { .. })),
+                        !matches!(self.loans.get(id), Some(Loan::Shared(_))),
                         "{id:?} is not mutable"
                     );
                     assert!(self.references.insert(id), "{id:?} has two references");

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use midspan_base::{Span, descend};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::value::{
     Action, Aside, Event, Head, Holds, LoanId, Loans, Reference, Remark, Right, Term, Value,
@@ -16,8 +16,8 @@ use crate::{Lifetime, Type};
 pub(crate) enum Loan {
     /// What the one mutable reference refers to now. The reference may be gone.
     Mutable(Value),
-    /// With `sole`, one place notes it, and another borrow of that place can have it too.
-    Shared { sole: bool },
+    /// With the type of the one place that it was made of, another borrow of that place can have it too.
+    Shared(Option<Type>),
     /// A mutable loan whose reference an abstraction has taken.
     Owed(Rc<Abstraction>),
     /// One field of what another loan gives back.
@@ -72,6 +72,30 @@ impl Table {
         self.0.values()
     }
 
+    /// Whether ending one of `loans` would need some loan to have ended before itself.
+    pub(crate) fn is_circular(&self, mut loans: impl Iterator<Item = LoanId>) -> bool {
+        let mut is_open = FxHashMap::default();
+        loans.any(|id| self.comes_round(&Value::Lent(id), &mut is_open))
+    }
+
+    fn comes_round(&self, value: &Value, is_open: &mut FxHashMap<LoanId, bool>) -> bool {
+        let next = |value: &Value, is_open: &mut _| descend(|| self.comes_round(value, is_open));
+        let Value::Lent(id) = *value else {
+            return value.parts().iter().any(|part| part.holds(Holds::LENT) && next(part, is_open));
+        };
+        if let Some(&known) = is_open.get(&id) {
+            return known;
+        }
+        is_open.insert(id, true);
+        let found = match self.get(id) {
+            Some(Loan::Mutable(content)) => next(content, is_open),
+            Some(Loan::Owed(it)) => it.lent.iter().any(|&(id, _)| next(&Value::Lent(id), is_open)),
+            _ => false,
+        };
+        is_open.insert(id, false);
+        found
+    }
+
     /// What the reference of a mutable loan refers to, unless that has ended.
     pub(crate) fn content(&self, id: LoanId) -> Option<&Value> {
         if let Some(Loan::Mutable(content)) = self.get(id) { Some(content) } else { None }
@@ -90,7 +114,7 @@ impl Table {
         let own = if let Right::Mutable(id) = reference.right { Some(id) } else { None };
         let shared = reference.needs.iter().filter(|id| id.as_lifetime().is_none());
         own.into_iter().chain(shared).try_for_each(|id| match self.get(id) {
-            Some(Loan::Mutable(_) | Loan::Shared { .. }) => Ok(()),
+            Some(Loan::Mutable(_) | Loan::Shared(_)) => Ok(()),
             Some(Loan::Ended(_, Aside(event))) => Err(Some(*event)),
             _ => Err(None),
         })
@@ -113,7 +137,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
     }
 
     pub(crate) fn end_shared(&mut self, id: LoanId, event: Event) {
-        if let Some(Loan::Shared { .. }) = self.state.loans.get(id) {
+        if let Some(Loan::Shared(_)) = self.state.loans.get(id) {
             self.close(id, Value::FILLER, event);
         }
     }
@@ -131,7 +155,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
                 let opened = self.recover(whole, event).open(step.form, &[]);
                 opened.expect("the type has one variant").1.swap_remove(step.index as usize)
             }
-            Loan::Shared { .. } | Loan::Ended(..) => unreachable!("a shared loan leaves no hole"),
+            Loan::Shared(_) | Loan::Ended(..) => unreachable!("a shared loan leaves no hole"),
         });
         self.close(id, value.clone(), event);
         value

@@ -137,11 +137,7 @@ impl Explorer<'_> {
         }
         let shared: Vec<Loans> = (contract.groups.iter())
             .map(|group| {
-                group
-                    .is_shared
-                    .then(|| self.new_loan(Loan::Shared { sole: false }))
-                    .into_iter()
-                    .collect()
+                group.is_shared.then(|| self.new_loan(Loan::Shared(None))).into_iter().collect()
             })
             .collect();
         let needs = self.dependencies(&contract, args, &shared, span)?;

@@ -102,6 +102,10 @@ impl Explorer<'_> {
             join.survey = Survey::default();
         }
         join.merge_all()?;
+        if join.joined.state.loans.is_circular(join.survey.survivors.keys().copied()) {
+            let what = "a join of paths on which two references are reborrowed from each other";
+            return Err(Refusal::unsupported(what, meeting.span));
+        }
         Ok(join.joined)
     }
 }

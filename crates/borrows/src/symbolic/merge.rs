@@ -53,7 +53,7 @@ impl Join<'_, '_> {
             .values()
             .flat_map(Loans::iter)
             .filter(|id| id.as_lifetime().is_none());
-        needed.for_each(|id| self.joined.state.loans.set(id, Loan::Shared { sole: false }));
+        needed.for_each(|id| self.joined.state.loans.set(id, Loan::Shared(None)));
         Ok(())
     }
 
