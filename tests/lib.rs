@@ -34,3 +34,8 @@ pub fn is_borrow_error(message: &str) -> bool {
         E0594 E0596 E0597 E0621 E0713 E0716";
     CODES.split(' ').chain(["lifetime may not live long enough"]).any(|it| message.contains(it))
 }
+
+/// The README's example is a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+pub struct Readme;

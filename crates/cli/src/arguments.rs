@@ -29,6 +29,9 @@ pub(crate) enum Command {
         /// The program's files
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// Write each call and instruction of the VM to standard error
+        #[arg(long)]
+        trace: bool,
         /// The program's own arguments
         #[arg(last = true, value_name = "ARG")]
         arguments: Vec<OsString>,

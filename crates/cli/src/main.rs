@@ -10,6 +10,7 @@ mod print;
 mod run;
 mod rust;
 mod stats;
+mod trace;
 mod world;
 
 use std::io::Write;
@@ -49,7 +50,7 @@ fn command() -> ExitCode {
     let mut session =
         Session { flags: &common, sources, stats: Stats::default(), hosts: Hosts::new() };
     let outcome = match &command {
-        Command::Run { files, arguments } => session.run(files, arguments),
+        Command::Run { files, trace, arguments } => session.run(files, arguments, *trace),
         Command::Check { files } => session.check(files),
         Command::Emit { files, stage } => session.emit(files, *stage),
         Command::Build { files, output } => session.build(files, output),

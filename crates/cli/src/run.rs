@@ -10,13 +10,22 @@ use crate::Session;
 use crate::arguments::Engine;
 use crate::input::{has_ocaml, has_rust};
 use crate::outcome::Failure;
+use crate::trace::Tracer;
 use crate::world::World;
 
 type NewRuntime = unsafe fn(Hosts, RuntimeOptions) -> Runtime;
 
 impl Session<'_> {
     #[allow(unsafe_code)]
-    pub(crate) fn run(&mut self, files: &[PathBuf], arguments: &[OsString]) -> Result<(), Failure> {
+    pub(crate) fn run(
+        &mut self,
+        files: &[PathBuf],
+        arguments: &[OsString],
+        trace: bool,
+    ) -> Result<(), Failure> {
+        if trace && !matches!(self.flags.engine, Engine::Vm | Engine::VmUnchecked) {
+            return Err(Failure::Usage("`--trace` needs the VM".into()));
+        }
         let name = files.last().map(OsString::from);
         let argv: Vec<_> = name.iter().chain(arguments).cloned().collect();
         let is_ocaml = has_ocaml(files);
@@ -36,7 +45,10 @@ impl Session<'_> {
 
         let options = RuntimeOptions::new().limits(limits).gc_stress(self.flags.gc_stress);
         // SAFETY: by choosing an engine without checks, the user vouches for the program.
-        let runtime = unsafe { new_runtime(self.hosts.clone(), options) };
+        let mut runtime = unsafe { new_runtime(self.hosts.clone(), options) };
+        if trace {
+            runtime.set_observer(Some(Box::new(Tracer::new(self.sources.clone()))));
+        }
         let outcome = world.run(runtime, &program, &self.sources, &mut self.stats);
         // The process is about to end, which frees these faster than their destructors would.
         std::mem::forget((inputs, program));

@@ -22,7 +22,7 @@
 //! hosts.leaf("times", Effects::Pure, |a: i64, b: i64| a * b);
 //! let mut runtime = Runtime::new(hosts);
 //! runtime.run(&program)?;
-//! assert_eq!(runtime.enter(|cx| cx.int(cx.export("main")?))?, 49);
+//! assert_eq!(runtime.export::<i64>("main")?, 49);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -61,6 +61,11 @@ pub mod lambda {
     };
 }
 
+/// Nested patterns, compiled to Lambda.
+pub mod patterns {
+    pub use midspan_patterns::{Arm, Match, Pattern, Variants, compile};
+}
+
 /// Places, moves and borrows: the way in for a language with ownership.
 pub mod borrows {
     pub use midspan_borrows::{
@@ -74,7 +79,8 @@ pub mod borrows {
 pub mod host {
     pub use midspan_base::{Effects, Shape, Tag};
     pub use midspan_runtime::{
-        Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, Handle, Hosts, LeafFunction,
-        LeafParam, LeafResult, Limit, Redirect, Root, Statistics, Unwind, Value, View,
+        Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, FromValue,
+        Handle, Hosts, IntoValue, LeafFunction, LeafParam, LeafResult, Limit, Redirect, Root,
+        Statistics, TypedFunction, Unwind, Value, View,
     };
 }

@@ -3,7 +3,7 @@
 use midspan_base::{Diagnostic, Sources};
 #[cfg(feature = "native")]
 use midspan_native::Native;
-use midspan_runtime::{Context, Exception, Heap, Hosts, Limits, Statistics, Unwind};
+use midspan_runtime::{Context, Exception, FromValue, Heap, Hosts, Limits, Statistics, Unwind};
 use midspan_vm::{Observer, Vm};
 
 use crate::Program;
@@ -128,6 +128,11 @@ impl Runtime {
             #[cfg(feature = "native")]
             (Engine::Native(_), Code::Bytecode(_)) => Err(mismatch("a native runtime", "Native")),
         }
+    }
+
+    /// The value that `unit` exported, as a Rust type.
+    pub fn export<T: FromValue>(&mut self, unit: &str) -> Result<T, Unwind> {
+        self.enter(|cx| cx.read(cx.export(unit)?))
     }
 
     /// Lends the runtime's values and functions to `body`.

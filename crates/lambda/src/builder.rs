@@ -45,6 +45,11 @@ impl Builder {
         Self { tables: Rc::clone(&self.tables), span }
     }
 
+    /// The span that this builder gives to what it makes.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
     /// Checks the unit that exports `body`, and leaves the builder empty.
     pub fn finish(&self, name: impl Into<Name>, body: Expr) -> Result<Unit, Diagnostic> {
         let unit = Unit { name: name.into(), tables: self.tables.take(), body };

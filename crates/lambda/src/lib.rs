@@ -10,6 +10,7 @@ mod check;
 mod excerpt;
 mod ir;
 mod options;
+mod shorthand;
 mod text;
 
 pub use builder::Builder;

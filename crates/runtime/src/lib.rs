@@ -15,8 +15,8 @@ mod word;
 pub use fault::{Backtrace, Exception, Fault, FaultKind, Frame, Limit, Unwind};
 pub use heap::{Heap, HeapLayout, RegionMark, Root, Roots, Statistics};
 pub use host::{
-    Block, Context, Engine, Handle, HostFunction, Hosts, LeafFunction, LeafParam, LeafResult,
-    Output, Redirect, Scalar, Value, View,
+    Arguments, Block, Context, Engine, FromValue, Handle, HostFunction, Hosts, IntoValue,
+    LeafFunction, LeafParam, LeafResult, Output, Redirect, Scalar, TypedFunction, Value, View,
 };
 pub use limits::Limits;
 pub use link::{HostId, Initialiser, Linked, Manifest};

@@ -191,3 +191,16 @@ fn each_way_to_fail_has_its_status_and_message() {
     insta::assert_snapshot!(transcript.join("\n"));
     assert_eq!(folder.midspan("run main.lam --engine steam").0, 2);
 }
+
+#[test]
+fn a_trace_shows_calls_and_places_apart_from_the_output() {
+    let folder = Folder::with(&[("greet.lam", GREET), ("main.lam", MAIN)]);
+    let (status, output, trace) = folder.midspan("run -O0 --trace greet.lam main.lam");
+    assert_eq!((status, output.as_str()), (0, "héllo\n"));
+    assert!(trace.lines().any(|line| line == "in main  ; main.lam:1:12"), "{trace}");
+    assert!(
+        trace.lines().any(|it| it.contains("print_bytes") && it.ends_with("greet.lam:1:24")),
+        "{trace}"
+    );
+    assert_eq!(folder.midspan("run --trace --engine eval main.lam").0, 2);
+}

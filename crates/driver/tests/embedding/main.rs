@@ -13,6 +13,7 @@ mod linking;
 #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
 mod native;
 mod observer;
+mod typed;
 
 use midspan::host::{Hosts, Unwind};
 use midspan::{

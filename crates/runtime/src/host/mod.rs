@@ -3,6 +3,7 @@
 mod allocate;
 mod call;
 mod context;
+mod convert;
 mod leaf;
 mod value;
 
@@ -16,6 +17,7 @@ use crate::{Unwind, Word};
 use call::Call;
 pub use call::Engine;
 pub use context::{Context, Handle};
+pub use convert::{Arguments, FromValue, IntoValue, TypedFunction};
 pub use leaf::{LeafFunction, LeafParam, LeafResult, Output, Scalar};
 pub use value::{Block, Value, View};
 

@@ -1,0 +1,170 @@
+//! Patterns, and the algebraic types that they take apart.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use midspan_base::{Name, Tag, descend};
+use midspan_lambda::{Builder, Expr, Var};
+
+/// The variants of an algebraic type. One without fields is the int that is its index, and any other
+/// is a block with its index as its tag. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variants(pub(crate) Arc<[(Name, usize)]>);
+
+/// What a value may look like.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub(crate) test: Test,
+    /// The fields of a variant, the alternatives of an or-pattern, or what an as-pattern names.
+    pub(crate) parts: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Test {
+    Any,
+    Named(Var),
+    Or,
+    Variant(Variants, u16),
+    Ints(RangeInclusive<i64>),
+    Bytes(Box<[u8]>),
+}
+
+/// A pattern, and what to do with a value that it takes.
+#[derive(Clone, Debug)]
+pub struct Arm {
+    pub(crate) pattern: Pattern,
+    pub(crate) guard: Option<Expr>,
+    pub(crate) body: Expr,
+}
+
+impl Variants {
+    /// A type with these variants, each a name and a number of fields. Only the first 65,536 count.
+    pub fn new(variants: impl IntoIterator<Item = (impl Into<Name>, usize)>) -> Self {
+        Self(
+            variants
+                .into_iter()
+                .take(1 << u16::BITS)
+                .map(|(name, fields)| (name.into(), fields))
+                .collect(),
+        )
+    }
+
+    /// The pattern of one variant.
+    pub fn pattern(&self, variant: u16, fields: impl IntoIterator<Item = Pattern>) -> Pattern {
+        Pattern::new(Test::Variant(self.clone(), variant), fields)
+    }
+
+    /// A value of one variant.
+    pub fn construct(
+        &self,
+        b: &Builder,
+        variant: u16,
+        fields: impl IntoIterator<Item = Expr>,
+    ) -> Expr {
+        let mut fields = fields.into_iter().peekable();
+        if fields.peek().is_none() {
+            return b.int(variant.into());
+        }
+        b.block(Tag(variant), fields)
+    }
+}
+
+impl Pattern {
+    fn new(test: Test, parts: impl IntoIterator<Item = Self>) -> Self {
+        Self { test, parts: parts.into_iter().collect() }
+    }
+
+    /// Takes any value.
+    pub fn any() -> Self {
+        Self::new(Test::Any, [])
+    }
+
+    /// Takes any value, and binds `var` to it. That is an immutable variable for a value.
+    pub fn var(var: Var) -> Self {
+        Self::any().named(var)
+    }
+
+    /// Takes one int.
+    pub fn int(number: i64) -> Self {
+        Self::range(number..=number)
+    }
+
+    /// Takes some ints.
+    pub fn range(range: RangeInclusive<i64>) -> Self {
+        Self::new(Test::Ints(range), [])
+    }
+
+    /// Takes one byte string.
+    pub fn bytes(bytes: impl AsRef<[u8]>) -> Self {
+        Self::new(Test::Bytes(bytes.as_ref().into()), [])
+    }
+
+    /// Takes a tuple, which is a block with tag 0.
+    pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
+        let fields: Vec<_> = fields.into_iter().collect();
+        Variants::new([("", fields.len())]).pattern(0, fields)
+    }
+
+    /// Takes what any of the alternatives does. The first that does binds the variables.
+    pub fn or(alternatives: impl IntoIterator<Item = Self>) -> Self {
+        Self::new(Test::Or, alternatives)
+    }
+
+    /// This pattern, which also binds `var` to the whole value.
+    #[must_use]
+    pub fn named(self, var: Var) -> Self {
+        Self::new(Test::Named(var), [self])
+    }
+
+    /// The variables that it binds, or what is wrong with it.
+    pub(crate) fn variables(&self) -> Result<BTreeSet<Var>, &'static str> {
+        let parts =
+            descend(|| self.parts.iter().map(Self::variables).collect::<Result<Vec<_>, _>>())?;
+        let mut all = BTreeSet::new();
+        match &self.test {
+            Test::Or if parts.iter().all(|part| *part == parts[0]) => {
+                return Ok(parts.into_iter().next().unwrap_or(all));
+            }
+            Test::Or => return Err("the alternatives of a pattern bind different variables"),
+            Test::Variant(variants, index)
+                if variants.0.get(usize::from(*index)).map(|it| it.1) != Some(parts.len()) =>
+            {
+                return Err("the type has no such variant, with that many fields");
+            }
+            Test::Named(var) => all.extend([*var]),
+            _ => {}
+        }
+        for mut part in parts {
+            if part.len() > all.len() {
+                std::mem::swap(&mut part, &mut all);
+            }
+            if !part.into_iter().all(|var| all.insert(var)) {
+                return Err("a pattern binds a variable twice");
+            }
+        }
+        Ok(all)
+    }
+}
+
+/// The pattern of a long list would otherwise be dropped by a deep recursion.
+impl Drop for Pattern {
+    fn drop(&mut self) {
+        while let Some(mut part) = self.parts.pop() {
+            self.parts.append(&mut part.parts);
+        }
+    }
+}
+
+impl Arm {
+    /// An arm whose body may use the pattern's variables.
+    pub fn new(pattern: Pattern, body: Expr) -> Self {
+        Self { pattern, guard: None, body }
+    }
+
+    /// This arm, which takes a value only if `guard` is then not 0. The guard is tried at most once.
+    #[must_use]
+    pub fn when(self, guard: Expr) -> Self {
+        Self { guard: Some(guard), ..self }
+    }
+}
