@@ -137,6 +137,13 @@ impl Sources {
         Some(Location { file: &file.name, line, column })
     }
 
+    /// The line that `span` starts on.
+    pub(crate) fn line(&self, span: Span) -> Option<&str> {
+        let (number, file) = (self.locate(span)?.line, &self.files[span.file]);
+        let starts = file.line_starts.get()?;
+        Some(&file.text[starts[number - 1]..starts.get(number).copied().unwrap_or(file.text.len())])
+    }
+
     /// The file and the bytes of `span`, moved onto character boundaries inside the text.
     pub(crate) fn resolve(&self, span: Span) -> Option<(FileId, Range<usize>)> {
         let text = &self.files.get(span.file)?.text;

@@ -50,6 +50,18 @@ pub(crate) enum Command {
         /// What to print
         #[arg(long)]
         stage: Stage,
+        /// Print each function's continuations as a graph for Graphviz
+        #[arg(long)]
+        graphviz: bool,
+    },
+    /// Write one page with the source and each stage side by side
+    Explore {
+        /// The files, whose imports may be left open
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The file to write
+        #[arg(short, long, value_name = "PAGE")]
+        output: PathBuf,
     },
     /// Link the files in order, and write a native executable
     Build {

@@ -18,12 +18,7 @@ impl Session<'_> {
     pub(crate) fn build(&mut self, files: &[PathBuf], output: &Path) -> Result<(), Failure> {
         let (is_ocaml, is_rust) = (has_ocaml(files), has_rust(files));
         let limits = self.flags.limits.at_run_time(is_ocaml, Target::Native)?;
-        if let Ok(existing) = output.canonicalize()
-            && files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing))
-        {
-            let message = format!("{} is an input, and would be overwritten", output.display());
-            return Err(Failure::Usage(message));
-        }
+        crate::input::spare_inputs(files, output)?;
         let inputs = self.read(files, true)?;
         self.hosts = World::new(is_ocaml, is_rust, &[]).hosts();
         let options = self.options().target(Target::Native);

@@ -47,6 +47,17 @@ pub(crate) fn has_rust(files: &[PathBuf]) -> bool {
     files.iter().any(|file| Language::of(file) == Some(Language::Rust))
 }
 
+/// Refuses an `output` that is one of `files`.
+pub(crate) fn spare_inputs(files: &[PathBuf], output: &Path) -> Result<(), Failure> {
+    if let Ok(existing) = output.canonicalize()
+        && files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing))
+    {
+        let message = format!("{} is an input, and would be overwritten", output.display());
+        return Err(Failure::Usage(message));
+    }
+    Ok(())
+}
+
 impl Input {
     /// The text of a Lambda unit.
     pub(crate) fn lambda(&self, sources: &Sources) -> Result<String, Failure> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod build;
 mod evaluate;
+mod explore;
 mod input;
 mod limits;
 mod outcome;
@@ -52,7 +53,8 @@ fn command() -> ExitCode {
     let outcome = match &command {
         Command::Run { files, trace, arguments } => session.run(files, arguments, *trace),
         Command::Check { files } => session.check(files),
-        Command::Emit { files, stage } => session.emit(files, *stage),
+        Command::Emit { files, stage, graphviz } => session.emit(files, *stage, *graphviz),
+        Command::Explore { files, output } => session.explore(files, output),
         Command::Build { files, output } => session.build(files, output),
     };
     let written = common.stats.as_deref().map_or(Ok(()), |file| session.stats.write(file));
@@ -67,12 +69,24 @@ impl Session<'_> {
         self.with_compiler(&inputs, self.options().open(true), Compiler::check)
     }
 
-    fn emit(&mut self, files: &[std::path::PathBuf], stage: Stage) -> Result<(), Failure> {
-        let inputs = self.read(files, false)?;
+    fn emit(
+        &mut self,
+        files: &[std::path::PathBuf],
+        stage: Stage,
+        graphviz: bool,
+    ) -> Result<(), Failure> {
+        if graphviz && !matches!(stage, Stage::Flambda | Stage::Simplified | Stage::Closures) {
+            return Err(Failure::Usage("only a stage of Flambda has a graph".into()));
+        }
+        let (inputs, options) = (self.read(files, false)?, self.options().open(true));
         let text = match stage.in_compiler() {
-            Some(stage) => self.with_compiler(&inputs, self.options().open(true), |compiler| {
-                compiler.emit(stage)
-            })?,
+            Some(stage) if graphviz => {
+                self.with_compiler(&inputs, options, |it| it.graphviz(stage))?
+            }
+            Some(stage @ midspan::Stage::Bytecode) => self
+                .with_compiler(&inputs, options, |it| it.listing(stage))?
+                .with_source(&self.sources),
+            Some(stage) => self.with_compiler(&inputs, options, |it| it.emit(stage))?,
             None => {
                 inputs.iter().map(|input| input.lambda(&self.sources)).collect::<Result<_, _>>()?
             }
@@ -114,9 +128,8 @@ impl Session<'_> {
         let result = linked.and_then(|()| finish(&mut compiler));
         self.stats.compiler = compiler.metrics();
         let decisions = compiler.decisions().iter().map(|it| (it.span, it.to_string()));
-        for (span, what) in
-            decisions.chain(compiler.choices().iter().map(|it| (it.span, it.to_string())))
-        {
+        let choices = compiler.choices().iter().map(|it| (it.span, it.to_string()));
+        for (span, what) in decisions.chain(choices).filter(|_| self.flags.report) {
             let place = self.sources.locate(span).map(|place| format!("{place}: "));
             outcome::note(format_args!("{}{what}", place.unwrap_or_default()));
         }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use midspan_base::{Diagnostic, Effects, FileId, Name, Sources, Span};
+use midspan_base::{Diagnostic, Effects, FileId, Listing, Name, Sources, Span};
 use midspan_closures::Choice;
 use midspan_flambda as flambda;
 use midspan_lambda::Unit;
@@ -142,15 +142,26 @@ impl Compiler {
 
     /// The program as text at `stage`, which must not have been passed. Flambda parses back.
     pub fn emit(&mut self, stage: Stage) -> Result<String, Diagnostic> {
+        self.listing(stage).map(|listing| listing.to_string())
+    }
+
+    /// Likewise, with the source of each line.
+    pub fn listing(&mut self, stage: Stage) -> Result<Listing, Diagnostic> {
         let program = self.flambda(stage)?;
         if stage <= Stage::Closures {
-            return Ok(program.to_string());
+            return Ok(program.listing());
         }
         self.attempt(|this| match stage {
             #[cfg(feature = "native")]
-            Stage::Clif => midspan_native::clif(&this.program),
-            _ => Ok(midspan_vm::compile(this.program.clone())?.to_string()),
+            Stage::Clif => midspan_native::clif(&this.program).map(Listing::from),
+            _ => Ok(midspan_vm::compile(this.program.clone())?.listing()),
         })
+    }
+
+    /// The continuations of each function at `stage`, as a graph in Graphviz's DOT language. A
+    /// stage of code stands for [`Stage::Closures`].
+    pub fn graphviz(&mut self, stage: Stage) -> Result<String, Diagnostic> {
+        self.flambda(stage).map(flambda::Program::graphviz)
     }
 
     /// The last Flambda that the program is on its way to `stage`.

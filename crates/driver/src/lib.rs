@@ -39,7 +39,9 @@ pub use compiler::{Compiler, Metrics, Stage};
 pub use evaluate::Evaluator;
 #[cfg(feature = "native")]
 pub use executable::Executable;
-pub use midspan_base::{Diagnostic, FileId, InputLimits, Location, Name, Sources, Span, descend};
+pub use midspan_base::{
+    Diagnostic, FileId, InputLimits, Listing, Location, Name, Sources, Span, descend,
+};
 pub use midspan_closures::{Choice, Representation};
 pub use midspan_eval::EvalError;
 pub use midspan_runtime::Limits;

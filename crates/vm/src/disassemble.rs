@@ -1,8 +1,9 @@
 //! Bytecode as text.
 
-use std::fmt;
+use std::cell::Cell;
+use std::fmt::{self, Write};
 
-use midspan_base::Id;
+use midspan_base::{Id, Listing};
 use midspan_flambda::Code;
 
 use crate::bytecode::{CallSite, Field, Opcode, Pc};
@@ -99,18 +100,24 @@ impl Reader<'_> {
     }
 }
 
-impl fmt::Display for Module {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Module {
+    /// The disassembly, with the source of each line.
+    pub fn listing(&self) -> Listing {
+        let mut out = Listing::default();
         for (code, function) in self.functions.iter() {
-            self.write_name(f, code)?;
-            f.write_str(":\n")?;
-            let mut offset = function.entry;
-            while offset < function.end {
-                write!(f, "{:6}  ", offset - function.entry)?;
-                offset = self.write_instruction(f, code, offset)?;
-                f.write_str("\n")?;
+            let _ = writeln!(out, "{}:", fmt::from_fn(|f| self.write_name(f, code)));
+            let next = Cell::new(function.entry);
+            while let offset = next.get()
+                && offset < function.end
+            {
+                out.mark(self.tables[self.site(offset).origin].span);
+                let instruction = fmt::from_fn(|f| {
+                    self.write_instruction(f, code, offset).map(|end| next.set(end))
+                });
+                writeln!(out, "{:6}  {instruction}", offset - function.entry)
+                    .expect("text can be added to");
             }
         }
-        Ok(())
+        out
     }
 }

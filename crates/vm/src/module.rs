@@ -8,7 +8,7 @@ use midspan_runtime::{Frame, HostId, Manifest};
 
 use crate::assembler::Reg;
 
-/// The bytecode and static data of a group of units. `Display` disassembles it.
+/// The bytecode and static data of a group of units.
 #[derive(Debug)]
 pub struct Module {
     pub(crate) code: Vec<u16>,

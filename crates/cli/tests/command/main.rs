@@ -5,6 +5,7 @@
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod native;
 mod rust;
+mod views;
 
 use std::process::Command;
 

@@ -1,45 +1,54 @@
 //! Prints one function: its reachable continuations, in the order of [`Cfg::order`].
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use midspan_base::{Effects, Hint, IdMap, Inline, Kind, text};
 
 use super::{Labels, Output, Printer, parenthesised, separated};
 use crate::{
-    Apply, Binding, Callee, Cfg, Code, Cont, Function, Op, Simple, Switch, Terminator, Trap,
-    Unwind, Var, VarInfo,
+    Apply, Binding, Callee, Cfg, Code, Cont, Function, Op, Origin, Simple, Switch, Terminator,
+    Trap, Unwind, Var, VarInfo,
 };
 
 /// What a parameter is, unless the text says otherwise.
 const VALUE: (Kind, Hint) = (Kind::Value, Hint::Any);
 
-pub(super) struct FunctionPrinter<'p, 'a, 'out> {
-    printer: &'p mut Printer<'a, 'out>,
+pub(super) struct FunctionPrinter<'p, 'a> {
+    printer: &'p mut Printer<'a>,
     function: &'a Function,
     cfg: &'p Cfg,
     vars: Labels<Var>,
     used: IdMap<Var, bool>,
 }
 
-impl Output for FunctionPrinter<'_, '_, '_> {
+impl Output for FunctionPrinter<'_, '_> {
     fn text(&mut self, text: &str) -> fmt::Result {
         self.printer.text(text)
     }
 }
 
-impl FunctionPrinter<'_, '_, '_> {
-    pub(super) fn print(printer: &mut Printer<'_, '_>, code: Code) -> fmt::Result {
+impl FunctionPrinter<'_, '_> {
+    pub(super) fn print(printer: &mut Printer<'_>, code: Code) -> fmt::Result {
         let function = &printer.program[code];
         let cfg = &Cfg::new(function);
         let (vars, used) = (Labels::new(function.vars.len()), used_variables(function, cfg));
         let mut this = FunctionPrinter { printer, function, cfg, vars, used };
         this.header(code)?;
-        cfg.order().iter().try_for_each(|&cont| this.continuation(cont))?;
+        for &cont in cfg.order() {
+            let start = this.printer.out.text().len();
+            this.continuation(cont)?;
+            this.printer.conts.push((code, cont, start..this.printer.out.text().len()));
+        }
         this.text("}\n")
+    }
+
+    fn mark(&mut self, origin: Origin) {
+        self.printer.out.mark(self.printer.program[origin].span);
     }
 
     fn header(&mut self, code: Code) -> fmt::Result {
         self.text("\nfunction ")?;
+        self.mark(self.function.origin);
         self.printer.code(code)?;
         write!(self.printer.out, " {}", self.printer.program[self.function.signature])?;
         if let Some(closure) = self.function.closure {
@@ -69,6 +78,7 @@ impl FunctionPrinter<'_, '_, '_> {
 
     fn binding(&mut self, binding: &Binding) -> fmt::Result {
         let VarInfo { kind, hint, name } = self.function[binding.var];
+        self.mark(binding.origin);
         let implied = binding.op.result();
         let is_statement = binding.op.effects() == Effects::Writes && !self.used[binding.var];
         self.text("  ")?;
@@ -110,6 +120,12 @@ impl FunctionPrinter<'_, '_, '_> {
     }
 
     fn terminator(&mut self, terminator: &Terminator) -> fmt::Result {
+        self.mark(match terminator {
+            Terminator::Switch(switch) => switch.origin,
+            Terminator::Apply(apply) => apply.origin,
+            Terminator::Raise(.., origin) | Terminator::Invalid(_, origin) => *origin,
+            Terminator::Jump(_) | Terminator::If(..) | Terminator::Return(_) => Origin::NONE,
+        });
         match terminator {
             Terminator::Jump(jump) => {
                 self.cont("jump ", jump.to)?;
@@ -138,7 +154,7 @@ impl FunctionPrinter<'_, '_, '_> {
             Terminator::Invalid(None, _) => self.text("invalid"),
             &Terminator::Invalid(Some(message), _) => {
                 self.text("invalid ")?;
-                text::write_string(self.printer.out, self.printer.program[message].as_bytes())
+                text::write_string(&mut self.printer.out, self.printer.program[message].as_bytes())
             }
         }
     }

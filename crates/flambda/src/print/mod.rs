@@ -4,31 +4,31 @@
 //! print alike. Origins are not printed.
 
 mod function;
+mod graphviz;
 
 use std::collections::VecDeque;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
+use std::ops::Range;
 
-use midspan_base::{Id, IdMap, Literal, text};
+use midspan_base::{Id, IdMap, Listing, Literal, text};
 use rustc_hash::FxHashMap;
 
 use self::function::FunctionPrinter;
 use crate::program::boxed_literal;
-use crate::{Code, FORMAT_VERSION, Group, NameId, Phase, Program, Simple, Static, Symbol};
+use crate::{Code, Cont, FORMAT_VERSION, Group, NameId, Phase, Program, Simple, Static, Symbol};
 
 /// Writes the text that `docs/flambda.md` describes. The program need not be valid, but its ids
 /// must be in range.
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let printer = Printer {
-            program: self,
-            out,
-            functions: Labels::new(self.functions.len()),
-            groups: Labels::new(self.groups.len()),
-            symbols: Labels::new(self.statics.len()),
-            pending_functions: VecDeque::new(),
-            pending_data: VecDeque::new(),
-        };
-        printer.program()
+        out.write_str(self.listing().text())
+    }
+}
+
+impl Program {
+    /// That text, with the source of each line.
+    pub fn listing(&self) -> Listing {
+        Printer::print(self).out
     }
 }
 
@@ -66,9 +66,11 @@ enum Data {
     Symbol(Symbol),
 }
 
-struct Printer<'a, 'out> {
+struct Printer<'a> {
     program: &'a Program,
-    out: &'a mut Formatter<'out>,
+    out: Listing,
+    /// Where each continuation is in the text.
+    conts: Vec<(Code, Cont, Range<usize>)>,
     functions: Labels<Code>,
     groups: Labels<Group>,
     symbols: Labels<Symbol>,
@@ -76,8 +78,23 @@ struct Printer<'a, 'out> {
     pending_data: VecDeque<Data>,
 }
 
-impl Printer<'_, '_> {
-    fn program(mut self) -> fmt::Result {
+impl<'a> Printer<'a> {
+    fn print(program: &'a Program) -> Self {
+        let mut printer = Self {
+            program,
+            out: Listing::default(),
+            conts: Vec::new(),
+            functions: Labels::new(program.functions.len()),
+            groups: Labels::new(program.groups.len()),
+            symbols: Labels::new(program.statics.len()),
+            pending_functions: VecDeque::new(),
+            pending_data: VecDeque::new(),
+        };
+        printer.program().expect("text can be added to");
+        printer
+    }
+
+    fn program(&mut self) -> fmt::Result {
         let program = self.program;
         let phase = if program.phase == Phase::Lowered { " lowered" } else { "" };
         writeln!(self.out, "flambda {FORMAT_VERSION}{phase}")?;
@@ -159,7 +176,7 @@ impl Printer<'_, '_> {
                 write!(self.out, "block.{}", tag.0)?;
                 parenthesised(self, fields, |this, &field| this.constant(field))
             }
-            Static::Bytes(bytes) => text::write_string(self.out, bytes),
+            Static::Bytes(bytes) => text::write_string(&mut self.out, bytes),
             Static::Floats(floats) => {
                 self.text("floats")?;
                 parenthesised(self, floats, |this, &bits| this.literal(Literal::F64(bits)))
@@ -220,11 +237,11 @@ impl Printer<'_, '_> {
     }
 
     fn name(&mut self, name: NameId) -> fmt::Result {
-        text::write_name(self.out, &self.program[name])
+        text::write_name(&mut self.out, &self.program[name])
     }
 
     fn literal(&mut self, literal: Literal) -> fmt::Result {
-        text::write_literal(self.out, literal)
+        text::write_literal(&mut self.out, literal)
     }
 }
 
@@ -233,7 +250,7 @@ trait Output {
     fn text(&mut self, text: &str) -> fmt::Result;
 }
 
-impl Output for Printer<'_, '_> {
+impl Output for Printer<'_> {
     fn text(&mut self, text: &str) -> fmt::Result {
         self.out.write_str(text)
     }

@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use midspan_base::{
-    Id, IdMap, Inline, Kind, Layout, Literal, Mutability, Name, NumType, Prim, descend, text,
+    Id, IdMap, Inline, Kind, Layout, Listing, Literal, Mutability, Name, NumType, Prim, descend,
+    text,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,17 +17,25 @@ use crate::{
 /// The unit as a `.lam` file.
 impl fmt::Display for Unit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.listing().text())
+    }
+}
+
+impl Unit {
+    /// The unit as a `.lam` file, with the source of each line.
+    pub fn listing(&self) -> Listing {
         let mut printer = Printer {
             unit: self,
             out: Writer::default(),
             vars: Spellings::new(self.var_count()),
             labels: Spellings::new(self.label_count()),
         };
-        printer.form("unit", |p| {
-            p.name(self.name())?;
-            p.body(self.body())
-        })?;
-        writeln!(f, "(version {VERSION})\n{}", printer.out)
+        let mut listing = Listing::from(format!("(version {VERSION})\n"));
+        (printer.form("unit", |p| p.name(self.name()).and_then(|()| p.body(self.body()))))
+            .and_then(|()| printer.out.lay_out(&mut listing))
+            .and_then(|()| writeln!(listing))
+            .expect("text can be added to");
+        listing
     }
 }
 
@@ -158,6 +167,7 @@ impl Printer<'_> {
 impl Printer<'_> {
     fn expr(&mut self, expr: Expr) -> fmt::Result {
         let unit = self.unit;
+        self.out.source(unit[expr].span);
         descend(|| match &unit[expr].form {
             Form::Var(var) => self.var(*var),
             Form::Literal(literal) => text::write_literal(&mut self.out, *literal),

@@ -5,6 +5,8 @@
 
 use std::fmt::{self, Write};
 
+use midspan_base::{Listing, Span};
+
 const WIDTH: usize = 100;
 /// Deeper lists are indented no further, which keeps the output linear in the input.
 const MAX_INDENT: usize = 48;
@@ -18,6 +20,8 @@ enum Mark {
     /// A space that may become a line break.
     Break,
     Close,
+    /// What follows comes from this span.
+    Source(Span),
 }
 
 #[derive(Default)]
@@ -43,6 +47,10 @@ impl Writer {
         self.text.push(' ');
     }
 
+    pub(super) fn source(&mut self, span: Span) {
+        self.marks.push((self.text.len(), Mark::Source(span)));
+    }
+
     pub(super) fn close(&mut self) {
         self.text.push(')');
         if let Some((start, Mark::Open { len, .. })) = self.open.pop().map(|at| &mut self.marks[at])
@@ -59,8 +67,8 @@ impl Write for Writer {
     }
 }
 
-impl fmt::Display for Writer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Writer {
+    pub(super) fn lay_out(&self, f: &mut Listing) -> fmt::Result {
         // For each open list, the indentation of its later lines unless it fits on one.
         let mut indents: Vec<Option<usize>> = Vec::new();
         let (mut line_start, mut line_indent) = (0, 0);
@@ -75,6 +83,7 @@ impl fmt::Display for Writer {
                     write!(f, "{}\n{:indent$}", &self.text[line_start..at], "")?;
                     (line_start, line_indent) = (at + 1, indent);
                 }
+                Mark::Source(span) => f.mark(span),
                 Mark::Close => _ = indents.pop(),
             }
         }
