@@ -28,9 +28,7 @@ fn lines(listing: &Listing) -> Vec<(String, Span)> {
 fn stages(compiler: &mut Compiler) -> Result<Vec<Pane>, Diagnostic> {
     let panes = STAGES.map(|(title, stage)| Ok((title, lines(&compiler.listing(stage)?))));
     let mut panes = panes.into_iter().collect::<Result<Vec<_>, Diagnostic>>()?;
-    let decisions = compiler.decisions().iter().map(|it| (it.to_string(), it.span));
-    let choices = compiler.choices().iter().map(|it| (it.to_string(), it.span));
-    panes.push(("Decisions", decisions.chain(choices).collect()));
+    panes.push(("Decisions", crate::report(compiler).collect()));
     Ok(panes)
 }
 

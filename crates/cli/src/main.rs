@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use midspan::host::Hosts;
-use midspan::{Compiler, Executable, Options, Sources};
+use midspan::{Compiler, Executable, Options, Sources, Span};
 use midspan_ocaml::predef::Predefined;
 
 use crate::arguments::{Arguments, Command, Common, Stage};
@@ -61,6 +61,12 @@ fn command() -> ExitCode {
     let statuses = [outcome, written]
         .map(|outcome| outcome.err().map(|failure| failure.report(&session.sources)));
     ExitCode::from(statuses.into_iter().flatten().find(|&status| status != 0).unwrap_or(0))
+}
+
+/// What the optimiser did with each call and each closure, and where.
+fn report(compiler: &Compiler) -> impl Iterator<Item = (String, Span)> {
+    let decisions = compiler.decisions().iter().map(|it| (it.to_string(), it.span));
+    decisions.chain(compiler.choices().iter().map(|it| (it.to_string(), it.span)))
 }
 
 impl Session<'_> {
@@ -127,9 +133,7 @@ impl Session<'_> {
         });
         let result = linked.and_then(|()| finish(&mut compiler));
         self.stats.compiler = compiler.metrics();
-        let decisions = compiler.decisions().iter().map(|it| (it.span, it.to_string()));
-        let choices = compiler.choices().iter().map(|it| (it.span, it.to_string()));
-        for (span, what) in decisions.chain(choices).filter(|_| self.flags.report) {
+        for (what, span) in self.flags.report.then(|| report(&compiler)).into_iter().flatten() {
             let place = self.sources.locate(span).map(|place| format!("{place}: "));
             outcome::note(format_args!("{}{what}", place.unwrap_or_default()));
         }

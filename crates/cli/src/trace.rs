@@ -1,6 +1,6 @@
 //! `midspan run --trace`.
 
-use std::io::{BufWriter, Stderr, Write};
+use std::io::{LineWriter, Stderr, Write};
 
 use midspan::host::Frame;
 use midspan::{Observer, Sources, Step};
@@ -12,12 +12,12 @@ const MAX_INDENT: usize = 20;
 pub(crate) struct Tracer {
     sources: Sources,
     depth: usize,
-    output: BufWriter<Stderr>,
+    output: LineWriter<Stderr>,
 }
 
 impl Tracer {
     pub(crate) fn new(sources: Sources) -> Self {
-        Self { sources, depth: 0, output: BufWriter::new(std::io::stderr()) }
+        Self { sources, depth: 0, output: LineWriter::new(std::io::stderr()) }
     }
 
     fn line(&mut self, text: impl std::fmt::Display, span: midspan::Span) {
@@ -25,8 +25,7 @@ impl Tracer {
         let place =
             self.sources.locate(span).map(|place| format!("  ; {place}")).unwrap_or_default();
         // If standard error is closed, there is nobody left to tell.
-        let _ =
-            writeln!(self.output, "{:indent$}{text}{place}", "").and_then(|()| self.output.flush());
+        let _ = writeln!(self.output, "{:indent$}{text}{place}", "");
     }
 }
 
