@@ -46,6 +46,6 @@ pub fn read(
     name: impl Into<Name>,
     globals: &Globals,
 ) -> Result<Unit, Diagnostic> {
-    let document = sexp::parse(sources.text(file), Some(file), sources.limits())?;
+    let document = sexp::parse(sources.input(file)?, Some(file), sources.limits())?;
     translate::unit(&document, name.into(), globals)
 }

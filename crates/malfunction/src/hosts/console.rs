@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::OsStr;
+use std::fmt;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::rc::Rc;
 
@@ -101,6 +102,12 @@ impl Console {
             .leaf(name("prerr"), Effects::Writes, move |text: &[u8]| errors.print_error(text))
             .leaf(name("flush"), Effects::Writes, move || flusher.flush())
             .leaf(name("read_line"), Effects::Writes, move || input.read_line());
+    }
+}
+
+impl fmt::Debug for Console {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Console").finish_non_exhaustive()
     }
 }
 

@@ -92,4 +92,10 @@ fn input_past_a_limit_is_refused() {
     let file = sources.add("deep.mlf", nest("(neg ", "1", ")", 3));
     let error = midspan_malfunction::read(&sources, file, "deep", &Globals::new()).unwrap_err();
     assert_eq!(error.span().range(), 10..11);
+
+    limits.size = 4;
+    let mut sources = Sources::with_limits(limits);
+    let file = sources.add("long.mlf", "12345");
+    let error = midspan_malfunction::read(&sources, file, "long", &Globals::new()).unwrap_err();
+    assert_eq!(error.message(), sources.input(file).unwrap_err().message());
 }
