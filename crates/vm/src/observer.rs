@@ -1,5 +1,6 @@
 //! Watching a run. A VM without an observer runs an interpreter that has no trace of one.
 
+use std::any::Any;
 use std::fmt;
 
 use midspan_base::Span;
@@ -8,7 +9,9 @@ use midspan_runtime::Frame;
 use crate::Module;
 
 /// Sees frames and instructions. Every method does nothing unless it is overridden.
-pub trait Observer {
+///
+/// An observer that a runtime gives back can be cast to `Box<dyn Any>`, and so to its own type.
+pub trait Observer: Any {
     /// A function starts. The frame's span is that of the function.
     fn enter(&mut self, frame: &Frame) {
         let _ = frame;
@@ -23,7 +26,8 @@ pub trait Observer {
     }
 }
 
-/// One instruction. `Display` disassembles it.
+/// One instruction. `Display` disassembles it for people to read: the instruction set, and which
+/// instructions a program takes, may change in any release.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub(crate) module: &'a Module,
@@ -41,5 +45,11 @@ impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let function = self.module.site(self.offset).function;
         self.module.write_instruction(f, function, self.offset).map(drop)
+    }
+}
+
+impl fmt::Debug for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Step({self})")
     }
 }

@@ -1,27 +1,26 @@
 //! What an observer sees.
 
-use std::cell::RefCell;
+use std::any::Any;
 use std::fmt::Write;
-use std::rc::Rc;
 
 use midspan::host::{Frame, Hosts};
 use midspan::{Observer, Runtime, Sources, Step};
 
 use crate::{compile, outcome, unoptimised};
 
-struct Trace(Rc<RefCell<String>>);
+struct Trace(String);
 
 impl Observer for Trace {
     fn enter(&mut self, frame: &Frame) {
-        writeln!(self.0.borrow_mut(), "enter {}", frame.function.as_deref().unwrap()).unwrap();
+        writeln!(self.0, "enter {}", frame.function.as_deref().unwrap()).unwrap();
     }
 
     fn leave(&mut self) {
-        self.0.borrow_mut().push_str("leave\n");
+        self.0.push_str("leave\n");
     }
 
     fn step(&mut self, step: &Step<'_>) {
-        writeln!(self.0.borrow_mut(), "  {step}").unwrap();
+        writeln!(self.0, "  {step}").unwrap();
     }
 }
 
@@ -32,8 +31,10 @@ fn calls_tail_calls_and_raises_are_seen_in_order() {
       (add (fn (a b) (block.0 (apply fail (int.add a b)))))
       (increment (fn (n) (apply (apply add 1) n))))
   (try (apply increment 2) (with e e)))";
-    let (trace, mut runtime) = (Rc::default(), Runtime::new(Hosts::new()));
-    runtime.set_observer(Some(Box::new(Trace(Rc::clone(&trace)))));
+    let mut runtime = Runtime::new(Hosts::new());
+    runtime.set_observer(Some(Box::new(Trace(String::new()))));
     assert_eq!(outcome(&mut runtime, &compile(&mut Sources::new(), unoptimised(), body)), "3");
-    insta::assert_snapshot!(format!("{body}\n---\n{}", trace.borrow()));
+    let trace: Box<dyn Any> = runtime.set_observer(None).unwrap();
+    let Trace(trace) = *trace.downcast().unwrap();
+    insta::assert_snapshot!(format!("{body}\n---\n{trace}"));
 }
