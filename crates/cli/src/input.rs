@@ -144,11 +144,11 @@ impl Session<'_> {
         let loader = Loader::new().flags(&self.flags.ocaml_flag);
         let loader = if whole { loader } else { loader.without_library() };
         let loaded = loader.load(&mut self.sources, files).map_err(Failure::Ocaml)?;
-        if !loaded.warnings.is_empty() {
-            note(loaded.warnings.trim_end());
+        if !loaded.warnings().is_empty() {
+            note(loaded.warnings().trim_end());
         }
-        self.stats.ocamlc = loaded.ocamlc_time;
-        *self.stats.read.get_or_insert_default() += loaded.read_time;
-        Ok(loaded.units)
+        self.stats.ocamlc = loaded.ocamlc_time();
+        *self.stats.read.get_or_insert_default() += loaded.read_time();
+        Ok(loaded.into_units())
     }
 }

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use midspan::host::Hosts;
 use midspan::{Compiler, Executable, Options, Sources, Span};
-use midspan_ocaml::predef::Predefined;
+use midspan_ocaml::PREDEFINED;
 
 use crate::arguments::{Arguments, Command, Common, Stage};
 use crate::input::Input;
@@ -125,7 +125,7 @@ impl Session<'_> {
         compiler.declare(&self.hosts);
         let linked = inputs.iter().try_for_each(|input| match input {
             // OCaml's host functions look up its predefined exceptions.
-            Input::Lambda(unit) if &**unit.name() == Predefined::UNIT => compiler.add(unit),
+            Input::Lambda(unit) if &**unit.name() == PREDEFINED => compiler.add(unit),
             Input::Lambda(unit) => compiler.add_internal(unit),
             Input::Flambda(file) => {
                 stats::time(&mut self.stats.read, || compiler.add_flambda(&self.sources, *file))

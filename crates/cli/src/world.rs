@@ -30,7 +30,10 @@ impl World {
     }
 
     pub(crate) fn hosts(&self) -> Hosts {
-        let mut hosts = self.ocaml.as_ref().map_or_else(Hosts::new, Process::hosts);
+        let mut hosts = Hosts::new();
+        if let Some(process) = &self.ocaml {
+            midspan_ocaml::register(&mut hosts, process);
+        }
         self.printer.register(&mut hosts);
         midspan_malfunction::register(&mut hosts, &self.console);
         midspan::borrows::register(&mut hosts, self.printer.clone());

@@ -1,10 +1,30 @@
-//! OCaml as a Midspan front-end.
+//! OCaml as a Midspan front-end, for Unix.
 //!
 //! A stock `ocamlc` prints each unit's Lambda with `-dlambda`. [`read_dump`] translates one such
 //! dump, and a [`Loader`] gets the dumps of a whole program, its part of the standard library
-//! included. The C functions that they call are the host functions of a [`Process`].
+//! included. The C functions that they call are host functions, which [`register`] supplies.
 //!
 //! This crate uses only what `midspan` makes public, as any front-end would.
+//!
+//! ```
+//! use midspan::host::Hosts;
+//! use midspan::{Compiler, Options, Runtime, RuntimeOptions, Sources};
+//! use midspan_ocaml::Process;
+//!
+//! let mut sources = Sources::new();
+//! let file = sources.add("main.dlambda", r#"(setglobal Main! (caml_int_of_string "0x2a"))"#);
+//! let mut compiler = Compiler::new(Options::new());
+//! compiler.add(&midspan_ocaml::predefined())?;
+//! compiler.add(&midspan_ocaml::read_dump(&sources, file)?)?;
+//!
+//! let mut hosts = Hosts::new();
+//! midspan_ocaml::register(&mut hosts, &Process::new(["main"]));
+//! let options = RuntimeOptions::new().limits(midspan_ocaml::limits());
+//! let mut runtime = Runtime::checked(hosts, options);
+//! runtime.run(&compiler.compile()?)?;
+//! assert_eq!(runtime.export::<i64>("Main")?, 42);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
@@ -13,38 +33,26 @@ mod error;
 mod externals;
 mod load;
 mod lower;
-pub mod predef;
+mod predef;
+mod tags;
 mod toolchain;
 
 use midspan::lambda::Unit;
-use midspan::{Diagnostic, FileId, Limits, Name, Sources};
+use midspan::{Diagnostic, FileId, Limits, Sources};
 
 pub use error::LoadError;
-pub use externals::Process;
+pub use externals::{Process, register};
 pub use load::{Loaded, Loader};
-
-/// A translated dump.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct OcamlUnit {
-    /// The unit, under its name in OCaml, with spans into the dump.
-    pub unit: Unit,
-    /// The units that it imports, each once. [`predef::Predefined::UNIT`] may be among them.
-    pub imports: Vec<Name>,
-}
+pub use predef::{PREDEFINED, predefined};
 
 /// Translates what `ocamlc -dlambda` printed for one unit. Warnings around it are skipped.
 ///
-/// ```
-/// let mut sources = midspan::Sources::new();
-/// let dump = "(setglobal Main! (makeblock 0 (field 0 (global Stdlib__List!))))";
-/// let file = sources.add("main.dlambda", dump);
-/// let main = midspan_ocaml::read_dump(&sources, file)?;
-/// assert_eq!(&**main.unit.name(), "Main");
-/// assert_eq!(main.imports, ["Stdlib__List".into()]);
-/// # Ok::<(), midspan::Diagnostic>(())
-/// ```
-pub fn read_dump(sources: &Sources, file: FileId) -> Result<OcamlUnit, Diagnostic> {
+/// The unit has its name in OCaml, and spans into the dump. It may import [`PREDEFINED`].
+pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
+    translate(sources, file).map(|translation| translation.unit)
+}
+
+fn translate(sources: &Sources, file: FileId) -> Result<lower::Translation, Diagnostic> {
     lower::lower(&dump::parse(file, sources.input(file)?, sources.limits())?)
 }
 

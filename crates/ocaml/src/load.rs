@@ -1,7 +1,6 @@
 //! From a program's files to its units, in link order.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,11 +8,14 @@ use midspan::lambda::Unit;
 use midspan::{Name, Sources};
 use rustc_hash::FxHashSet;
 
+use crate::error::{Cause, LoadError};
+use crate::lower::Translation;
 use crate::toolchain::library::Library;
 use crate::toolchain::ocamlc::Ocamlc;
+use crate::toolchain::read_text;
 use crate::toolchain::scratch::Scratch;
 use crate::toolchain::version::{EXIT_UNIT, LIBRARY};
-use crate::{LoadError, OcamlUnit, predef, read_dump};
+use crate::{predefined, translate};
 
 /// Turns `.ml`, `.mli` and `.dlambda` files into units.
 ///
@@ -21,8 +23,8 @@ use crate::{LoadError, OcamlUnit, predef, read_dump};
 /// let mut sources = midspan::Sources::new();
 /// let loader = midspan_ocaml::Loader::new().flags(["-unsafe"]);
 /// let program = loader.load(&mut sources, &["queue.mli", "queue.ml", "main.ml"])?;
-/// eprint!("{}", program.warnings);
-/// assert_eq!(&**program.units[0].name(), "caml_predef");
+/// eprint!("{}", program.warnings());
+/// assert_eq!(&**program.units()[0].name(), midspan_ocaml::PREDEFINED);
 /// # Ok::<(), midspan_ocaml::LoadError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -35,17 +37,12 @@ pub struct Loader {
 }
 
 /// What [`Loader::load`] gives.
-#[derive(Debug, Default)]
-#[non_exhaustive]
+#[derive(Debug)]
 pub struct Loaded {
-    /// The units, in link order.
-    pub units: Vec<Unit>,
-    /// What `ocamlc` printed about the files, as it printed it.
-    pub warnings: String,
-    /// The time spent on getting dumps from `ocamlc`, if it was needed.
-    pub ocamlc_time: Option<Duration>,
-    /// The time spent on reading dumps.
-    pub read_time: Duration,
+    units: Vec<Unit>,
+    warnings: String,
+    ocamlc_time: Option<Duration>,
+    read_time: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,11 +102,16 @@ impl Loader {
         files: &[impl AsRef<Path>],
     ) -> Result<Loaded, LoadError> {
         let files: Vec<_> = files.iter().map(AsRef::as_ref).collect();
-        let mut loaded = Loaded::default();
+        self.load_paths(sources, &files).map_err(LoadError)
+    }
+
+    fn load_paths(&self, sources: &mut Sources, files: &[&Path]) -> Result<Loaded, Cause> {
+        let (units, warnings, ocamlc_time, read_time) = Default::default();
+        let mut loaded = Loaded { units, warnings, ocamlc_time, read_time };
         let mut needed = FxHashSet::default();
         let mut own = Vec::new();
-        for (name, text) in self.dumps(&files, &mut loaded)? {
-            let OcamlUnit { unit, imports } = loaded.read(sources, name, text)?;
+        for (name, text) in self.dumps(files, &mut loaded)? {
+            let Translation { unit, imports } = loaded.read(sources, name, text)?;
             needed.extend(imports);
             own.push(unit);
         }
@@ -123,17 +125,13 @@ impl Loader {
         let mut library =
             if stands_alone { Vec::new() } else { self.library(sources, needed, &mut loaded)? };
         let exit = library.pop();
-        loaded.units = [predef::unit()].into_iter().chain(library).chain(own).chain(exit).collect();
+        loaded.units = [predefined()].into_iter().chain(library).chain(own).chain(exit).collect();
         Ok(loaded)
     }
 
     /// The name and the text of each file's dump.
-    fn dumps(
-        &self,
-        files: &[&Path],
-        loaded: &mut Loaded,
-    ) -> Result<Vec<(String, String)>, LoadError> {
-        let kind = |&file: &&Path| FileKind::of(file).ok_or(LoadError::UnknownEnding(file.into()));
+    fn dumps(&self, files: &[&Path], loaded: &mut Loaded) -> Result<Vec<(String, String)>, Cause> {
+        let kind = |&file: &&Path| FileKind::of(file).ok_or(Cause::UnknownEnding(file.into()));
         let kinds = files.iter().map(kind).collect::<Result<Vec<_>, _>>()?;
         let saved = |file: &Path| Ok((file.display().to_string(), read_text(file)?));
         if kinds.iter().all(|&kind| kind == FileKind::Dump) {
@@ -166,10 +164,10 @@ impl Loader {
         sources: &mut Sources,
         mut needed: FxHashSet<Name>,
         loaded: &mut Loaded,
-    ) -> Result<Vec<Unit>, LoadError> {
+    ) -> Result<Vec<Unit>, Cause> {
         let start = Instant::now();
         let usual = || dirs::cache_dir().map(|folder| folder.join("midspan"));
-        let cache = self.cache.clone().or_else(usual).ok_or(LoadError::NoCache)?;
+        let cache = self.cache.clone().or_else(usual).ok_or(Cause::NoCache)?;
         let library = Library::open(&Ocamlc::find(self.ocamlc.as_deref())?, &cache)?;
         *loaded.ocamlc_time.get_or_insert_default() += start.elapsed();
 
@@ -190,22 +188,41 @@ impl Loader {
 }
 
 impl Loaded {
+    /// The units, in link order.
+    pub fn units(&self) -> &[Unit] {
+        &self.units
+    }
+
+    /// Gives up the [`units`](Self::units).
+    pub fn into_units(self) -> Vec<Unit> {
+        self.units
+    }
+
+    /// What `ocamlc` printed about the files, as it printed it.
+    pub fn warnings(&self) -> &str {
+        &self.warnings
+    }
+
+    /// The time spent on getting dumps from `ocamlc`, if it was needed.
+    pub fn ocamlc_time(&self) -> Option<Duration> {
+        self.ocamlc_time
+    }
+
+    /// The time spent on reading dumps.
+    pub fn read_time(&self) -> Duration {
+        self.read_time
+    }
+
     fn read(
         &mut self,
         sources: &mut Sources,
         name: String,
         dump: String,
-    ) -> Result<OcamlUnit, LoadError> {
+    ) -> Result<Translation, Cause> {
         let start = Instant::now();
         let file = sources.add(name, dump);
-        let unit = read_dump(sources, file)?;
+        let unit = translate(sources, file)?;
         self.read_time += start.elapsed();
         Ok(unit)
     }
-}
-
-/// OCaml allows Latin-1 in names. Their stamps keep them apart, and strings are escaped in a dump.
-pub(crate) fn read_text(file: &Path) -> Result<String, LoadError> {
-    let bytes = fs::read(file).map_err(LoadError::io("read", file))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -5,48 +5,34 @@ use midspan::lambda::{
     NumType, Prim, Tag, Unit,
 };
 
-/// The tag of a lazy value that has not been forced.
-pub(crate) const LAZY_TAG: Tag = Tag(246);
-/// The tag of objects and of the constructors of exceptions.
-pub(crate) const OBJECT_TAG: Tag = Tag(248);
-/// The tag of a lazy value that has been forced.
-pub(crate) const FORWARD_TAG: Tag = Tag(250);
+use crate::tags::OBJECT;
+
+/// The name of the unit that [`predefined`] gives.
+///
+/// The host functions look up its export, so add it with [`midspan::Compiler::add`], and not as an
+/// internal unit.
+pub const PREDEFINED: &str = "caml_predef";
 
 /// A predefined exception. Its constructor is a block of tag 248 with its name and its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Predefined {
-    /// `Out_of_memory`.
+pub(crate) enum Predefined {
     OutOfMemory,
-    /// `Sys_error of string`.
     SysError,
-    /// `Failure of string`.
     Failure,
-    /// `Invalid_argument of string`.
     InvalidArgument,
-    /// `End_of_file`.
     EndOfFile,
-    /// `Division_by_zero`.
     DivisionByZero,
-    /// `Not_found`.
     NotFound,
-    /// `Match_failure of (string * int * int)`.
     MatchFailure,
-    /// `Stack_overflow`.
     StackOverflow,
-    /// `Sys_blocked_io`.
     SysBlockedIo,
-    /// `Assert_failure of (string * int * int)`.
     AssertFailure,
-    /// `Undefined_recursive_module of (string * int * int)`.
     UndefinedRecursiveModule,
 }
 
 impl Predefined {
-    /// The unit that exports a block of them. It is linked first.
-    pub const UNIT: &str = "caml_predef";
-
     /// All of them, in the order of the unit's fields.
-    pub const ALL: [Self; 12] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::OutOfMemory,
         Self::SysError,
         Self::Failure,
@@ -61,13 +47,13 @@ impl Predefined {
         Self::UndefinedRecursiveModule,
     ];
 
-    /// Its field in the block that [`Self::UNIT`] exports.
-    pub const fn index(self) -> usize {
+    /// Its field in the block that [`PREDEFINED`] exports.
+    pub(crate) const fn index(self) -> usize {
         self as usize
     }
 
     /// Its name in OCaml.
-    pub const fn name(self) -> &'static str {
+    pub(crate) const fn name(self) -> &'static str {
         match self {
             Self::OutOfMemory => "Out_of_memory",
             Self::SysError => "Sys_error",
@@ -102,8 +88,9 @@ impl Helper {
     }
 }
 
-/// The unit called [`Predefined::UNIT`].
-pub fn unit() -> Unit {
+/// The unit that stands for OCaml's runtime system, and is linked before any other. A
+/// [`Loader`](crate::Loader) of whole programs includes it. What it exports is not specified.
+pub fn predefined() -> Unit {
     let b = &Builder::new();
     let constructors = Predefined::ALL.map(|exception| b.var(exception.name(), Layout::VALUE));
     let invalid_argument = b.get(constructors[Predefined::InvalidArgument.index()]);
@@ -116,10 +103,10 @@ pub fn unit() -> Unit {
     let mut body = b.prim(tuple, constructors.map(|var| b.get(var)).into_iter().chain(helpers));
     for (exception, var) in Predefined::ALL.into_iter().zip(constructors).rev() {
         let fields = [b.bytes(exception.name()), b.int(-1 - exception.index() as i64)];
-        let constructor = b.prim(Prim::MakeBlock(OBJECT_TAG, Mutability::Mutable), fields);
+        let constructor = b.prim(Prim::MakeBlock(OBJECT, Mutability::Mutable), fields);
         body = b.let_in(var, constructor, body);
     }
-    b.finish(Predefined::UNIT, body).expect("the predefined unit is well formed")
+    b.finish(PREDEFINED, body).expect("the predefined unit is well formed")
 }
 
 /// A table starts with its number of public methods. Method `n`, counted from 1 in the order of

@@ -7,7 +7,7 @@ fn read(dump: &str) -> Result<String, String> {
     let mut sources = Sources::new();
     let file = sources.add("test.dlambda", dump);
     match read_dump(&sources, file) {
-        Ok(read) => Ok(read.unit.to_string()),
+        Ok(unit) => Ok(unit.to_string()),
         Err(diagnostic) => Err(diagnostic.render(&sources)),
     }
 }

@@ -69,7 +69,7 @@ impl Format {
         let Source { sources, file, .. } = &source;
         let printed = match self {
             Self::Lambda | Self::Flambda => source.printed(),
-            Self::Dump => midspan_ocaml::read_dump(sources, *file).map(|it| it.unit.to_string()),
+            Self::Dump => midspan_ocaml::read_dump(sources, *file).map(|unit| unit.to_string()),
             Self::Malfunction => midspan_malfunction::read(sources, *file, "main", &Globals::new())
                 .map(|unit| unit.to_string()),
         };

@@ -10,7 +10,7 @@ use super::cursor::Cursor;
 use super::parser::kind;
 use super::{Action, Primitive, ReadError, Record, Repr};
 use crate::externals;
-use crate::predef::{FORWARD_TAG, LAZY_TAG, OBJECT_TAG};
+use crate::tags::{FORWARD, LAZY, OBJECT};
 
 /// The primitive that starts with `head`. Some go on with numbers, which are taken from `cursor`.
 pub(super) fn primitive<'a>(
@@ -28,7 +28,7 @@ pub(super) fn primitive<'a>(
             let tag = Tag(cursor.integer()?);
             skip_shape(cursor);
             // These are overwritten, or compared by address.
-            let special = [LAZY_TAG, OBJECT_TAG, FORWARD_TAG].contains(&tag);
+            let special = [LAZY, OBJECT, FORWARD].contains(&tag);
             let mutable = special || head == "makemutable";
             Prim::MakeBlock(tag, if mutable { Mutable } else { Immutable }).into()
         }

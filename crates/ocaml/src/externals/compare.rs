@@ -5,9 +5,10 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use midspan::host::{Effects, Handle, Value, View};
 use smallvec::SmallVec;
 
-use super::obj::{self, ABSTRACT, FORWARD, OBJECT};
+use super::obj;
 use super::table::{Error, Result, Table};
 use crate::predef::Predefined;
+use crate::tags::{ABSTRACT, FORWARD, OBJECT};
 
 /// How many blocks may be half compared at once. Cyclic values end here, as they do in OCaml.
 const MAX_DEPTH: usize = 1 << 20;

@@ -7,7 +7,7 @@ use midspan::host::{Context, Effects, Exception, Handle, Unwind, Value, View};
 use midspan::lambda::Tag;
 
 use super::State;
-use super::table::{Error, Table, exception};
+use super::table::{Error, Table, constructor, exception};
 use crate::predef::Predefined;
 
 pub(super) fn define(table: &mut Table) {
@@ -89,8 +89,7 @@ fn describe(cx: &Context<'_>, exception: Handle<'_>) -> Result<Vec<u8>, Unwind> 
     for located in
         [Predefined::MatchFailure, Predefined::AssertFailure, Predefined::UndefinedRecursiveModule]
     {
-        let constructor = cx.field(cx.export(Predefined::UNIT)?, located.index())?;
-        if cx.get(constructor).same(cx.get(first)) {
+        if cx.get(constructor(cx, located)?).same(cx.get(first)) {
             arguments = cx.block(cx.field(exception, 1)?)?.fields;
         }
     }

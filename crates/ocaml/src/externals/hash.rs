@@ -4,8 +4,9 @@ use midspan::host::{Effects, Handle, Value, View};
 use smallvec::SmallVec;
 
 use super::murmur::Murmur;
-use super::obj::{self, ABSTRACT, CLOSURE, FORWARD, OBJECT};
+use super::obj;
 use super::table::Table;
+use crate::tags::{ABSTRACT, CLOSURE, FORWARD, OBJECT};
 
 /// No hash looks at more values than this.
 const MAX_VALUES: usize = 256;

@@ -11,9 +11,9 @@ use midspan::lambda::Tag;
 
 use super::State;
 use super::channel::Channel;
-use super::obj::CUSTOM;
 use super::table::{Result, Table, range};
 use crate::predef::Predefined;
+use crate::tags::CUSTOM;
 
 pub(super) fn define(table: &mut Table) {
     opening(table, "caml_ml_open_descriptor_in", Channel::reading);

@@ -37,14 +37,7 @@ use table::{Catalogue, Table};
 /// What OCaml's runtime system keeps for one run of a program: its arguments, its open files and
 /// so on. It serves one Midspan runtime.
 ///
-/// ```
-/// use midspan::host::Effects;
-/// use midspan_ocaml::Process;
-///
-/// let process = Process::new(["hello.ml", "--loud"]);
-/// assert_eq!(process.hosts().effects("caml_sin_float"), Some(Effects::Pure));
-/// ```
-#[derive(Default)]
+/// The program reads and writes the standard streams and the files of the process that it runs in.
 pub struct Process(Rc<RefCell<State>>);
 
 #[derive(Default)]
@@ -67,11 +60,6 @@ impl Process {
         Self(Rc::new(RefCell::new(State { arguments, ..State::default() })))
     }
 
-    /// The externals, and the hook that turns a stack overflow into `Stack_overflow`.
-    pub fn hosts(&self) -> Hosts {
-        self.table().hosts
-    }
-
     /// Does what OCaml does before it exits with status 2: runs the `at_exit` functions, and prints
     /// `Fatal error: exception ...` on standard error.
     ///
@@ -89,23 +77,29 @@ impl Process {
     pub fn flush(&self) {
         self.0.borrow_mut().files.flush_all();
     }
+}
 
-    fn table(&self) -> Table {
-        let mut table = Table::new(Rc::clone(&self.0));
-        let subjects = [
-            arrays::define,
-            compare::define,
-            exceptions::define,
-            gc::define,
-            hash::define,
-            io::define,
-            numbers::define,
-            obj::define,
-            sys::define,
-        ];
-        subjects.into_iter().for_each(|define| define(&mut table));
-        table
-    }
+/// Adds OCaml's externals to `hosts`, under their `caml_` names, and the hook that turns a stack
+/// overflow into `Stack_overflow`.
+pub fn register(hosts: &mut Hosts, process: &Process) {
+    *hosts = define_all(std::mem::take(hosts), Rc::clone(&process.0)).hosts;
+}
+
+fn define_all(hosts: Hosts, state: Rc<RefCell<State>>) -> Table {
+    let mut table = Table::new(hosts, state);
+    let subjects = [
+        arrays::define,
+        compare::define,
+        exceptions::define,
+        gc::define,
+        hash::define,
+        io::define,
+        numbers::define,
+        obj::define,
+        sys::define,
+    ];
+    subjects.into_iter().for_each(|define| define(&mut table));
+    table
 }
 
 impl fmt::Debug for Process {
@@ -114,7 +108,8 @@ impl fmt::Debug for Process {
     }
 }
 
-static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Process::default().table().catalogue);
+static CATALOGUE: LazyLock<Catalogue> =
+    LazyLock::new(|| define_all(Hosts::new(), Rc::default()).catalogue);
 
 /// Whether there is a host function for the external `name`.
 pub(crate) fn is_supported(name: &str) -> bool {
@@ -132,7 +127,10 @@ mod tests {
 
     #[test]
     fn the_catalogue_describes_the_hosts() {
-        let hosts = Process::default().hosts();
+        let mut hosts = Hosts::new();
+        hosts.leaf("own", midspan::host::Effects::Pure, || 0);
+        register(&mut hosts, &Process::new(["main"]));
+        assert!(hosts.effects("own").is_some());
         assert!(CATALOGUE.keys().all(|name| hosts.effects(name).is_some()));
         assert!(is_supported("caml_compare") && !is_supported("caml_weak_create"));
         assert_eq!(unboxed("caml_ldexp_float"), Some((&[Kind::F64, Kind::Value][..], Kind::F64)));

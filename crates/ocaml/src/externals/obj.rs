@@ -7,18 +7,7 @@ use rustc_hash::FxHashSet;
 use super::State;
 use super::arrays::MAX_FIELDS;
 use super::table::{Error, Result, Table};
-
-pub(super) const CLOSURE: Tag = Tag(247);
-/// An object or an exception's constructor, whose second field is its id.
-pub(super) const OBJECT: Tag = crate::predef::OBJECT_TAG;
-/// A forced lazy value, whose one field is the result.
-pub(super) const FORWARD: Tag = crate::predef::FORWARD_TAG;
-pub(super) const ABSTRACT: Tag = Tag(251);
-const STRING: Tag = Tag(252);
-const DOUBLE: Tag = Tag(253);
-const DOUBLE_ARRAY: Tag = Tag(254);
-pub(super) const CUSTOM: Tag = Tag(255);
-const INT: Tag = Tag(1000);
+use crate::tags::{CLOSURE, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT, STRING};
 
 pub(super) fn define(table: &mut Table) {
     table.heap("caml_obj_tag", Effects::Reads, |cx, [value]| {
@@ -93,7 +82,7 @@ pub(super) fn forwarded(mut value: Value<'_>) -> Value<'_> {
     value
 }
 
-/// The id of an [`OBJECT`] block.
+/// The id of an [`OBJECT`](crate::tags::OBJECT) block.
 pub(super) fn id(object: Block<'_>) -> i64 {
     object.fields.get(1).and_then(|id| id.as_int()).unwrap_or_default()
 }

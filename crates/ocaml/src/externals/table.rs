@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use rustix::io::Errno;
 
 use super::State;
-use crate::predef::Predefined;
+use crate::predef::{PREDEFINED, Predefined};
 
 /// The name of every external, with the kinds of those that take or give unboxed floats.
 pub(super) type Catalogue = FxHashMap<&'static str, Option<(&'static [Kind], Kind)>>;
@@ -24,8 +24,8 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(state: Rc<RefCell<State>>) -> Self {
-        Self { hosts: Hosts::new(), catalogue: Catalogue::default(), state }
+    pub(super) fn new(hosts: Hosts, state: Rc<RefCell<State>>) -> Self {
+        Self { hosts, catalogue: Catalogue::default(), state }
     }
 
     fn list(&mut self, name: &'static str, kinds: Option<(&'static [Kind], Kind)>) {
@@ -116,13 +116,18 @@ impl Error {
     }
 }
 
+/// The constructor of a predefined exception.
+pub(super) fn constructor<'c>(cx: &Context<'c>, which: Predefined) -> Result<Handle<'c>, Unwind> {
+    cx.field(cx.export(PREDEFINED)?, which.index())
+}
+
 /// The value of a predefined exception.
 pub(super) fn exception<'c>(
     cx: &mut Context<'c>,
     which: Predefined,
     message: Option<&[u8]>,
 ) -> Result<Handle<'c>, Unwind> {
-    let constructor = cx.field(cx.export(Predefined::UNIT)?, which.index())?;
+    let constructor = constructor(cx, which)?;
     let Some(message) = message else { return Ok(constructor) };
     let message = cx.new_bytes(message)?;
     cx.new_block(Tag(0), &[constructor, message])

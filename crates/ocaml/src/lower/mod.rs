@@ -11,24 +11,30 @@ mod unboxing;
 use indexmap::IndexSet;
 use midspan::lambda::{
     Boxed, Builder, CallOptions, Case, Elements, Expr, FunctionOptions, Handler, Hint, Inline,
-    Label, Layout, Literal, Mutability, Prim, Var,
+    Label, Layout, Literal, Mutability, Prim, Unit, Var,
 };
 use midspan::{Diagnostic, Name, descend};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::operands::Prelude;
 use self::unboxing::Unboxing;
-use crate::OcamlUnit;
 use crate::dump::{
     Binder, Catch, Constant, Dump, ExitNumber, For, Form, Function, Ident, Lookup, Problem,
     ReadError, Repr, Switch, TermId,
 };
-use crate::predef::{Helper, Predefined};
+use crate::predef::{Helper, PREDEFINED};
 use crate::toolchain::version::OVERWRITTEN_BLOCKS;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
-pub(crate) fn lower(dump: &Dump<'_>) -> std::result::Result<OcamlUnit, Diagnostic> {
+/// A translated dump.
+pub(crate) struct Translation {
+    pub(crate) unit: Unit,
+    /// The units that it imports, each once.
+    pub(crate) imports: Vec<Name>,
+}
+
+pub(crate) fn lower(dump: &Dump<'_>) -> std::result::Result<Translation, Diagnostic> {
     let mut lowering = Lowering {
         dump,
         builder: Builder::new(),
@@ -41,7 +47,7 @@ pub(crate) fn lower(dump: &Dump<'_>) -> std::result::Result<OcamlUnit, Diagnosti
     };
     let body = lowering.value(dump.body)?;
     let unit = lowering.builder.finish(dump.unit, body)?;
-    Ok(OcamlUnit { unit, imports: lowering.imports.into_iter().collect() })
+    Ok(Translation { unit, imports: lowering.imports.into_iter().collect() })
 }
 
 struct Lowering<'d, 'a> {
@@ -292,7 +298,7 @@ impl Lowering<'_, '_> {
 
     /// A field of the unit that stands for OCaml's runtime.
     fn predefined(&mut self, b: &Builder, index: usize) -> Expr {
-        b.prim(Prim::Field(index as u32, Mutability::Immutable), [self.import(b, Predefined::UNIT)])
+        b.prim(Prim::Field(index as u32, Mutability::Immutable), [self.import(b, PREDEFINED)])
     }
 }
 

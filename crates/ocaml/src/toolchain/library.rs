@@ -14,10 +14,10 @@ use std::thread;
 use rustc_hash::FxBuildHasher;
 
 use super::ocamlc::Ocamlc;
+use super::read_text;
 use super::scratch::Scratch;
 use super::version::{DUMP_FLAGS, LIBRARY, VERSION, library_flags, prepare_source, source_name};
-use crate::LoadError;
-use crate::load::read_text;
+use crate::error::Cause;
 
 /// A folder with the dump of each of [`LIBRARY`].
 pub(crate) struct Library {
@@ -26,7 +26,7 @@ pub(crate) struct Library {
 
 impl Library {
     /// The library of `ocamlc`, which is dumped into `cache` unless it is there.
-    pub(crate) fn open(ocamlc: &Ocamlc, cache: &Path) -> Result<Self, LoadError> {
+    pub(crate) fn open(ocamlc: &Ocamlc, cache: &Path) -> Result<Self, Cause> {
         let key =
             FxBuildHasher.hash_one((ocamlc.identity()?, DUMP_FLAGS, env!("CARGO_PKG_VERSION")));
         let name = format!("ocaml-{VERSION}-{key:016x}");
@@ -35,7 +35,7 @@ impl Library {
             return Ok(library);
         }
         ocamlc.check_version()?;
-        let unusable = |source| LoadError::Cache { folder: cache.to_owned(), source };
+        let unusable = |source| Cause::Cache { folder: cache.to_owned(), source };
         fs::create_dir_all(cache).map_err(unusable)?;
         let lock = File::create(cache.join(format!("{name}.lock"))).map_err(unusable)?;
         lock.lock().map_err(unusable)?;
@@ -62,14 +62,13 @@ impl Library {
     }
 
     /// Each unit is compiled against installed interfaces, so any order will do.
-    fn fill(&self, ocamlc: &Ocamlc) -> Result<(), LoadError> {
+    fn fill(&self, ocamlc: &Ocamlc) -> Result<(), Cause> {
         let sources = ocamlc.library_folder()?;
         let next = AtomicUsize::new(0);
         let work = || {
             while let Some(unit) = LIBRARY.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let dump = dump_installed(ocamlc, &sources, unit)?;
-                fs::write(self.dump(unit), dump)
-                    .map_err(LoadError::io("write", &self.dump(unit)))?;
+                fs::write(self.dump(unit), dump).map_err(Cause::io("write", &self.dump(unit)))?;
             }
             Ok(())
         };
@@ -85,7 +84,7 @@ impl Library {
 }
 
 /// The dump of a unit of the library, with its fields in the order of its installed interface.
-fn dump_installed(ocamlc: &Ocamlc, sources: &Path, unit: &str) -> Result<String, LoadError> {
+fn dump_installed(ocamlc: &Ocamlc, sources: &Path, unit: &str) -> Result<String, Cause> {
     let file = PathBuf::from(source_name(unit));
     let source = prepare_source(unit, read_text(&sources.join(&file))?);
     let flags = ["-w", "-a"].iter().chain(library_flags(unit)).map(OsStr::new);

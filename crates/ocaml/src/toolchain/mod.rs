@@ -4,6 +4,16 @@ pub(crate) mod library;
 pub(crate) mod ocamlc;
 pub(crate) mod scratch;
 #[cfg(test)]
-#[cfg(unix)]
 mod tests;
 pub(crate) mod version;
+
+use std::fs;
+use std::path::Path;
+
+use crate::error::Cause;
+
+/// OCaml allows Latin-1 in names. Their stamps keep them apart, and strings are escaped in a dump.
+pub(crate) fn read_text(file: &Path) -> Result<String, Cause> {
+    let bytes = fs::read(file).map_err(Cause::io("read", file))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use super::version::VERSION;
-use crate::LoadError;
+use crate::error::Cause;
 
 /// The installed bytecode compiler.
 pub(crate) struct Ocamlc {
@@ -14,15 +14,15 @@ pub(crate) struct Ocamlc {
 
 impl Ocamlc {
     /// The `chosen` program, or the first `ocamlc` on the `PATH`. It is not run yet.
-    pub(crate) fn find(chosen: Option<&Path>) -> Result<Self, LoadError> {
+    pub(crate) fn find(chosen: Option<&Path>) -> Result<Self, Cause> {
         let name = chosen.unwrap_or("ocamlc".as_ref());
-        let found = which::which(name).map_err(|_| LoadError::NoOcamlc(name.into()))?;
+        let found = which::which(name).map_err(|_| Cause::NoOcamlc(name.into()))?;
         // It is run from other folders.
-        Ok(Self { program: std::path::absolute(&found).map_err(LoadError::io("find", &found))? })
+        Ok(Self { program: std::path::absolute(&found).map_err(Cause::io("find", &found))? })
     }
 
     /// The folder of the standard library.
-    pub(crate) fn library_folder(&self) -> Result<PathBuf, LoadError> {
+    pub(crate) fn library_folder(&self) -> Result<PathBuf, Cause> {
         self.ask("-where").map(PathBuf::from)
     }
 
@@ -32,29 +32,29 @@ impl Ocamlc {
         command
     }
 
-    pub(crate) fn output(&self, command: &mut Command) -> Result<Output, LoadError> {
-        command.output().map_err(LoadError::io("run", &self.program))
+    pub(crate) fn output(&self, command: &mut Command) -> Result<Output, Cause> {
+        command.output().map_err(Cause::io("run", &self.program))
     }
 
     /// Refuses any release but the one that is understood.
-    pub(crate) fn check_version(&self) -> Result<(), LoadError> {
+    pub(crate) fn check_version(&self) -> Result<(), Cause> {
         let found = self.ask("-version")?;
         if found.strip_prefix(VERSION).is_some_and(|patch| patch.starts_with('.')) {
             return Ok(());
         }
-        Err(LoadError::WrongVersion { program: self.program.clone(), found })
+        Err(Cause::WrongVersion { program: self.program.clone(), found })
     }
 
     /// What changes when this installation does, found without running it.
-    pub(crate) fn identity(&self) -> Result<impl std::hash::Hash, LoadError> {
-        let failed = || LoadError::io("read", &self.program);
+    pub(crate) fn identity(&self) -> Result<impl std::hash::Hash, Cause> {
+        let failed = || Cause::io("read", &self.program);
         let program = fs::canonicalize(&self.program).map_err(failed())?;
         let metadata = fs::metadata(&program).map_err(failed())?;
         let library = ["OCAMLLIB", "CAMLLIB", "OCAMLPARAM"].map(std::env::var_os);
         Ok((program, metadata.len(), metadata.modified().ok(), library))
     }
 
-    fn ask(&self, flag: &str) -> Result<String, LoadError> {
+    fn ask(&self, flag: &str) -> Result<String, Cause> {
         let output = self.output(self.command().arg(flag))?;
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use super::ocamlc::Ocamlc;
 use super::version::{DUMP_FLAGS, DUMP_SUFFIX, OBJECT_MAGIC};
-use crate::LoadError;
+use crate::error::Cause;
 
 pub(crate) struct Scratch<'a> {
     ocamlc: &'a Ocamlc,
@@ -31,7 +31,7 @@ impl<'a> Scratch<'a> {
         ocamlc: &'a Ocamlc,
         flags: &[OsString],
         files: &[&Path],
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, Cause> {
         let ups = |file: &&Path| file.components().filter(|&c| c == Component::ParentDir).count();
         let here = ["-I", "."].map(OsStr::new);
         let flags = here.into_iter().chain(flags.iter().map(OsString::as_os_str));
@@ -43,11 +43,11 @@ impl<'a> Scratch<'a> {
         ocamlc: &'a Ocamlc,
         flags: impl Iterator<Item = &'f OsStr>,
         depth: usize,
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, Cause> {
         let root = tempfile::Builder::new().prefix("midspan-").tempdir();
-        let root = root.map_err(LoadError::io("write in", &std::env::temp_dir()))?;
+        let root = root.map_err(Cause::io("write in", &std::env::temp_dir()))?;
         let working = (0..=depth).fold(root.path().to_owned(), |path, _| path.join("_"));
-        fs::create_dir_all(&working).map_err(LoadError::io("create", &working))?;
+        fs::create_dir_all(&working).map_err(Cause::io("create", &working))?;
         let mut anchored: Vec<OsString> = vec!["-I".into(), root.path().into()];
         for flag in flags {
             let is_folder = anchored.last().is_some_and(|last| last == "-I")
@@ -60,7 +60,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Compiles a `.mli` file, unless that has been done.
-    pub(crate) fn interface(&mut self, file: &Path) -> Result<(), LoadError> {
+    pub(crate) fn interface(&mut self, file: &Path) -> Result<(), Cause> {
         if self.interfaces.iter().any(|done| done == file) {
             return Ok(());
         }
@@ -71,7 +71,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// The dump of a `.ml` file. An interface beside it is compiled first.
-    pub(crate) fn implementation(&mut self, file: &Path) -> Result<String, LoadError> {
+    pub(crate) fn implementation(&mut self, file: &Path) -> Result<String, Cause> {
         self.fetch(file)?;
         let interface = file.with_extension("mli");
         if interface.exists() {
@@ -81,7 +81,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// The dump of `file`, whose unit is named after `object`.
-    pub(super) fn dump_as(&mut self, file: &Path, object: &Path) -> Result<String, LoadError> {
+    pub(super) fn dump_as(&mut self, file: &Path, object: &Path) -> Result<String, Cause> {
         let object = self.root.path().join(object);
         self.compile(&[&DUMP_FLAGS[..], &["-impl"]].concat(), file, &object)?;
         // What it wrote tells the release, which saves running it again to ask.
@@ -90,23 +90,23 @@ impl<'a> Scratch<'a> {
         }
         let mut dump = object.into_os_string();
         dump.push(DUMP_SUFFIX);
-        crate::load::read_text(dump.as_ref())
+        super::read_text(dump.as_ref())
     }
 
     /// Writes a source where `ocamlc` will find it under the relative path `file`.
-    pub(super) fn put(&self, file: &Path, source: &[u8]) -> Result<(), LoadError> {
+    pub(super) fn put(&self, file: &Path, source: &[u8]) -> Result<(), Cause> {
         let copy = self.working.join(file);
         let folder = copy.parent().unwrap_or(&self.working);
-        fs::create_dir_all(folder).map_err(LoadError::io("create", folder))?;
-        fs::write(&copy, source).map_err(LoadError::io("write", &copy))
+        fs::create_dir_all(folder).map_err(Cause::io("create", folder))?;
+        fs::write(&copy, source).map_err(Cause::io("write", &copy))
     }
 
-    fn fetch(&self, file: &Path) -> Result<(), LoadError> {
-        let source = fs::read(file).map_err(LoadError::io("read", file))?;
+    fn fetch(&self, file: &Path) -> Result<(), Cause> {
+        let source = fs::read(file).map_err(Cause::io("read", file))?;
         if file.is_relative() { self.put(file, &source) } else { Ok(()) }
     }
 
-    fn compile(&mut self, mode: &[&str], file: &Path, output: &Path) -> Result<(), LoadError> {
+    fn compile(&mut self, mode: &[&str], file: &Path, output: &Path) -> Result<(), Cause> {
         let mut command = self.ocamlc.command();
         command.current_dir(&self.working).args(&self.flags);
         command.arg("-c").arg("-o").arg(output).args(mode).arg(file);
@@ -118,7 +118,7 @@ impl<'a> Scratch<'a> {
         }
         self.ocamlc.check_version()?;
         let messages = std::mem::take(&mut self.messages);
-        Err(LoadError::Refused { file: file.to_owned(), status: result.status, messages })
+        Err(Cause::Refused { file: file.to_owned(), status: result.status, messages })
     }
 }
 

@@ -7,6 +7,7 @@ use midspan::Sources;
 use tempfile::TempDir;
 
 use super::version::{LIBRARY, prepare_source, source_name};
+use crate::error::Cause;
 use crate::{LoadError, Loaded, Loader};
 
 struct Installation(TempDir);
@@ -18,7 +19,7 @@ fn dump(unit: &str, imports: &[&str]) -> String {
 }
 
 fn names(loaded: &Loaded) -> Vec<&str> {
-    loaded.units.iter().map(|unit| &**unit.name()).collect()
+    loaded.units().iter().map(|unit| &**unit.name()).collect()
 }
 
 impl Installation {
@@ -88,7 +89,7 @@ fn of_runs_that_race_one_dumps_the_library() {
     let main = ocaml.write("main.dlambda", &dump("Main", &["Stdlib"]));
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            scope.spawn(|| assert_eq!(ocaml.load(&[&main]).unwrap().units.len(), 4));
+            scope.spawn(|| assert_eq!(ocaml.load(&[&main]).unwrap().units().len(), 4));
         }
     });
     assert_eq!(ocaml.runs().iter().filter(|run| run.contains("-impl")).count(), LIBRARY.len());
@@ -99,7 +100,7 @@ fn an_unfinished_or_damaged_cache_is_made_again() {
     let ocaml = Installation::new("4.13.1");
     let main = ocaml.write("main.dlambda", &dump("Main", &["Stdlib"]));
     ocaml.write("lib/format.ml", "wrong\n");
-    assert!(matches!(ocaml.load(&[&main]), Err(LoadError::Refused { .. })));
+    assert!(matches!(ocaml.load(&[&main]), Err(LoadError(Cause::Refused { .. }))));
     ocaml.write("lib/format.ml", &dump("Stdlib__Format", &[]));
     ocaml.load(&[&main]).unwrap();
 
@@ -129,7 +130,7 @@ fn messages_name_a_file_as_it_was_given() {
     let to_root: PathBuf = std::env::current_dir().unwrap().iter().skip(1).map(|_| "..").collect();
     let relative = to_root.join(file.strip_prefix("/").unwrap());
     let loaded = ocaml.loader().without_library().load(&mut Sources::new(), &[&relative]).unwrap();
-    assert_eq!(loaded.warnings, format!("File \"{}\": Warning\n", relative.display()));
+    assert_eq!(loaded.warnings(), format!("File \"{}\": Warning\n", relative.display()));
 
     fs::write(&file, "wrong\n").unwrap();
     assert_eq!(ocaml.refusal(&relative), format!("File \"{}\": Error", relative.display()));
@@ -152,7 +153,7 @@ fn dumps_that_need_no_library_need_no_ocamlc() {
     let ocaml = Installation::new("4.13.1");
     fs::remove_file(ocaml.path("ocamlc")).unwrap();
     let loaded = ocaml.load(&[&ocaml.write("a.dlambda", &dump("A", &[]))]).unwrap();
-    assert_eq!((names(&loaded), loaded.ocamlc_time), (vec!["caml_predef", "A"], None));
+    assert_eq!((names(&loaded), loaded.ocamlc_time()), (vec!["caml_predef", "A"], None));
 }
 
 #[test]
