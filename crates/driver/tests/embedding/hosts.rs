@@ -82,6 +82,21 @@ fn stack_overflow_can_be_the_front_ends_exception() {
 }
 
 #[test]
+fn the_overflow_hook_is_still_called_after_it_has_panicked() {
+    for &engine in Engine::ALL {
+        let (mut hosts, is_first) = (Hosts::new(), Cell::new(true));
+        hosts.on_stack_overflow(move |cx| {
+            assert!(!is_first.replace(false));
+            cx.new_bytes("too deep")
+        });
+        let body = "(letrec ((deep (fn (n) (block.0 (apply deep n))))) (apply deep 0))";
+        let (mut runtime, program) = start(engine, hosts, body);
+        catch_unwind(AssertUnwindSafe(|| outcome(&mut runtime, &program))).unwrap_err();
+        assert_eq!(outcome(&mut runtime, &program), r#"raise "too deep""#, "{engine:?}");
+    }
+}
+
+#[test]
 fn force_deep_follows_a_cycle_once() {
     for &engine in Engine::ALL {
         let body = "(letrec ((ring (block.0 (lazy (block.1 (lazy 1) (lazy (block.2 (lazy 2))))) (lazy ring)))) ring)";

@@ -3,6 +3,7 @@
 //! Code tests the stack only before it calls, when its own frame is already there. So a margin
 //! below the limit holds the largest frame, and whatever a trampoline or a signal handler pushes.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 use midspan_runtime::{FaultKind, Heap, Limit, Unwind};
@@ -107,8 +108,9 @@ impl Machine {
             return Err(FaultKind::Limit(Limit::Stack(heap.limits.stack)).into());
         }
         // SAFETY: the roots are ready while the machine is idle or stopped.
-        let unwind = unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
+        let hook = || unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
+        let outcome = catch_unwind(AssertUnwindSafe(hook));
         self.overflowing = false;
-        Err(unwind)
+        Err(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }

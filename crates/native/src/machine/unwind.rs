@@ -134,8 +134,6 @@ impl Machine {
                 }
             }
         }
-        // A hook that panicked has left this set.
-        self.overflowing &= !matches!(ending, Ending::Panic(_));
         self.ending = Some(ending);
         self.set_stop(target::way_out(self.stop()));
         Reply { word: Word::UNIT, diverted: 1 }

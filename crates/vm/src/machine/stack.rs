@@ -1,6 +1,7 @@
 //! The stack: growing it, walking it, and finding the roots in it.
 
 use std::alloc::{self, Layout};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 use midspan_runtime::{FaultKind, Heap, Limit, Roots, Unwind, Word};
@@ -141,9 +142,10 @@ impl Machine {
             return FaultKind::Limit(Limit::Stack(heap.limits.stack)).into();
         }
         // SAFETY: the roots are ready at a call site.
-        let unwind = unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
+        let hook = || unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
+        let outcome = catch_unwind(AssertUnwindSafe(hook));
         self.overflowing = false;
-        unwind
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// The root registers at `pc`. What it takes to find them is added to `work`.
