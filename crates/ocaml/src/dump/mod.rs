@@ -92,6 +92,9 @@ pub(crate) struct Binder {
     pub(crate) span: Span,
 }
 
+/// The binders of a `let` or a `letrec`, each with its value.
+pub(crate) type Bindings = [(Binder, TermId)];
+
 pub(crate) enum Form<'a> {
     Var(Ident),
     Constant(Constant),
@@ -104,8 +107,8 @@ pub(crate) enum Form<'a> {
     Primitive(Primitive<'a>, Box<[TermId]>),
     Function(Box<Function>),
     /// Each binding is in scope in those after it.
-    Let(Box<[(Binder, TermId)]>, TermId),
-    LetRec(Box<[(Binder, TermId)]>, TermId),
+    Let(Box<Bindings>, TermId),
+    LetRec(Box<Bindings>, TermId),
     Assign(Ident, TermId),
     /// Terms evaluated for their effects, and then the result.
     Seq(Box<[TermId]>, TermId),

@@ -7,7 +7,6 @@ use midspan::lambda::{
 };
 
 use super::cursor::Cursor;
-use super::parser::kind;
 use super::{Action, Primitive, ReadError, Record, Repr};
 use crate::externals;
 use crate::tags::{FORWARD, LAZY, OBJECT};
@@ -201,6 +200,18 @@ fn bitwise(name: &str) -> Option<IntOp> {
         "lsl" => IntOp::Shl,
         "lsr" => IntOp::UShr,
         "asr" => IntOp::Shr,
+        _ => return None,
+    })
+}
+
+/// What a value of the kind `name` is.
+pub(super) fn kind(name: &str) -> Option<Hint> {
+    Some(match name {
+        "int" => Hint::Int,
+        "float" => Hint::Boxed(Boxed::F64),
+        "int32" => Hint::Boxed(Boxed::I32),
+        "int64" => Hint::Boxed(Boxed::I64),
+        "nativeint" => Hint::Boxed(Boxed::Size),
         _ => return None,
     })
 }

@@ -111,7 +111,7 @@ pub(super) struct Files {
 }
 
 impl Files {
-    /// A number that is above those of the standard streams.
+    /// A new number, which is above those of the standard streams (0 to 2).
     fn issue(&mut self) -> i64 {
         self.issued += 1;
         self.issued + 2

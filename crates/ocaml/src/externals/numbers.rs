@@ -54,7 +54,11 @@ const BINARY: &[(&str, Binary)] = &[
 
 pub(super) fn define(table: &mut Table) {
     mathematics(table);
+    integers_as_text(table);
+    floats_as_text(table);
+}
 
+fn integers_as_text(table: &mut Table) {
     integer_text(table, ["caml_format_int", "caml_int_of_string", "int_of_string"], 63, |_, n| {
         Ok(Handle::int(n))
     });
@@ -76,7 +80,9 @@ pub(super) fn define(table: &mut Table) {
         64,
         |cx, n| cx.new_size(n),
     );
+}
 
+fn floats_as_text(table: &mut Table) {
     table.leaf("caml_format_float", Effects::Reads, |format: &[u8], number: f64| {
         formatted(format, |conversion| conversion.float(number))
     });

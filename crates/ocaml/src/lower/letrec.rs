@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::operands::Prelude;
 use super::{Lowering, Result};
-use crate::dump::{Action, Binder, Dump, Form, Record, Repr, TermId};
+use crate::dump::{Action, Binder, Bindings, Dump, Form, Record, Repr, TermId};
 
 /// What a right-hand side gives.
 #[derive(Clone, Copy)]
@@ -31,33 +31,26 @@ enum StandIn {
     Relay(Var),
 }
 
+/// The bindings of a `letrec`, by how each gets its value.
+#[derive(Default)]
+struct Group<'d> {
+    /// The functions that are written as such, with their arities.
+    functions: Vec<(&'d Binder, TermId, usize)>,
+    unknown: Vec<(&'d Binder, TermId)>,
+    /// The values that have a stand-in.
+    pending: Vec<(StandIn, TermId)>,
+}
+
 impl Lowering<'_, '_> {
     pub(super) fn let_rec(
         &mut self,
         b: &Builder,
-        bindings: &[(Binder, TermId)],
+        bindings: &Bindings,
         body: TermId,
         want: Repr,
     ) -> Result<Expr> {
-        let mut functions = Vec::new();
-        let mut unknown = Vec::new();
-        let mut pending = Vec::new();
         let mut stand_ins = Prelude::default();
-        for (binder, value) in bindings {
-            match outline(self.dump, *value) {
-                Outline::Function(arity) => functions.push((binder, *value, arity)),
-                Outline::Unknown => unknown.push((binder, *value)),
-                Outline::Closure(arity) => {
-                    pending.push((relay(b, &mut stand_ins, self.bind(binder), arity), *value));
-                }
-                Outline::Record(record) => {
-                    let var = self.bind(binder);
-                    stand_ins.bind(var, blank(b, record));
-                    pending.push((StandIn::Record(var, record), *value));
-                }
-            }
-        }
-
+        let Group { functions, unknown, pending } = self.classify(b, bindings, &mut stand_ins);
         let mut early = Prelude::default();
         let mut relays = Vec::new();
         if !unknown.is_empty() {
@@ -86,6 +79,31 @@ impl Lowering<'_, '_> {
             rest = b.let_rec(vars.into_iter().zip(closures), rest);
         }
         Ok(stand_ins.before(b, early.before(b, rest)))
+    }
+
+    /// Sorts `bindings`, and binds those that need one to a stand-in.
+    fn classify<'d>(
+        &mut self,
+        b: &Builder,
+        bindings: &'d Bindings,
+        stand_ins: &mut Prelude,
+    ) -> Group<'d> {
+        let mut group = Group::default();
+        for (binder, value) in bindings {
+            match outline(self.dump, *value) {
+                Outline::Function(arity) => group.functions.push((binder, *value, arity)),
+                Outline::Unknown => group.unknown.push((binder, *value)),
+                Outline::Closure(arity) => {
+                    group.pending.push((relay(b, stand_ins, self.bind(binder), arity), *value));
+                }
+                Outline::Record(record) => {
+                    let var = self.bind(binder);
+                    stand_ins.bind(var, blank(b, record));
+                    group.pending.push((StandIn::Record(var, record), *value));
+                }
+            }
+        }
+        group
     }
 
     /// Binds the values of unknown size. Until its turn, each is 0, which only dead code can see.

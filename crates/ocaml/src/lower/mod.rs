@@ -19,8 +19,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use self::operands::Prelude;
 use self::unboxing::Unboxing;
 use crate::dump::{
-    Binder, Catch, Constant, Dump, ExitNumber, For, Form, Function, Ident, Lookup, Problem,
-    ReadError, Repr, Switch, TermId,
+    Binder, Bindings, Catch, Constant, Dump, ExitNumber, For, Form, Function, Ident, Lookup,
+    Problem, ReadError, Repr, Switch, TermId,
 };
 use crate::predef::{Helper, PREDEFINED};
 use crate::toolchain::version::OVERWRITTEN_BLOCKS;
@@ -71,7 +71,6 @@ struct Binding {
     used: bool,
 }
 
-/// Forms.
 impl<'d> Lowering<'d, '_> {
     fn value(&mut self, term: TermId) -> Result<Expr> {
         self.term(term, Repr::Value)
@@ -158,15 +157,9 @@ impl<'d> Lowering<'d, '_> {
         })
     }
 
-    fn let_in(
-        &mut self,
-        b: &Builder,
-        bindings: &[(Binder, TermId)],
-        body: TermId,
-        want: Repr,
-    ) -> Result<Expr> {
+    fn let_in(&mut self, b: &Builder, bound: &Bindings, body: TermId, want: Repr) -> Result<Expr> {
         let mut prelude = Prelude::default();
-        for (binder, value) in bindings {
+        for (binder, value) in bound {
             let outer = self.blocks_are_overwritten;
             self.blocks_are_overwritten |=
                 OVERWRITTEN_BLOCKS.contains(&(self.dump.unit, self.dump.name(binder.ident)));
@@ -253,7 +246,7 @@ impl<'d> Lowering<'d, '_> {
     }
 }
 
-/// Names.
+/// Scope and imports.
 impl Lowering<'_, '_> {
     /// Declares a variable, which `binder` means until the form at hand is left.
     fn bind(&mut self, binder: &Binder) -> Var {

@@ -8,7 +8,7 @@ use midspan::descend;
 use midspan::lambda::{Boxed, Hint};
 use rustc_hash::FxHashMap;
 
-use crate::dump::{Action, Binder, Dump, ExitNumber, Form, Ident, Repr, TermId};
+use crate::dump::{Action, Binder, Bindings, Dump, ExitNumber, Form, Ident, Repr, TermId};
 
 /// How each binder holds its value.
 pub(super) struct Unboxing {
@@ -120,7 +120,7 @@ impl<'d> Survey<'d, '_> {
     }
 
     /// Goes backwards, because how a value is wanted depends on how its variable is used.
-    fn bindings(&mut self, bindings: &[(Binder, TermId)], body: TermId, want: Repr) {
+    fn bindings(&mut self, bindings: &Bindings, body: TermId, want: Repr) {
         bindings.iter().for_each(|(binder, value)| self.declare(binder, Some(*value)));
         self.visit(body, want);
         for (binder, value) in bindings.iter().rev() {

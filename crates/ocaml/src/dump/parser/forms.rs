@@ -1,0 +1,200 @@
+//! Parses the forms in parentheses, each by the word at its head.
+
+use midspan::Span;
+use midspan::lambda::{Direction, Hint, Inline, Pattern, Tag};
+
+use super::{Parser, Result};
+use crate::dump::{
+    Binder, Catch, ExitNumber, For, Form, Function, Lookup, Problem, Switch, TermId, spelling,
+};
+
+impl<'a> Parser<'a> {
+    pub(super) fn compound(&mut self) -> Result<Form<'a>> {
+        self.cursor.take(1);
+        let start = self.cursor.offset();
+        let form = match self.cursor.word() {
+            "" => return Err(self.cursor.expected("a form or a primitive")),
+            "apply" => self.apply()?,
+            "global" => self.global()?,
+            "function" => self.function()?,
+            "let" => Form::Let(self.bindings(Self::let_binder)?, self.term()?),
+            "letrec" => Form::LetRec(self.bindings(Self::binder)?, self.term()?),
+            "assign" => Form::Assign(self.binder()?.ident, self.term()?),
+            "if" => Form::If(self.term()?, self.term()?, self.term()?),
+            "switch" | "switch*" | "stringswitch" => self.switch()?,
+            "catch" => self.catch()?,
+            "exit" => Form::Exit(ExitNumber(self.cursor.integer()?), self.terms()?.into()),
+            "try" => Form::Try(self.guarded()?, self.binder()?, self.term()?),
+            "while" => Form::While(self.term()?, self.term()?),
+            "for" => self.for_loop()?,
+            "send" => self.send(Lookup::Public)?,
+            "sendself" => self.send(Lookup::Own)?,
+            "seq" => {
+                let mut terms = self.terms()?;
+                let last = terms.pop().ok_or_else(|| self.cursor.expected("an expression"))?;
+                Form::Seq(terms.into(), last)
+            }
+            "ifused" => {
+                self.binder()?;
+                Form::Seq(Box::default(), self.term()?)
+            }
+            "before" | "after" | "funct-body" | "pseudo" => self.event()?,
+            head if head.starts_with("module-defn(") => self.event()?,
+            head => self.primitive(head, self.cursor.span_from(start))?,
+        };
+        self.cursor.close()?;
+        Ok(form)
+    }
+
+    fn primitive(&mut self, head: &'a str, span: Span) -> Result<Form<'a>> {
+        let primitive = spelling::primitive(head, &mut self.cursor)?;
+        let mut primitive = primitive.ok_or_else(|| Problem::UnknownHead(head.into()).at(span))?;
+        let operands = self.terms()?;
+        if let Some(expected) = primitive.arity().filter(|&arity| arity != operands.len()) {
+            return Err(
+                Problem::Arity { head: head.into(), expected, found: operands.len() }.at(span)
+            );
+        }
+        if let [only] = operands[..]
+            && matches!(self.terms[only.0 as usize].form, Form::Global(_))
+        {
+            primitive = primitive.on_immutable_block();
+        }
+        Ok(Form::Primitive(primitive, operands.into()))
+    }
+
+    fn apply(&mut self) -> Result<Form<'a>> {
+        let mut terms = vec![self.term()?, self.term()?];
+        let mut inline = Inline::Auto;
+        while !self.cursor.at_close() {
+            if !self.attribute(&mut inline) {
+                terms.push(self.term()?);
+            }
+        }
+        Ok(Form::Apply(terms.into(), inline))
+    }
+
+    fn send(&mut self, lookup: Lookup) -> Result<Form<'a>> {
+        let (object, method) = (self.term()?, self.term()?);
+        Ok(Form::Send(lookup, [method, object].into_iter().chain(self.terms()?).collect()))
+    }
+
+    fn function(&mut self) -> Result<Form<'a>> {
+        let tupled = self.cursor.eat("(");
+        let mut params = vec![self.binder()?];
+        if tupled {
+            while self.cursor.eat(",") {
+                params.push(self.binder()?);
+            }
+            self.cursor.close()?;
+        }
+        while !tupled && self.at_name() {
+            let before = self.cursor.clone();
+            let param = self.binder()?;
+            // A body that is just a variable looks like one more parameter.
+            if self.cursor.at_close() {
+                self.cursor = before;
+                break;
+            }
+            params.push(param);
+        }
+        let mut inline = Inline::Auto;
+        while self.attribute(&mut inline) {}
+        let result = if self.cursor.eat_keyword(":") { self.kind()? } else { Hint::Any };
+        let body = self.term()?;
+        Ok(Form::Function(Box::new(Function {
+            params: params.into(),
+            tupled,
+            inline,
+            result,
+            body,
+        })))
+    }
+
+    /// Takes an attribute of a function or a call, if one comes next.
+    fn attribute(&mut self, inline: &mut Inline) -> bool {
+        if !self.cursor.bytes().first().is_some_and(u8::is_ascii_lowercase) {
+            return false;
+        }
+        match self.cursor.peek_word() {
+            "always_inline" => *inline = Inline::Always,
+            "never_inline" => *inline = Inline::Never,
+            "hint_inline" | "is_a_functor" | "stub" | "tailcall" | "tailcall(false)" => {}
+            "always_specialise" | "never_specialise" | "always_local" | "never_local" => {}
+            // Both are how a request to unroll is printed.
+            word if word.starts_with("unroll(") || word.starts_with("never_inline(") => {}
+            _ => return false,
+        }
+        self.cursor.word();
+        true
+    }
+
+    fn switch(&mut self) -> Result<Form<'a>> {
+        let scrutinee = self.term()?;
+        let mut cases = Vec::new();
+        while self.cursor.eat_keyword("case") {
+            let pattern = if self.cursor.eat_keyword("int") {
+                Pattern::int(self.cursor.integer::<i32>()?.into())
+            } else if self.cursor.eat_keyword("tag") {
+                Pattern::tag(Tag(self.cursor.integer()?))
+            } else if self.cursor.bytes().starts_with(b"\"") {
+                Pattern::Bytes(self.cursor.quoted(b'"')?)
+            } else {
+                return Err(self.cursor.expected("`int`, `tag` or a string"));
+            };
+            self.cursor.keyword(":", "`:`")?;
+            cases.push((pattern, self.term()?));
+        }
+        let default = self.cursor.eat_keyword("default:").then(|| self.term()).transpose()?;
+        Ok(Form::Switch(Box::new(Switch { scrutinee, cases: cases.into(), default })))
+    }
+
+    /// The body of a `try` or a `catch`, and the `with` after it.
+    fn guarded(&mut self) -> Result<TermId> {
+        let body = self.term()?;
+        self.cursor.keyword("with", "`with`")?;
+        Ok(body)
+    }
+
+    fn catch(&mut self) -> Result<Form<'a>> {
+        let body = self.guarded()?;
+        self.cursor.open()?;
+        let number = ExitNumber(self.cursor.integer()?);
+        let mut params = Vec::new();
+        while !self.cursor.eat(")") {
+            params.push(self.binder()?);
+        }
+        let handler = self.term()?;
+        Ok(Form::Catch(Box::new(Catch { body, number, params: params.into(), handler })))
+    }
+
+    fn for_loop(&mut self) -> Result<Form<'a>> {
+        let counter = Binder { hint: Hint::Int, ..self.binder()? };
+        let from = self.term()?;
+        let direction = if self.cursor.eat_keyword("downto") {
+            Direction::Down
+        } else {
+            self.cursor.keyword("to", "`to` or `downto`")?;
+            Direction::Up
+        };
+        let (to, body) = (self.term()?, self.term()?);
+        Ok(Form::For(Box::new(For { counter, from, direction, to, body })))
+    }
+
+    /// A debugger's event, which means what the term inside it does. Its location holds a file
+    /// name, so only the way it ends is certain.
+    fn event(&mut self) -> Result<Form<'a>> {
+        let is_number = |text: &str| text.parse::<i64>().is_ok();
+        let is_range = |text: &str| {
+            text.match_indices('-')
+                .any(|(at, _)| is_number(&text[..at]) && is_number(&text[at + 1..]))
+        };
+        loop {
+            let blank = self.cursor.bytes().iter().position(u8::is_ascii_whitespace);
+            let word = self.cursor.take(blank.ok_or_else(|| self.cursor.expected("a location"))?);
+            if word == "location>" || word.rsplit_once(':').is_some_and(|(_, end)| is_range(end)) {
+                return Ok(Form::Seq(Box::default(), self.term()?));
+            }
+        }
+    }
+}
