@@ -33,17 +33,28 @@ impl Target {
     }
 }
 
-/// An engine that runs OCaml programs. The tasks cover every one listed here.
+/// An engine of `midspan run`, shown as its name there.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Engine {
     Vm,
     VmUnchecked,
     Native,
+    // These run no OCaml, so they cannot be chosen. A task adds them where they apply.
+    #[value(skip)]
+    Eval,
+    #[value(skip)]
+    Concrete,
 }
 
 impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no engine is hidden").get_name())
+        f.write_str(match self {
+            Engine::Vm => "vm",
+            Engine::VmUnchecked => "vm-unchecked",
+            Engine::Native => "native",
+            Engine::Eval => "eval",
+            Engine::Concrete => "concrete",
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::Engine;
 use crate::process::Finished;
+use crate::programs;
 
 const DEFAULT_FOLDER: &str = "../shared/malfunction";
 /// The exit status of a run that ends in a fault.
@@ -34,17 +35,12 @@ pub(crate) fn tests(folder: Option<&Path>) -> Result<Vec<Test>> {
         return Ok(Vec::new());
     }
     let folder = folder.unwrap_or(&default);
-    let unreadable = |path: &Path| format!("cannot read {}", path.display());
     let mut tests = Vec::new();
-    for entry in fs::read_dir(folder).with_context(|| unreadable(folder))? {
-        let (path, file) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-        if path.extension().is_some_and(|ending| ending == "test") {
-            let text = fs::read_to_string(&path).with_context(|| unreadable(&path))?;
-            for (number, claim) in (1..).zip(claims(&text).with_context(|| unreadable(&path))?) {
-                tests
-                    .push(Test { name: format!("malfunction/{}#{number}", file.display()), claim });
-            }
-        }
+    for path in programs::files_in(folder, "test")? {
+        let read = || claims(&fs::read_to_string(&path)?);
+        let claims = read().with_context(|| format!("cannot read {}", path.display()))?;
+        let name = |number| format!("malfunction/{}.test#{number}", programs::stem(&path));
+        tests.extend((1..).zip(claims).map(|(number, claim)| Test { name: name(number), claim }));
     }
     ensure!(!tests.is_empty(), "{} holds no tests", folder.display());
     Ok(tests)
@@ -96,15 +92,14 @@ fn elements(text: &str) -> Result<Vec<&str>> {
 /// One test on one engine.
 pub(crate) struct Trial<'a> {
     test: &'a Test,
-    engine: String,
+    engine: Engine,
 }
 
 /// Every test on the evaluator, and the defined ones on each of `engines`.
 pub(crate) fn trials<'a>(tests: &'a [Test], engines: &[Engine]) -> Vec<Trial<'a>> {
     let of_test = |test: &'a Test| {
         let others = if matches!(test.claim, Claim::Undefined(_)) { &[] } else { engines };
-        let names = others.iter().map(Engine::to_string).chain(["eval".into()]);
-        names.map(move |engine| Trial { test, engine })
+        others.iter().copied().chain([Engine::Eval]).map(move |engine| Trial { test, engine })
     };
     tests.iter().flat_map(of_test).collect()
 }
@@ -152,6 +147,26 @@ mod tests {
         let text = "; é (\r\n(test (f \")\\\"\") ; )\n 2)(test-undefined(g))";
         let same = Claim::Same(r#"(f ")\"")"#.into(), "2".into());
         assert_eq!(claims(text).unwrap(), [same, Claim::Undefined("(g)".into())]);
+    }
+
+    #[test]
+    fn the_manual_lists_every_built_in_global() {
+        let read = |file| fs::read_to_string(crate::repository().join(file)).unwrap();
+        let manual = read("docs/malfunction.md").replace("\\|", "|");
+        let library = read("crates/malfunction/src/library.mlf");
+        let list = elements(&library).unwrap()[0];
+        let definitions = elements(&list[1..list.len() - 1]).unwrap();
+        assert!(!definitions.is_empty());
+        let paths =
+            definitions.iter().map(|it| it["($".len()..].split_whitespace().next().unwrap());
+        for path in paths.filter(|path| !path.starts_with('#')) {
+            let (module, name) = match path.split_once('.') {
+                Some(parts) if path.starts_with(char::is_uppercase) => parts,
+                _ => ("Stdlib", path),
+            };
+            let mut rows = manual.lines().filter(|row| row.starts_with(&format!("| `{module}`")));
+            assert!(rows.any(|row| row.contains(&format!("`{name}`"))), "{path} is missing");
+        }
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub(crate) struct Case {
     file: PathBuf,
     kind: Kind,
     /// Midspan's engine, or none for rustc.
-    engine: Option<String>,
+    engine: Option<Engine>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +33,8 @@ enum Kind {
 
 /// The cases whose names contain `filter`. The interpreters always run beside `engines`.
 pub(crate) fn cases(filter: &str, engines: &[Engine]) -> Result<Vec<Case>> {
-    let mut judges = vec![None, Some("concrete".to_owned()), Some("eval".to_owned())];
-    judges.extend(engines.iter().map(|engine| Some(engine.to_string())));
+    let mut judges = vec![None, Some(Engine::Concrete), Some(Engine::Eval)];
+    judges.extend(engines.iter().copied().map(Some));
     let mut cases = Vec::new();
     for (folder, kind) in
         [("run", Kind::Run), ("refuse", Kind::Refuse), ("unsupported", Kind::Unsupported)]
@@ -45,11 +45,11 @@ pub(crate) fn cases(filter: &str, engines: &[Engine]) -> Result<Vec<Case>> {
         for file in programs::files_in(&path, "rs")? {
             let name = format!("borrows/{folder}/{}", programs::stem(&file));
             let case = |engine| Case { name: name.clone(), file: file.clone(), kind, engine };
-            cases.extend(judges.iter().cloned().map(case));
+            cases.extend(judges.iter().copied().map(case));
         }
     }
     // The concrete engine runs some programs that cannot be translated.
-    cases.retain(|it| it.kind != Kind::Unsupported || it.engine.as_deref() != Some("concrete"));
+    cases.retain(|it| it.kind != Kind::Unsupported || it.engine != Some(Engine::Concrete));
     cases.retain(|case| case.name.contains(filter));
     Ok(cases)
 }
@@ -111,6 +111,9 @@ impl Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} on {}", self.name, self.engine.as_deref().unwrap_or("rustc"))
+        match self.engine {
+            Some(engine) => write!(f, "{} on {engine}", self.name),
+            None => write!(f, "{} on rustc", self.name),
+        }
     }
 }

@@ -107,17 +107,4 @@ mod tests {
         crate::register(&mut hosts, &Console::new());
         Runtime::new(hosts).run(&compiler.compile().unwrap()).unwrap();
     }
-
-    #[test]
-    fn the_manual_lists_every_public_definition() {
-        let manual = include_str!("../../../../docs/malfunction.md").replace("\\|", "|");
-        for (path, _) in globals::library().filter(|(path, _)| !path.starts_with(PRIVATE)) {
-            let (module, name) = match path.split_once('.') {
-                Some(parts) if path.starts_with(char::is_uppercase) => parts,
-                _ => ("Stdlib", path),
-            };
-            let mut rows = manual.lines().filter(|row| row.starts_with(&format!("| `{module}`")));
-            assert!(rows.any(|row| row.contains(&format!("`{name}`"))), "{path} is missing");
-        }
-    }
 }

@@ -11,7 +11,7 @@ mod data;
 mod library;
 mod operand;
 
-use midspan::lambda::{Builder, Expr, Layout, Prim, Shape, Unit, Var};
+use midspan::lambda::{Builder, Expr, Layout, Prim, Shape, Tag, Unit, Var};
 use midspan::{Name, descend};
 use rustc_hash::FxHashMap;
 
@@ -94,7 +94,7 @@ impl<'a> Translator<'a> {
         };
         let bindings = self.bindings(&items[..items.len() - 1])?;
         let b = self.builder.at(last.span);
-        let exports = self.block(&b, Default::default(), exports)?;
+        let exports = self.block(&b, Tag(0), exports)?;
         Ok(binding::wrap(&b, bindings, exports.coerce(&b, Rep::Value)))
     }
 

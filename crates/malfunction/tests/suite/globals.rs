@@ -1,3 +1,5 @@
+//! The built-in globals, and those that a user adds.
+
 use midspan::host::{Effects, Hosts};
 use midspan_malfunction::{Capture, Console, Globals};
 

@@ -1,3 +1,5 @@
+//! What each form and operator computes, and which programs have undefined behaviour.
+
 use crate::{Engine, check, read, run};
 
 #[test]

@@ -1,3 +1,5 @@
+//! How literals are read and printed.
+
 use crate::{check, read};
 
 /// Asserts what each literal prints as, and that this reads back as itself.
