@@ -12,62 +12,52 @@ use crate::bytecode::Opcode;
 
 type Operands<'a> = SmallVec<[Operand<'a>; 8]>;
 
+/// The instructions for one sort of call.
+struct Family {
+    /// For one word, for two, and so on.
+    short: &'static [Opcode],
+    general: Opcode,
+}
+
+/// Calls of known code, and then tail calls.
+const DIRECT: [Family; 2] = {
+    use Opcode::*;
+    [
+        Family { short: &[Call1, Call2, Call3, Call4, Call5], general: Call },
+        Family { short: &[TailCall1, TailCall2, TailCall3, TailCall4], general: TailCall },
+    ]
+};
+
+/// Likewise, of any callable.
+const UNKNOWN: [Family; 2] = {
+    use Opcode::*;
+    [
+        Family { short: &[Apply1, Apply2, Apply3], general: Apply },
+        Family { short: &[TailApply1, TailApply2, TailApply3], general: TailApply },
+    ]
+};
+
 impl<'a> Emitter<'a> {
     pub(super) fn apply(&mut self, apply: &'a Apply) {
         let mut words: SmallVec<[Simple; 6]> = apply.args[..].into();
         let tail = apply.returns.is_none();
-        let (short, general, first): (&[Opcode], _, _) = match apply.callee {
+        let ([call, tail_call], first) = match apply.callee {
             Callee::Direct(code, closure) => {
                 words.extend(closure);
-                let entry = Operand::Target(self.out.entries[code]);
-                if tail {
-                    (
-                        &[
-                            Opcode::TailCall1,
-                            Opcode::TailCall2,
-                            Opcode::TailCall3,
-                            Opcode::TailCall4,
-                        ],
-                        Opcode::TailCall,
-                        entry,
-                    )
-                } else {
-                    (
-                        &[
-                            Opcode::Call1,
-                            Opcode::Call2,
-                            Opcode::Call3,
-                            Opcode::Call4,
-                            Opcode::Call5,
-                        ],
-                        Opcode::Call,
-                        entry,
-                    )
-                }
+                (DIRECT, Operand::Target(self.out.entries[code]))
             }
             Callee::Unknown(callee) => {
                 words.push(callee);
-                let signature = Operand::Sig(apply.signature);
-                if tail {
-                    (
-                        &[Opcode::TailApply1, Opcode::TailApply2, Opcode::TailApply3],
-                        Opcode::TailApply,
-                        signature,
-                    )
-                } else {
-                    (&[Opcode::Apply1, Opcode::Apply2, Opcode::Apply3], Opcode::Apply, signature)
-                }
+                (UNKNOWN, Operand::Sig(apply.signature))
             }
             Callee::Host(name) => return self.host(name, apply),
             Callee::Force => {
+                let opcode = if tail { Opcode::TailForce } else { Opcode::Force };
                 let thunk = Operands::from_slice(&[self.source(words[0])]);
-                return self.finish_call(
-                    if tail { Opcode::TailForce } else { Opcode::Force },
-                    thunk,
-                    apply,
-                );
+                return self.finish_call(opcode, thunk, apply);
             }
         };
+        let Family { short, general } = if tail { tail_call } else { call };
         let direct = matches!(apply.callee, Callee::Direct(..));
         let counted = if direct { words.len() } else { apply.args.len() };
         let short = short

@@ -3,7 +3,7 @@
 //! A frame is the allocated registers and then one word for the callee's return address.
 //! Temporaries, which last for one instruction, start at that word.
 
-use midspan_base::{IdMap, Kind};
+use midspan_base::{Id, IdMap, Kind};
 use midspan_flambda::{
     Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, Simple, Terminator,
     Unwind, Var,
@@ -143,7 +143,7 @@ impl<'a> Emitter<'a> {
             }
             Terminator::Invalid(message, origin) => {
                 self.site(at, *origin);
-                let message = message.map_or(-1, |name| midspan_base::Id::index(name) as i32);
+                let message = message.map_or(-1, |name| name.index() as i32);
                 self.emit(Opcode::Invalid, &[Operand::Imm(message)]);
             }
         }

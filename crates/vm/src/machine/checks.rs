@@ -2,7 +2,8 @@
 //!
 //! The loop only tests that an operation is allowed. When it is not, these work out why.
 
-use midspan_base::{IntOp, IntType, NumType, Shape, Width};
+use midspan_base::{Id, IntOp, IntType, NumType, Shape, Width};
+use midspan_flambda::NameId;
 use midspan_runtime::{FaultKind, Header, Heap, Unwind, Word};
 
 use super::Machine;
@@ -134,8 +135,7 @@ impl Machine {
     #[cold]
     #[inline(never)]
     pub(super) fn invalid(&self, message: i32) -> Unwind {
-        let name =
-            usize::try_from(message).ok().map(<midspan_flambda::NameId as midspan_base::Id>::new);
+        let name = usize::try_from(message).ok().map(NameId::new);
         let message =
             self.site(self.pc).zip(name).map(|((module, _), name)| module.tables[name].clone());
         FaultKind::invalid(message).into()

@@ -62,7 +62,7 @@ pub(crate) struct Machine {
 struct Activation<'a> {
     machine: &'a mut Machine,
     heap: &'a mut Heap,
-    /// The regions to close, unless the program ends in a way that leaves them in order.
+    /// The regions to close, unless it ends in a way that leaves them in order.
     regions: Option<RegionMark>,
 }
 
