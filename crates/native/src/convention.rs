@@ -118,8 +118,9 @@ pub(crate) enum Service {
     Apply,
     /// `(callee, parked)`: likewise, for arguments that waited for their callee.
     Resume,
-    /// The rest [keep all registers](Service::keeps_registers). `[words, count, values...]`: makes
-    /// room in the nursery.
+
+    // The rest keep all registers, and find their operands in the state's words.
+    /// `[words, count, values...]`: makes room in the nursery.
     Collect,
     /// `[]`. If it raises, the calling frame is dead.
     GrowStack,

@@ -7,7 +7,6 @@ use midspan_base::IdMap;
 use midspan_flambda::{Cfg, Code, Cont, Function, Position, Program, Simple, Terminator, Var};
 use midspan_runtime::Word;
 
-use super::Target;
 use super::allocate::Reserved;
 use super::emitter::{Clif, Emitter, Purpose, WORD, type_of};
 use super::joins::Entrance;
@@ -160,13 +159,7 @@ impl Body<'_> {
                 let service = if again { Service::Reraise } else { Service::Raise };
                 self.out.fail(service, exception, Purpose::Source(origin));
             }
-            &Terminator::Invalid(message, origin) => {
-                let message = match message {
-                    Some(message) => self.out.address(Target::Message(message)),
-                    None => self.out.constant(u64::MAX),
-                };
-                self.out.fail(Service::Invalid, message, Purpose::Source(origin));
-            }
+            &Terminator::Invalid(message, origin) => self.out.invalid(message, origin),
         }
     }
 

@@ -83,7 +83,7 @@ impl Body<'_> {
         }
     }
 
-    /// Makes a call, which what is `live` outlasts.
+    /// Makes a call. The slots that are `live` outlast it.
     pub(super) fn apply(&mut self, apply: &Apply, live: SlotSet) {
         if apply.callee == flambda::Callee::Force {
             self.skip_forcing(apply);
@@ -93,31 +93,7 @@ impl Body<'_> {
             self.check_stack(apply.origin);
         }
         self.save(live);
-        let mut args = self.words(&apply.args);
-        let callee = match apply.callee {
-            flambda::Callee::Direct(code, closure) => {
-                args.extend(closure.map(|closure| self.word(closure)));
-                Callee::Known(Target::Routine(Routine::Function(code)))
-            }
-            flambda::Callee::Unknown(callee) => {
-                let callee = self.word(callee);
-                args.push(callee);
-                let uniform = SigId::uniform(&self.program[apply.signature]);
-                self.out.entry_of(
-                    callee,
-                    uniform.map_or(Expected::Other(apply.signature), Expected::Uniform),
-                )
-            }
-            flambda::Callee::Host(name) => {
-                self.out.store_words(&args);
-                args = Values::from_elem(
-                    self.out.address(Target::Host(name, apply.signature, apply.origin)),
-                    1,
-                );
-                Callee::Known(Target::Service(Service::Host))
-            }
-            flambda::Callee::Force => Callee::Known(Stub::Force.into()),
-        };
+        let (callee, args) = self.callee_and_arguments(apply);
         if apply.returns.is_none() && !is_host {
             return self.out.tail_call(callee, &args);
         }
@@ -145,6 +121,35 @@ impl Body<'_> {
             self.call(apply, callee, (&args, &types), live)
         };
         self.deliver(apply, &results);
+    }
+
+    fn callee_and_arguments(&mut self, apply: &Apply) -> (Callee, Values) {
+        let mut args = self.words(&apply.args);
+        let callee = match apply.callee {
+            flambda::Callee::Direct(code, closure) => {
+                args.extend(closure.map(|closure| self.word(closure)));
+                Callee::Known(Target::Routine(Routine::Function(code)))
+            }
+            flambda::Callee::Unknown(callee) => {
+                let callee = self.word(callee);
+                args.push(callee);
+                let uniform = SigId::uniform(&self.program[apply.signature]);
+                self.out.entry_of(
+                    callee,
+                    uniform.map_or(Expected::Other(apply.signature), Expected::Uniform),
+                )
+            }
+            flambda::Callee::Host(name) => {
+                self.out.store_words(&args);
+                args = Values::from_elem(
+                    self.out.address(Target::Host(name, apply.signature, apply.origin)),
+                    1,
+                );
+                Callee::Known(Target::Service(Service::Host))
+            }
+            flambda::Callee::Force => Callee::Known(Stub::Force.into()),
+        };
+        (callee, args)
     }
 
     fn call(

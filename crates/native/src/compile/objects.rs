@@ -1,4 +1,4 @@
-//! The operations of bindings, but for arithmetic and allocation: reading and changing objects.
+//! Translates each binding. Reading and changing objects is here; the rest is handed on.
 
 use std::mem::offset_of;
 

@@ -9,8 +9,7 @@ use midspan_flambda::{Cont, Switch};
 use rustc_hash::FxBuildHasher;
 
 use super::body::Body;
-use super::emitter::{Emitter, Purpose};
-use crate::convention::Service;
+use super::emitter::Emitter;
 
 /// The least int.
 const MIN: i64 = -1 << (IntType::Int.bits() - 1);
@@ -49,8 +48,7 @@ impl Body<'_> {
             end = -MIN;
         }
         if cases.is_empty() {
-            let message = self.out.constant(u64::MAX);
-            return self.out.fail(Service::Invalid, message, Purpose::Source(switch.origin));
+            return self.out.invalid(None, switch.origin);
         }
         dispatch(&mut self.out, number, &cases, end);
         self.branches(targets.into_iter());

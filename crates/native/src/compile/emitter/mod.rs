@@ -1,14 +1,15 @@
-//! Writes the CLIF of one routine: blocks, addresses, its frame, and calls with their sites.
+//! Writes the CLIF of one routine: its blocks, its frame, and the addresses that it names.
+
+mod linkage;
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{
-    self, AbiParam, Block, BlockArg, BlockCall, DataFlowGraph, ExceptionTableData,
-    ExceptionTableItem, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, Inst,
-    InstBuilder, InstBuilderBase, InstructionData, MemFlagsData, SigRef, SourceLoc, StackSlot,
-    StackSlotData, StackSlotKind, Type, UserExternalName, Value,
+    self, AbiParam, Block, BlockArg, DataFlowGraph, ExtFuncData, ExternalName, FuncRef,
+    GlobalValue, GlobalValueData, Inst, InstBuilder, InstBuilderBase, InstructionData,
+    MemFlagsData, StackSlot, StackSlotData, StackSlotKind, Type, UserExternalName, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use midspan_base::Kind;
@@ -18,7 +19,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Target;
-use crate::convention::{Places, REGISTERS, Service, State};
+use crate::convention::{Places, REGISTERS, State};
 
 pub(super) type Values = SmallVec<[Value; 6]>;
 
@@ -267,145 +268,6 @@ impl Emitter {
         let function = self.clif.function.import_function(data);
         self.functions.insert(target, function);
         function
-    }
-
-    /// Stores the words that get no register, and gives the others.
-    fn send(&mut self, words: &[Value]) -> Values {
-        let (mut places, mut state, mut sent) = (Places::default(), None, Values::new());
-        for &value in words {
-            match places.next(self.type_of(value) == F64) {
-                ..REGISTERS => sent.push(value),
-                place => {
-                    let state = *state.get_or_insert_with(|| self.address(Target::State));
-                    self.store(value, state, word(place));
-                }
-            }
-        }
-        sent
-    }
-
-    /// Words of `types`, given those of them that came in registers.
-    fn receive(&mut self, types: &[Type], registers: Values) -> Values {
-        let (mut places, mut state, mut registers) =
-            (Places::default(), None, registers.into_iter());
-        let receive = |&ty: &Type| match places.next(ty == F64) {
-            ..REGISTERS => registers.next().expect("the signature has this register"),
-            place => {
-                let state = *state.get_or_insert_with(|| self.address(Target::State));
-                self.load(ty, state, word(place))
-            }
-        };
-        types.iter().map(receive).collect()
-    }
-
-    pub(super) fn give_back(&mut self, results: &[Value]) {
-        let results = self.send(results);
-        self.ins().return_(&results);
-    }
-
-    fn signature_of(&self, args: &[Value], results: &[Type]) -> ir::Signature {
-        let params: SmallVec<[_; 8]> = args.iter().map(|&arg| self.type_of(arg)).collect();
-        signature(&params, results)
-    }
-
-    pub(super) fn tail_call(&mut self, callee: Callee, args: &[Value]) {
-        let args = self.send(args);
-        let signature = self.signature_of(&args, &self.results);
-        match callee {
-            Callee::Known(target) => {
-                let function = self.function(target, signature);
-                self.ins().return_call(function, &args)
-            }
-            Callee::At(code) => {
-                let signature = self.clif.function.import_signature(signature);
-                self.ins().return_call_indirect(signature, code, &args)
-            }
-        };
-    }
-
-    /// A call. An exception goes to `handler`, whose one parameter it is.
-    pub(super) fn call(
-        &mut self,
-        callee: Callee,
-        (args, results): (&[Value], &[Type]),
-        safepoint: Safepoint,
-        handler: Option<Block>,
-    ) -> Values {
-        let args = self.send(args);
-        let signature = self.signature_of(&args, results);
-        let next = handler.map(|handler| (self.new_block(), handler));
-        let inst = match callee {
-            Callee::Known(target) => {
-                let function = self.function(target, signature);
-                let signature = self.clif.function.dfg.ext_funcs[function].signature;
-                match next.map(|blocks| self.exits(signature, blocks)) {
-                    Some(exits) => self.ins().try_call(function, &args, exits),
-                    None => self.ins().call(function, &args),
-                }
-            }
-            Callee::At(code) => {
-                let signature = self.clif.function.import_signature(signature);
-                match next.map(|blocks| self.exits(signature, blocks)) {
-                    Some(exits) => self.ins().try_call_indirect(code, &args, exits),
-                    None => self.ins().call_indirect(signature, code, &args),
-                }
-            }
-        };
-        self.mark(inst, safepoint);
-        let dfg = &self.clif.function.dfg;
-        let received =
-            next.map_or(dfg.inst_results(inst), |(next, _)| dfg.block_params(next)).into();
-        self.block = next.map_or(self.block, |(next, _)| next);
-        self.receive(results, received)
-    }
-
-    /// Where a call goes on: to `next`, which gets a parameter for each result, or to `handler`.
-    fn exits(&mut self, signature: SigRef, (next, handler): (Block, Block)) -> ir::ExceptionTable {
-        let dfg = &mut self.clif.function.dfg;
-        let results = dfg.signatures[signature].returns.clone();
-        for result in &results {
-            dfg.append_block_param(next, result.value_type);
-        }
-        let results = (0..results.len() as u32).map(BlockArg::TryCallRet);
-        let next = BlockCall::new(next, results, &mut dfg.value_lists);
-        let handler = BlockCall::new(handler, [BlockArg::TryCallExn(0)], &mut dfg.value_lists);
-        let handlers = [ExceptionTableItem::Default(handler)];
-        dfg.exception_tables.push(ExceptionTableData::new(signature, next, handlers))
-    }
-
-    fn mark(&mut self, call: Inst, safepoint: Safepoint) {
-        self.clif.function.set_srcloc(call, SourceLoc::new(self.clif.safepoints.len() as u32));
-        self.clif.safepoints.push(safepoint);
-    }
-
-    /// Calls a service that gives a word.
-    pub(super) fn service(&mut self, service: Service, args: &[Value], at: Safepoint) -> Value {
-        self.call(Callee::Known(Target::Service(service)), (args, &[I64]), at, None)[0]
-    }
-
-    /// Calls a service that does not come back.
-    pub(super) fn fail(&mut self, service: Service, arg: Value, purpose: Purpose) {
-        self.service(service, &[arg], Safepoint::dead(purpose));
-        self.ins().trap(ir::TrapCode::unwrap_user(1));
-    }
-
-    /// Calls a service that keeps all registers.
-    pub(super) fn interlude(&mut self, service: Service, operands: &[Value], at: Safepoint) {
-        self.store_words(operands);
-        let signature = ir::Signature::new(CallConv::PreserveAll);
-        let function = self.function(Target::Service(service), signature);
-        let call = self.ins().call(function, &[]);
-        self.mark(call, at);
-    }
-
-    /// Makes sure of the stack for calls. An overflow leaves the routine, whatever handlers it has.
-    pub(super) fn check_stack(&mut self, purpose: Purpose) {
-        let (sp, state) = (self.ins().get_stack_pointer(I64), self.address(Target::State));
-        let limit = self.load(I64, state, offset_of!(State, stack_limit));
-        let short = self.ins().icmp(IntCC::UnsignedLessThan, sp, limit);
-        self.rarely(short, |this| {
-            this.interlude(Service::GrowStack, &[], Safepoint::dead(purpose))
-        });
     }
 }
 
