@@ -36,7 +36,7 @@ enum Kind {
     Bytes,
     /// Rust programs that borrow, beside rustc
     Borrows,
-    /// Print those programs, and check nothing
+    /// Print the Rust programs, and check nothing
     PrintBorrows,
     /// Print the well-behaved programs, and check nothing
     Print,

@@ -10,6 +10,8 @@ use midspan::lambda::Unit;
 use midspan::{Compiler, Diagnostic, FileId, Level, Options, Sources, Stage};
 use midspan_flambda::Program;
 
+use crate::generator;
+
 /// The programs that each show one point of conversion, if they need nothing from outside.
 static LOWERING: LazyLock<Vec<String>> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/lowering");
@@ -46,10 +48,11 @@ impl Source {
         Self { ir, sources, file }
     }
 
-    /// A good program, generated or written by hand. Flambda is taken from any stage.
+    /// A good program, generated or from the tests. Flambda is taken from any stage.
     pub(crate) fn good(rng: &mut Rng, ir: Ir) -> Result<Self, String> {
         let written = rng.choice(&*LOWERING).filter(|_| rng.bool()).cloned();
-        let source = Self::new(Ir::Lambda, written.unwrap_or_else(|| crate::generate(rng.u64(..))));
+        let source =
+            Self::new(Ir::Lambda, written.unwrap_or_else(|| generator::lone_unit(rng.u64(..))));
         if ir == Ir::Lambda {
             return Ok(source);
         }

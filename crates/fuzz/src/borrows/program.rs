@@ -24,10 +24,10 @@ const ATTEMPTS: u32 = 12;
 /// A type in a signature, and the lifetime of its references.
 pub(super) type Slot = (Type, &'static str);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Signature {
     pub(super) parameters: Vec<Slot>,
-    /// None for `main`, or one, or two that make a tuple.
+    /// One, or two that make a tuple.
     pub(super) results: Vec<Slot>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Generator {
     pub(super) scope: Scope,
     /// The function at index `i` is called `fi`.
     pub(super) functions: Vec<Signature>,
-    /// What the function being written returns.
+    /// What the function being written returns, which for `main` is nothing.
     pub(super) results: Vec<Slot>,
     names: u32,
     /// Whether the program is still to be given its one deliberate fault.
@@ -55,7 +55,7 @@ pub fn program(seed: u64) -> String {
         text += &generator.function(&format!("f{index}"), &signature);
         generator.functions.push(signature);
     }
-    text + &generator.function("main", &Signature::default())
+    text + &generator.main()
 }
 
 impl Generator {
@@ -112,22 +112,6 @@ impl Generator {
             self.scope.declare(&name, ty, loans.into_iter().collect());
             parameters.push(format!("mut {name}: {}", ty.text(lifetime)));
         }
-        if signature.results.is_empty() {
-            let mut lines = Vec::new();
-            for ty in [
-                Type::Int,
-                Type::Int,
-                Type::Pair,
-                Type::List,
-                pick(&mut self.rng, OWNED),
-                pick(&mut self.rng, RESULTS),
-            ] {
-                lines.extend(self.carefully(|this| this.declaration(ty)));
-            }
-            lines.extend(self.statements(5..12));
-            lines.extend((0..self.scope.variables.len()).rev().flat_map(|it| self.observe(it)));
-            return format!("fn {name}() {}\n", braces(lines));
-        }
         let results: Vec<_> = signature.results.iter().map(|(ty, it)| ty.text(it)).collect();
         let body = self.carefully(|this| {
             let mut lines = this.statements(1..5);
@@ -137,6 +121,18 @@ impl Generator {
         let (parameters, result) = (parameters.join(", "), tuple(&results));
         let body = body.unwrap_or_else(|| "{ panic!(\"no result\") }".into());
         format!("fn {name}<'a, 'b>({parameters}) -> {result} {body}\n")
+    }
+
+    fn main(&mut self) -> String {
+        (self.scope, self.results) = Default::default();
+        let drawn = [OWNED, RESULTS].map(|types| pick(&mut self.rng, types));
+        let mut lines = Vec::new();
+        for ty in [Type::Int, Type::Int, Type::Pair, Type::List].into_iter().chain(drawn) {
+            lines.extend(self.carefully(|this| this.declaration(ty)));
+        }
+        lines.extend(self.statements(5..12));
+        lines.extend((0..self.scope.variables.len()).rev().flat_map(|it| self.observe(it)));
+        format!("fn main() {}\n", braces(lines))
     }
 
     /// What the function returns.

@@ -12,7 +12,7 @@ pub(crate) struct Choices<'a> {
 }
 
 impl<'a> Choices<'a> {
-    /// The choices of `seed`, less the parts whose flags in `kept` are clear. It is not empty.
+    /// The choices of `seed`, less the parts whose flags in `kept` are clear. `kept` is not empty.
     pub(crate) fn new(seed: u64, kept: &'a [bool]) -> Self {
         Self { rng: Rng::with_seed(seed), kept }
     }

@@ -54,6 +54,11 @@ pub(crate) fn units(choices: Choices<'_>, may_import: bool) -> Vec<String> {
     units
 }
 
+/// The text of a unit called `main`, which imports nothing.
+pub(crate) fn lone_unit(seed: u64) -> String {
+    units(Choices::new(seed, &[true]), false).concat()
+}
+
 fn spaced(words: impl IntoIterator<Item = String>) -> String {
     words.into_iter().collect::<Vec<_>>().join(" ")
 }

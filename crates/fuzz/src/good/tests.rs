@@ -1,9 +1,12 @@
+//! The generator reaches all that it should, and a failure is told and shrunk well.
+
 use std::collections::BTreeSet;
 
 use midspan::lambda::{Expr, Layout, Prim, Tag};
 use midspan_lambda::{Data, Form, Pattern, Place};
 
 use super::*;
+use crate::behaviour::Outcome;
 
 const PROGRAMS: u64 = 300;
 

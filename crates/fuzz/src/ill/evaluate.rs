@@ -4,9 +4,9 @@ use midspan::{Diagnostic, EvalError, Evaluator, Level, Options, Stage};
 
 use super::lambda;
 use super::run::{FUEL, limits};
-use crate::good;
 use crate::source::{Ir, Source};
 use crate::trace::Trace;
+use crate::{behaviour, good};
 
 pub(super) fn check(mutant: &Source) -> Result<(), String> {
     let text = match mutant.ir {
@@ -42,10 +42,11 @@ fn is_defined(mutant: &Source, stage: Option<Stage>) -> Result<bool, Diagnostic>
 /// How the checked VM departs from the Flambda evaluator, if it does.
 fn difference(mutant: &Source) -> Result<Option<String>, Diagnostic> {
     let mut compiler = mutant.compiler(Options::new())?;
-    let expected = good::evaluate(|evaluator| evaluator.run_flambda(&mut compiler, Stage::Flambda));
+    let expected =
+        behaviour::evaluate(|evaluator| evaluator.run_flambda(&mut compiler, Stage::Flambda));
     for level in [Level::O0, Level::O2] {
         let program = mutant.compiler(Options::new().level(level))?.compile()?;
-        if let Some(difference) = good::run_vm(&program, true, false).difference(&expected) {
+        if let Some(difference) = behaviour::run_vm(&program, true, false).difference(&expected) {
             return Ok(Some(format!(
                 "at {level:?} the VM departs from the evaluator: {difference}"
             )));
