@@ -37,3 +37,12 @@ fn one_captured_word_is_passed_to_a_function_that_only_calls_it() {
   (fn (n list) (apply map (fn :name shift :inline never (x) (int.add x n)) list)))"
     ));
 }
+
+#[test]
+fn a_choice_tells_whether_the_closure_is_allocated() {
+    let body = "(fn :name outer (a) (fn :name inner (x) (int.add a x)))";
+    let mut compiler = compiler(&mut Sources::new(), Level::O2, body);
+    compiler.check().unwrap();
+    let choices = compiler.choices().iter().map(|it| (it.name(), it.representation().is_boxed()));
+    assert_eq!(Vec::from_iter(choices), [(Some("outer"), false), (Some("inner"), true)]);
+}

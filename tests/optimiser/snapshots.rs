@@ -39,9 +39,14 @@ fn each_decision_is_reported_with_its_reason() {
     let mut sources = Sources::new();
     let mut compiler = compiler(&mut sources, Level::O2, body);
     compiler.check().unwrap();
-    let lines =
-        compiler.decisions().iter().map(|it| format!("{}: {it}", sources.locate(it.span).unwrap()));
+    let lines = compiler
+        .decisions()
+        .iter()
+        .map(|it| format!("{}: {it}", sources.locate(it.span()).unwrap()));
     insta::assert_snapshot!(format!("{body}\n---\n{}", lines.collect::<Vec<_>>().join("\n")));
+
+    let inlined = compiler.decisions().iter().find(|it| it.reason().is_inlined()).unwrap();
+    assert_eq!((inlined.caller(), inlined.callee()), (Some("caller"), Some("small")));
 }
 
 #[test]

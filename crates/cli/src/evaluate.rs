@@ -34,7 +34,7 @@ impl Session<'_> {
         std::mem::forget(evaluator);
         ending.map_err(|error| match error {
             EvalError::Link(diagnostic) => diagnostic.into(),
-            EvalError::Raise { ref backtrace, ref value } => {
+            EvalError::Raise { ref backtrace, ref value, .. } => {
                 // The evaluator gives a byte string as a quoted literal.
                 let text = value.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
                 let panic = text.filter(|_| world.is_rust).map(rust::panicked);

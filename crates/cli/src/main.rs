@@ -65,8 +65,8 @@ fn command() -> ExitCode {
 
 /// What the optimiser did with each call and each closure, and where.
 fn report(compiler: &Compiler) -> impl Iterator<Item = (String, Span)> {
-    let decisions = compiler.decisions().iter().map(|it| (it.to_string(), it.span));
-    decisions.chain(compiler.choices().iter().map(|it| (it.to_string(), it.span)))
+    let decisions = compiler.decisions().iter().map(|it| (it.to_string(), it.span()));
+    decisions.chain(compiler.choices().iter().map(|it| (it.to_string(), it.span())))
 }
 
 impl Session<'_> {

@@ -5,15 +5,30 @@ use std::fmt;
 use midspan_base::{Name, Span};
 
 /// The representation of a function's closure, which the rest of its recursive group shares.
+///
+/// It displays as a sentence for people to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Choice {
+    pub(crate) name: Option<Name>,
+    pub(crate) span: Span,
+    pub(crate) representation: Representation,
+}
+
+impl Choice {
     /// The function's name, if it has one.
-    pub name: Option<Name>,
-    /// Where it is written.
-    pub span: Span,
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Where the function is written.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
     /// What was chosen.
-    pub representation: Representation,
+    pub fn representation(&self) -> Representation {
+        self.representation
+    }
 }
 
 /// Where a closure's captures live, and why.
@@ -28,6 +43,13 @@ pub enum Representation {
     Escapes,
     /// In a record, because there are too many to pass.
     TooWide,
+}
+
+impl Representation {
+    /// Whether making the closure allocates a record.
+    pub fn is_boxed(self) -> bool {
+        matches!(self, Self::Escapes | Self::TooWide)
+    }
 }
 
 impl fmt::Display for Choice {

@@ -62,6 +62,7 @@ pub enum EvalError {
     Link(#[from] Diagnostic),
     /// An exception that nothing caught.
     #[error("uncaught exception {value}")]
+    #[non_exhaustive]
     Raise {
         /// What was raised, as text.
         value: String,

@@ -5,20 +5,41 @@ use std::fmt;
 use midspan_base::{Name, Span};
 
 /// The fate of one call. A call in code that is copied has one for each copy.
+///
+/// It displays as a sentence for people to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Decision {
-    /// Where the call is written.
-    pub span: Span,
-    /// The function that was being optimised, if it has a name.
-    pub caller: Option<Name>,
-    /// The function that is called, if it has a name.
-    pub callee: Option<Name>,
-    /// What was done, and why.
-    pub reason: Reason,
+    pub(crate) span: Span,
+    pub(crate) caller: Option<Name>,
+    pub(crate) callee: Option<Name>,
+    pub(crate) reason: Reason,
 }
 
-/// Why a call was inlined, specialised or kept. Sizes count operations.
+impl Decision {
+    /// Where the call is written.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    /// The function that was being optimised, if it has a name.
+    pub fn caller(&self) -> Option<&str> {
+        self.caller.as_deref()
+    }
+
+    /// The function that is called, if it has a name.
+    pub fn callee(&self) -> Option<&str> {
+        self.callee.as_deref()
+    }
+
+    /// What was done, and why.
+    pub fn reason(&self) -> Reason {
+        self.reason
+    }
+}
+
+/// Why a call was inlined, specialised or kept. Sizes are roughly in instructions.
+///
+/// Which reason a given call gets may change from one release to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
@@ -29,6 +50,7 @@ pub enum Reason {
     /// Inlined, because it makes closures at the top level, where they become static.
     Functor,
     /// Inlined, because it is no larger than what is known at the call is worth.
+    #[non_exhaustive]
     Worthwhile {
         /// The callee's size.
         size: usize,
@@ -44,6 +66,7 @@ pub enum Reason {
     /// Kept, because the callee is recursive.
     Recursive,
     /// Kept, because the callee is larger than what is known at the call is worth.
+    #[non_exhaustive]
     TooLarge {
         /// The callee's size.
         size: usize,
