@@ -3,10 +3,9 @@
 use std::fs;
 
 use midspan::borrows::{Interpreter, Stop};
-use midspan::host::{Hosts, Unwind};
+use midspan::host::{Hosts, Output, Unwind};
 use midspan::lambda::Unit;
 use midspan::{Compiler, EvalError, Evaluator, Level, Limits, Options, RunError, RuntimeOptions};
-use midspan_tests::Capture;
 
 use crate::engines::Engine;
 use crate::{Source, folder};
@@ -20,25 +19,25 @@ fn expected(source: &Source) -> Ending {
 }
 
 pub(crate) fn concrete(source: &Source) -> Ending {
-    let mut output = Capture::default();
+    let output = Output::captured();
     let panicked = source.read(|program| {
-        match Interpreter::new(program).check_invariants(true).run(&mut output) {
+        match Interpreter::new(program).check_invariants(true).run(&output) {
             Ok(()) => Ok(false),
             Err(Stop::Panic(_)) => Ok(true),
             Err(Stop::Refused(refusal)) => Err(refusal.into()),
             Err(other) => panic!("{}: {other:?}", source.name),
         }
     });
-    (output.take(), panicked.unwrap_or_else(|error| panic!("{error}")))
+    (printed(&output), panicked.unwrap_or_else(|error| panic!("{error}")))
 }
 
 /// Asserts how `unit` ends on the evaluator, and on each engine at both levels.
 pub(crate) fn assert_translation(unit: &Unit, expected: &Ending) {
-    let (name, output, mut hosts) = (unit.name(), Capture::default(), Hosts::new());
-    midspan::borrows::register(&mut hosts, output.clone());
+    let (name, output, mut hosts) = (unit.name(), Output::captured(), Hosts::new());
+    midspan::borrows::register(&mut hosts, &output);
     let ending = Evaluator::new(hosts.clone(), Limits::default()).run_lambda([unit]);
     assert!(matches!(ending, Ok(()) | Err(EvalError::Raise { .. })), "{name}: {ending:?}");
-    assert_eq!(&(output.take(), ending.is_err()), expected, "{name} on the evaluator");
+    assert_eq!(&(printed(&output), ending.is_err()), expected, "{name} on the evaluator");
     for &engine in Engine::ALL {
         for level in [Level::O0, Level::O2] {
             let how = format!("{name} on {engine:?} at {level:?}");
@@ -48,7 +47,7 @@ pub(crate) fn assert_translation(unit: &Unit, expected: &Ending) {
             let ending = engine.runtime(hosts.clone(), RuntimeOptions::new()).run(&program);
             let is_orderly = matches!(ending, Ok(()) | Err(RunError::Unwind(Unwind::Raise(_))));
             assert!(is_orderly, "{how}: {ending:?}");
-            assert_eq!(&(output.take(), ending.is_err()), expected, "{how}");
+            assert_eq!(&(printed(&output), ending.is_err()), expected, "{how}");
         }
     }
 }
@@ -65,4 +64,8 @@ fn translations_print_what_rustc_builds_do() {
     for source in Source::all("run") {
         assert_translation(&source.lambda(), &expected(&source));
     }
+}
+
+fn printed(output: &Output) -> String {
+    String::from_utf8_lossy(&output.take()).into_owned()
 }

@@ -5,7 +5,7 @@ mod engines;
 
 use midspan::host::Hosts;
 use midspan::{Compiler, Level, Options, RuntimeOptions, Sources, lambda};
-use midspan_tests::scale::CASES;
+use xtask::scale::CASES;
 
 use crate::engines::Engine;
 

@@ -6,6 +6,7 @@ use crate::{Kind, keywords};
 
 keywords! {
     /// The integer types.
+    #[non_exhaustive]
     pub enum IntType {
         /// The tagged 63-bit int.
         Int = "int",
@@ -16,6 +17,7 @@ keywords! {
     }
 
     /// The number types.
+    #[non_exhaustive]
     pub enum NumType {
         /// The tagged 63-bit int.
         Int = "int",
@@ -29,6 +31,7 @@ keywords! {
 
     /// Binary integer operations. All wrap. A shift's count is a tagged int, taken modulo 64
     /// (32 for `i32`). Division by zero is undefined.
+    #[non_exhaustive]
     pub enum IntOp {
         /// Sum.
         Add = "add",
@@ -59,6 +62,7 @@ keywords! {
     }
 
     /// Tests of whether an operation's exact result does not fit its type.
+    #[non_exhaustive]
     pub enum OverflowOp {
         /// Signed sum.
         Add = "add_overflows",
@@ -100,6 +104,7 @@ keywords! {
     }
 
     /// Binary float operations, as IEEE 754 has them.
+    #[non_exhaustive]
     pub enum FloatOp {
         /// Sum.
         Add = "add",
@@ -112,6 +117,7 @@ keywords! {
     }
 
     /// Unary float operations.
+    #[non_exhaustive]
     pub enum FloatUnary {
         /// Flips the sign.
         Neg = "neg",
@@ -141,6 +147,7 @@ impl IntType {
 
     /// The low bits of `number`, zero-extended.
     #[inline]
+    #[doc(hidden)]
     pub const fn unsigned(self, number: i64) -> u64 {
         number as u64 & (u64::MAX >> (64 - self.bits()))
     }
@@ -161,6 +168,7 @@ impl IntType {
 
     /// `number` with its bytes reversed. For the tagged int, that is its low two bytes alone.
     #[inline]
+    #[doc(hidden)]
     pub const fn swap_bytes(self, number: i64) -> i64 {
         match self {
             Self::Int => (number as u16).swap_bytes() as i64,
@@ -194,6 +202,7 @@ impl NumType {
     /// Converts a number of this type, with floats as their bits. Integers wrap. A float is
     /// rounded towards zero and saturated to 64 bits (NaN gives 0), and then wraps.
     #[inline]
+    #[doc(hidden)]
     pub const fn convert(self, to: Self, bits: i64) -> i64 {
         match (self.as_int(), to.as_int()) {
             (Some(_), Some(to)) => to.wrap(bits),
@@ -211,12 +220,14 @@ impl IntOp {
     }
 
     /// Whether the operands may be exchanged.
+    #[doc(hidden)]
     pub const fn commutes(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor)
     }
 
     /// The result, or `None` for a division by zero.
     #[inline]
+    #[doc(hidden)]
     pub const fn apply(self, ty: IntType, a: i64, b: i64) -> Option<i64> {
         let count = b as u32 % ty.bits().next_power_of_two();
         Some(ty.wrap(match self {
@@ -238,6 +249,7 @@ impl IntOp {
     }
 }
 
+#[doc(hidden)]
 impl OverflowOp {
     /// Whether the exact result is outside `ty`.
     #[inline]
@@ -257,12 +269,14 @@ impl OverflowOp {
 
 impl Comparison {
     /// Whether this is one of the four unsigned comparisons.
+    #[doc(hidden)]
     pub const fn is_unsigned(self) -> bool {
         matches!(self, Self::ULt | Self::ULe | Self::UGt | Self::UGe)
     }
 
     /// Compares numbers of type `ty`, with floats as their bits.
     #[inline]
+    #[doc(hidden)]
     pub fn apply(self, ty: NumType, a: i64, b: i64) -> bool {
         let unsigned = self.is_unsigned();
         // Sign extension keeps the unsigned order, so the width does not matter.
@@ -317,6 +331,7 @@ impl Comparison {
     }
 }
 
+#[doc(hidden)]
 impl FloatOp {
     /// The result.
     #[inline]
@@ -330,6 +345,7 @@ impl FloatOp {
     }
 }
 
+#[doc(hidden)]
 impl FloatUnary {
     /// The result.
     #[inline]

@@ -13,6 +13,7 @@ macro_rules! keywords {
 
         impl $name {
             /// Every variant, in order of declaration.
+            #[doc(hidden)]
             $vis const ALL: &[Self] = &[$(Self::$variant),+];
 
             /// How the text formats spell this.

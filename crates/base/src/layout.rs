@@ -8,6 +8,7 @@ use crate::keywords;
 keywords! {
     /// What one machine word holds. Roots and write barriers follow kinds.
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[non_exhaustive]
     pub enum Kind {
         /// A tagged int or a pointer that the collector knows.
         Value = "value",
@@ -91,6 +92,7 @@ impl Layout {
     }
 
     /// Whether this keeps to [`Layout::MAX_DEPTH`] and [`Layout::MAX_COMPONENTS`].
+    #[doc(hidden)]
     pub fn is_within_limits(&self) -> bool {
         fn visit(layout: &Layout, depth: usize, budget: &mut usize) -> bool {
             let Layout::Product(components) = layout else { return true };
@@ -102,6 +104,7 @@ impl Layout {
     }
 
     /// Whether the two are the same but for hints.
+    #[doc(hidden)]
     pub fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Value(_), Self::Value(_)) => true,
@@ -114,6 +117,7 @@ impl Layout {
     }
 
     /// Calls `visit` for each word, from left to right.
+    #[doc(hidden)]
     pub fn for_each_word(&self, visit: &mut impl FnMut(Kind, Hint)) {
         match self {
             Self::Value(hint) => visit(Kind::Value, *hint),
@@ -142,6 +146,7 @@ impl Default for Layout {
     }
 }
 
+#[doc(hidden)]
 impl Hint {
     /// The hint that `Display` spells as `name`.
     pub fn from_name(name: &str) -> Option<Self> {

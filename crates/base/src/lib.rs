@@ -40,3 +40,11 @@ pub fn descend<T>(level: impl FnOnce() -> T) -> T {
     const SEGMENT: usize = 4 << 20;
     stacker::maybe_grow(RED_ZONE, SEGMENT, level)
 }
+
+/// The last arm of a match that names every variant of one of these enums. They are
+/// `#[non_exhaustive]` for front-ends, but Midspan's own crates all have one version.
+#[cold]
+#[track_caller]
+pub fn unlisted(variant: impl std::fmt::Debug) -> ! {
+    unreachable!("this match has no case for {variant:?}")
+}

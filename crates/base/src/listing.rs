@@ -54,12 +54,14 @@ impl Listing {
     }
 }
 
+#[doc(hidden)]
 impl From<String> for Listing {
     fn from(text: String) -> Self {
         Self { text, marks: Vec::new() }
     }
 }
 
+#[doc(hidden)]
 impl Write for Listing {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.text.write_str(text)

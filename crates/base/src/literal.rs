@@ -4,6 +4,7 @@ use crate::{IntType, Kind, NumType};
 
 /// A number. Floats are held as bits, so that literals compare and hash exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Literal {
     /// A tagged int, within 63 bits.
     Int(i64),
@@ -39,6 +40,7 @@ impl Literal {
     }
 
     /// The literal of type `ty` whose [`Literal::bits`] are `bits`.
+    #[doc(hidden)]
     pub const fn from_bits(ty: NumType, bits: i64) -> Self {
         match ty.as_int() {
             Some(ty) => Self::integer(ty, bits),
@@ -56,6 +58,7 @@ impl Literal {
     }
 
     /// The type of the number.
+    #[doc(hidden)]
     pub const fn num_type(self) -> NumType {
         match self {
             Self::Int(_) => NumType::Int,

@@ -23,6 +23,7 @@ pub enum Mutability {
 
 keywords! {
     /// What running an operation does besides giving its result, from least to most.
+    #[non_exhaustive]
     pub enum Effects {
         /// Nothing: it may be shared, moved or dropped.
         Pure = "pure",
@@ -48,6 +49,7 @@ keywords! {
     }
 
     /// What an array holds.
+    #[non_exhaustive]
     pub enum Elements {
         /// Values: the array is a block.
         Values = "value",
@@ -58,6 +60,7 @@ keywords! {
     }
 
     /// How much of a byte string one access covers. All are little-endian and may be unaligned.
+    #[non_exhaustive]
     pub enum Width {
         /// One byte, as an int from 0 to 255.
         U8 = "u8",
@@ -109,6 +112,7 @@ impl Width {
     }
 
     /// The type of the number loaded or stored.
+    #[doc(hidden)]
     pub const fn int_type(self) -> IntType {
         match self {
             Self::U8 | Self::U16 => IntType::Int,
@@ -118,6 +122,7 @@ impl Width {
     }
 }
 
+#[doc(hidden)]
 impl Elements {
     /// The kind in which an element is loaded and stored.
     pub const fn kind(self) -> Kind {
@@ -128,6 +133,7 @@ impl Elements {
     }
 }
 
+#[doc(hidden)]
 impl Boxed {
     /// The shape of such a box.
     pub const fn shape(self) -> Shape {
@@ -142,6 +148,7 @@ impl Boxed {
 
 /// A primitive operation. Tests give the int 1 or 0, and stores give 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Prim {
     /// `int.add a b`, and so on.
     Int(IntType, IntOp),
@@ -240,7 +247,18 @@ impl Operands {
 }
 
 impl Prim {
+    /// How many operands it takes, unless it takes any number.
+    pub const fn arity(self) -> Option<usize> {
+        self.operands().count()
+    }
+
+    /// The kind of operand `index`, if it has such an operand.
+    pub fn operand(self, index: usize) -> Option<Kind> {
+        self.operands().kind(index)
+    }
+
     /// The kinds of the operands.
+    #[doc(hidden)]
     pub const fn operands(self) -> Operands {
         use Kind::{F64, I64, Value};
         use Operands::{Many, One, Three, Two};
@@ -292,6 +310,7 @@ impl Prim {
     }
 
     /// What it does besides giving its result.
+    #[doc(hidden)]
     pub const fn effects(self) -> Effects {
         match self {
             Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::Opaque(_) => {
@@ -308,12 +327,14 @@ impl Prim {
     }
 
     /// Whether its result may be allocated in a region.
+    #[doc(hidden)]
     pub const fn can_be_local(self) -> bool {
         matches!(self, Self::Box(_) | Self::MakeBlock(..) | Self::MakeFloats(_))
     }
 
     /// The result of an operation on numbers alone. `None` for any other primitive, for operands
     /// of the wrong types, and for a division by zero.
+    #[doc(hidden)]
     pub fn fold(self, operands: &[Literal]) -> Option<Literal> {
         let expected = self.operands();
         let fits =

@@ -96,6 +96,7 @@ impl Prim {
     }
 
     /// Every primitive, with tag 0 and index 0 standing for all tags and indices.
+    #[doc(hidden)]
     pub fn all() -> Vec<Self> {
         let mut all = vec![Self::FloatToBits, Self::FloatFromBits, Self::Same, Self::Tag];
         all.extend([Self::SetField(0), Self::Length]);

@@ -1,12 +1,10 @@
 //! The concrete mode: every value is known, one arm of a switch is run, and a call runs its callee.
 
-use std::io::Write;
-
 use midspan_base::{Diagnostic, Span};
-use midspan_runtime::{Fault, FaultKind, Limit};
+use midspan_runtime::{Fault, FaultKind, Limit, Output};
 
 use crate::arithmetic::Operation;
-use crate::hosts::{Notation, cannot_write};
+use crate::hosts::Notation;
 use crate::ir::{Form, Function};
 use crate::machine::loans::Abstraction;
 use crate::machine::value::{Head, Parts, Term, Value};
@@ -17,12 +15,12 @@ use crate::{FunctionId, Integer, Interpreter, Label, Place, Refusal, Stop, Type}
 const FRAME_BYTES: usize = 4 << 10;
 
 struct Concrete<'o> {
-    output: &'o mut dyn Write,
+    output: &'o Output,
     steps: u64,
     depth: usize,
 }
 
-pub(crate) fn run(settings: Interpreter<'_>, output: &mut dyn Write) -> Result<(), Stop> {
+pub(crate) fn run(settings: Interpreter<'_>, output: &Output) -> Result<(), Stop> {
     let missing =
         || Refusal::ill_borrowed(Diagnostic::new("the program has no `main`", Span::NONE));
     let main = settings.program.main.ok_or_else(missing)?;
@@ -116,7 +114,7 @@ impl<'p> Mode<'p> for Concrete<'_> {
     }
 
     fn print(m: &mut Machine<'p, Self>, message: &[Shown<'p>], _: Span) -> Result<(), Stop> {
-        Ok(m.mode.output.write_all(text(message).as_bytes()).map_err(cannot_write)?)
+        Ok(m.mode.output.write(text(message))?)
     }
 
     fn abort(

@@ -1,10 +1,7 @@
 //! How a scalar is shown, and the host functions that translations call.
 
-use std::cell::RefCell;
-use std::io::{self, Write};
-
 use midspan_base::Effects;
-use midspan_runtime::{Fault, Hosts};
+use midspan_runtime::{Hosts, Output};
 
 use crate::Type;
 
@@ -50,16 +47,10 @@ impl Notation {
     }
 }
 
-pub(crate) fn cannot_write(error: io::Error) -> Fault {
-    Fault::new(format_args!("cannot write the output: {error}"))
-}
-
 /// Adds the host functions that translations call. They print to `output`, and run on every engine.
-pub fn register(hosts: &mut Hosts, output: impl Write + 'static) {
-    let output = RefCell::new(output);
-    hosts.leaf(PRINT, Effects::Writes, move |text: &[u8]| {
-        output.borrow_mut().write_all(text).map_err(cannot_write)
-    });
+pub fn register(hosts: &mut Hosts, output: &Output) {
+    let output = output.clone();
+    hosts.leaf(PRINT, Effects::Writes, move |text: &[u8]| output.write(text));
     hosts.leaf(CONCAT, Effects::Allocates, |left: &[u8], right: &[u8]| [left, right].concat());
     for notation in [Notation::Signed, Notation::Unsigned, Notation::Bool, Notation::Char] {
         hosts.leaf(notation.host(), Effects::Allocates, move |bits: i64| notation.show(bits));

@@ -1,10 +1,8 @@
 //! The two things that can be done with a program.
 
-use std::io::Write;
-
 use midspan_base::Name;
 use midspan_lambda::Unit;
-use midspan_runtime::Limits;
+use midspan_runtime::{Limits, Output};
 
 use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 
@@ -29,9 +27,9 @@ use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 /// body.push(Statement::Print(vec![Piece::Value(Operand::Copy(x))]), at);
 /// let program = builder.finish(Some(main))?;
 ///
-/// let mut output = Vec::new();
-/// Interpreter::new(&program).run(&mut output)?;
-/// assert_eq!(output, b"7");
+/// let output = midspan_runtime::Output::captured();
+/// Interpreter::new(&program).run(&output)?;
+/// assert_eq!(output.take(), b"7");
 /// assert!(Interpreter::new(&program).translate("example").is_ok());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -61,7 +59,7 @@ impl<'p> Interpreter<'p> {
     }
 
     /// Runs the program from its `main`. It is not checked first: the run stops where it breaks a rule.
-    pub fn run(self, output: &mut dyn Write) -> Result<(), Stop> {
+    pub fn run(self, output: &Output) -> Result<(), Stop> {
         concrete::run(self, output)
     }
 

@@ -53,6 +53,9 @@ pub(crate) enum Command {
         /// Print each function's continuations as a graph for Graphviz
         #[arg(long)]
         graphviz: bool,
+        /// Draw only the functions of this name
+        #[arg(long, value_name = "NAME", requires = "graphviz")]
+        function: Option<String>,
     },
     /// Write one page with the source and each stage side by side
     Explore {
@@ -77,7 +80,7 @@ pub(crate) enum Command {
 /// The options that every command takes.
 #[derive(Args)]
 pub(crate) struct Common {
-    /// What runs the program
+    /// What `run` runs the program on
     #[arg(long, global = true, default_value = "vm")]
     pub(crate) engine: Engine,
     /// How hard to optimise

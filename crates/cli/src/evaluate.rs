@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use midspan::{EvalError, Evaluator, Stage, Target};
 
-use crate::input::{Input, has_ocaml};
+use crate::input::{Input, Scope};
 use crate::outcome::Failure;
 use crate::world::World;
 use crate::{Session, rust, stats};
@@ -12,12 +12,12 @@ use crate::{Session, rust, stats};
 impl Session<'_> {
     /// Runs the files as Lambda if they all are, and otherwise as Flambda, unoptimised.
     pub(crate) fn evaluate(&mut self, files: &[PathBuf], world: &World) -> Result<(), Failure> {
-        if has_ocaml(files) {
+        if world.languages.ocaml {
             let why = "the evaluator cannot run OCaml, whose library needs the runtime's heap";
             return Err(Failure::refused(format!("{why}; use `--engine vm`")));
         }
-        let limits = self.flags.limits.at_run_time(false, Target::Bytecode)?;
-        let inputs = self.read(files, true)?;
+        let limits = self.flags.limits.at_run_time(world.languages, Target::Bytecode)?;
+        let inputs = self.read(files, Scope::Program)?;
         let units = inputs.iter().map(|input| match input {
             Input::Lambda(unit) => Some(unit),
             _ => None,
@@ -25,9 +25,10 @@ impl Session<'_> {
         let (mut evaluator, mut time) = (Evaluator::new(world.hosts(), limits), None);
         let ending = match units.collect::<Option<Vec<_>>>() {
             Some(units) => stats::time(&mut time, || evaluator.run_lambda(units)),
-            None => self.with_compiler(&inputs, self.options(), |compiler| {
-                Ok(stats::time(&mut time, || evaluator.run_flambda(compiler, Stage::Flambda)))
-            })?,
+            None => {
+                let mut compiler = self.link(&inputs, self.options())?;
+                stats::time(&mut time, || evaluator.run_flambda(&mut compiler, Stage::Flambda))
+            }
         };
         self.stats.run = time;
         // The process is about to end, which frees the heap faster than its destructor would.
@@ -37,7 +38,7 @@ impl Session<'_> {
             EvalError::Raise { ref backtrace, ref value, .. } => {
                 // The evaluator gives a byte string as a quoted literal.
                 let text = value.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-                let panic = text.filter(|_| world.is_rust).map(rust::panicked);
+                let panic = text.filter(|_| world.languages.rust).map(rust::panicked);
                 let message = panic.unwrap_or_else(|| error.to_string());
                 Failure::Uncaught(Some(backtrace.render(message, &self.sources)))
             }

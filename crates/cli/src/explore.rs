@@ -1,4 +1,7 @@
 //! `midspan explore`: one page with the source and each stage side by side.
+//!
+//! The source is cut into pieces wherever a span starts or ends. A line of a stage names the pieces
+//! that its span covers, so the page's script needs no offsets, and no text reaches it.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -7,9 +10,9 @@ use std::path::{Path, PathBuf};
 use html_escape::encode_text;
 use midspan::{Compiler, Diagnostic, FileId, Listing, Sources, Span, Stage};
 
-use crate::Session;
-use crate::input::Input;
+use crate::input::{Input, Scope, spare_inputs};
 use crate::outcome::Failure;
+use crate::session::{Session, report};
 
 const STAGES: [(&str, Stage); 4] = [
     ("Flambda", Stage::Flambda),
@@ -18,68 +21,101 @@ const STAGES: [(&str, Stage); 4] = [
     ("Bytecode", Stage::Bytecode),
 ];
 
-/// A heading, and lines that each come from somewhere.
-type Pane = (&'static str, Vec<(String, Span)>);
+/// Text, and where in the source it comes from.
+type Line = (String, Span);
 
-fn lines(listing: &Listing) -> Vec<(String, Span)> {
+struct Pane {
+    title: &'static str,
+    lines: Vec<Line>,
+}
+
+/// The offsets at which the source files are cut, in order. Piece `n` lies after cut `n`.
+struct Cuts(Vec<(FileId, usize)>);
+
+fn lines(listing: &Listing) -> Vec<Line> {
     listing.lines().map(|(line, span)| (line.to_owned(), span)).collect()
 }
 
 fn stages(compiler: &mut Compiler) -> Result<Vec<Pane>, Diagnostic> {
-    let panes = STAGES.map(|(title, stage)| Ok((title, lines(&compiler.listing(stage)?))));
-    let mut panes = panes.into_iter().collect::<Result<Vec<_>, Diagnostic>>()?;
-    panes.push(("Decisions", crate::report(compiler).collect()));
+    let mut panes = Vec::new();
+    for (title, stage) in STAGES {
+        panes.push(Pane { title, lines: lines(&compiler.listing(stage)?) });
+    }
+    panes.push(Pane { title: "Decisions", lines: report(compiler).collect() });
     Ok(panes)
 }
 
-fn source_lines(sources: &Sources, file: FileId) -> impl Iterator<Item = (String, Span)> {
-    let mut start = 0;
-    let lines = sources.text(file).split_inclusive('\n').map(move |line| {
-        start += line.len();
-        (line.trim_end().to_owned(), Span::new(file, start - line.len()..start))
-    });
-    [(sources.name(file).to_owned(), Span::NONE)].into_iter().chain(lines)
+/// The cuts at the two ends of `span`.
+fn ends(sources: &Sources, span: Span) -> Option<[(FileId, usize); 2]> {
+    let (file, bytes) = (span.file()?, span.range());
+    Some([bytes.start, bytes.end].map(|at| (file, sources.text(file).floor_char_boundary(at))))
 }
 
-/// Lines that come from one line of the source have the same `data-at`.
-fn page(sources: &Sources, mut panes: Vec<Pane>) -> String {
-    let spans = panes.iter().flat_map(|pane| &pane.1).map(|line| line.1);
-    let files = Vec::from_iter(spans.filter_map(Span::file).collect::<BTreeSet<_>>());
-    panes.insert(
-        0,
-        ("Source", files.iter().flat_map(|&file| source_lines(sources, file)).collect()),
-    );
-    let mut body = String::new();
-    for (title, lines) in panes.iter().filter(|pane| !pane.1.is_empty()) {
-        let _ = write!(body, "<section><h2>{title}</h2><pre tabindex=0>");
-        for (line, span) in lines {
-            let file = span.file().and_then(|file| files.binary_search(&file).ok());
-            let at = file
-                .zip(sources.locate(*span))
-                .map(|(file, at)| format!(" data-at={file}:{}", at.line));
-            let _ = write!(body, "<span{}>{}\n</span>", at.unwrap_or_default(), encode_text(line));
+impl Cuts {
+    fn new(sources: &Sources, panes: &[Pane]) -> Self {
+        let spans = panes.iter().flat_map(|pane| &pane.lines).map(|line| line.1);
+        let cuts = spans.filter_map(|span| ends(sources, span)).flatten();
+        let cuts =
+            cuts.flat_map(|(file, at)| [0, at, sources.text(file).len()].map(|at| (file, at)));
+        Self(cuts.collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    /// Each file under its name, with an element for each piece.
+    fn source(&self, sources: &Sources) -> String {
+        let mut html = String::new();
+        for (piece, &(file, start)) in self.0.iter().enumerate() {
+            if start == 0 {
+                let _ = write!(html, "<h3>{}</h3>", encode_text(sources.name(file)));
+            }
+            if let Some(&(_, end)) = self.0.get(piece + 1).filter(|next| next.0 == file) {
+                let text = encode_text(&sources.text(file)[start..end]);
+                let _ = write!(html, "<span data-from={piece} data-to={}>{text}</span>", piece + 1);
+            }
         }
-        body.push_str("</pre></section>\n");
+        html
+    }
+
+    fn stage(&self, sources: &Sources, lines: &[Line]) -> String {
+        let mut html = String::new();
+        for (text, span) in lines {
+            let pieces = ends(sources, *span).map(|ends| {
+                let [from, to] = ends.map(|end| self.0.partition_point(|cut| *cut < end));
+                format!(" data-from={from} data-to={to}")
+            });
+            let _ =
+                write!(html, "<div{}>{}\n</div>", pieces.unwrap_or_default(), encode_text(text));
+        }
+        html
+    }
+}
+
+fn page(sources: &Sources, panes: &[Pane]) -> String {
+    let cuts = Cuts::new(sources, panes);
+    let stages = panes.iter().map(|pane| (pane.title, cuts.stage(sources, &pane.lines)));
+    let mut body = String::new();
+    for (title, html) in [("Source", cuts.source(sources))].into_iter().chain(stages) {
+        if !html.is_empty() {
+            let _ = writeln!(
+                body,
+                "<section><h2>{title}</h2><article tabindex=0>{html}</article></section>"
+            );
+        }
     }
     include_str!("explore.html").replace("<!-- panes -->", &body)
 }
 
 impl Session<'_> {
     pub(crate) fn explore(&mut self, files: &[PathBuf], output: &Path) -> Result<(), Failure> {
-        crate::input::spare_inputs(files, output)?;
-        let inputs = self.read(files, false)?;
+        spare_inputs(files, output)?;
+        let inputs = self.read(files, Scope::Files)?;
         let units = inputs.iter().flat_map(|input| match input {
             Input::Lambda(unit) => lines(&unit.listing()),
             Input::Flambda(_) => Vec::new(),
         });
-        let mut panes = vec![("Lambda", units.collect())];
-        panes.extend(self.with_compiler(
-            &inputs,
-            self.options().open(true).report(true),
-            stages,
-        )?);
-        std::fs::write(output, page(&self.sources, panes)).map_err(|error| {
-            Failure::refused(format!("cannot write {}: {error}", output.display()))
-        })
+        let mut panes = vec![Pane { title: "Lambda", lines: units.collect() }];
+        panes.extend(self.compile(&inputs, self.options().open(true).report(true), stages)?);
+        let page = self.progress.during("writing the page", || page(&self.sources, &panes));
+        std::fs::write(output, page)
+            .map_err(|error| Failure::cannot_write(output.display(), &error))
     }
 }

@@ -9,6 +9,7 @@ use midspan::{FileId, Sources};
 use midspan_malfunction::Globals;
 use midspan_ocaml::Loader;
 
+use crate::language::Language;
 use crate::outcome::{Failure, note};
 use crate::{Session, stats};
 
@@ -18,33 +19,13 @@ pub(crate) enum Input {
     Flambda(FileId),
 }
 
+/// How much to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Language {
-    Lambda,
-    Flambda,
-    Malfunction,
-    Ocaml,
-    Rust,
-}
-
-impl Language {
-    fn of(file: &Path) -> Option<Self> {
-        match file.extension()?.to_str()? {
-            "lam" => Some(Self::Lambda),
-            "fl" => Some(Self::Flambda),
-            "mlf" => Some(Self::Malfunction),
-            "rs" => Some(Self::Rust),
-            _ => Loader::takes(file).then_some(Self::Ocaml),
-        }
-    }
-}
-
-pub(crate) fn has_ocaml(files: &[PathBuf]) -> bool {
-    files.iter().any(|file| Language::of(file) == Some(Language::Ocaml))
-}
-
-pub(crate) fn has_rust(files: &[PathBuf]) -> bool {
-    files.iter().any(|file| Language::of(file) == Some(Language::Rust))
+pub(crate) enum Scope {
+    /// The files alone, whose imports may be left open.
+    Files,
+    /// Something that can run: it has a `main` if its language needs one, and its libraries.
+    Program,
 }
 
 /// Refuses an `output` that is one of `files`.
@@ -58,22 +39,9 @@ pub(crate) fn spare_inputs(files: &[PathBuf], output: &Path) -> Result<(), Failu
     Ok(())
 }
 
-impl Input {
-    /// The text of a Lambda unit.
-    pub(crate) fn lambda(&self, sources: &Sources) -> Result<String, Failure> {
-        match self {
-            Self::Lambda(unit) => Ok(unit.to_string()),
-            Self::Flambda(file) => Err(Failure::Usage(format!(
-                "{} is Flambda, and has no Lambda stage",
-                sources.name(*file)
-            ))),
-        }
-    }
-}
-
 impl Session<'_> {
-    /// The units of `files` in link order, and with `whole` the libraries that they need.
-    pub(crate) fn read(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Input>, Failure> {
+    /// The units of `files` in link order.
+    pub(crate) fn read(&mut self, files: &[PathBuf], scope: Scope) -> Result<Vec<Input>, Failure> {
         let mut inputs = Vec::new();
         let mut has_ocaml = false;
         let mut globals = Globals::new();
@@ -81,8 +49,7 @@ impl Session<'_> {
             match Language::of(&run[0]) {
                 Some(Language::Lambda) => {
                     let file = self.source(&run[0])?;
-                    let unit =
-                        stats::time(&mut self.stats.read, || lambda::parse(&self.sources, file))?;
+                    let unit = self.reading(&run[0], |sources| lambda::parse(sources, file))?;
                     let name = unit.name().clone();
                     if name.contains('.') {
                         globals.lambda(unit.name(), move |b| b.import(&name));
@@ -90,7 +57,7 @@ impl Session<'_> {
                     inputs.push(Input::Lambda(unit));
                 }
                 Some(Language::Malfunction) => inputs.push(self.malfunction(&run[0], &globals)?),
-                Some(Language::Rust) => inputs.push(Input::Lambda(self.translate(&run[0], whole)?)),
+                Some(Language::Rust) => inputs.push(Input::Lambda(self.translate(&run[0], scope)?)),
                 Some(Language::Flambda) => inputs.push(Input::Flambda(self.source(&run[0])?)),
                 Some(Language::Ocaml) if std::mem::replace(&mut has_ocaml, true) => {
                     return Err(Failure::Usage(
@@ -98,7 +65,7 @@ impl Session<'_> {
                     ));
                 }
                 Some(Language::Ocaml) => {
-                    inputs.extend(self.ocaml(run, whole)?.into_iter().map(Input::Lambda))
+                    inputs.extend(self.ocaml(run, scope)?.into_iter().map(Input::Lambda))
                 }
                 None => {
                     return Err(Failure::refused(format!(
@@ -111,13 +78,19 @@ impl Session<'_> {
         Ok(inputs)
     }
 
+    /// Does `work` as a part of reading `file`.
+    pub(crate) fn reading<T>(&mut self, file: &Path, work: impl FnOnce(&Sources) -> T) -> T {
+        let timed = || stats::time(&mut self.stats.read, || work(&self.sources));
+        self.progress.during(format_args!("reading {}", file.display()), timed)
+    }
+
     pub(crate) fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
         let (name, limits) = (file.display().to_string(), self.sources.limits());
         let mut bytes = Vec::new();
-        let read = || {
+        let read = |_: &Sources| {
             File::open(file)?.take((limits.size as u64).saturating_add(1)).read_to_end(&mut bytes)
         };
-        stats::time(&mut self.stats.read, read)
+        self.reading(file, read)
             .map_err(|error| Failure::refused(format!("cannot read {name}: {error}")))?;
         limits.check_size(&name, bytes.len())?;
         let text = String::from_utf8(bytes).map_err(|error| {
@@ -132,18 +105,19 @@ impl Session<'_> {
     fn malfunction(&mut self, path: &Path, globals: &Globals) -> Result<Input, Failure> {
         let file = self.source(path)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let read = || midspan_malfunction::read(&self.sources, file, &*name, globals);
-        Ok(Input::Lambda(stats::time(&mut self.stats.read, read)?))
+        let read = |sources: &Sources| midspan_malfunction::read(sources, file, &*name, globals);
+        Ok(Input::Lambda(self.reading(path, read)?))
     }
 
-    fn ocaml(&mut self, files: &[PathBuf], whole: bool) -> Result<Vec<Unit>, Failure> {
+    fn ocaml(&mut self, files: &[PathBuf], scope: Scope) -> Result<Vec<Unit>, Failure> {
         for file in files {
             let size = file.metadata().map_or(0, |metadata| metadata.len() as usize);
             self.sources.limits().check_size(&file.display().to_string(), size)?;
         }
         let loader = Loader::new().flags(&self.flags.ocaml_flag);
-        let loader = if whole { loader } else { loader.without_library() };
-        let loaded = loader.load(&mut self.sources, files).map_err(Failure::Ocaml)?;
+        let loader = if scope == Scope::Program { loader } else { loader.without_library() };
+        let load = || loader.load(&mut self.sources, files);
+        let loaded = self.progress.during("reading OCaml", load).map_err(Failure::Ocaml)?;
         if !loaded.warnings().is_empty() {
             note(loaded.warnings().trim_end());
         }

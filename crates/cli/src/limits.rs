@@ -3,6 +3,7 @@
 use clap::Args;
 use midspan::{InputLimits, Limits, Target};
 
+use crate::language::Languages;
 use crate::outcome::Failure;
 
 #[derive(Args)]
@@ -39,12 +40,16 @@ impl LimitFlags {
     }
 
     /// The language's usual limits, but for those that a flag sets.
-    pub(crate) fn at_run_time(&self, is_ocaml: bool, target: Target) -> Result<Limits, Failure> {
+    pub(crate) fn at_run_time(
+        &self,
+        languages: Languages,
+        target: Target,
+    ) -> Result<Limits, Failure> {
         if self.fuel.is_some() && target == Target::Native {
             let message = "native code counts no steps, so `--fuel` needs another engine";
             return Err(Failure::Usage(message.into()));
         }
-        let mut limits = if is_ocaml { midspan_ocaml::limits() } else { Limits::default() };
+        let mut limits = if languages.ocaml { midspan_ocaml::limits() } else { Limits::default() };
         limits.fuel = self.fuel.or(limits.fuel);
         limits.heap = self.max_heap.unwrap_or(limits.heap);
         limits.stack = self.max_stack.unwrap_or(limits.stack);

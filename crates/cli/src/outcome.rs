@@ -1,7 +1,7 @@
 //! How a command can end early, and the message and exit status of each way.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 
 use midspan::host::Fault;
 use midspan::{Diagnostic, Sources, Span};
@@ -26,12 +26,16 @@ impl From<Diagnostic> for Failure {
 
 /// Writes a line to standard error. If that is closed, there is nobody left to tell.
 pub(crate) fn note(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{message}");
+    let _ = writeln!(io::stderr(), "{message}");
 }
 
 impl Failure {
     pub(crate) fn refused(message: String) -> Self {
         Diagnostic::new(message, Span::NONE).into()
+    }
+
+    pub(crate) fn cannot_write(place: impl Display, error: &io::Error) -> Self {
+        Self::refused(format!("cannot write {place}: {error}"))
     }
 
     /// Tells the user, and gives the exit status.

@@ -8,7 +8,8 @@ use midspan::{Compiler, Runtime, RuntimeOptions, Target};
 
 use crate::Session;
 use crate::arguments::Engine;
-use crate::input::{has_ocaml, has_rust};
+use crate::input::Scope;
+use crate::language::Languages;
 use crate::outcome::Failure;
 use crate::trace::Tracer;
 use crate::world::World;
@@ -28,8 +29,7 @@ impl Session<'_> {
         }
         let name = files.last().map(OsString::from);
         let argv: Vec<_> = name.iter().chain(arguments).cloned().collect();
-        let is_ocaml = has_ocaml(files);
-        let world = World::new(is_ocaml, has_rust(files), &argv);
+        let world = World::new(Languages::of(files), &argv);
         let (target, new_runtime): (_, NewRuntime) = match self.flags.engine {
             Engine::Eval => return self.evaluate(files, &world).and(world.flush()),
             Engine::Concrete => return self.interpret(files, &world).and(world.flush()),
@@ -37,11 +37,10 @@ impl Session<'_> {
             Engine::VmUnchecked => (Target::Bytecode, Runtime::unchecked),
             Engine::Native => (Target::Native, Runtime::native),
         };
-        let limits = self.flags.limits.at_run_time(is_ocaml, target)?;
-        let inputs = self.read(files, true)?;
+        let limits = self.flags.limits.at_run_time(world.languages, target)?;
+        let inputs = self.read(files, Scope::Program)?;
         self.hosts = world.hosts();
-        let program =
-            self.with_compiler(&inputs, self.options().target(target), Compiler::compile)?;
+        let program = self.compile(&inputs, self.options().target(target), Compiler::compile)?;
 
         let options = RuntimeOptions::new().limits(limits).gc_stress(self.flags.gc_stress);
         // SAFETY: by choosing an engine without checks, the user vouches for the program.

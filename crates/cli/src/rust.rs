@@ -6,7 +6,7 @@ use midspan::borrows::{Interpreter, Program, Stop};
 use midspan::lambda::Unit;
 use midspan::{Diagnostic, Target};
 
-use crate::input::has_rust;
+use crate::input::Scope;
 use crate::outcome::Failure;
 use crate::world::World;
 use crate::{Session, stats};
@@ -18,30 +18,29 @@ pub(crate) fn panicked(message: &str) -> String {
 
 impl Session<'_> {
     /// Borrow-checks a file, and gives its Lambda.
-    pub(crate) fn translate(&mut self, path: &Path, needs_main: bool) -> Result<Unit, Failure> {
-        let program = self.rust(path, needs_main)?;
+    pub(crate) fn translate(&mut self, path: &Path, scope: Scope) -> Result<Unit, Failure> {
+        let program = self.rust(path, scope)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let unit = stats::time(&mut self.stats.read, || {
-            Interpreter::new(&program).check_invariants(self.flags.verify).translate(&*name)
-        });
+        let interpreter = Interpreter::new(&program).check_invariants(self.flags.verify);
+        let unit = self.reading(path, |_| interpreter.translate(&*name));
         Ok(unit.map_err(Diagnostic::from)?)
     }
 
     /// Runs a file with loans. Only a borrow error stops it from starting: the run itself checks
     /// whatever the translation does not support.
     pub(crate) fn interpret(&mut self, files: &[PathBuf], world: &World) -> Result<(), Failure> {
-        let ([path], true) = (files, has_rust(files)) else {
+        let ([path], true) = (files, world.languages.rust) else {
             return Err(Failure::Usage("`--engine concrete` runs one .rs file".into()));
         };
-        let limits = self.flags.limits.at_run_time(false, Target::Bytecode)?;
-        let program = self.rust(path, true)?;
+        let limits = self.flags.limits.at_run_time(world.languages, Target::Bytecode)?;
+        let program = self.rust(path, Scope::Program)?;
         let interpreter = Interpreter::new(&program).check_invariants(self.flags.verify);
-        if let Err(refusal) = stats::time(&mut self.stats.read, || interpreter.translate("main"))
+        if let Err(refusal) = self.reading(path, |_| interpreter.translate("main"))
             && !refusal.is_unsupported()
         {
             return Err(Failure::Refused(refusal.into()));
         }
-        let run = || interpreter.limits(limits).run(&mut world.printer.clone());
+        let run = || interpreter.limits(limits).run(&world.output);
         stats::time(&mut self.stats.run, run).map_err(|stop| match stop {
             Stop::Panic(panic) => {
                 let report = Diagnostic::new(panicked(panic.message()), panic.span());
@@ -53,11 +52,10 @@ impl Session<'_> {
         })
     }
 
-    fn rust(&mut self, path: &Path, needs_main: bool) -> Result<Program, Failure> {
+    fn rust(&mut self, path: &Path, scope: Scope) -> Result<Program, Failure> {
         let file = self.source(path)?;
-        let program =
-            stats::time(&mut self.stats.read, || midspan_rust::read(&self.sources, file))?;
-        if needs_main && !program.has_main() {
+        let program = self.reading(path, |sources| midspan_rust::read(sources, file))?;
+        if scope == Scope::Program && !program.has_main() {
             return Err(Failure::refused(format!(
                 "{} has no `main` function to run",
                 path.display()

@@ -49,6 +49,6 @@ impl Stats {
             "region_words": memory.region_words,
         });
         std::fs::write(file, format!("{stats:#}\n"))
-            .map_err(|error| Failure::refused(format!("cannot write {}: {error}", file.display())))
+            .map_err(|error| Failure::cannot_write(file.display(), &error))
     }
 }

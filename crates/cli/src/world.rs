@@ -2,31 +2,44 @@
 
 use std::ffi::OsString;
 
-use midspan::host::{Fault, Hosts, Unwind};
+use midspan::host::{Effects, Fault, Hosts, Output, Unwind};
 use midspan::{Program, RunError, Runtime, Sources};
 use midspan_malfunction::Console;
 use midspan_ocaml::Process;
 
+use crate::language::Languages;
 use crate::outcome::Failure;
-use crate::print::Printer;
 use crate::rust;
 use crate::stats::{self, Stats};
 
 pub(crate) struct World {
+    pub(crate) languages: Languages,
     /// OCaml's runtime system, if the program is OCaml.
     ocaml: Option<Process>,
-    /// Whether an uncaught byte string is the message of a panic.
-    pub(crate) is_rust: bool,
-    pub(crate) printer: Printer,
+    /// The other languages share this, so that a mixed program's output keeps its order.
+    pub(crate) output: Output,
     console: Console,
+}
+
+/// Adds the host functions of `.lam` and `.fl` programs.
+fn register_printers(hosts: &mut Hosts, output: &Output) {
+    for name in ["print_int", "print_i32", "print_i64"] {
+        let output = output.clone();
+        hosts.leaf(name, Effects::Writes, move |number: i64| write!(output, "{number}"));
+    }
+    let [floats, bytes, lines] = [output; 3].map(Output::clone);
+    hosts
+        .leaf("print_f64", Effects::Writes, move |number: f64| write!(floats, "{number:?}"))
+        .leaf("print_bytes", Effects::Writes, move |text: &[u8]| bytes.write(text))
+        .leaf("print_newline", Effects::Writes, move || lines.write("\n"));
 }
 
 impl World {
     /// `argv` starts with the program's name.
-    pub(crate) fn new(is_ocaml: bool, is_rust: bool, argv: &[OsString]) -> Self {
-        let printer = Printer::new();
-        let console = Console::new().arguments(argv).output(printer.clone());
-        Self { ocaml: is_ocaml.then(|| Process::new(argv)), is_rust, printer, console }
+    pub(crate) fn new(languages: Languages, argv: &[OsString]) -> Self {
+        let output = Output::stdout();
+        let console = Console::new().arguments(argv).output(&output);
+        Self { languages, ocaml: languages.ocaml.then(|| Process::new(argv)), output, console }
     }
 
     pub(crate) fn hosts(&self) -> Hosts {
@@ -34,15 +47,15 @@ impl World {
         if let Some(process) = &self.ocaml {
             midspan_ocaml::register(&mut hosts, process);
         }
-        self.printer.register(&mut hosts);
+        register_printers(&mut hosts, &self.output);
         midspan_malfunction::register(&mut hosts, &self.console);
-        midspan::borrows::register(&mut hosts, self.printer.clone());
+        midspan::borrows::register(&mut hosts, &self.output);
         hosts
     }
 
     /// Writes out what has been printed.
     pub(crate) fn flush(&self) -> Result<(), Failure> {
-        self.printer.flush().map_err(Failure::Fault)
+        self.output.flush().map_err(Failure::Fault)
     }
 
     /// Runs `program` on a runtime that has these [`hosts`](Self::hosts).
@@ -79,11 +92,11 @@ impl World {
             Unwind::Raise(exception) => {
                 let panic = runtime.enter(|cx| {
                     let message = cx.bytes(cx.load(exception.value()).ok()?).ok()?;
-                    self.is_rust.then(|| rust::panicked(&String::from_utf8_lossy(message)))
+                    self.languages.rust.then(|| rust::panicked(&String::from_utf8_lossy(message)))
                 });
                 Failure::Uncaught(Some(match panic {
                     Some(message) => exception.backtrace().render(message, sources),
-                    None => runtime.render_uncaught(&exception, sources),
+                    None => runtime.render(&Unwind::Raise(exception).into(), sources),
                 }))
             }
             Unwind::Exit(status) => Failure::Exit(status),

@@ -137,7 +137,10 @@ impl Compiler {
 
     /// Runs every stage that needs no engine, and reports what they refuse.
     pub fn check(&mut self) -> Result<(), Diagnostic> {
-        self.attempt(|this| this.advance(Stage::Closures))
+        self.attempt(|this| {
+            this.advance(Stage::Closures)?;
+            flambda::validate_for_engine(&this.program)
+        })
     }
 
     /// The program as text at `stage`, which must not have been passed. Flambda parses back.
@@ -158,10 +161,11 @@ impl Compiler {
         })
     }
 
-    /// The continuations of each function at `stage`, as a graph in Graphviz's DOT language. A
-    /// stage of code stands for [`Stage::Closures`].
-    pub fn graphviz(&mut self, stage: Stage) -> Result<String, Diagnostic> {
-        self.flambda(stage).map(flambda::Program::graphviz)
+    /// The continuations of every function at `stage`, or of those called `function`, as a graph in
+    /// Graphviz's DOT language. A stage of code stands for [`Stage::Closures`].
+    pub fn graphviz(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Diagnostic> {
+        let graph = self.flambda(stage)?.graphviz(function);
+        self.attempt(|_| graph)
     }
 
     /// The last Flambda that the program is on its way to `stage`.
@@ -177,7 +181,7 @@ impl Compiler {
 
     /// Finishes the compilation, and leaves the compiler with no units.
     pub fn compile(&mut self) -> Result<Program, Diagnostic> {
-        self.check()?;
+        self.flambda(Stage::Closures)?;
         let imports = self.imports.missing().into();
         let program = self.reset();
         let code = timed(&mut self.metrics.codegen, || Code::generate(program, self.options))?;

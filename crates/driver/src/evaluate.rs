@@ -1,7 +1,5 @@
 //! Running programs on the reference evaluators.
 
-use std::borrow::Borrow;
-
 use midspan_eval::EvalError;
 use midspan_lambda::Unit;
 use midspan_runtime::{Hosts, Limits};
@@ -43,9 +41,9 @@ impl Evaluator {
     /// Links `units`, and runs them in order.
     pub fn run_lambda<'a>(
         &mut self,
-        units: impl IntoIterator<Item = impl Borrow<&'a Unit>>,
+        units: impl IntoIterator<Item = &'a Unit>,
     ) -> Result<(), EvalError> {
-        self.0.run_lambda(units.into_iter().map(|unit| *unit.borrow()))
+        self.0.run_lambda(units)
     }
 
     /// Advances the compiler's program to `stage`, which it must not have passed, and runs its

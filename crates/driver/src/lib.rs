@@ -1,7 +1,8 @@
 //! A compiler middle end. A front-end builds [`lambda`] units, a [`Compiler`] makes a [`Program`]
 //! of them, and a [`Runtime`] runs it with the front-end's [`host`] functions.
 //!
-//! This is the one crate that a front-end names, and its items are the ones that stay supported.
+//! This is the one crate that a front-end names. What these pages show stays supported; what they
+//! hide is for Midspan's own crates, and may change.
 //! The feature `native` adds `Target::Native`, `Runtime::native` and `Executable`.
 //!
 //! ```
@@ -82,7 +83,7 @@ pub mod host {
     pub use midspan_base::{Effects, Shape, Tag};
     pub use midspan_runtime::{
         Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, FromValue,
-        Handle, Hosts, IntoValue, LeafFunction, LeafParam, LeafResult, Limit, Redirect, Root,
-        Statistics, TypedFunction, Unwind, Value, View,
+        Handle, Hosts, IntoValue, LeafFunction, LeafParam, LeafResult, Limit, Output, Redirect,
+        Root, Statistics, TypedFunction, Unwind, Value, View,
     };
 }

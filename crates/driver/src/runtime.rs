@@ -3,7 +3,7 @@
 use midspan_base::{Diagnostic, Sources};
 #[cfg(feature = "native")]
 use midspan_native::Native;
-use midspan_runtime::{Context, Exception, FromValue, Heap, Hosts, Limits, Statistics, Unwind};
+use midspan_runtime::{Context, FromValue, Heap, Hosts, Limits, Statistics, Unwind};
 use midspan_vm::{Observer, Vm};
 
 use crate::Program;
@@ -140,12 +140,20 @@ impl Runtime {
         on_either!(&mut self.engine, engine => engine.enter(body))
     }
 
-    /// The report of an exception that nothing caught: its value and its backtrace.
-    pub fn render_uncaught(&mut self, exception: &Exception, sources: &Sources) -> String {
-        let value =
-            self.enter(|cx| cx.load(exception.value()).map(|value| cx.get(value).to_string()));
-        let message = format!("uncaught exception {}", value.unwrap_or_default());
-        exception.backtrace().render(message, sources)
+    /// `error` as people read it, with an excerpt of the source. An exception shows its value, and
+    /// it and a fault show their backtraces.
+    pub fn render(&mut self, error: &RunError, sources: &Sources) -> String {
+        match error {
+            RunError::Link(diagnostic) => diagnostic.render(sources),
+            RunError::Unwind(Unwind::Raise(exception)) => {
+                let value = self
+                    .enter(|cx| cx.load(exception.value()).map(|value| cx.get(value).to_string()));
+                let message = format!("uncaught exception {}", value.unwrap_or_default());
+                exception.backtrace().render(message, sources)
+            }
+            RunError::Unwind(Unwind::Fault(fault)) => fault.render(sources),
+            RunError::Unwind(other) => other.to_string(),
+        }
     }
 
     /// Changes the limits, and fills up the fuel.

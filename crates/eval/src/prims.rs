@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use midspan_base::{Boxed, Elements, IntType, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
-use midspan_runtime::{FaultKind, HostFunction, Output, Scalar, Unwind};
+use midspan_runtime::{FaultKind, HostFunction, Returned, Scalar, Unwind};
 
 use crate::heap::Heap;
 use crate::link::Ir;
@@ -138,6 +138,7 @@ impl Heap {
             Elements::Values => false,
             Elements::Floats => true,
             Elements::Either => length != 0 && self.shape(element)? == Shape::BoxedF64,
+            other => midspan_base::unlisted(other),
         };
         let array = match holds_floats {
             true => Object::new(Sort::Floats(self.repeat(self.float(element)?, length)?), []),
@@ -215,13 +216,13 @@ impl Heap {
         let scalars: Vec<_> = args.iter().map(|&arg| self.scalar(arg)).collect();
         let output = function.call_leaf(&scalars).expect("linking admits only leaf functions")?;
         Ok(match (output, kind) {
-            (Output::Int(number), Kind::Value) => {
+            (Returned::Int(number), Kind::Value) => {
                 Value::Number(Literal::integer(IntType::Int, number))
             }
-            (Output::Int(number), Kind::I32) => Value::Number(Literal::I32(number as i32)),
-            (Output::Int(number), Kind::I64) => Value::Number(Literal::I64(number)),
-            (Output::Float(number), Kind::F64 | Kind::Value) => self.float_as(number, kind),
-            (Output::Bytes(bytes), Kind::Value) => self.allocate(new_bytes(bytes.into()))?,
+            (Returned::Int(number), Kind::I32) => Value::Number(Literal::I32(number as i32)),
+            (Returned::Int(number), Kind::I64) => Value::Number(Literal::I64(number)),
+            (Returned::Float(number), Kind::F64 | Kind::Value) => self.float_as(number, kind),
+            (Returned::Bytes(bytes), Kind::Value) => self.allocate(new_bytes(bytes.into()))?,
             (output, kind) => return Err(output.mismatch(kind).into()),
         })
     }

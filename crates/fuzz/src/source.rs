@@ -14,11 +14,16 @@ use crate::generator;
 
 /// The programs that each show one point of conversion, if they need nothing from outside.
 static LOWERING: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/lowering");
-    let mut texts = read_all(&folder).expect("the crate is built in its repository");
+    let mut texts = programs("lowering");
     texts.retain(|text| !text.contains("(import ") && !text.contains("(host "));
     texts
 });
+
+/// The texts in one folder of the repository's test programs.
+pub(crate) fn programs(folder: &str) -> Vec<String> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs").join(folder);
+    read_all(&folder).expect("the crate is built in its repository")
+}
 
 fn read_all(folder: &Path) -> io::Result<Vec<String>> {
     let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));

@@ -39,6 +39,7 @@ impl Unit {
     }
 
     /// The expression whose value is exported.
+    #[doc(hidden)]
     pub fn body(&self) -> Expr {
         self.body
     }
@@ -62,6 +63,7 @@ impl Unit {
     }
 }
 
+#[doc(hidden)]
 impl Index<Expr> for Unit {
     type Output = Node;
 
@@ -71,6 +73,7 @@ impl Index<Expr> for Unit {
     }
 }
 
+#[doc(hidden)]
 impl Index<Var> for Unit {
     type Output = VarInfo;
 
@@ -80,6 +83,7 @@ impl Index<Var> for Unit {
     }
 }
 
+#[doc(hidden)]
 impl Index<Label> for Unit {
     type Output = LabelInfo;
 
@@ -280,10 +284,13 @@ pub struct Switch {
 
 /// One arm of a switch.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Case {
     /// It is taken if any of these matches.
+    #[doc(hidden)]
     pub patterns: Box<[Pattern]>,
     /// What it gives.
+    #[doc(hidden)]
     pub body: Expr,
 }
 
@@ -296,6 +303,7 @@ impl Case {
 
 /// What a switch can test.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pattern {
     /// An int in this range, which is not empty and lies within 63 bits.
     Ints(RangeInclusive<i64>),
@@ -324,12 +332,16 @@ impl Pattern {
 
 /// A static handler of a `Catch`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Handler {
     /// What an `Exit` calls it.
+    #[doc(hidden)]
     pub label: Label,
     /// What an `Exit` passes.
+    #[doc(hidden)]
     pub params: Box<[Var]>,
     /// What it gives.
+    #[doc(hidden)]
     pub body: Expr,
 }
 

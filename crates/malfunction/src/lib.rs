@@ -5,9 +5,9 @@
 //! functions, which [`register`] supplies, so it runs on every engine.
 //!
 //! ```
-//! use midspan::host::Hosts;
+//! use midspan::host::{Hosts, Output};
 //! use midspan::{Compiler, Options, Runtime, Sources};
-//! use midspan_malfunction::{Capture, Console, Globals};
+//! use midspan_malfunction::{Console, Globals};
 //!
 //! let mut sources = Sources::new();
 //! let file = sources.add("big.mlf", "(block (tag 1) (<<.ibig 1.ibig 70) (/.f64 1. 4.))");
@@ -15,8 +15,8 @@
 //! let mut compiler = Compiler::new(Options::new());
 //! compiler.add(&unit)?;
 //!
-//! let (mut hosts, output) = (Hosts::new(), Capture::new());
-//! midspan_malfunction::register(&mut hosts, &Console::new().output(output.clone()));
+//! let (mut hosts, output) = (Hosts::new(), Output::captured());
+//! midspan_malfunction::register(&mut hosts, &Console::new().output(&output));
 //! Runtime::new(hosts).run(&compiler.compile()?)?;
 //! assert_eq!(output.take(), b"(block (tag 1) 1180591620717411303424.ibig 0.25)\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -35,7 +35,7 @@ use midspan::lambda::Unit;
 use midspan::{Diagnostic, FileId, Name, Sources};
 
 pub use globals::Globals;
-pub use hosts::{Capture, Console, register};
+pub use hosts::{Console, register};
 
 /// Translates `file` into the unit called `name`.
 ///

@@ -138,6 +138,7 @@ impl Service {
             Elements::Values => Self::NewValues,
             Elements::Floats => Self::NewFloats,
             Elements::Either => Self::NewEither,
+            other => midspan_base::unlisted(other),
         }
     }
 

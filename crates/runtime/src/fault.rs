@@ -1,10 +1,10 @@
 //! The ways in which a call can end without a result.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use midspan_base::{Diagnostic, Kind, Name, Shape, Signature, Sources, Span};
+use midspan_base::{Kind, Name, Shape, Signature, Sources};
 
-use crate::Root;
+use crate::{Backtrace, Root};
 
 /// Why a call gave no result. A host function passes it on with `?`.
 #[derive(Debug, thiserror::Error)]
@@ -84,9 +84,9 @@ pub enum FaultKind {
     /// A call whose kinds are not the function's.
     #[error("a function of signature {function} was called as {call}")]
     WrongSignature {
-        /// The function's.
+        #[doc(hidden)]
         function: Box<Signature>,
-        /// The call's.
+        #[doc(hidden)]
         call: Box<Signature>,
     },
     /// A closure without the captured word that was asked for.
@@ -245,73 +245,3 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
-
-/// Active calls, innermost first. A tail call leaves no frame.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Backtrace {
-    frames: Vec<Frame>,
-    truncated: bool,
-}
-
-/// One active call.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Frame {
-    /// The front-end's name for the function, if it has one.
-    pub function: Option<Name>,
-    /// Where the function had got to.
-    pub span: Span,
-    /// That place as `file:line:column`, in an executable, which has no sources for a span.
-    pub location: Option<String>,
-}
-
-impl Frame {
-    #[doc(hidden)]
-    pub fn new(function: Option<Name>, span: Span) -> Self {
-        Self { function, span, location: None }
-    }
-}
-
-impl Backtrace {
-    /// How many frames are kept.
-    pub const MAX_FRAMES: usize = 32;
-
-    /// The innermost frames.
-    pub fn frames(&self) -> &[Frame] {
-        &self.frames
-    }
-
-    /// Whether there were more than [`Backtrace::MAX_FRAMES`].
-    pub fn is_truncated(&self) -> bool {
-        self.truncated
-    }
-
-    /// Adds outer frames, reading no more of them than are kept.
-    #[doc(hidden)]
-    pub fn extend(&mut self, outer: impl IntoIterator<Item = Frame>) {
-        let mut outer = outer.into_iter();
-        self.frames.extend(outer.by_ref().take(Self::MAX_FRAMES - self.frames.len()));
-        self.truncated |= outer.next().is_some();
-    }
-
-    /// `message`, an excerpt of the innermost frame's source, and a line for each frame.
-    pub fn render(&self, message: impl fmt::Display, sources: &Sources) -> String {
-        let span = self.frames.iter().fold(Span::NONE, |span, frame| span.or(frame.span));
-        let mut text = Diagnostic::new(message, span).render(sources);
-        for run in self.frames.chunk_by(|a, b| a == b) {
-            let name = run[0].function.as_deref().unwrap_or("an anonymous function");
-            let _ = write!(text, "\n  in {}", name.escape_debug());
-            let located = sources.locate(run[0].span).map(|location| location.to_string());
-            if let Some(location) = located.as_ref().or(run[0].location.as_ref()) {
-                let _ = write!(text, " at {location}");
-            }
-            if run.len() > 1 {
-                let _ = write!(text, " ({} times)", run.len());
-            }
-        }
-        if self.truncated {
-            text.push_str("\n  ...");
-        }
-        text
-    }
-}

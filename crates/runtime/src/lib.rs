@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod backtrace;
 mod fault;
 mod heap;
 mod host;
@@ -12,11 +13,13 @@ mod limits;
 mod link;
 mod word;
 
-pub use fault::{Backtrace, Exception, Fault, FaultKind, Frame, Limit, Unwind};
+pub use backtrace::{Backtrace, Frame};
+pub use fault::{Exception, Fault, FaultKind, Limit, Unwind};
 pub use heap::{Heap, HeapLayout, RegionMark, Root, Roots, Statistics};
 pub use host::{
     Arguments, Block, Context, Engine, FromValue, Handle, HostFunction, Hosts, IntoValue,
-    LeafFunction, LeafParam, LeafResult, Output, Redirect, Scalar, TypedFunction, Value, View,
+    LeafFunction, LeafParam, LeafResult, Output, Redirect, Returned, Scalar, TypedFunction, Value,
+    View,
 };
 pub use limits::Limits;
 pub use link::{HostId, Initialiser, Linked, Manifest};

@@ -13,6 +13,7 @@ mod malfunction;
 mod process;
 mod programs;
 mod rust;
+mod views;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Task {
     Bench(bench::Options),
     /// Check generated programs on every core
     Fuzz(fuzz::Options),
+    /// Check the page of `explore` in Chromium, and a graph in Graphviz
+    Views,
 }
 
 fn main() -> ExitCode {
@@ -55,6 +58,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
     match arguments.task {
         Task::Conformance(options) => conformance::run(&cli()?, &options),
         Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
+        Task::Views => views::run(&cli()?).map(|()| ExitCode::SUCCESS),
         Task::Fuzz(options) => fuzz::run(&options),
     }
 }

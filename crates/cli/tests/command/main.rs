@@ -4,6 +4,8 @@
 
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod native;
+#[cfg(target_os = "linux")]
+mod progress;
 mod rust;
 mod views;
 

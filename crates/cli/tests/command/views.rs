@@ -19,7 +19,7 @@ fn a_page_links_each_stage_to_the_source() {
         titles,
         ["Source", "Lambda", "Flambda", "Simplified", "Closures", "Bytecode", "Decisions"]
     );
-    assert!(panes[..6].iter().all(|pane| pane.contains("data-at=0:3>")), "{page}");
+    assert!(panes[..6].iter().all(|pane| pane.contains(" data-from=")), "{page}");
     assert_eq!(folder.midspan("explore main.lam -o main.lam").0, 2);
 }
 
@@ -37,4 +37,17 @@ fn a_disassembly_quotes_the_source() {
     let folder = Folder::with(&[("main.lam", HOSTILE)]);
     let (_, text, _) = folder.midspan("emit main.lam --stage bytecode");
     assert!(text.contains("\n  ; main.lam:3  (try (apply x "), "{text}");
+}
+
+#[test]
+fn a_graph_can_be_of_one_function() {
+    let text = "(unit main (block.0 (fn :name first (x) x) (fn :name second (x) (if x 1 2))))";
+    let folder = Folder::with(&[("main.lam", text)]);
+    let draw = |name| {
+        folder.midspan(&format!("emit main.lam --stage flambda --graphviz --function {name}"))
+    };
+    let (status, graph, _) = draw("second");
+    assert_eq!((status, graph.matches("subgraph").count()), (0, 1));
+    assert!(graph.contains("label=\"second\""), "{graph}");
+    assert_eq!(draw("third").2, "error: there is no function `third` at this stage\n");
 }

@@ -8,7 +8,7 @@ mod types;
 
 use std::io::{self, BufRead};
 
-use midspan::host::{Context, Effects, Hosts, Unwind};
+use midspan::host::{Context, Effects, Hosts, Output};
 use midspan::lambda::{Builder, Layout, Unit};
 use midspan::{Compiler, Options, RunError, Runtime, Sources};
 
@@ -20,9 +20,9 @@ use types::named;
 const LIBRARY: [[&str; 3]; 3] =
     [["print", "string", "unit"], ["show", "int", "string"], ["parse", "string", "int"]];
 
-fn hosts(print: impl Fn(&str) + 'static) -> Hosts {
+fn hosts(output: Output) -> Hosts {
     let mut hosts = Hosts::new();
-    hosts.leaf("print", Effects::Writes, move |text: &str| print(text));
+    hosts.leaf("print", Effects::Writes, move |text: &str| writeln!(output, "{text}"));
     hosts.leaf("show", Effects::Allocates, |number: i64| number.to_string());
     hosts.function("parse", Effects::Writes, |cx: &mut Context, text: String| {
         text.parse::<i32>().map_err(|error| cx.throw(error.to_string()))
@@ -73,16 +73,8 @@ impl Repl {
     /// What to say to one line: its value, or what went wrong.
     fn answer(&mut self, line: &str) -> String {
         self.phrases += 1;
-        self.evaluate(line, format!("phrase {}", self.phrases)).unwrap_or_else(
-            |error| match error {
-                RunError::Link(diagnostic) => diagnostic.render(&self.sources),
-                RunError::Unwind(Unwind::Raise(exception)) => {
-                    self.runtime.render_uncaught(&exception, &self.sources)
-                }
-                RunError::Unwind(Unwind::Fault(fault)) => fault.render(&self.sources),
-                other => other.to_string(),
-            },
-        )
+        let answer = self.evaluate(line, format!("phrase {}", self.phrases));
+        answer.unwrap_or_else(|error| self.runtime.render(&error, &self.sources))
     }
 
     fn evaluate(&mut self, line: &str, unit_name: String) -> Result<String, RunError> {
@@ -101,7 +93,7 @@ impl Repl {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let hosts = hosts(|text| println!("{text}"));
+    let hosts = hosts(Output::new(io::stdout()));
     let mut repl = match std::env::args().nth(1).as_deref() {
         None => Repl::on_vm(hosts)?,
         #[cfg(feature = "native")]

@@ -1,8 +1,5 @@
 //! The session in the tutorial is what the REPL really says, on each engine.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
 use super::*;
 
 #[test]
@@ -16,14 +13,14 @@ fn the_tutorial_s_session_is_true() {
         Repl::native,
     ];
     for start in engines {
-        let said = Rc::new(RefCell::new(String::new()));
-        let output = Rc::clone(&said);
-        let say = move |text: &str| *output.borrow_mut() += &format!("{text}\n");
-        let mut repl = start(hosts(say.clone())).expect("the library runs");
+        let output = Output::captured();
+        let mut repl = start(hosts(output.clone())).unwrap();
         for line in session.lines().filter(|line| line.starts_with("> ")) {
-            say(line);
-            say(&repl.answer(&line[2..]));
+            writeln!(output, "{line}").unwrap();
+            let answer = repl.answer(&line[2..]);
+            writeln!(output, "{answer}").unwrap();
         }
-        assert!(*said.borrow() == session, "the REPL says:\n{}", said.borrow());
+        let said = String::from_utf8(output.take()).unwrap();
+        assert!(said == session, "the REPL says:\n{said}");
     }
 }

@@ -91,17 +91,14 @@ impl Executable {
     }
 
     fn run(&self, mut runtime: Runtime) -> ExitCode {
-        let sources = Sources::new();
-        match runtime.run(&self.program) {
-            Ok(()) => ExitCode::SUCCESS,
-            Err(RunError::Link(diagnostic)) => complain(1, &diagnostic.render(&sources)),
-            Err(RunError::Unwind(Unwind::Raise(exception))) => {
-                complain(2, &runtime.render_uncaught(&exception, &sources))
-            }
-            Err(RunError::Unwind(Unwind::Exit(status))) => ExitCode::from(status as u8),
-            Err(RunError::Unwind(Unwind::Fault(fault))) => complain(3, &fault.render(&sources)),
-            Err(other) => complain(3, &other.to_string()),
-        }
+        let Err(error) = runtime.run(&self.program) else { return ExitCode::SUCCESS };
+        let status = match error {
+            RunError::Link(_) => 1,
+            RunError::Unwind(Unwind::Raise(_)) => 2,
+            RunError::Unwind(Unwind::Exit(status)) => return ExitCode::from(status as u8),
+            RunError::Unwind(_) => 3,
+        };
+        complain(status, &runtime.render(&error, &Sources::new()))
     }
 }
 

@@ -123,7 +123,7 @@ fn a_rust_object_is_dropped_when_it_dies() {
             let kept = cx.new_object(Rc::clone(&tracked)).unwrap();
             cx.collect_minor().unwrap();
             assert_eq!(Rc::strong_count(&tracked), 2);
-            cx.root(kept)
+            cx.root(kept).unwrap()
         });
         runtime.enter(|cx| {
             cx.collect_major().unwrap();
@@ -160,8 +160,22 @@ fn one_runtime_refuses_the_values_of_another() {
     theirs.enter(|other| {
         let text = other.new_bytes("theirs").unwrap();
         ours.enter(|cx| {
-            assert!(cx.load(&other.root(text)).is_err());
-            assert!(cx.handle(other.get(text)).is_err());
+            // It has the place among our handles that `text` has among theirs.
+            let own = cx.new_bytes("ours").unwrap();
+            let attempts = [
+                cx.load(&other.root(text).unwrap()).err(),
+                cx.handle(other.get(text)).err(),
+                cx.bytes(text).err(),
+                cx.read::<Option<i64>>(text).err(),
+                cx.root(text).err(),
+                cx.new_block(Tag(0), &[own, text]).err(),
+                cx.call_with(own, &[text]).err(),
+                cx.copy(text, 0..1, own, 0).err(),
+                Some(cx.raise(text)),
+            ];
+            for attempt in attempts {
+                assert_eq!(attempt.unwrap().to_string(), "a value of another runtime was used");
+            }
         });
     });
 }

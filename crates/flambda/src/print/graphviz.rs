@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use midspan_base::Id;
+use midspan_base::{Diagnostic, Id, Span};
 
 use super::Printer;
-use crate::{Cont, Program};
+use crate::{Code, Cont, Program};
 
 /// `text` as a label, with its lines to the left. Graphviz gives a meaning to backslashes and entities.
 fn label(text: &str) -> String {
@@ -14,15 +14,22 @@ fn label(text: &str) -> String {
 }
 
 impl Program {
-    /// A graph in the DOT language, with a cluster for each function. The way to a handler is dashed.
-    pub fn graphviz(&self) -> String {
+    /// A graph in the DOT language, with a cluster for every function, or for those called `only`.
+    /// The way to a handler is dashed.
+    pub fn graphviz(&self, only: Option<&str>) -> Result<String, Diagnostic> {
+        let name_of = |code: Code| self[code].name.map_or("", |name| &*self[name]);
         let printed = Printer::print(self);
+        let functions = printed.conts.chunk_by(|a, b| a.0 == b.0);
+        let mut functions =
+            functions.filter(|it| only.is_none_or(|only| only == name_of(it[0].0))).peekable();
+        if let (Some(name), None) = (only, functions.peek()) {
+            let message = format!("there is no function `{name}` at this stage");
+            return Err(Diagnostic::new(message, Span::NONE));
+        }
         let mut dot = String::from("digraph {\nnode [shape=box, fontname=monospace];\n");
-        for function in printed.conts.chunk_by(|a, b| a.0 == b.0) {
+        for function in functions {
             let code = function[0].0;
-            let name = self[code]
-                .name
-                .map_or_else(String::new, |name| self[name].escape_debug().to_string());
+            let name = name_of(code).escape_debug().to_string();
             let node = |cont: Cont| format!("f{}k{}", code.index(), cont.index());
             let _ = writeln!(dot, "subgraph cluster_{} {{\nlabel={};", code.index(), label(&name));
             for (_, cont, text) in function {
@@ -36,6 +43,6 @@ impl Program {
             }
             dot.push_str("}\n");
         }
-        dot + "}\n"
+        Ok(dot + "}\n")
     }
 }

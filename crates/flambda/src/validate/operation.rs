@@ -100,6 +100,7 @@ impl Body<'_> {
                     require(unboxed == index, || Problem::UnboxedAfterValue)?;
                     unboxed += 1;
                 }
+                other => midspan_base::unlisted(other),
             }
         }
         require(unboxed <= Op::MAX_UNBOXED_WORDS, || Problem::TooManyUnboxed)

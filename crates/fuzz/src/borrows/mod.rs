@@ -12,13 +12,12 @@ use std::ops::Range;
 use std::{fmt, io};
 
 use midspan::borrows::{Interpreter, Stop};
-use midspan::host::{Hosts, Unwind};
+use midspan::host::{Hosts, Output, Unwind};
 use midspan::lambda::Unit;
 use midspan::{
     Compiler, Diagnostic, EvalError, Evaluator, Limits, Options, RunError, Runtime, RuntimeOptions,
     Sources,
 };
-use midspan_tests::Capture;
 
 pub use program::program;
 use rustc::Verdict;
@@ -78,7 +77,7 @@ impl Batch {
 
 fn compare(text: &str, verdict: &Verdict) -> Result<Outcome, String> {
     if let Verdict::Refused(error) = verdict
-        && !midspan_tests::is_borrow_error(error)
+        && !rustc::is_borrow_error(error)
     {
         return Err(format!("the generator wrote a program that rustc refuses with {error}"));
     }
@@ -89,14 +88,14 @@ fn compare(text: &str, verdict: &Verdict) -> Result<Outcome, String> {
     let program = midspan_rust::read(&sources, file).map_err(|error| show(&error))?;
     let interpreter = Interpreter::new(&program).limits(limits()).check_invariants(true);
     let concrete = || {
-        let mut output = Capture::default();
-        let panicked = match interpreter.run(&mut output) {
+        let output = Output::captured();
+        let panicked = match interpreter.run(&output) {
             Ok(()) => false,
             Err(Stop::Panic(_)) => true,
             Err(Stop::Refused(it)) => return Err(format!("concrete: {}", show(it.diagnostic()))),
             Err(other) => return Err(format!("concrete: {other:?}")),
         };
-        Ok(Ending { output: output.take(), panicked })
+        Ok(Ending { output: printed(&output), panicked })
     };
     if let Verdict::Runs(expected) = verdict {
         agree("the concrete run", &concrete()?, expected)?;
@@ -124,14 +123,14 @@ fn limits() -> Limits {
 
 /// Runs `unit` on the evaluator, and optimised on the VM.
 fn translation(unit: &Unit, expected: &Ending) -> Result<(), String> {
-    let (output, mut hosts) = (Capture::default(), Hosts::new());
-    midspan::borrows::register(&mut hosts, output.clone());
+    let (output, mut hosts) = (Output::captured(), Hosts::new());
+    midspan::borrows::register(&mut hosts, &output);
     let panicked = match Evaluator::new(hosts.clone(), limits()).run_lambda([unit]) {
         Ok(()) => false,
         Err(EvalError::Raise { .. }) => true,
         Err(other) => return Err(format!("the evaluator: {other}")),
     };
-    agree("the evaluator", &Ending { output: output.take(), panicked }, expected)?;
+    agree("the evaluator", &Ending { output: printed(&output), panicked }, expected)?;
 
     let mut compiler = Compiler::new(Options::new().verify(true));
     let program = compiler.add(unit).and_then(|()| compiler.compile());
@@ -142,7 +141,7 @@ fn translation(unit: &Unit, expected: &Ending) -> Result<(), String> {
         Err(RunError::Unwind(Unwind::Raise(_))) => true,
         Err(other) => return Err(format!("the VM: {other}")),
     };
-    agree("the VM", &Ending { output: output.take(), panicked }, expected)
+    agree("the VM", &Ending { output: printed(&output), panicked }, expected)
 }
 
 fn agree(who: &str, actual: &Ending, expected: &Ending) -> Result<(), String> {
@@ -150,4 +149,8 @@ fn agree(who: &str, actual: &Ending, expected: &Ending) -> Result<(), String> {
         return Ok(());
     }
     Err(format!("{who} gives {actual:?}\nin place of {expected:?}"))
+}
+
+fn printed(output: &Output) -> String {
+    String::from_utf8_lossy(&output.take()).into_owned()
 }

@@ -23,8 +23,7 @@ pub(super) fn judge(seeds: Range<u64>) -> io::Result<BTreeMap<u64, Verdict>> {
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
     for seed in seeds.clone() {
-        let module = program(seed) + "pub fn start() { main() }\n";
-        fs::write(folder.join(format!("p{seed}.rs")), module)?;
+        write_module(folder, seed, &program(seed))?;
     }
     let mut accepted: Vec<_> = seeds.collect();
     let mut verdicts = BTreeMap::new();
@@ -43,6 +42,10 @@ pub(super) fn judge(seeds: Range<u64>) -> io::Result<BTreeMap<u64, Verdict>> {
             .insert(seed, Verdict::Runs(Ending { output, panicked: parts.next() == Some("true") }));
     }
     Ok(verdicts)
+}
+
+fn write_module(folder: &Path, seed: u64, text: &str) -> io::Result<()> {
+    fs::write(folder.join(format!("p{seed}.rs")), format!("{text}pub fn start() {{ main() }}\n"))
 }
 
 fn compile(folder: &Path, seeds: &[u64], emit: &str) -> io::Result<Output> {
@@ -74,9 +77,33 @@ fn error(line: &str) -> Option<(u64, &str)> {
     Some((seed.parse().ok()?, name))
 }
 
+/// Whether a message of rustc's names an error of borrows, moves, lifetimes or mutability.
+pub(super) fn is_borrow_error(message: &str) -> bool {
+    const CODES: &str = "E0381 E0382 E0384 E0499 E0502 E0503 E0505 E0506 E0507 E0510 E0515 E0521 \
+        E0594 E0596 E0597 E0621 E0713 E0716";
+    CODES.split(' ').chain(["lifetime may not live long enough"]).any(|it| message.contains(it))
+}
+
 #[cfg(test)]
 mod tests {
-    use super::error;
+    use super::*;
+
+    #[test]
+    fn each_program_that_must_be_refused_has_borrow_errors_and_no_others() {
+        let (texts, folder) =
+            (crate::source::programs("borrows/refuse"), tempfile::tempdir().unwrap());
+        let seeds = Vec::from_iter(0..texts.len() as u64);
+        for (&seed, text) in seeds.iter().zip(&texts) {
+            write_module(folder.path(), seed, text).unwrap();
+        }
+        let report = compile(folder.path(), &seeds, "--emit=metadata").unwrap().stderr;
+        let report = String::from_utf8(report).unwrap();
+        let errors: Vec<_> = report.lines().filter_map(error).collect();
+        for (seed, text) in seeds.into_iter().zip(texts) {
+            let own: Vec<_> = errors.iter().filter(|it| it.0 == seed).map(|it| it.1).collect();
+            assert!(!own.is_empty() && own.iter().all(|it| is_borrow_error(it)), "{own:?}\n{text}");
+        }
+    }
 
     #[test]
     fn an_error_is_named_by_its_code_or_else_its_text() {

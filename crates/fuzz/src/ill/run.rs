@@ -77,9 +77,9 @@ fn run(mutant: &Source, program: &Program, options: RuntimeOptions) -> Result<En
     let result = runtime.run(program);
     runtime.set_limits(Limits::default());
     let (end, root) = match result {
-        Ok(()) => (End::Value as fn(_) -> _, runtime.enter(|cx| Ok(cx.root(cx.export("main")?)))),
+        Ok(()) => (End::Value as fn(_) -> _, runtime.enter(|cx| cx.root(cx.export("main")?))),
         Err(RunError::Unwind(Unwind::Raise(it))) => {
-            (End::Raise as _, runtime.enter(|cx| Ok(cx.root(cx.load(it.value())?))))
+            (End::Raise as _, runtime.enter(|cx| cx.root(cx.load(it.value())?)))
         }
         Err(RunError::Unwind(Unwind::Fault(fault))) => {
             fault.render(&mutant.sources);

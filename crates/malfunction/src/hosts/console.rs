@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::fmt;
-use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write};
+use std::io::{self, BufRead, BufReader};
 use std::rc::Rc;
 
-use midspan::host::{Effects, Fault, Hosts};
+use midspan::host::{Effects, Fault, Hosts, Output};
 
 use super::name;
 
@@ -20,27 +20,18 @@ use super::name;
 pub struct Console {
     arguments: Rc<[Vec<u8>]>,
     input: Rc<RefCell<dyn BufRead>>,
-    output: Rc<RefCell<dyn Write>>,
-    errors: Rc<RefCell<dyn Write>>,
-}
-
-fn shared<T>(stream: T) -> Rc<RefCell<T>> {
-    Rc::new(RefCell::new(stream))
-}
-
-fn failed_write(error: io::Error) -> Fault {
-    Fault::new(format_args!("cannot write the output: {error}"))
+    output: Output,
+    errors: Output,
 }
 
 impl Console {
     /// The process's own streams. Output is buffered, but a terminal sees each line as it ends.
     pub fn new() -> Self {
-        let buffer = if io::stdout().is_terminal() { 0 } else { 1 << 16 };
         Self {
             arguments: Rc::default(),
-            input: shared(BufReader::new(io::stdin())),
-            output: shared(BufWriter::with_capacity(buffer, io::stdout())),
-            errors: shared(io::stderr()),
+            input: Rc::new(RefCell::new(BufReader::new(io::stdin()))),
+            output: Output::stdout(),
+            errors: Output::new(io::stderr()),
         }
     }
 
@@ -52,32 +43,28 @@ impl Console {
 
     /// Replaces standard input.
     pub fn input(self, input: impl BufRead + 'static) -> Self {
-        Self { input: shared(input), ..self }
+        Self { input: Rc::new(RefCell::new(input)), ..self }
     }
 
-    /// Replaces standard output. No buffer is put in front of `output`.
-    pub fn output(self, output: impl Write + 'static) -> Self {
-        Self { output: shared(output), ..self }
+    /// Replaces standard output.
+    pub fn output(self, output: &Output) -> Self {
+        Self { output: output.clone(), ..self }
     }
 
     /// Replaces standard error.
-    pub fn errors(self, errors: impl Write + 'static) -> Self {
-        Self { errors: shared(errors), ..self }
+    pub fn errors(self, errors: &Output) -> Self {
+        Self { errors: errors.clone(), ..self }
     }
 
     /// Flushes the output.
     pub fn flush(&self) -> Result<(), Fault> {
-        self.output.borrow_mut().flush().map_err(failed_write)
-    }
-
-    fn print(&self, text: &[u8]) -> Result<(), Fault> {
-        self.output.borrow_mut().write_all(text).map_err(failed_write)
+        self.output.flush()
     }
 
     fn print_error(&self, text: &[u8]) -> Result<(), Fault> {
         self.flush()?;
-        let mut errors = self.errors.borrow_mut();
-        errors.write_all(text).and_then(|()| errors.flush()).map_err(failed_write)
+        self.errors.write(text)?;
+        self.errors.flush()
     }
 
     /// The next line with its newline, or nothing at the end of the input.
@@ -90,7 +77,7 @@ impl Console {
     }
 
     pub(super) fn register(&self, hosts: &mut Hosts) {
-        let [output, errors, flusher, input] = [(); 4].map(|()| self.clone());
+        let [console, errors, flusher, input] = [(); 4].map(|()| self.clone());
         let (arguments, count) = (Rc::clone(&self.arguments), self.arguments.len() as i64);
         hosts
             .leaf(name("argument_count"), Effects::Pure, move || count)
@@ -98,7 +85,7 @@ impl Console {
                 let argument = usize::try_from(index).ok().and_then(|index| arguments.get(index));
                 argument.cloned().ok_or_else(|| Fault::new("there is no such argument"))
             })
-            .leaf(name("print"), Effects::Writes, move |text: &[u8]| output.print(text))
+            .leaf(name("print"), Effects::Writes, move |text: &[u8]| console.output.write(text))
             .leaf(name("prerr"), Effects::Writes, move |text: &[u8]| errors.print_error(text))
             .leaf(name("flush"), Effects::Writes, move || flusher.flush())
             .leaf(name("read_line"), Effects::Writes, move || input.read_line());
@@ -114,31 +101,5 @@ impl fmt::Debug for Console {
 impl Default for Console {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-/// A stream that keeps what is written to it. Clones share their contents.
-#[derive(Clone, Debug, Default)]
-pub struct Capture(Rc<RefCell<Vec<u8>>>);
-
-impl Capture {
-    /// An empty one.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Removes and gives what has been written.
-    pub fn take(&self) -> Vec<u8> {
-        self.0.take()
-    }
-}
-
-impl Write for Capture {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.borrow_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

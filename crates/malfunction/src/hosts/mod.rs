@@ -6,7 +6,7 @@ mod text;
 
 use midspan::host::{Effects, Hosts, Unwind};
 
-pub use console::{Capture, Console};
+pub use console::Console;
 
 /// The full name of one of our host functions, which keeps clear of other front-ends' names.
 pub(crate) fn name(short: &str) -> String {

@@ -34,9 +34,7 @@ impl Rep {
         match self {
             Self::Value | Self::Bare(Type::Big) => Layout::VALUE,
             Self::Bare(Type::Fixed(NumType::Int)) => Layout::INT,
-            Self::Bare(Type::Fixed(NumType::I32)) => Layout::I32,
-            Self::Bare(Type::Fixed(NumType::I64)) => Layout::I64,
-            Self::Bare(Type::Fixed(NumType::F64)) => Layout::F64,
+            Self::Bare(Type::Fixed(ty)) => Layout::of_kind(ty.kind()).expect("it is a number"),
         }
     }
 }
@@ -108,15 +106,16 @@ fn constant(b: &Builder, number: &Number) -> Expr {
         Number::Fixed(Literal::I64(int)) => b.boxed_i64(int),
         Number::Fixed(Literal::F64(bits)) => b.boxed_f64(f64::from_bits(bits)),
         Number::Big(ref big) => b.constant_block(BIGINT_TAG, [b.bytes(bigint::encode(big))]),
+        Number::Fixed(other) => unreachable!("no numeral reads as {other:?}"),
     }
 }
 
 fn box_of(ty: NumType) -> Option<Boxed> {
     match ty {
-        NumType::Int => None,
         NumType::I32 => Some(Boxed::I32),
         NumType::I64 => Some(Boxed::I64),
         NumType::F64 => Some(Boxed::F64),
+        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! The built-in globals, and those that a user adds.
 
-use midspan::host::{Effects, Hosts};
-use midspan_malfunction::{Capture, Console, Globals};
+use midspan::host::{Effects, Hosts, Output};
+use midspan_malfunction::{Console, Globals};
 
 use crate::{ENGINES, check, read, read_with, run_with};
 
@@ -109,8 +109,8 @@ fn the_streams_can_be_replaced() {
               (apply (global $read_line) 0))",
     );
     for engine in ENGINES {
-        let errors = Capture::new();
-        let console = Console::new().input(&b"one\n2"[..]).errors(errors.clone());
+        let errors = Output::captured();
+        let console = Console::new().input(&b"one\n2"[..]).errors(&errors);
         let outcome = run_with(&unit, engine, Hosts::new(), console);
         assert_eq!(outcome, r#"2raise (block.0 "End_of_file")"#);
         assert_eq!(errors.take(), b"one\n");

@@ -8,12 +8,12 @@ mod literals;
 mod lowering;
 mod scale;
 
-use midspan::host::{Hosts, Unwind};
+use midspan::host::{Hosts, Output, Unwind};
 use midspan::lambda::Unit;
 use midspan::{
     Compiler, EvalError, Evaluator, Limits, Options, RunError, Runtime, RuntimeOptions, Sources,
 };
-use midspan_malfunction::{Capture, Console, Globals};
+use midspan_malfunction::{Console, Globals};
 
 #[derive(Clone, Copy, Debug)]
 enum Engine {
@@ -37,8 +37,8 @@ fn read(text: &str) -> Unit {
 
 /// What the unit prints, and then how it ended, if that was not normally.
 fn run_with(unit: &Unit, engine: Engine, mut hosts: Hosts, console: Console) -> String {
-    let output = Capture::new();
-    midspan_malfunction::register(&mut hosts, &console.output(output.clone()));
+    let output = Output::captured();
+    midspan_malfunction::register(&mut hosts, &console.output(&output));
     let ending = match engine {
         Engine::Eval => match Evaluator::new(hosts, Limits::default()).run_lambda([unit]) {
             Ok(()) => String::new(),

@@ -87,6 +87,7 @@ impl Emitter {
             IntOp::Shl => ins.ishl(a, b),
             IntOp::Shr => ins.sshr(a, b),
             IntOp::UShr => ins.ushr(a, b),
+            other => midspan_base::unlisted(other),
         }
     }
 }
@@ -152,6 +153,7 @@ impl Body<'_> {
             IntType::Int => self.tag(number),
             IntType::I32 => self.out.wrap_i32(number),
             IntType::I64 => number,
+            other => midspan_base::unlisted(other),
         }
     }
 
@@ -198,6 +200,7 @@ impl Body<'_> {
                 return self.tag(result);
             }
             (IntOp::Div | IntOp::Rem, _) => unreachable!("it is a signed division"),
+            other => midspan_base::unlisted(other),
         };
         let result = self.out.plain(op, a, b);
         if then_add == 0 { result } else { self.out.ins().iadd_imm_s(result, then_add) }
@@ -247,6 +250,7 @@ impl Body<'_> {
                 words.map(|number| self.out.ins().ireduce(I32, number)).into()
             }
             (IntType::I64, _) => (self.word(a), self.word(b)),
+            other => midspan_base::unlisted(other),
         };
         let ins = self.out.ins();
         let (_, overflowed) = match op {
@@ -256,6 +260,7 @@ impl Body<'_> {
             OverflowOp::UAdd => ins.uadd_overflow(a, b),
             OverflowOp::USub => ins.usub_overflow(a, b),
             OverflowOp::UMul => ins.umul_overflow(a, b),
+            other => midspan_base::unlisted(other),
         };
         self.boolean(overflowed)
     }

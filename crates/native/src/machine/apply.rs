@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use midspan_base::{Kind, Shape, Signature};
-use midspan_runtime::{Fault, FaultKind, Header, Heap, Unwind, Word};
+use midspan_runtime::{FaultKind, Header, Heap, Unwind, Word};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -153,9 +153,6 @@ impl Machine {
                 let parked = self.held.pop().expect("it was pushed");
                 let redirect = redirect?;
                 let (callee, args) = (redirect[0], &redirect[1..]);
-                if args.len() > Signature::MAX_WORDS {
-                    return Err(Fault::new("too many arguments for one call").into());
-                }
                 if !args.is_empty() {
                     let signature = self.signatures.uniform(args.len());
                     (*self.state()).parked = parked;

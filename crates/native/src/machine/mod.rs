@@ -16,7 +16,7 @@ use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use midspan_base::{Shape, Signature};
+use midspan_base::Shape;
 use midspan_runtime::{Engine, Fault, FaultKind, Heap, Hosts, Limit, ThunkState, Unwind, Word};
 
 use crate::convention::{Lent, SigId, State, Stop};
@@ -152,9 +152,6 @@ impl Engine for Machine {
         callee: Word,
         args: &[Word],
     ) -> Result<Word, Unwind> {
-        if args.len() > Signature::MAX_WORDS {
-            return Err(Fault::new("too many arguments for one call").into());
-        }
         // SAFETY: the callee and the arguments are live values, and the code is made for them.
         unsafe {
             // Before any code is loaded there are no closures, so no call can end in one.

@@ -21,7 +21,7 @@ impl Repr {
             Kind::F64 => Self::FLOAT,
             Kind::I32 => Self::Unboxed(Boxed::I32),
             Kind::I64 => Self::Unboxed(wide),
-            Kind::Value | Kind::Region => Self::Value,
+            _ => Self::Value,
         }
     }
 }
@@ -105,12 +105,11 @@ impl<'a> Primitive<'a> {
 
     /// `prim`, where an `i64` stands for the contents of a `wide` box.
     pub(super) fn with_box(prim: Prim, wide: Boxed) -> Self {
-        let operands = prim.operands();
-        let operand = |index| Repr::of(operands.kind(index).unwrap_or(Kind::Value), wide);
+        let operand = |index| Repr::of(prim.operand(index).unwrap_or(Kind::Value), wide);
         Self {
             action: Action::Prim(prim),
             takes: std::array::from_fn(operand),
-            arity: operands.count().map(|count| count as u8),
+            arity: prim.arity().map(|count| count as u8),
             gives: Repr::of(prim.result().0, wide),
         }
     }

@@ -289,9 +289,9 @@ fn array(head: &str) -> Option<Primitive<'static>> {
         _ => return None,
     };
     let make = |mutability| match elements {
-        Elements::Either => Primitive::variadic(Action::MakeGenericArray),
         Elements::Values => Prim::MakeBlock(Tag(0), mutability).into(),
         Elements::Floats => Prim::MakeFloats(mutability).into(),
+        _ => Primitive::variadic(Action::MakeGenericArray),
     };
     Some(match operation {
         "array.length" => Prim::Length.into(),

@@ -13,7 +13,7 @@ use crate::predef::Predefined;
 pub(super) fn define(table: &mut Table) {
     table.hosts.on_stack_overflow(|cx| exception(cx, Predefined::StackOverflow, None));
     table.stateful("caml_register_named_value", |state, cx, [name, value]| {
-        state.named_values.insert(cx.bytes(name)?.to_vec(), cx.root(value));
+        state.named_values.insert(cx.bytes(name)?.to_vec(), cx.root(value)?);
         Ok(Handle::UNIT)
     });
 

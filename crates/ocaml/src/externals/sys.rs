@@ -61,7 +61,7 @@ fn process(table: &mut Table) {
             return Ok(cx.load(argv)?);
         }
         let argv = new_strings(cx, &state.arguments)?;
-        state.argv = Some(cx.root(argv));
+        state.argv = Some(cx.root(argv)?);
         Ok(argv)
     });
     table.stateful("caml_sys_executable_name", |state, cx, [_]| {

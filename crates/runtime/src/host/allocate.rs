@@ -15,10 +15,10 @@ impl<'c> Context<'c> {
     /// A block.
     pub fn new_block(&mut self, tag: Tag, fields: &[Handle<'_>]) -> Result<Handle<'c>, Unwind> {
         let block = self.new_filled_block(tag, fields.len(), Handle::UNIT)?;
-        let object = self.word(block);
+        let object = self.word(block)?;
         for (index, &field) in fields.iter().enumerate() {
             // SAFETY: the block has the field, and nothing was allocated since.
-            unsafe { object.init(index, self.word(field)) };
+            unsafe { object.init(index, self.word(field)?) };
         }
         Ok(block)
     }
@@ -30,7 +30,7 @@ impl<'c> Context<'c> {
         length: usize,
         element: Handle<'_>,
     ) -> Result<Handle<'c>, Unwind> {
-        let element = self.word(element);
+        let element = self.word(element)?;
         // SAFETY: the engine and the handles are the roots, and the element is a value.
         unsafe {
             let block =
@@ -109,7 +109,7 @@ impl<'c> Context<'c> {
 
     /// A shallow copy. Ints, thunks and Rust objects are their own copies.
     pub fn duplicate(&mut self, original: Handle<'_>) -> Result<Handle<'c>, Unwind> {
-        let keep = &mut [self.word(original)];
+        let keep = &mut [self.word(original)?];
         // SAFETY: the engine, the handles and `keep` are the roots; the copy gets every field.
         unsafe {
             if matches!(keep[0].shape(), Shape::Int | Shape::Thunk | Shape::Object) {

@@ -4,12 +4,14 @@ use midspan_base::{Boxed, Kind, Shape, Signature};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Context, Handle, HostFunction, Hosts, LeafFunction, Output, Scalar, Value};
+use super::{Context, Handle, HostFunction, Hosts, LeafFunction, Returned, Scalar, Value};
 use crate::{Fault, FaultKind, Heap, Limit, Roots, Unwind, Word};
+
+type Words = SmallVec<[Word; 4]>;
 
 /// Something that runs code on a heap.
 pub trait Engine: Roots {
-    /// Calls any callable with one or more values, for one value.
+    /// Calls any callable with from one to [`Signature::MAX_WORDS`] values, for one value.
     ///
     /// # Safety
     /// `heap` is the engine's own, and the callee and the arguments are live values of it.
@@ -31,8 +33,8 @@ impl<'c> Context<'c> {
         callee: Handle<'_>,
         args: &[Handle<'_>],
     ) -> Result<Handle<'c>, Unwind> {
-        let mut result = self.word(callee);
-        let args: SmallVec<[Word; 4]> = args.iter().map(|&arg| self.word(arg)).collect();
+        let mut result = self.word(callee)?;
+        let args = self.arguments(args)?;
         // SAFETY: handles hold live values of the engine's heap, and so does its result.
         unsafe {
             if !args.is_empty() {
@@ -42,9 +44,16 @@ impl<'c> Context<'c> {
         }
     }
 
+    fn arguments(&self, args: &[Handle<'_>]) -> Result<Words, Unwind> {
+        if args.len() > Signature::MAX_WORDS {
+            return Err(Fault::new("too many arguments for one call").into());
+        }
+        args.iter().map(|&arg| self.word(arg)).collect()
+    }
+
     /// The result of a thunk. Any other value is its own result.
     pub fn force(&mut self, value: Handle<'_>) -> Result<Handle<'c>, Unwind> {
-        let value = self.word(value);
+        let value = self.word(value)?;
         // SAFETY: handles hold live values of the engine's heap, and so does its result.
         unsafe {
             let result = self.engine.force(self.heap, value)?;
@@ -60,17 +69,18 @@ impl<'c> Context<'c> {
                 let statistics = cx.statistics();
                 statistics.minor_collections + statistics.major_collections
             };
-            let mut pending = vec![cx.handle(cx.get(value))?];
+            let mut pending = vec![cx.handle(cx.try_get(value)?)?];
             let mut visited = Vec::new();
             // Addresses, and so only good until the next collection.
             let (mut seen, mut seen_at) = (FxHashSet::default(), collections(cx));
             while let Some(next) = pending.pop() {
                 if seen_at != collections(cx) {
-                    seen = visited.iter().map(|&handle| cx.word(handle)).collect();
+                    seen =
+                        visited.iter().map(|&handle| cx.word(handle)).collect::<Result<_, _>>()?;
                     seen_at = collections(cx);
                 }
                 let shape = cx.get(next).shape();
-                if !matches!(shape, Shape::Block | Shape::Thunk) || !seen.insert(cx.word(next)) {
+                if !matches!(shape, Shape::Block | Shape::Thunk) || !seen.insert(cx.word(next)?) {
                     continue;
                 }
                 visited.push(next);
@@ -94,7 +104,7 @@ impl HostFunction {
     }
 
     /// Runs a leaf function, without a heap. `None` if this is a heap function.
-    pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Output, Unwind>> {
+    pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Returned, Unwind>> {
         self.leaf.as_ref().map(|body| body(args))
     }
 
@@ -156,7 +166,7 @@ impl Call<'_> {
             *arg = unsafe { cx.adopt(*self.args.add(at)) };
         }
         let result = function(&mut cx, args)?;
-        Ok(cx.word(result))
+        cx.word(result)
     }
 }
 
@@ -170,6 +180,7 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
         // SAFETY: the caller vouches for the value.
         Kind::Value => unsafe { Value::new(word) }.view().scalar(),
         Kind::I32 | Kind::I64 | Kind::Region => Scalar::Int(word.0 as i64),
+        other => midspan_base::unlisted(other),
     }
 }
 
@@ -177,7 +188,7 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
 /// `engine` runs on `heap` with its roots ready.
 #[inline(always)]
 unsafe fn place_output(
-    output: Output,
+    output: Returned,
     kind: Kind,
     heap: &mut Heap,
     engine: &mut dyn Engine,
@@ -185,14 +196,14 @@ unsafe fn place_output(
     // SAFETY: the caller vouches for the roots.
     unsafe {
         Ok(match (output, kind) {
-            (Output::Int(number), Kind::Value) => Word::int(number),
-            (Output::Int(number), Kind::I32) => Word(number as i32 as u64),
-            (Output::Int(number), Kind::I64) => Word(number as u64),
-            (Output::Float(number), Kind::F64) => Word::float(number),
-            (Output::Float(number), Kind::Value) => {
+            (Returned::Int(number), Kind::Value) => Word::int(number),
+            (Returned::Int(number), Kind::I32) => Word(number as i32 as u64),
+            (Returned::Int(number), Kind::I64) => Word(number as u64),
+            (Returned::Float(number), Kind::F64) => Word::float(number),
+            (Returned::Float(number), Kind::Value) => {
                 heap.new_box(Boxed::F64, Word::float(number), engine)?
             }
-            (Output::Bytes(contents), Kind::Value) => {
+            (Returned::Bytes(contents), Kind::Value) => {
                 let bytes = heap.new_bytes(contents.len() as i64, engine)?;
                 (*bytes.bytes()).copy_from_slice(&contents);
                 bytes
@@ -202,7 +213,7 @@ unsafe fn place_output(
     }
 }
 
-impl Output {
+impl Returned {
     /// The fault of a call that wants a result of `kind`, which this cannot be.
     #[cold]
     pub fn mismatch(&self, kind: Kind) -> Fault {
@@ -233,8 +244,9 @@ impl Hosts {
         let callee = unsafe { cx.adopt(callee) };
         let answer = self.apply.as_ref().map(|hook| hook(&mut cx, callee)).transpose()?.flatten();
         let redirect = answer.ok_or_else(|| FaultKind::NotCallable(cx.get(callee).shape()))?;
-        let handles = std::iter::once(redirect.callee).chain(redirect.args);
-        Ok(handles.map(|handle| cx.word(handle)).collect())
+        Ok(std::iter::once(cx.word(redirect.callee)?)
+            .chain(cx.arguments(&redirect.args)?)
+            .collect())
     }
 
     /// What a stack overflow becomes: the front-end's exception, or a fault if it can make none.

@@ -18,7 +18,7 @@ pub enum Scalar<'a> {
 
 /// The result of a leaf function, before it is given the layout that the call asks for.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Output {
+pub enum Returned {
     /// Becomes a tagged int, an `i32` or an `i64`, wrapped to fit.
     Int(i64),
     /// Becomes an `f64` or a boxed float.
@@ -70,14 +70,14 @@ params! {
 /// `Result` of one whose error is a [`Fault`] or an [`Unwind::Exit`].
 pub trait LeafResult {
     #[doc(hidden)]
-    fn into_output(self) -> Result<Output, Unwind>;
+    fn into_output(self) -> Result<Returned, Unwind>;
 }
 
 macro_rules! results {
     ($($ty:ty, $result:pat => $output:expr;)+) => {$(
         impl LeafResult for $ty {
             #[inline]
-            fn into_output(self) -> Result<Output, Unwind> {
+            fn into_output(self) -> Result<Returned, Unwind> {
                 let $result = self;
                 Ok($output)
             }
@@ -86,18 +86,18 @@ macro_rules! results {
 }
 
 results! {
-    (), () => Output::Int(0);
-    bool, truth => Output::Int(truth.into());
-    i32, number => Output::Int(number.into());
-    i64, number => Output::Int(number);
-    f64, number => Output::Float(number);
-    Vec<u8>, bytes => Output::Bytes(bytes);
-    String, text => Output::Bytes(text.into_bytes());
+    (), () => Returned::Int(0);
+    bool, truth => Returned::Int(truth.into());
+    i32, number => Returned::Int(number.into());
+    i64, number => Returned::Int(number);
+    f64, number => Returned::Float(number);
+    Vec<u8>, bytes => Returned::Bytes(bytes);
+    String, text => Returned::Bytes(text.into_bytes());
 }
 
 impl<T: LeafResult, E: Into<Unwind>> LeafResult for Result<T, E> {
     #[inline]
-    fn into_output(self) -> Result<Output, Unwind> {
+    fn into_output(self) -> Result<Returned, Unwind> {
         self.map_err(Into::into)?.into_output()
     }
 }
@@ -108,7 +108,7 @@ pub trait LeafFunction<Params>: 'static {
     const ARITY: usize;
 
     #[doc(hidden)]
-    fn call(&self, args: &[Scalar<'_>]) -> Result<Output, Unwind>;
+    fn call(&self, args: &[Scalar<'_>]) -> Result<Returned, Unwind>;
 }
 
 #[inline]
@@ -120,8 +120,8 @@ fn argument<'a, P: LeafParam>(args: &[Scalar<'a>], at: usize) -> Result<P::Borro
     P::from_scalar(args[at]).ok_or_else(|| mismatch(at, P::DESCRIPTION))
 }
 
-macro_rules! functions {
-    ($($arity:literal: $($param:ident $at:literal)*;)+) => {$(
+macro_rules! leaf_function {
+    ($arity:literal: $($param:ident $at:literal)*) => {
         // The first bound lets the compiler infer the parameter types; the second is called.
         impl<F, R: LeafResult, $($param: LeafParam),*> LeafFunction<($($param,)*)> for F
         where
@@ -130,22 +130,17 @@ macro_rules! functions {
             const ARITY: usize = $arity;
 
             #[inline]
-            fn call(&self, _args: &[Scalar<'_>]) -> Result<Output, Unwind> {
-                fn borrowed<R, $($param),*>(f: &impl Fn($($param),*) -> R) -> &impl Fn($($param),*) -> R {
-                    f
+            fn call(&self, _args: &[Scalar<'_>]) -> Result<Returned, Unwind> {
+                fn as_borrowing<R, $($param),*>(
+                    function: &impl Fn($($param),*) -> R,
+                ) -> &impl Fn($($param),*) -> R {
+                    function
                 }
-                borrowed::<R, $($param::Borrowed<'_>),*>(self)($(argument::<$param>(_args, $at)?),*).into_output()
+                let function = as_borrowing::<R, $($param::Borrowed<'_>),*>(self);
+                function($(argument::<$param>(_args, $at)?),*).into_output()
             }
         }
-    )+};
+    };
 }
 
-functions! {
-    0: ;
-    1: A 0;
-    2: A 0 B 1;
-    3: A 0 B 1 C 2;
-    4: A 0 B 1 C 2 D 3;
-    5: A 0 B 1 C 2 D 3 E 4;
-    6: A 0 B 1 C 2 D 3 E 4 G 5;
-}
+for_each_arity!(leaf_function);

@@ -1,10 +1,27 @@
 //! Host functions: Rust code that a program calls by name.
 
+/// Calls `implement!` with a row for each arity that a Rust closure or tuple may have: the arity, and
+/// a type parameter and an index for each place.
+macro_rules! for_each_arity {
+    ($implement:ident) => {
+        $implement!(0:);
+        $implement!(1: A 0);
+        $implement!(2: A 0 B 1);
+        $implement!(3: A 0 B 1 C 2);
+        $implement!(4: A 0 B 1 C 2 D 3);
+        $implement!(5: A 0 B 1 C 2 D 3 E 4);
+        $implement!(6: A 0 B 1 C 2 D 3 E 4 G 5);
+    };
+}
+
+mod access;
 mod allocate;
 mod call;
-mod context;
 mod convert;
+mod handle;
 mod leaf;
+mod output;
+mod typed;
 mod value;
 
 use std::fmt;
@@ -16,12 +33,14 @@ use rustc_hash::FxHashMap;
 use crate::{Unwind, Word};
 use call::Call;
 pub use call::Engine;
-pub use context::{Context, Handle};
-pub use convert::{Arguments, FromValue, IntoValue, TypedFunction};
-pub use leaf::{LeafFunction, LeafParam, LeafResult, Output, Scalar};
+pub use convert::{FromValue, IntoValue};
+pub use handle::{Context, Handle};
+pub use leaf::{LeafFunction, LeafParam, LeafResult, Returned, Scalar};
+pub use output::Output;
+pub use typed::{Arguments, TypedFunction};
 pub use value::{Block, Value, View};
 
-type LeafBody = dyn Fn(&[Scalar<'_>]) -> Result<Output, Unwind>;
+type LeafBody = dyn Fn(&[Scalar<'_>]) -> Result<Returned, Unwind>;
 type Entry = dyn Fn(Call<'_>) -> Result<Word, Unwind>;
 type ApplyHook =
     dyn for<'c> Fn(&mut Context<'c>, Handle<'c>) -> Result<Option<Redirect<'c>>, Unwind>;

@@ -39,6 +39,7 @@ impl Forward<'_, '_> {
                 }
                 if matches!(prim, Prim::Opaque(_)) { var.into() } else { Simple::UNIT }
             }
+            other => midspan_base::unlisted(other),
         }
     }
 

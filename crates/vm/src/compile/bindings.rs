@@ -103,6 +103,7 @@ impl Emitter<'_> {
                 self.perform(Opcode::SetBytes, binding, &[Small(width as u16)])
             }
             Prim::BytesOrder => by(self, Opcode::OrderBytes, &[]),
+            other => midspan_base::unlisted(other),
         }
     }
 
@@ -179,6 +180,7 @@ impl Emitter<'_> {
                 let selectors = [Small(IntType::Int as u16), Small(op as u16)];
                 return self.compute(Opcode::Integer, binding, &[a, b], &selectors);
             }
+            other => midspan_base::unlisted(other),
         };
         self.compute(opcode, binding, &[a, b], &[]);
     }
@@ -197,6 +199,7 @@ impl Emitter<'_> {
             Elements::Values => (Opcode::Get, Some(Opcode::Field)),
             Elements::Floats => (Opcode::GetFloat, Some(Opcode::FloatField)),
             Elements::Either => (Opcode::GetEither, None),
+            other => midspan_base::unlisted(other),
         };
         match fixed.zip(small_int(binding.args[1]).filter(|&index| index >= 0)) {
             Some((opcode, index)) => {

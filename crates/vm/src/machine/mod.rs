@@ -198,9 +198,6 @@ impl Engine for Machine {
         callee: Word,
         args: &[Word],
     ) -> Result<Word, Unwind> {
-        if args.len() > Signature::MAX_WORDS {
-            return Err(midspan_runtime::Fault::new("too many arguments for one call").into());
-        }
         let signature = self.stubs.uniform(args.len());
         let entry = self.stubs.of(signature).apply;
         // SAFETY: the stub applies the register after the arguments to them.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
-use midspan_tests::scale::CASES;
+use xtask::scale::CASES;
 
 use super::{Options, print_header, print_row};
 use crate::cli::{Cli, Engine};

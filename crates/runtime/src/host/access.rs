@@ -1,55 +1,14 @@
-//! The safe view of a runtime: rooted handles, and reading and writing through them.
+//! Reading and writing objects through handles.
 //!
 //! Every access checks the shape and the bounds, and a mistake is a fault.
 
 use std::any::Any;
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use midspan_base::{Shape, Tag};
 
-use super::{Block, Engine, Value, View};
-use crate::{Backtrace, Exception, Fault, FaultKind, Heap, Root, Statistics, Unwind, Word};
-
-/// A runtime, lent to a host function or to the embedder.
-pub struct Context<'c> {
-    pub(super) heap: &'c mut Heap,
-    pub(super) engine: &'c mut dyn Engine,
-    /// The handles below this belong to outer contexts.
-    first_handle: usize,
-}
-
-/// A value that stays valid across allocations and calls, until its [`Context`] ends.
-#[derive(Clone, Copy, Debug)]
-pub struct Handle<'c> {
-    /// A tagged int, or twice a place in the heap's handles.
-    bits: Word,
-    context: PhantomData<&'c Heap>,
-}
-
-impl Handle<'_> {
-    /// The int 0.
-    pub const UNIT: Self = Self::int(0);
-
-    /// A tagged int, wrapped to 63 bits.
-    #[inline]
-    pub const fn int(number: i64) -> Self {
-        Self { bits: Word::int(number), context: PhantomData }
-    }
-
-    /// The int 1 or 0.
-    #[inline]
-    pub const fn bool(truth: bool) -> Self {
-        Self::int(truth as i64)
-    }
-}
-
-impl Drop for Context<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.heap.handles.get_mut().truncate(self.first_handle);
-    }
-}
+use super::{Block, Context, Handle, Value, View};
+use crate::{Fault, FaultKind, Unwind, Word};
 
 #[cold]
 fn wrong_shape(expected: Shape, found: Value<'_>) -> Unwind {
@@ -61,98 +20,12 @@ fn out_of_bounds(index: usize, length: usize) -> Unwind {
     FaultKind::OutOfBounds { index: index as i64, length }.into()
 }
 
-/// Handles and roots.
-impl<'c> Context<'c> {
-    /// # Safety
-    /// `engine` runs on `heap`, and its roots are ready to be visited.
-    #[doc(hidden)]
-    #[inline]
-    pub unsafe fn new(heap: &'c mut Heap, engine: &'c mut dyn Engine) -> Self {
-        Self { first_handle: heap.handles.get_mut().len(), heap, engine }
-    }
-
-    /// # Safety
-    /// `value` is a live value of this heap.
-    #[inline]
-    pub(super) unsafe fn adopt(&self, value: Word) -> Handle<'c> {
-        if value.is_int() {
-            return Handle { bits: value, context: PhantomData };
-        }
-        let mut handles = self.heap.handles.borrow_mut();
-        handles.push(value);
-        Handle { bits: Word((handles.len() as u64 - 1) << 1), context: PhantomData }
-    }
-
-    #[inline]
-    pub(super) fn word(&self, handle: Handle<'_>) -> Word {
-        if handle.bits.is_int() {
-            return handle.bits;
-        }
-        let handles = self.heap.handles.borrow();
-        *handles.get(handle.bits.untag() as usize).expect("a handle is used in its own runtime")
-    }
-
-    /// The value of `handle`, to read. A handle of another runtime gives some other value or panics.
-    #[inline]
-    pub fn get(&self, handle: Handle<'_>) -> Value<'_> {
-        // SAFETY: handles are roots, and whatever moves or changes the heap takes `&mut self`.
-        unsafe { Value::new(self.word(handle)) }
-    }
-
-    /// A handle on a value that was reached through [`Context::get`].
-    #[inline]
-    pub fn handle(&self, value: Value<'_>) -> Result<Handle<'c>, Unwind> {
-        if !self.heap.owns(value.word()) {
-            return Err(FaultKind::ForeignValue.into());
-        }
-        // SAFETY: the value is live, and ours.
-        Ok(unsafe { self.adopt(value.word()) })
-    }
-
-    /// Runs `body` in a context of its own, whose handles are released when it ends.
-    pub fn scope<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
-        // SAFETY: the heap and the engine are as they were given to us.
-        body(&mut unsafe { Context::new(self.heap, self.engine) })
-    }
-
-    /// Keeps a value beyond this context.
-    pub fn root(&self, handle: Handle<'_>) -> Root {
-        // SAFETY: handles hold live values.
-        unsafe { self.heap.root(self.word(handle)) }
-    }
-
-    /// A handle on the value that `root` keeps.
-    pub fn load(&self, root: &Root) -> Result<Handle<'c>, Unwind> {
-        let value = self.heap.rooted(root)?;
-        // SAFETY: the root is this heap's.
-        Ok(unsafe { self.adopt(value) })
-    }
-
-    /// The value that `unit` exported.
-    pub fn export(&self, unit: &str) -> Result<Handle<'c>, Unwind> {
-        let missing = || Fault::new(format_args!("no unit `{unit}` has run"));
-        let cell = self.heap.export(unit).ok_or_else(missing)?;
-        // SAFETY: a cell is a static block of one field.
-        Ok(unsafe { self.adopt(cell.field(0)) })
-    }
-
-    /// The error that raises `exception` when a host function returns it.
-    pub fn raise(&self, exception: Handle<'_>) -> Unwind {
-        Unwind::Raise(Exception::new(self.root(exception), Backtrace::default()))
-    }
-
-    /// What the runtime has allocated and collected so far.
-    pub fn statistics(&self) -> Statistics {
-        self.heap.statistics()
-    }
-}
-
 macro_rules! readers {
     ($($(#[$doc:meta])* $name:ident -> $ty:ty: $view:ident, $shape:ident;)+) => {$(
         $(#[$doc])*
         #[inline]
         pub fn $name(&self, handle: Handle<'_>) -> Result<$ty, Unwind> {
-            let value = self.get(handle);
+            let value = self.try_get(handle)?;
             match value.view_as(Shape::$shape) {
                 Some(View::$view(contents)) => Ok(contents),
                 _ => Err(wrong_shape(Shape::$shape, value)),
@@ -204,7 +77,7 @@ impl<'c> Context<'c> {
 
     #[inline]
     fn of_shape(&self, handle: Handle<'_>, shape: Shape) -> Result<Word, Unwind> {
-        let value = self.get(handle);
+        let value = self.try_get(handle)?;
         if value.is(shape) { Ok(value.word()) } else { Err(wrong_shape(shape, value)) }
     }
 }
@@ -227,7 +100,7 @@ impl Context<'_> {
     pub fn floats_mut(&mut self, handle: Handle<'_>) -> Result<&mut [f64], Unwind> {
         let length = self.floats(handle)?.len();
         // SAFETY: it is a float array, and the borrow of `self` keeps all else from the heap.
-        Ok(unsafe { std::slice::from_raw_parts_mut(self.word(handle).slot(0).cast(), length) })
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.word(handle)?.slot(0).cast(), length) })
     }
 
     /// A Rust object on the heap, to change.
@@ -246,7 +119,7 @@ impl Context<'_> {
     ) -> Result<(), Unwind> {
         check(index..index.saturating_add(1), self.block(block)?.fields.len())?;
         // SAFETY: the block has the field.
-        unsafe { self.heap.store(self.word(block), index, self.word(value)) };
+        unsafe { self.heap.store(self.word(block)?, index, self.word(value)?) };
         Ok(())
     }
 
@@ -268,7 +141,7 @@ impl Context<'_> {
         to: Handle<'_>,
         start: usize,
     ) -> Result<(), Unwind> {
-        let (shape, count) = (self.get(from).shape(), range.len());
+        let (shape, count) = (self.try_get(from)?.shape(), range.len());
         let shape =
             if matches!(shape, Shape::Bytes | Shape::Floats) { shape } else { Shape::Block };
         let (from, to) = (self.of_shape(from, shape)?, self.of_shape(to, shape)?);

@@ -1,0 +1,43 @@
+//! The language of a file, which its ending names.
+
+use std::path::{Path, PathBuf};
+
+use midspan_ocaml::Loader;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Lambda,
+    Flambda,
+    Malfunction,
+    Ocaml,
+    Rust,
+}
+
+impl Language {
+    pub(crate) fn of(file: &Path) -> Option<Self> {
+        match file.extension()?.to_str()? {
+            "lam" => Some(Self::Lambda),
+            "fl" => Some(Self::Flambda),
+            "mlf" => Some(Self::Malfunction),
+            "rs" => Some(Self::Rust),
+            _ => Loader::takes(file).then_some(Self::Ocaml),
+        }
+    }
+}
+
+/// Which of a program's languages bear on how it runs.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Languages {
+    /// OCaml needs its runtime system, and has limits of its own.
+    pub(crate) ocaml: bool,
+    /// In Rust, an uncaught byte string is the message of a panic.
+    pub(crate) rust: bool,
+}
+
+impl Languages {
+    pub(crate) fn of(files: &[PathBuf]) -> Self {
+        let has = |language| files.iter().any(|file| Language::of(file) == Some(language));
+        Self { ocaml: has(Language::Ocaml), rust: has(Language::Rust) }
+    }
+}

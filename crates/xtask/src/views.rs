@@ -1,0 +1,62 @@
+//! The page of `explore` and the graph of `emit`, as the programs that show them read them.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::cli::Cli;
+use crate::process;
+
+/// Its names and strings would mean something in HTML or DOT, if they were not escaped.
+const PROGRAM: &str = r#"(unit main
+  (let (($"<b>&amp;\\N" (fn :name "<b>&amp;\\N" (x y)
+          (host show "é </article><script>document.body.remove()</script>")
+          (int.add (int.mul x y) (int.xor x y)))))
+    $"<b>&amp;\\N"))
+"#;
+
+pub(crate) fn run(cli: &Cli) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let folder = folder.path();
+    fs::write(folder.join("main.lam"), PROGRAM)?;
+    page(cli, folder)?;
+    graph(cli, folder)?;
+    println!("views: the page and the graph passed");
+    Ok(())
+}
+
+fn output(mut command: Command, arguments: &str, folder: &Path) -> Result<String> {
+    command.args(arguments.split(' ')).current_dir(folder);
+    let finished = process::run_within(&mut command, Some(Duration::from_secs(120)))?;
+    Ok(String::from_utf8(finished.succeeded()?.stdout)?)
+}
+
+/// Loads the page with a script that clicks on it, and puts its verdict in the page's place.
+fn page(cli: &Cli, folder: &Path) -> Result<()> {
+    output(cli.command(), "explore main.lam -o page.html", folder)?;
+    let source = serde_json::to_string(PROGRAM)?;
+    fs::write(
+        folder.join("probe.js"),
+        format!("const SOURCE = {source};\n{}", include_str!("probe.js")),
+    )?;
+    let page = fs::read_to_string(folder.join("page.html"))?;
+    fs::write(folder.join("page.html"), page + "<script src=probe.js></script>")?;
+    // Chromium's sandbox does not start for root, which a container's user often is.
+    let flags = "--headless --no-sandbox --disable-background-networking --user-data-dir=profile";
+    let dom = output(Command::new("chromium"), &format!("{flags} --dump-dom page.html"), folder)?;
+    let body = dom.split_once("<body>").map_or(&*dom, |(_, body)| body);
+    ensure!(body.starts_with("passed"), "the page fails in Chromium:\n{body}");
+    Ok(())
+}
+
+fn graph(cli: &Cli, folder: &Path) -> Result<()> {
+    let graph = output(cli.command(), "emit main.lam --stage flambda --graphviz", folder)?;
+    fs::write(folder.join("main.dot"), graph)?;
+    let picture = output(Command::new("dot"), "-Tsvg main.dot", folder)?;
+    let title = r">&lt;b&gt;&amp;amp;\\N</text>";
+    ensure!(picture.contains(title), "the function's name is not its title:\n{picture}");
+    Ok(())
+}
