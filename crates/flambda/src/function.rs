@@ -290,6 +290,21 @@ pub enum Callee {
     Force,
 }
 
+impl Binding {
+    /// A binding that allocates in no region, and is written nowhere.
+    pub fn plain(var: Var, op: Op, args: Simples) -> Self {
+        Self { var, op, args, region: None, origin: Origin::NONE }
+    }
+}
+
+impl Apply {
+    /// A tail call with no local result and no hint, which is written nowhere.
+    pub fn tail(callee: Callee, signature: Sig, args: Simples) -> Self {
+        let (inline, origin) = (Inline::Auto, Origin::NONE);
+        Self { callee, signature, args, returns: None, unwind: None, region: None, inline, origin }
+    }
+}
+
 impl Continuation {
     /// A continuation that is yet to be filled in.
     pub fn new(params: impl IntoIterator<Item = Var>) -> Self {

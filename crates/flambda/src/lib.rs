@@ -23,7 +23,7 @@ pub use intervals::{Interval, Intervals, Position};
 pub use parse::parse;
 pub use program::{
     Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
-    Symbol, Unit,
+    Symbol, Unit, boxed_literal,
 };
 pub use validate::{validate, validate_for_engine};
 

@@ -102,7 +102,7 @@ impl Static {
 }
 
 /// The number in a [`Static::Boxed`].
-pub(crate) fn boxed_literal(boxed: Boxed, bits: i64) -> Literal {
+pub fn boxed_literal(boxed: Boxed, bits: i64) -> Literal {
     match boxed.kind() {
         Kind::I32 => Literal::I32(bits as i32),
         Kind::F64 => Literal::F64(bits as u64),
@@ -177,6 +177,7 @@ impl Program {
 
     /// The source-level calls that are active at `origin`, innermost first, each with its function's
     /// name: those that were inlined there, and then that of the function which holds it.
+    /// That function is given by its name and its own origin.
     pub fn frames(
         &self,
         origin: Origin,

@@ -1,6 +1,6 @@
-//! The operands and the successors of terminators.
+//! The operands, successors and origins of terminators.
 
-use crate::{Callee, Cont, Simple, Terminator, Trap, Unwind};
+use crate::{Callee, Cont, Origin, Simple, Terminator, Trap, Unwind};
 
 /// Writes the walk over operands once, for shared and for mutable references.
 macro_rules! walk_operands {
@@ -59,6 +59,16 @@ impl Terminator {
             Self::Apply(apply) => apply.unwind.as_ref(),
             Self::Raise(_, unwind, _) => unwind.as_deref(),
             _ => None,
+        }
+    }
+
+    /// Where it is written. A jump, an `If` and a return have no origin.
+    pub fn origin(&self) -> Origin {
+        match self {
+            Self::Switch(switch) => switch.origin,
+            Self::Apply(apply) => apply.origin,
+            Self::Raise(.., origin) | Self::Invalid(_, origin) => *origin,
+            Self::Jump(_) | Self::If(..) | Self::Return(_) => Origin::NONE,
         }
     }
 

@@ -120,12 +120,7 @@ impl FunctionPrinter<'_, '_> {
     }
 
     fn terminator(&mut self, terminator: &Terminator) -> fmt::Result {
-        self.mark(match terminator {
-            Terminator::Switch(switch) => switch.origin,
-            Terminator::Apply(apply) => apply.origin,
-            Terminator::Raise(.., origin) | Terminator::Invalid(_, origin) => *origin,
-            Terminator::Jump(_) | Terminator::If(..) | Terminator::Return(_) => Origin::NONE,
-        });
+        self.mark(terminator.origin());
         match terminator {
             Terminator::Jump(jump) => {
                 self.cont("jump ", jump.to)?;

@@ -2,7 +2,7 @@
 
 use midspan_base::{Diagnostic, Id, Kind, Span};
 
-use crate::{Code, Cont, Group, Op, Origin, Program, Symbol, Terminator, Var};
+use crate::{Code, Cont, Group, Op, Origin, Program, Symbol, Var};
 
 /// A broken rule. Entities are held as [`Describer`] spells them.
 #[derive(Debug, thiserror::Error)]
@@ -201,12 +201,7 @@ impl Describer<'_> {
             Place::Unit(index) => (program.units[index].init, Origin::NONE),
             Place::Function(code) | Place::Parameters(code, _) => (code, Origin::NONE),
             Place::Binding(code, cont, index) => (code, program[code][cont].bindings[index].origin),
-            Place::Terminator(code, cont) => match &program[code][cont].terminator {
-                Terminator::Switch(switch) => (code, switch.origin),
-                Terminator::Apply(apply) => (code, apply.origin),
-                Terminator::Raise(.., origin) | Terminator::Invalid(_, origin) => (code, *origin),
-                _ => (code, Origin::NONE),
-            },
+            Place::Terminator(code, cont) => (code, program[code][cont].terminator.origin()),
         };
         let span = |origin| program.origins.get(origin).map_or(Span::NONE, |info| info.span);
         span(origin).or(program.functions.get(code).map_or(Span::NONE, |f| span(f.origin)))
