@@ -13,8 +13,8 @@ mod lambda;
 mod link;
 mod machine;
 mod prims;
+mod stack;
 mod value;
-mod variables;
 
 use midspan_base::Diagnostic;
 // `thiserror` takes any type called `Backtrace` for that of `std`.

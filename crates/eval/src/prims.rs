@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use midspan_base::{Boxed, Elements, IntType, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
+use midspan_flambda::boxed_literal;
 use midspan_runtime::{FaultKind, HostFunction, Returned, Scalar, Unwind};
 
 use crate::heap::Heap;
@@ -80,11 +81,7 @@ impl Heap {
         let Sort::Boxed(_, bits) = self[self.object(value, boxed.shape())?].sort else {
             unreachable!("its shape is that of a box")
         };
-        Ok(match boxed.kind() {
-            Kind::I32 => Literal::I32(bits as i32),
-            Kind::F64 => Literal::F64(bits as u64),
-            _ => Literal::I64(bits),
-        })
+        Ok(boxed_literal(boxed, bits))
     }
 
     /// An unboxed or a boxed float.

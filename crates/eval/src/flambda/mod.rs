@@ -15,13 +15,12 @@ pub(crate) use self::link::{Linked, link};
 use crate::heap::Heap;
 use crate::link::Ir;
 use crate::machine::{Call, Control, Language, Layouts};
+use crate::stack::Stack;
 use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};
-use crate::variables::Variables;
 
 pub(crate) struct Flambda<'a> {
     programs: &'a [Linked],
-    active: Vec<Activation>,
-    variables: Variables,
+    stack: Stack<Activation>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,15 +46,15 @@ impl<'a> Language<'a> for Flambda<'a> {
         closure: Value,
         args: &[Value],
     ) -> Result<(), FaultKind> {
-        self.active.push(Activation { code, cont: Cont::ENTRY, done: 0, origin: Origin::NONE });
-        let function = self.function();
-        self.variables.push(function.vars.len());
+        let function = &self.programs[code.linked as usize].program[Code::new(code.index as usize)];
+        let activation = Activation { code, cont: Cont::ENTRY, done: 0, origin: Origin::NONE };
+        self.stack.push(activation, function.vars.len());
         function.closure.into_iter().try_for_each(|var| self.bind(heap, var, closure))?;
         self.jump(heap, Cont::ENTRY, args)
     }
 
     fn step(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind> {
-        let Activation { cont, done, .. } = *self.top();
+        let Activation { cont, done, .. } = *self.stack.top();
         let Some(binding) = self.function()[cont].bindings.get(done as usize) else {
             return self.terminate(heap);
         };
@@ -78,16 +77,15 @@ impl<'a> Language<'a> for Flambda<'a> {
     }
 
     fn leave(&mut self) {
-        self.variables.pop();
-        self.active.pop();
+        self.stack.pop();
     }
 
     fn depth(&self) -> usize {
-        self.active.len()
+        self.stack.active().len()
     }
 
     fn frames(&self) -> impl Iterator<Item = Frame> {
-        self.active.iter().rev().flat_map(|&Activation { code, origin, .. }| {
+        self.stack.active().iter().rev().flat_map(|&Activation { code, origin, .. }| {
             let program = &self.programs[code.linked as usize].program;
             let function = &program[Code::new(code.index as usize)];
             let frames = program.frames(origin, (function.name, function.origin));
@@ -96,11 +94,11 @@ impl<'a> Language<'a> for Flambda<'a> {
     }
 
     fn roots(&mut self) -> impl Iterator<Item = Value> {
-        self.variables.roots()
+        self.stack.roots(|_| None)
     }
 
     fn stack_bytes(&self) -> usize {
-        size_of_val(&*self.active) + self.variables.bytes()
+        self.stack.bytes()
     }
 }
 
@@ -262,16 +260,12 @@ impl<'a> Flambda<'a> {
 /// The stack.
 impl<'a> Flambda<'a> {
     pub(crate) fn new(programs: &'a [Linked]) -> Self {
-        Self { programs, active: Vec::new(), variables: Variables::default() }
-    }
-
-    fn top(&self) -> &Activation {
-        self.active.last().expect("a function is active")
+        Self { programs, stack: Stack::new() }
     }
 
     /// Makes `origin` what a fault points at, unless it is nowhere.
     fn go_to(&mut self, origin: Origin) -> &mut Activation {
-        let top = self.active.last_mut().expect("a function is active");
+        let top = self.stack.top_mut();
         if origin != Origin::NONE {
             top.origin = origin;
         }
@@ -279,29 +273,29 @@ impl<'a> Flambda<'a> {
     }
 
     fn linked(&self) -> &'a Linked {
-        &self.programs[self.top().code.linked as usize]
+        &self.programs[self.stack.top().code.linked as usize]
     }
 
     fn function(&self) -> &'a Function {
-        &self.linked().program[Code::new(self.top().code.index as usize)]
+        &self.linked().program[Code::new(self.stack.top().code.index as usize)]
     }
 
     fn terminator(&self) -> &'a Terminator {
-        &self.function()[self.top().cont].terminator
+        &self.function()[self.stack.top().cont].terminator
     }
 
     fn code_ref(&self, code: Code) -> CodeRef {
-        CodeRef { index: code.index() as u32, ..self.top().code }
+        CodeRef { index: code.index() as u32, ..self.stack.top().code }
     }
 
     fn bind(&mut self, heap: &Heap, var: Var, value: Value) -> Result<(), FaultKind> {
-        self.variables[var.index()] = value;
+        self.stack[var.index()] = value;
         heap.check_hint(value, self.function()[var].hint)
     }
 
     fn read(&self, operand: Simple) -> Value {
         match operand {
-            Simple::Var(var) => self.variables[var.index()],
+            Simple::Var(var) => self.stack[var.index()],
             Simple::Literal(number) => Value::Number(number),
             Simple::Symbol(symbol) => Value::Object(self.linked().statics[symbol]),
         }
