@@ -11,8 +11,8 @@ mod environment;
 mod rewrite;
 mod unboxed;
 
-use midspan_base::Arena;
-use midspan_flambda::{Phase, Program};
+use midspan_base::{Arena, IdMap};
+use midspan_flambda::{Cfg, Code, Phase, Program};
 
 pub use crate::choice::{Choice, Representation};
 use crate::environment::Plan;
@@ -21,8 +21,13 @@ use crate::rewrite::StaticClosures;
 /// Like [`lower`], but the captures of a group that does not escape are passed as arguments. Gives
 /// the choice that was made for each group.
 pub fn optimise(program: &mut Program) -> Vec<Choice> {
-    let choices = if program.phase == Phase::Typed { unboxed::unbox(program) } else { Vec::new() };
-    lower(program);
+    if program.phase == Phase::Lowered {
+        return Vec::new();
+    }
+    // No rewrite changes an edge, so these serve them all.
+    let graphs = program.functions.iter().map(|(_, function)| Cfg::new(function)).collect();
+    let choices = unboxed::unbox(program, &graphs);
+    make_records(program, &graphs);
     choices
 }
 
@@ -40,13 +45,17 @@ pub fn optimise(program: &mut Program) -> Vec<Choice> {
 /// assert_eq!(program.phase, Phase::Lowered);
 /// ```
 pub fn lower(program: &mut Program) {
-    if program.phase == Phase::Lowered {
-        return;
+    if program.phase == Phase::Typed {
+        make_records(program, &IdMap::default());
     }
+}
+
+/// Lowers every function. One that has no entry in `graphs` is analysed if it has to change.
+fn make_records(program: &mut Program, graphs: &IdMap<Code, Cfg>) {
     let plan = Plan::choose(program);
     let mut closures = StaticClosures::new(&mut program.statics, program.functions.len());
     for (code, function) in program.functions.iter_mut() {
-        rewrite::function(code, function, &plan, &mut closures);
+        rewrite::function(code, function, graphs.get(code), &plan, &mut closures);
     }
     program.groups = Arena::new();
     program.phase = Phase::Lowered;

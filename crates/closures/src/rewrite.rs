@@ -3,6 +3,8 @@
 //! Continuations are visited in dominator order, so a variable that turns out to be another name
 //! for an operand is known as such before any of its uses.
 
+use std::borrow::Cow;
+
 use midspan_base::{Arena, IdMap, Kind, Prim};
 use midspan_flambda::{
     Binding, Callee, Cfg, Code, Cont, Function, Op, Origin, Simple, Simples, Static, Symbol,
@@ -34,10 +36,11 @@ impl<'a> StaticClosures<'a> {
     }
 }
 
-/// Lowers `function`, whose id is `code`.
+/// Lowers `function`, whose id is `code`, with its graph if that is at hand.
 pub(crate) fn function(
     code: Code,
     function: &mut Function,
+    cfg: Option<&Cfg>,
     plan: &Plan,
     closures: &mut StaticClosures<'_>,
 ) {
@@ -46,7 +49,7 @@ pub(crate) fn function(
     if !needs_change(function, plan, dropped) {
         return;
     }
-    let cfg = Cfg::new(function);
+    let cfg = cfg.map_or_else(|| Cow::Owned(Cfg::new(function)), Cow::Borrowed);
     let mut rewriter = Rewriter {
         function,
         plan,

@@ -15,14 +15,18 @@ use crate::{Choice, Representation};
 
 /// More captures than this cost more to pass at each call than to load from a record.
 const MAX_WORDS: usize = 4;
+/// How many of a function's first parameters may be holders.
+const MAX_PARAMS: usize = 16;
 
 struct Analysis {
+    /// For a variable of a function, the code that it is a closure of.
     holders: FxHashMap<(Code, Var), Code>,
     representations: IdMap<Group, Representation>,
 }
 
-pub(crate) fn unbox(program: &mut Program) -> Vec<Choice> {
-    let analysis = Analysis::new(program);
+/// Unboxes the groups that can be, and gives the choice for each.
+pub(crate) fn unbox(program: &mut Program, graphs: &IdMap<Code, Cfg>) -> Vec<Choice> {
+    let analysis = Analysis::new(program, graphs);
     let choice = |(group, &representation): (Group, &Representation)| {
         let first = &program[program[group].members[0]];
         Choice {
@@ -42,7 +46,7 @@ pub(crate) fn unbox(program: &mut Program) -> Vec<Choice> {
     let mut codes: Vec<Code> = words.keys().map(|&(code, _)| code).collect();
     codes.sort_unstable();
     codes.dedup();
-    codes.iter().for_each(|&code| rewrite(program, code, &words));
+    codes.iter().for_each(|&code| rewrite(program, code, &graphs[code], &words));
     // The calls that pass words are all in functions with holders, whose signatures are now final.
     for code in codes {
         let mut conts = std::mem::take(&mut program[code].conts);
@@ -60,7 +64,7 @@ pub(crate) fn unbox(program: &mut Program) -> Vec<Choice> {
 }
 
 impl Analysis {
-    fn new(program: &Program) -> Self {
+    fn new(program: &Program, graphs: &IdMap<Code, Cfg>) -> Self {
         let first_guess = |slots: usize| match slots {
             0 => Representation::Static,
             1..=MAX_WORDS => Representation::Unboxed,
@@ -75,8 +79,6 @@ impl Analysis {
                 is_value[code] = true;
             }
         }
-        let graphs: IdMap<Code, Cfg> =
-            program.functions.iter().map(|(_, function)| Cfg::new(function)).collect();
         for (code, function) in program.functions.iter() {
             this.find_holders(
                 program,
@@ -106,7 +108,7 @@ impl Analysis {
         let param = |value: Simple| {
             value
                 .as_var()
-                .filter(|var| is_only_called && params.iter().take(16).any(|it| it == var))
+                .filter(|var| is_only_called && params.iter().take(MAX_PARAMS).any(|it| it == var))
         };
         hold(function.closure, own);
         for cont in cfg.order().iter().map(|&cont| &function[cont]) {
@@ -173,7 +175,12 @@ impl Analysis {
 }
 
 /// Replaces each holder of `code` that has `kinds` by that many words.
-fn rewrite(program: &mut Program, code: Code, kinds: &FxHashMap<(Code, Var), Vec<Kind>>) {
+fn rewrite(
+    program: &mut Program,
+    code: Code,
+    cfg: &Cfg,
+    kinds: &FxHashMap<(Code, Var), Vec<Kind>>,
+) {
     let function = &mut program[code];
     let mut words: FxHashMap<Var, Simples> = FxHashMap::default();
     let closure = function.closure.take_if(|&mut closure| kinds.contains_key(&(code, closure)));
@@ -194,12 +201,13 @@ fn rewrite(program: &mut Program, code: Code, kinds: &FxHashMap<(Code, Var), Vec
         let results = program[program[code].signature].results().to_vec();
         program[code].signature = program.signature(Signature::new(groups, results));
     }
-    rewrite_body(&mut program[code], words, |var| kinds.contains_key(&(code, var)));
+    rewrite_body(&mut program[code], cfg, words, |var| kinds.contains_key(&(code, var)));
 }
 
 /// `words` stand for each holder, and one word for each slot that is read from a holder.
 fn rewrite_body(
     function: &mut Function,
+    cfg: &Cfg,
     mut words: FxHashMap<Var, Simples>,
     is_holder: impl Fn(Var) -> bool,
 ) {
@@ -212,7 +220,7 @@ fn rewrite_body(
         };
         operands.iter().flat_map(each).collect()
     };
-    for &cont in Cfg::new(function).order() {
+    for &cont in cfg.order() {
         function[cont].bindings.retain_mut(|binding| {
             let reads_holder =
                 binding.args.first().and_then(|arg| arg.as_var()).is_some_and(&is_holder);
