@@ -85,3 +85,20 @@ fn a_second_unit_of_the_same_name_is_refused() {
     assert_eq!(error.message(), "there is already a unit called \"main\"");
     assert_eq!((program.units.len(), program.functions.len()), (1, 1));
 }
+
+#[test]
+fn a_flambda_file_with_no_unit_is_refused() {
+    let mut sources = Sources::new();
+    let function = "function @main () -> value {\nk0:\n  return 0\n}";
+    let whole = sources.add("whole.fl", format!("unit main = @main\n{function}"));
+    for text in ["", "; nothing\n", "flambda 1\n", function] {
+        let file = sources.add("none.fl", text);
+        let mut compiler = midspan::Compiler::new(midspan::Options::new());
+        compiler.add_flambda(&sources, whole).unwrap();
+        let report = compiler.add_flambda(&sources, file).unwrap_err().render(&sources);
+        assert!(
+            report.starts_with("error: this file defines no unit\n --> none.fl:1:1"),
+            "{report}"
+        );
+    }
+}

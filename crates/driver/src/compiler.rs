@@ -116,7 +116,16 @@ impl Compiler {
 
     /// Links the units of a Flambda text file after those added so far.
     pub fn add_flambda(&mut self, sources: &Sources, file: FileId) -> Result<(), Diagnostic> {
-        self.extend(|program, _| flambda::parse(sources, file, program))
+        self.extend(|program, _| {
+            let before = program.units.len();
+            flambda::parse(sources, file, program)?;
+            // Labels are private to their file, so nothing could reach the rest of it.
+            if program.units.len() == before {
+                let error = Diagnostic::new("this file defines no unit", Span::new(file, 0..0));
+                return Err(error.with_note("a unit is written as `unit NAME = @FUNCTION`"));
+            }
+            Ok(())
+        })
     }
 
     fn extend(
