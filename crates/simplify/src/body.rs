@@ -1,7 +1,14 @@
 //! A function with what the forward pass and the inliner want to know of it beforehand.
 
 use midspan_base::{Boxed, IdMap, Prim};
-use midspan_flambda::{Binding, Callee, Cfg, Code, Cont, Function, Op, Simple, Terminator, Var};
+use midspan_flambda::{
+    Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Simple, Terminator, Var,
+};
+
+/// How many bindings before a return are searched for the allocation of its result.
+const MAX_BEFORE_RETURN: usize = 4;
+/// How many bindings after a load are searched for the unboxing of its result.
+const MAX_AFTER_LOAD: usize = 16;
 
 pub(crate) struct Body {
     pub(crate) function: Function,
@@ -31,6 +38,14 @@ pub(crate) struct Uses {
     pub(crate) escapes: bool,
 }
 
+impl Uses {
+    fn add(&mut self, position: usize) {
+        self.count += 1;
+        self.last = self.last.max(position);
+    }
+}
+
+/// Roughly, the instructions that `function` compiles to.
 pub(crate) fn size(function: &Function) -> usize {
     let weight = |terminator: &Terminator| match terminator {
         Terminator::Apply(apply) => 2 + apply.args.len() / 2,
@@ -49,65 +64,17 @@ pub(crate) fn size(function: &Function) -> usize {
 impl Body {
     /// Analyses `function`, which is the code `own`.
     pub(crate) fn new(function: Function, cfg: Cfg, own: Code) -> Self {
-        let mut uses = IdMap::filled(function.vars.len(), Uses::default());
+        let (uses, size) = (Tally::of(&function, &cfg), size(&function));
+        let conts = || cfg.order().iter().map(|&cont| &function[cont]);
         let mut entries = IdMap::filled(function.conts.len(), 0);
-        let (mut calls_itself, mut makes_closures, mut returns_known) = (false, false, false);
-        for (position, &id) in cfg.order().iter().enumerate().rev() {
-            let cont = &function[id];
-            if let Terminator::Jump(jump) = &cont.terminator {
-                for (arg, &param) in jump.args.iter().zip(&function[jump.to].params) {
-                    let Uses { applied, inspected, .. } = uses[param];
-                    flag(&mut uses, *arg, applied, inspected);
-                    let goes_back = cfg.dominates(jump.to, id) && *arg != param.into();
-                    if uses[param].escapes || goes_back {
-                        escape(&mut uses, *arg);
-                    }
-                }
-            }
-            match &cont.terminator {
-                Terminator::If(tested, ..) => flag(&mut uses, *tested, false, true),
-                Terminator::Switch(switch) => flag(&mut uses, switch.scrutinee, false, true),
-                Terminator::Apply(apply) => match apply.callee {
-                    Callee::Unknown(callee) => flag(&mut uses, callee, true, false),
-                    Callee::Direct(code, _) => {
-                        calls_itself |= code == own;
-                        apply.args.iter().for_each(|&arg| flag(&mut uses, arg, true, false));
-                    }
-                    Callee::Host(_) | Callee::Force => {}
-                },
-                Terminator::Return(results) => {
-                    let made = |var| {
-                        cont.bindings
-                            .iter()
-                            .rev()
-                            .take(4)
-                            .any(|it| it.var == var && it.op.can_be_local())
-                    };
-                    returns_known |= results.iter().any(|result| result.as_var().is_none_or(made));
-                }
-                _ => {}
-            }
-            if !matches!(cont.terminator, Terminator::Jump(_) | Terminator::If(..)) {
-                cont.terminator.for_each_operand(|&operand| escape(&mut uses, operand));
-            }
-            cont.terminator.for_each_target(|to| entries[to] += 1);
-            cont.terminator.for_each_operand(|&operand| count(&mut uses, operand, position));
-            for binding in cont.bindings.iter().rev() {
-                let captures = matches!(binding.op, Op::Closures(_));
-                let loads_callee =
-                    matches!(binding.op, Op::Prim(Prim::Field(..))) && uses[binding.var].applied;
-                let inspects = matches!(binding.op, Op::Prim(prim) if !prim.can_be_local());
-                if !matches!(binding.op, Op::Prim(Prim::Field(..) | Prim::Tag | Prim::Is(_))) {
-                    binding.args.iter().for_each(|&arg| escape(&mut uses, arg));
-                }
-                makes_closures |= captures;
-                for &arg in &binding.args {
-                    count(&mut uses, arg, position);
-                    flag(&mut uses, arg, captures || loads_callee, inspects);
-                }
-            }
-        }
-        let size = size(&function);
+        conts().for_each(|cont| cont.terminator.for_each_target(|to| entries[to] += 1));
+        let calls_itself = conts().any(|cont| {
+            matches!(&cont.terminator, Terminator::Apply(apply)
+                if matches!(apply.callee, Callee::Direct(code, _) if code == own))
+        });
+        let makes_closures =
+            conts().flat_map(|cont| &cont.bindings).any(|it| matches!(it.op, Op::Closures(_)));
+        let returns_known = conts().any(returns_known);
         Self { function, cfg, uses, entries, size, calls_itself, makes_closures, returns_known }
     }
 
@@ -115,7 +82,7 @@ impl Body {
     pub(crate) fn is_only_unboxed(&self, var: Var, next: &[Binding]) -> bool {
         let unboxes =
             |it: &Binding| it.op == Op::Prim(Prim::Unbox(Boxed::F64)) && it.args[0] == var.into();
-        self.uses[var].count == 1 && next.iter().take(16).any(unboxes)
+        self.uses[var].count == 1 && next.iter().take(MAX_AFTER_LOAD).any(unboxes)
     }
 
     /// The uses of each parameter word.
@@ -124,20 +91,81 @@ impl Body {
     }
 }
 
-fn count(uses: &mut IdMap<Var, Uses>, operand: Simple, position: usize) {
-    if let Simple::Var(var) = operand {
-        uses[var].count += 1;
-        uses[var].last = uses[var].last.max(position);
+fn returns_known(cont: &Continuation) -> bool {
+    let Terminator::Return(results) = &cont.terminator else { return false };
+    let last = || cont.bindings.iter().rev().take(MAX_BEFORE_RETURN);
+    let is_new = |var| last().any(|binding| binding.var == var && binding.op.can_be_local());
+    results.iter().any(|result| result.as_var().is_none_or(is_new))
+}
+
+/// The uses so far, in a walk from the last continuation back, which sees a use before its definition.
+struct Tally(IdMap<Var, Uses>);
+
+impl Tally {
+    fn of(function: &Function, cfg: &Cfg) -> IdMap<Var, Uses> {
+        let mut this = Self(IdMap::filled(function.vars.len(), Uses::default()));
+        for (position, &id) in cfg.order().iter().enumerate().rev() {
+            let cont = &function[id];
+            if let Terminator::Jump(jump) = &cont.terminator {
+                let goes_back = cfg.dominates(jump.to, id);
+                for (&arg, &param) in jump.args.iter().zip(&function[jump.to].params) {
+                    let theirs = this.0[param];
+                    this.note(arg, |uses| {
+                        uses.applied |= theirs.applied;
+                        uses.inspected |= theirs.inspected;
+                        uses.escapes |= theirs.escapes || goes_back && arg != param.into();
+                    });
+                }
+            }
+            this.terminator(&cont.terminator, position);
+            cont.bindings.iter().rev().for_each(|binding| this.binding(binding, position));
+        }
+        this.0
     }
-}
 
-fn escape(uses: &mut IdMap<Var, Uses>, operand: Simple) {
-    operand.as_var().into_iter().for_each(|var| uses[var].escapes = true);
-}
+    fn terminator(&mut self, terminator: &Terminator, position: usize) {
+        match terminator {
+            Terminator::If(tested, ..) => self.note(*tested, |uses| uses.inspected = true),
+            Terminator::Switch(switch) => self.note(switch.scrutinee, |uses| uses.inspected = true),
+            Terminator::Apply(apply) => match apply.callee {
+                Callee::Unknown(callee) => self.note(callee, |uses| uses.applied = true),
+                Callee::Direct(..) => {
+                    apply.args.iter().for_each(|&arg| self.note(arg, |uses| uses.applied = true));
+                }
+                Callee::Host(_) | Callee::Force => {}
+            },
+            _ => {}
+        }
+        let escapes = !matches!(terminator, Terminator::Jump(_) | Terminator::If(..));
+        terminator.for_each_operand(|&operand| {
+            self.note(operand, |uses| {
+                uses.add(position);
+                uses.escapes |= escapes;
+            });
+        });
+    }
 
-fn flag(uses: &mut IdMap<Var, Uses>, operand: Simple, applied: bool, inspected: bool) {
-    if let Simple::Var(var) = operand {
-        uses[var].applied |= applied;
-        uses[var].inspected |= inspected;
+    fn binding(&mut self, binding: &Binding, position: usize) {
+        let applied = match binding.op {
+            Op::Closures(_) => true,
+            Op::Prim(Prim::Field(..)) => self.0[binding.var].applied,
+            _ => false,
+        };
+        let inspected = matches!(binding.op, Op::Prim(prim) if !prim.can_be_local());
+        let escapes = !matches!(binding.op, Op::Prim(Prim::Field(..) | Prim::Tag | Prim::Is(_)));
+        for &arg in &binding.args {
+            self.note(arg, |uses| {
+                uses.add(position);
+                uses.applied |= applied;
+                uses.inspected |= inspected;
+                uses.escapes |= escapes;
+            });
+        }
+    }
+
+    fn note(&mut self, operand: Simple, change: impl FnOnce(&mut Uses)) {
+        if let Simple::Var(var) = operand {
+            change(&mut self.0[var]);
+        }
     }
 }

@@ -19,6 +19,11 @@ use crate::{Decision, Surroundings, backward};
 
 /// Each round may expose more to the next; this many are enough for nested boxes and tuples.
 const MAX_ROUNDS: usize = 4;
+/// The size that may be inlined into a function: a base, and so many times its own.
+const BASE_FUEL: usize = 300;
+const FUEL_FACTOR: usize = 8;
+/// What the initialiser of a unit gets besides, for the functors that it applies.
+const UNIT_FUEL: usize = 20_000;
 
 /// The tag and fields of an immutable block.
 type KnownBlock = (Tag, Box<[Simple]>);
@@ -47,11 +52,15 @@ pub(crate) struct CodeInfo {
     pub(crate) specialises: Option<(Code, Rc<[Known]>)>,
     /// If it is a worker, the function that it does the work of.
     pub(crate) works_for: Option<Code>,
+    /// If it is a copy, the code whose simplification asked for it first.
+    pub(crate) asked_by: Option<Code>,
     /// How many specialisations led to it.
     pub(crate) generation: usize,
     /// The unit that it initialises, if nothing else runs it.
     pub(crate) unit: Option<NameId>,
+    /// Its static closure, once that is needed.
     pub(crate) symbol: Option<Symbol>,
+    /// Its source, once that has been taken out of the program.
     given: Option<Rc<Body>>,
     state: State,
 }
@@ -65,16 +74,16 @@ enum State {
 
 impl CodeInfo {
     pub(crate) fn new(source: Code) -> Self {
-        let (specialises, unit, symbol, given) = (None, None, None, None);
         Self {
             source,
             rank: 0,
-            specialises,
+            specialises: None,
             works_for: None,
+            asked_by: None,
             generation: 0,
-            unit,
-            symbol,
-            given,
+            unit: None,
+            symbol: None,
+            given: None,
             state: State::Waiting,
         }
     }
@@ -162,8 +171,8 @@ impl<'a> World<'a> {
 
     fn simplify(&mut self, code: Code) -> Rc<Body> {
         let mut body = self.source(code);
-        let mut fuel =
-            300 + 8 * body.size + if self.codes[code].unit.is_some() { 20_000 } else { 0 };
+        let extra = if self.codes[code].unit.is_some() { UNIT_FUEL } else { 0 };
+        let mut fuel = BASE_FUEL + FUEL_FACTOR * body.size + extra;
         for round in 0..MAX_ROUNDS {
             let mut function = Forward::run(self, code, &body, &mut fuel, round == 0);
             let (cfg, again) = backward::clean(self, code, &mut function, round + 1 < MAX_ROUNDS);
@@ -187,7 +196,7 @@ impl<'a> World<'a> {
         matches!(callee, Callee::Host(name) if (self.surroundings.effects)(&self.program[name]) < Effects::Writes)
     }
 
-    /// Whether `op` fills a cell of the optimiser's own.
+    /// The cell that `op` fills, if it is one of the optimiser's own.
     pub(crate) fn own_store(&self, op: Op) -> Option<Symbol> {
         if let Op::Store(cell) = op { self.cells.contains_key(&cell).then_some(cell) } else { None }
     }

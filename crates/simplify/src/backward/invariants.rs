@@ -3,7 +3,7 @@
 use midspan_base::IdMap;
 use midspan_flambda::{Cfg, Cont, Function, Simple, Var};
 
-use super::{Sources, Substitution};
+use super::{Senders, Substitution};
 
 /// Sweeps in alternate directions; each settles a level of loops and joins.
 const MAX_SWEEPS: usize = 6;
@@ -18,7 +18,7 @@ pub(super) fn remove(function: &mut Function, cfg: &Cfg) -> bool {
     if conts.is_empty() {
         return false;
     }
-    let (sources, mut substitution) = (Sources::new(function, cfg), Substitution::new(function));
+    let (senders, mut substitution) = (Senders::new(function, cfg), Substitution::new(function));
     let mut homes: IdMap<Var, Cont> = IdMap::filled(function.vars.len(), Cont::ENTRY);
     for &id in cfg.order() {
         let bound = function[id].bindings.iter().map(|binding| binding.var);
@@ -32,7 +32,7 @@ pub(super) fn remove(function: &mut Function, cfg: &Cfg) -> bool {
                 if substitution.0[param].is_some() {
                     continue;
                 }
-                let args = sources.args(function, cont, index).map(|arg| substitution.resolve(arg));
+                let args = senders.args(function, cont, index).map(|arg| substitution.resolve(arg));
                 let mut others = args.filter(|&arg| arg != Simple::Var(param));
                 // A handler sees only what was in scope at its push.
                 let in_scope = |value: &Simple| {

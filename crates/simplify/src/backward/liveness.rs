@@ -6,7 +6,7 @@ use midspan_flambda::{
     Apply, Binding, Callee, Cfg, Cont, Function, Jump, Op, Simple, Simples, Terminator, Var,
 };
 
-use super::{Sources, passed_mut};
+use super::{Senders, passed_mut};
 use crate::world::World;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ enum Definition {
 pub(crate) struct Liveness {
     live: IdMap<Var, bool>,
     definitions: IdMap<Var, Definition>,
-    sources: Sources,
+    senders: Senders,
     pending: Vec<Var>,
 }
 
@@ -49,12 +49,12 @@ impl Liveness {
         let mut this = Self {
             live: IdMap::filled(function.vars.len(), false),
             definitions: IdMap::filled(function.vars.len(), Definition::Given),
-            sources: Sources::new(function, cfg),
+            senders: Senders::new(function, cfg),
             pending: Vec::new(),
         };
         for &id in cfg.order() {
             let cont = &function[id];
-            if this.sources.first[id].is_some() {
+            if this.senders.first[id].is_some() {
                 (0..)
                     .zip(&cont.params)
                     .for_each(|(index, &var)| this.definitions[var] = Definition::Param(id, index));
@@ -93,12 +93,11 @@ impl Liveness {
         if let Callee::Unknown(closure) | Callee::Direct(_, Some(closure)) = apply.callee {
             self.mark(closure);
         }
-        apply
-            .args
-            .iter()
-            .copied()
-            .chain(apply.region.map(Simple::Var))
-            .for_each(|arg| self.mark(arg));
+        self.mark_operands(&apply.args, apply.region);
+    }
+
+    fn mark_operands(&mut self, args: &[Simple], region: Option<Var>) {
+        args.iter().copied().chain(region.map(Simple::Var)).for_each(|arg| self.mark(arg));
     }
 
     /// Marks all that the marked variables depend on, and shows `found` each binding that comes alive.
@@ -109,15 +108,10 @@ impl Liveness {
                 Definition::Binding(cont, index) => {
                     let binding = &function[cont].bindings[index as usize];
                     found(binding);
-                    binding
-                        .args
-                        .iter()
-                        .copied()
-                        .chain(binding.region.map(Simple::Var))
-                        .for_each(|arg| self.mark(arg));
+                    self.mark_operands(&binding.args, binding.region);
                 }
                 Definition::Param(cont, index) => {
-                    let args: Simples = self.sources.args(function, cont, index as usize).collect();
+                    let args: Simples = self.senders.args(function, cont, index as usize).collect();
                     args.into_iter().for_each(|arg| self.mark(arg));
                 }
                 Definition::Result(cont) => {

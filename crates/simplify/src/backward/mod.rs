@@ -72,12 +72,12 @@ fn passed_mut(terminator: &mut Terminator) -> Option<(Cont, usize, &mut Simples)
 }
 
 /// The continuations that pass arguments to each, as linked lists.
-struct Sources {
+struct Senders {
     first: IdMap<Cont, Option<Cont>>,
     next: IdMap<Cont, Option<Cont>>,
 }
 
-impl Sources {
+impl Senders {
     fn new(function: &Function, cfg: &Cfg) -> Self {
         let mut first = IdMap::filled(function.conts.len(), None);
         let mut next = first.clone();

@@ -6,7 +6,7 @@ use midspan_base::{Elements, IdMap, Literal, Mutability, Prim};
 use midspan_flambda::{Binding, Cfg, Cont, Function, Op, Simple, Simples, Var};
 use rustc_hash::FxHashMap;
 
-use super::{Sources, Substitution, passed_mut};
+use super::{Senders, Substitution, passed_mut};
 
 const MAX_FIELDS: usize = 8;
 
@@ -71,7 +71,7 @@ pub(super) fn promote(function: &mut Function, cfg: &Cfg) -> bool {
     // Each block costs a walk of all that it dominates, so the smallest go first, within a budget.
     candidates.sort_by_key(|&(home, _)| cfg.subtree(home).len());
     let mut budget = 20_000 + 16 * function.vars.len();
-    let (sources, mut substitution) = (Sources::new(function, cfg), Substitution::new(function));
+    let (senders, mut substitution) = (Senders::new(function, cfg), Substitution::new(function));
     let mut ends: IdMap<Cont, Simples> = IdMap::filled(function.conts.len(), Simples::new());
     for (home, block) in candidates {
         let dominated = &cfg.order()[cfg.subtree(home)];
@@ -84,7 +84,7 @@ pub(super) fn promote(function: &mut Function, cfg: &Cfg) -> bool {
                 .filter(|_| id != home)
                 .map(|above| ends[above].clone())
                 .unwrap_or_default();
-            if id != home && sources.first[id].is_some() {
+            if id != home && senders.first[id].is_some() {
                 for field in &mut fields {
                     let param = function.temporary(function.kind(*field));
                     function[id].params.push(param);

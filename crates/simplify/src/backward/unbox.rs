@@ -4,13 +4,14 @@
 //! of a known form, and it is only taken apart. One of numbers that goes round a loop may also be
 //! used whole outside the loop, where it is boxed again.
 
-use midspan_base::{Boxed, Elements, Hint, IdMap, Kind, Literal, Mutability, Prim, Shape};
+use midspan_base::{Elements, Hint, IdMap, Kind, Literal, Prim, Shape};
 use midspan_flambda::{
-    Binding, Cfg, Cont, Function, Op, Origin, Program, Simple, Simples, Static, Terminator, Var,
+    Binding, Cfg, Cont, Function, Op, Program, Simple, Simples, Static, Terminator, Var,
 };
 use rustc_hash::FxHashMap;
 
 use super::Substitution;
+use crate::parts::Parts;
 
 const MAX_FIELDS: usize = 6;
 /// A variant's parts: what `If` tests, whether it is an int, and its tag. The fields follow.
@@ -19,12 +20,22 @@ const IS_INT: usize = 1;
 const TAG: usize = 2;
 const FIELDS: usize = 3;
 
+/// What all the values of a web are.
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
-    Boxed(Boxed),
-    Floats(usize),
-    /// Ints, and blocks of up to this many fields.
+    /// One sort of box or float record, which can be made again from its parts.
+    Numbers(Parts),
+    /// Ints, and blocks of any tag and up to this many fields.
     Variant(usize),
+}
+
+impl From<Parts> for Form {
+    fn from(parts: Parts) -> Self {
+        match parts {
+            Parts::Block(_, fields) => Self::Variant(fields),
+            Parts::Boxed(_) | Parts::Floats(_) => Self::Numbers(parts),
+        }
+    }
 }
 
 impl Form {
@@ -37,8 +48,7 @@ impl Form {
 
     fn kinds(self) -> impl Iterator<Item = Kind> {
         match self {
-            Self::Boxed(boxed) => std::iter::repeat_n(boxed.kind(), 1),
-            Self::Floats(length) => std::iter::repeat_n(Kind::F64, length),
+            Self::Numbers(parts) => parts.kinds(),
             Self::Variant(fields) => std::iter::repeat_n(Kind::Value, FIELDS + fields),
         }
     }
@@ -46,9 +56,13 @@ impl Form {
     /// The part that `binding` reads from its first operand.
     fn part(self, binding: &Binding) -> Option<usize> {
         match (self, binding.op, binding.args.get(1)) {
-            (Self::Boxed(ours), Op::Prim(Prim::Unbox(theirs)), _) if ours == theirs => Some(0),
+            (Self::Numbers(Parts::Boxed(ours)), Op::Prim(Prim::Unbox(theirs)), _)
+                if ours == theirs =>
+            {
+                Some(0)
+            }
             (
-                Self::Floats(length),
+                Self::Numbers(Parts::Floats(length)),
                 Op::Prim(Prim::Get(Elements::Floats, _)),
                 Some(&Simple::Literal(Literal::Int(at))),
             ) => usize::try_from(at).ok().filter(|&at| at < length),
@@ -62,6 +76,7 @@ impl Form {
     }
 }
 
+/// What is known of all that enters a web, and of its uses.
 #[derive(Clone, Copy, Default)]
 struct Web {
     form: Option<Form>,
@@ -73,6 +88,15 @@ struct Web {
     escape_depth: Option<u32>,
 }
 
+impl Web {
+    fn pays(&self) -> bool {
+        let can_rebox = !self.has_local && !matches!(self.form, Some(Form::Variant(_)));
+        self.allocates
+            && !self.is_mixed
+            && self.escape_depth.is_none_or(|depth| can_rebox && depth < self.loop_depth)
+    }
+}
+
 struct Webs<'a> {
     program: &'a Program,
     /// The parameters whose form is known, as disjoint sets.
@@ -81,55 +105,32 @@ struct Webs<'a> {
     allocations: FxHashMap<Var, Binding>,
 }
 
+/// An argument of a jump, the value parameter that receives it, and that parameter's continuation.
+type Flow = (Simple, Var, Cont);
+
+/// The form of each parameter that is unboxed, and the parameters that replace it.
+type Replaced = FxHashMap<Var, (Form, Simples)>;
+
+/// True if any web was unboxed.
 pub(super) fn unbox(program: &Program, function: &mut Function, cfg: &Cfg) -> bool {
-    let conts = || cfg.order().iter().map(|&cont| &function[cont]);
-    let jumps = conts().filter_map(|cont| {
-        if let Terminator::Jump(jump) = &cont.terminator { Some(jump) } else { None }
-    });
-    let flows = jumps.flat_map(|jump| {
-        jump.args.iter().zip(&function[jump.to].params).map(|(&arg, &param)| (arg, param, jump.to))
-    });
-    let flows: Vec<_> =
-        flows.filter(|&(_, param, _)| function[param].kind == Kind::Value).collect();
+    let flows = flows(function, cfg);
     if flows.is_empty() {
         return false;
     }
-    let is_small = |binding: &&Binding| {
-        binding.args.len() <= MAX_FIELDS
-            && matches!(
-                binding.op,
-                Op::Prim(
-                    Prim::Box(_)
-                        | Prim::MakeBlock(_, Mutability::Immutable)
-                        | Prim::MakeFloats(Mutability::Immutable)
-                )
-            )
-    };
-    let allocations = conts()
-        .flat_map(|cont| &cont.bindings)
-        .filter(is_small)
-        .map(|it| (it.var, it.clone()))
+    let bindings = cfg.order().iter().flat_map(|&cont| &function[cont].bindings);
+    let allocations: FxHashMap<_, _> = bindings
+        .filter(|binding| Parts::made_by(binding).is_some_and(is_small))
+        .map(|binding| (binding.var, binding.clone()))
         .collect();
-    let mut webs = Webs {
-        program,
-        parents: IdMap::filled(function.vars.len(), None),
-        webs: FxHashMap::default(),
-        allocations,
-    };
-    if !flows
-        .iter()
-        .any(|(arg, ..)| arg.as_var().is_some_and(|var| webs.allocations.contains_key(&var)))
+    if !flows.iter().filter_map(|(arg, ..)| arg.as_var()).any(|var| allocations.contains_key(&var))
     {
         return false;
     }
+    let parents = IdMap::filled(function.vars.len(), None);
+    let mut webs = Webs { program, parents, webs: FxHashMap::default(), allocations };
     webs.gather(function, cfg, &flows);
     webs.find_escapes(function, cfg);
-    webs.webs.retain(|_, web| {
-        let can_rebox = !web.has_local && !matches!(web.form, Some(Form::Variant(_)));
-        web.allocates
-            && !web.is_mixed
-            && web.escape_depth.is_none_or(|depth| can_rebox && depth < web.loop_depth)
-    });
+    webs.webs.retain(|_, web| web.pays());
     let any = !webs.webs.is_empty();
     if any {
         webs.rewrite(function, cfg);
@@ -137,33 +138,37 @@ pub(super) fn unbox(program: &Program, function: &mut Function, cfg: &Cfg) -> bo
     any
 }
 
+fn is_small(parts: Parts) -> bool {
+    parts.kinds().len() <= MAX_FIELDS
+}
+
+fn flows(function: &Function, cfg: &Cfg) -> Vec<Flow> {
+    let jumps = cfg.order().iter().filter_map(|&cont| match &function[cont].terminator {
+        Terminator::Jump(jump) => Some(jump),
+        _ => None,
+    });
+    let flows = jumps.flat_map(|jump| {
+        jump.args.iter().zip(&function[jump.to].params).map(|(&arg, &param)| (arg, param, jump.to))
+    });
+    flows.filter(|&(_, param, _)| function[param].kind == Kind::Value).collect()
+}
+
 impl Webs<'_> {
     /// The form of a value that is not one of the parameters.
     fn form(&self, function: &Function, value: Simple) -> Option<Form> {
-        match value {
-            Simple::Literal(_) => Some(Form::Variant(0)),
-            Simple::Symbol(symbol) => match &self.program[symbol] {
-                Static::Block(_, fields) if fields.len() <= MAX_FIELDS => {
-                    Some(Form::Variant(fields.len()))
-                }
-                Static::Floats(all) if all.len() <= MAX_FIELDS => Some(Form::Floats(all.len())),
-                Static::Boxed(boxed, _) => Some(Form::Boxed(*boxed)),
-                _ => None,
+        let parts = match value {
+            Simple::Literal(_) => return Some(Form::Variant(0)),
+            Simple::Symbol(symbol) => Parts::of_static(&self.program[symbol]),
+            Simple::Var(var) => match (self.allocations.get(&var), function[var].hint) {
+                (Some(binding), _) => Parts::made_by(binding),
+                (None, Hint::Boxed(boxed)) => Some(Parts::Boxed(boxed)),
+                (None, _) => None,
             },
-            Simple::Var(var) => match (
-                self.allocations.get(&var).map(|it| (it.op, it.args.len())),
-                function[var].hint,
-            ) {
-                (Some((Op::Prim(Prim::Box(boxed)), _)), _) | (None, Hint::Boxed(boxed)) => {
-                    Some(Form::Boxed(boxed))
-                }
-                (Some((Op::Prim(Prim::MakeFloats(_)), length)), _) => Some(Form::Floats(length)),
-                (Some((_, fields)), _) => Some(Form::Variant(fields)),
-                _ => None,
-            },
-        }
+        };
+        parts.filter(|&parts| is_small(parts)).map(Form::from)
     }
 
+    /// The parameter that stands for the web of `value`, if it is in one.
     fn find(&mut self, value: Simple) -> Option<Var> {
         let mut var = value.as_var()?;
         loop {
@@ -180,7 +185,7 @@ impl Webs<'_> {
         self.webs.get_mut(&root)
     }
 
-    fn gather(&mut self, function: &Function, cfg: &Cfg, flows: &[(Simple, Var, Cont)]) {
+    fn gather(&mut self, function: &Function, cfg: &Cfg, flows: &[Flow]) {
         flows.iter().for_each(|&(_, param, _)| self.parents[param] = Some(param));
         let mut onward: FxHashMap<Var, Vec<Var>> = FxHashMap::default();
         let mut unknown = Vec::new();
@@ -246,40 +251,30 @@ impl Webs<'_> {
         }
     }
 
+    /// Replaces each parameter of `cont` that is in a web by its parts.
+    fn split_params(&mut self, function: &mut Function, cont: Cont, replaced: &mut Replaced) {
+        let mut reboxed = Vec::new();
+        for param in std::mem::take(&mut function[cont].params) {
+            let Some(&mut Web { form: Some(form), escape_depth, .. }) = self.web(param.into())
+            else {
+                function[cont].params.push(param);
+                continue;
+            };
+            let args: Simples = form.kinds().map(|kind| function.temporary(kind).into()).collect();
+            function[cont].params.extend(args.iter().filter_map(|part| part.as_var()));
+            if let (Form::Numbers(parts), Some(_)) = (form, escape_depth) {
+                reboxed.push(Binding::plain(param, Op::Prim(parts.make()), args.clone()));
+            }
+            replaced.insert(param, (form, args));
+        }
+        function[cont].bindings.splice(..0, reboxed);
+    }
+
     fn rewrite(&mut self, function: &mut Function, cfg: &Cfg) {
-        let mut parts: FxHashMap<Var, (Form, Simples)> = FxHashMap::default();
+        let mut parts = Replaced::default();
         let originals: IdMap<Cont, _> =
             function.conts.iter().map(|(_, cont)| cont.params.clone()).collect();
-        for &id in cfg.order() {
-            function[id].params.clear();
-            let mut reboxed = Vec::new();
-            for &param in &originals[id] {
-                let Some(&mut Web { form: Some(form), escape_depth, .. }) = self.web(param.into())
-                else {
-                    function[id].params.push(param);
-                    continue;
-                };
-                let args: Simples =
-                    form.kinds().map(|kind| function.temporary(kind).into()).collect();
-                function[id].params.extend(args.iter().filter_map(|part| part.as_var()));
-                if escape_depth.is_some() {
-                    let prim = if let Form::Boxed(boxed) = form {
-                        Prim::Box(boxed)
-                    } else {
-                        Prim::MakeFloats(Mutability::Immutable)
-                    };
-                    reboxed.push(Binding {
-                        var: param,
-                        op: Op::Prim(prim),
-                        args: args.clone(),
-                        region: None,
-                        origin: Origin::NONE,
-                    });
-                }
-                parts.insert(param, (form, args));
-            }
-            function[id].bindings.splice(..0, reboxed);
-        }
+        cfg.order().iter().for_each(|&cont| self.split_params(function, cont, &mut parts));
         let mut substitution = Substitution::new(function);
         for &id in cfg.order() {
             let parts_of = |value: &Simple| parts.get(&value.as_var()?);
@@ -341,17 +336,7 @@ impl Webs<'_> {
             (_, Some(Static::Floats(all)), _) => {
                 all.iter().map(|&bits| Simple::Literal(Literal::F64(bits))).collect()
             }
-            (.., Form::Boxed(boxed)) => {
-                let (var, args) = (function.temporary(boxed.kind()), Simples::from_slice(&[value]));
-                function[cont].bindings.push(Binding {
-                    var,
-                    op: Op::Prim(Prim::Unbox(boxed)),
-                    args,
-                    region: None,
-                    origin: Origin::NONE,
-                });
-                Simples::from_slice(&[var.into()])
-            }
+            (.., Form::Numbers(parts)) => parts.take_apart(function, cont, value),
             _ => Simples::from_slice(&[value, Simple::int(1)]),
         };
         parts.resize(form.kinds().count(), Simple::UNIT);

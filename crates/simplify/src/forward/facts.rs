@@ -1,13 +1,15 @@
 //! What is known of a value. Most of it is read off the binding that defines it.
 
-use midspan_base::{Boxed, Elements, Hint, IntType, Kind, Literal, Mutability, Prim, Shape, Tag};
+use midspan_base::{Boxed, Elements, Hint, Kind, Literal, Mutability, Prim, Shape, Tag};
 use midspan_flambda::{
     Binding, Code, Cont, NameId, Op, Origin, Simple, Simples, Static, Symbol, Terminator, Var,
+    boxed_literal,
 };
 
 use super::{Edge, Forward, Memory, Wanted};
 use crate::instances::Known;
-use crate::workers::Parts;
+use crate::parts::Parts;
+use crate::workers::{MAX_PARTS, passable};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -43,14 +45,15 @@ impl Forward<'_, '_> {
         }
     }
 
-    /// What `value` is made of, if it is a small object that is new or a constant block.
+    /// What `value` is made of, if a worker can take that: it is small, and is new on the heap or
+    /// a constant block.
     pub(super) fn parts(&self, value: Simple) -> Option<(Parts, &[Simple])> {
         if let Some(Static::Block(tag, fields)) = self.data(value) {
-            return (fields.len() <= Parts::MAX)
+            return (fields.len() <= MAX_PARTS)
                 .then_some((Parts::Block(*tag, fields.len()), fields));
         }
         let binding = self.definition(value)?;
-        Some((Parts::made_by(binding)?, &binding.args))
+        Some((passable(binding)?, &binding.args))
     }
 
     fn holds_here<T>(&self, fact: Option<(Cont, T)>) -> Option<T> {
@@ -139,11 +142,7 @@ impl Forward<'_, '_> {
     pub(super) fn unboxed(&self, value: Simple, boxed: Boxed) -> Option<Simple> {
         match (self.data(value), self.defining_prim(value)) {
             (Some(&Static::Boxed(made, bits)), _) if made == boxed => {
-                Some(Simple::Literal(match boxed.kind() {
-                    Kind::I32 => Literal::integer(IntType::I32, bits),
-                    Kind::F64 => Literal::F64(bits as u64),
-                    _ => Literal::I64(bits),
-                }))
+                Some(Simple::Literal(boxed_literal(boxed, bits)))
             }
             (_, Some((Prim::Box(made), &[number]))) if made == boxed => Some(number),
             _ => None,

@@ -11,7 +11,8 @@ use super::calls::Call;
 use super::{Edge, Forward, Frame};
 use crate::body::Body;
 use crate::instances::Known;
-use crate::workers::{Parts, Plan};
+use crate::parts::Parts;
+use crate::workers::Plan;
 use crate::{Decision, Reason};
 
 /// Sizes that are worth inlining: no more than the call, and then by where the call is.
@@ -27,7 +28,10 @@ const FRESH_CLOSURE: usize = 30;
 const MAX_ONLY_USE: usize = 250;
 const MAX_SPECIALISED: usize = 600;
 const MAX_FUNCTOR: usize = 4000;
+/// How many inlined calls may lie within one another.
 const MAX_DEPTH: usize = 16;
+/// How many fields of a block are searched for a function, to tell whether it is a module.
+const MAX_MODULE_FIELDS: usize = 64;
 
 impl Forward<'_, '_> {
     pub(super) fn call_known(
@@ -168,7 +172,7 @@ impl Forward<'_, '_> {
         let is_function = |this: &Self, arg| this.closure_code(arg).is_some();
         let is_module = |this: &Self, arg| {
             this.block_of(arg).is_some_and(|(.., fields)| {
-                fields.iter().take(64).any(|&field| is_function(this, field))
+                fields.iter().take(MAX_MODULE_FIELDS).any(|&field| is_function(this, field))
             })
         };
         if !call.args.iter().any(|&arg| is_function(self, arg) || is_module(self, arg)) {

@@ -15,7 +15,7 @@ mod traps;
 
 use std::rc::Rc;
 
-use midspan_base::{Effects, Elements, IdMap, Kind, Prim};
+use midspan_base::{Arena, Effects, Elements, IdMap, Kind, Prim};
 use midspan_flambda::{
     Binding, Code, Cont, Continuation, DominatorTree, Function, Inlined, Op, Origin, OriginInfo,
     Simple, Simples, Terminator, Var, VarInfo,
@@ -26,7 +26,10 @@ use crate::body::Body;
 use crate::instances::Known;
 use crate::world::{World, heading};
 use facts::{Facts, Learnt};
-use traps::{Catcher, TrapState};
+use traps::{Catcher, TrapId, TrapState};
+
+/// How many inlined calls an origin remembers, for backtraces.
+const MAX_INLINED_FRAMES: usize = 8;
 
 pub(crate) struct Forward<'f, 'a> {
     world: &'f mut World<'a>,
@@ -38,7 +41,7 @@ pub(crate) struct Forward<'f, 'a> {
     /// The last result of each operation, and where it was computed.
     computed: FxHashMap<(Op, Simple, Simple, Memory), (Cont, Simple)>,
     memories: u32,
-    traps: Vec<TrapState>,
+    traps: Arena<TrapId, TrapState>,
     /// The region around each region.
     outer_regions: FxHashMap<Var, Option<Var>>,
     /// The calls that are being inlined.
@@ -89,7 +92,7 @@ struct Frame<'b> {
     headers: FxHashMap<Cont, Cont>,
     /// The variables that reach a continuation as arguments, because their definition was copied.
     carried: FxHashMap<Cont, Rc<[Var]>>,
-    traps: FxHashMap<Cont, usize>,
+    traps: FxHashMap<Cont, TrapId>,
     origins: FxHashMap<Origin, Origin>,
     /// Unless the site is a tail, the edges to whatever follows it.
     returns: Vec<Edge>,
@@ -146,7 +149,7 @@ impl<'f, 'a> Forward<'f, 'a> {
             facts: IdMap::default(),
             computed: FxHashMap::default(),
             memories: 0,
-            traps: Vec::new(),
+            traps: Arena::new(),
             outer_regions: FxHashMap::default(),
             inlining: Vec::new(),
             fuel,
@@ -277,7 +280,7 @@ impl<'f, 'a> Forward<'f, 'a> {
 
     fn is_shallow(&self, origin: Origin) -> bool {
         let outer = |&origin: &Origin| Some(self.world.program[origin].inlined?.call);
-        std::iter::successors(Some(origin), outer).nth(8).is_none()
+        std::iter::successors(Some(origin), outer).nth(MAX_INLINED_FRAMES).is_none()
     }
 }
 

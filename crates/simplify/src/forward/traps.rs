@@ -1,5 +1,6 @@
 //! Exceptions. A raise to a handler of the output is a jump, and a trap that no call needs is removed.
 
+use midspan_base::define_id;
 use midspan_flambda::{Cont, Jump, Origin, Simple, Simples, Terminator, Trap, Unwind, Var};
 use smallvec::SmallVec;
 
@@ -7,6 +8,11 @@ use super::{Edge, Forward, Frame, Point};
 
 /// How many handlers in a row that only raise again are looked through.
 const MAX_SKIPPED: usize = 4;
+
+define_id! {
+    /// One push of a handler in the output. A body that is inlined twice makes two of each.
+    pub(super) struct TrapId;
+}
 
 pub(super) struct TrapState {
     /// The point at the start of its handler, unless that only raises again.
@@ -22,7 +28,7 @@ pub(super) struct TrapState {
 /// The trap that an exception would go to, and the extra arguments for its handler.
 #[derive(Clone)]
 pub(super) struct Catcher {
-    trap: usize,
+    trap: TrapId,
     extra: Simples,
 }
 
@@ -47,22 +53,22 @@ impl Forward<'_, '_> {
                 source.params.iter().map(|&param| self.declare(function[param])).collect();
             Point { block: self.block(self.at.block, params), ..self.at }
         });
-        frame.traps.insert(handler, self.traps.len());
-        self.traps.push(TrapState {
+        let trap = self.traps.alloc(TrapState {
             handler: start,
             skipped,
             jumps: Vec::new(),
             raises: Vec::new(),
             has_calls: false,
         });
-        self.cross(self.traps.len() - 1, Trap::Push);
+        frame.traps.insert(handler, trap);
+        self.cross(trap, Trap::Push);
     }
 
-    pub(super) fn pop_trap(&mut self, trap: usize) {
+    pub(super) fn pop_trap(&mut self, trap: TrapId) {
         self.cross(trap, Trap::Pop);
     }
 
-    fn cross(&mut self, trap: usize, action: fn(Cont) -> Trap) {
+    fn cross(&mut self, trap: TrapId, action: fn(Cont) -> Trap) {
         let Some(handler) = self.traps[trap].handler else { return };
         self.traps[trap].jumps.push(self.at.block);
         let to = self.block(self.at.block, []);
@@ -113,7 +119,7 @@ impl Forward<'_, '_> {
     }
 
     /// The raises to `trap`, and the way from its handler if a call can take that.
-    pub(super) fn edges_to_handler(&mut self, trap: usize) -> Vec<Edge> {
+    pub(super) fn edges_to_handler(&mut self, trap: TrapId) -> Vec<Edge> {
         let mut edges = std::mem::take(&mut self.traps[trap].raises);
         if let Some(start) = self.traps[trap].handler.filter(|_| self.traps[trap].has_calls) {
             self.at = start;
@@ -126,8 +132,8 @@ impl Forward<'_, '_> {
     }
 
     pub(super) fn remove_unused_traps(&mut self) {
-        for &block in self.traps.iter().filter(|trap| !trap.has_calls).flat_map(|trap| &trap.jumps)
-        {
+        let unused = self.traps.iter().filter(|(_, trap)| !trap.has_calls);
+        for &block in unused.flat_map(|(_, trap)| &trap.jumps) {
             if let Terminator::Jump(jump) = &mut self.out[block].terminator {
                 jump.trap = None;
             }

@@ -1,0 +1,79 @@
+//! Immutable objects as the words that they are made of, which can be passed in their place.
+
+use midspan_base::{Boxed, Elements, Kind, Mutability, Prim, Tag};
+use midspan_flambda::{Binding, Cont, Function, Op, Simple, Simples, Static};
+
+/// The shape of an immutable object, with its length.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Parts {
+    Boxed(Boxed),
+    Floats(usize),
+    Block(Tag, usize),
+}
+
+impl Parts {
+    /// The object that `binding` makes from its operands, if it is such a one.
+    pub(crate) fn made_by(binding: &Binding) -> Option<Self> {
+        let count = binding.args.len();
+        match binding.op {
+            Op::Prim(Prim::Box(boxed)) => Some(Self::Boxed(boxed)),
+            Op::Prim(Prim::MakeFloats(Mutability::Immutable)) => Some(Self::Floats(count)),
+            Op::Prim(Prim::MakeBlock(tag, Mutability::Immutable)) => Some(Self::Block(tag, count)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of_static(data: &Static) -> Option<Self> {
+        match data {
+            Static::Boxed(boxed, _) => Some(Self::Boxed(*boxed)),
+            Static::Floats(all) => Some(Self::Floats(all.len())),
+            Static::Block(tag, fields) => Some(Self::Block(*tag, fields.len())),
+            _ => None,
+        }
+    }
+
+    /// The kind of each part.
+    pub(crate) fn kinds(self) -> std::iter::RepeatN<Kind> {
+        match self {
+            Self::Boxed(boxed) => std::iter::repeat_n(boxed.kind(), 1),
+            Self::Floats(count) => std::iter::repeat_n(Kind::F64, count),
+            Self::Block(_, count) => std::iter::repeat_n(Kind::Value, count),
+        }
+    }
+
+    /// The primitive that makes the object from its parts.
+    pub(crate) fn make(self) -> Prim {
+        match self {
+            Self::Boxed(boxed) => Prim::Box(boxed),
+            Self::Floats(_) => Prim::MakeFloats(Mutability::Immutable),
+            Self::Block(tag, _) => Prim::MakeBlock(tag, Mutability::Immutable),
+        }
+    }
+
+    /// Makes the object at the end of `cont`.
+    pub(crate) fn assemble(self, function: &mut Function, cont: Cont, parts: Simples) -> Simple {
+        append(function, cont, self.make(), parts)
+    }
+
+    /// Loads each part of `whole` at the end of `cont`.
+    pub(crate) fn take_apart(self, function: &mut Function, cont: Cont, whole: Simple) -> Simples {
+        let load = |(index, _): (u32, Kind)| {
+            let (prim, operands): (_, &[Simple]) = match self {
+                Self::Boxed(boxed) => (Prim::Unbox(boxed), &[whole]),
+                Self::Floats(_) => (
+                    Prim::Get(Elements::Floats, Mutability::Immutable),
+                    &[whole, Simple::int(index.into())],
+                ),
+                Self::Block(..) => (Prim::Field(index, Mutability::Immutable), &[whole]),
+            };
+            append(function, cont, prim, operands.into())
+        };
+        (0..).zip(self.kinds()).map(load).collect()
+    }
+}
+
+fn append(function: &mut Function, cont: Cont, prim: Prim, args: Simples) -> Simple {
+    let var = function.temporary(prim.result().0);
+    function[cont].bindings.push(Binding::plain(var, Op::Prim(prim), args));
+    var.into()
+}
