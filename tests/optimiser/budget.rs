@@ -1,17 +1,26 @@
 //! Programs that invite endless inlining or specialisation give output of a modest size.
 
-use midspan::{Level, Sources, Stage};
+use midspan::{Compiler, Level, Options, Sources, Stage, lambda};
 
 use crate::compiler;
 
+/// The lines of Flambda before and after the optimiser.
+fn lines(mut compiler: Compiler) -> [usize; 2] {
+    [Stage::Flambda, Stage::Simplified].map(|stage| compiler.emit(stage).unwrap().lines().count())
+}
+
+/// Asserts that the budgets stop a program whose every call is worth inlining.
 #[track_caller]
 fn assert_bounded(body: &str) {
-    let lines = compiler(&mut Sources::new(), Level::O2, body)
-        .emit(Stage::Simplified)
-        .unwrap()
-        .lines()
-        .count();
+    let [_, lines] = lines(compiler(&mut Sources::new(), Level::O2, body));
     assert!(lines < 200_000, "{lines} lines");
+}
+
+/// Asserts that a recursion is not unrolled: the output is within a few times the input.
+#[track_caller]
+fn assert_modest(body: &str) {
+    let [before, after] = lines(compiler(&mut Sources::new(), Level::O2, body));
+    assert!(after <= 4 * before, "{before} lines became {after}: {body}");
 }
 
 #[test]
@@ -46,8 +55,70 @@ fn a_tower_of_functors() {
 }
 
 #[test]
-fn a_closure_that_makes_itself_with_new_constants() {
-    assert_bounded(
-        "(letrec ((from (fn (n) (block.0 n (fn (u) (apply from (int.add n 1))))))) (apply from 0))",
+fn a_recursion_through_a_closure_a_lazy_or_a_partial_application() {
+    for from in [
+        "(fn (n) (block.0 n (fn (u) (apply from (int.add n 1)))))",
+        "(fn (n) (block.0 n (lazy (apply from (int.add n 1)))))",
+        "(fn (n u) (block.0 n (apply from (int.add n 1))))",
+        "(fn (n) (block.0 n (lazy (lazy (apply from (int.add n 1))))))",
+        "(fn (list) (block.0 list (lazy (apply from (block.0 1 list)))))",
+    ] {
+        assert_modest(&format!("(letrec ((from {from})) (apply (apply from 0) 0))"));
+    }
+}
+
+#[test]
+fn a_recursion_that_wraps_a_function_in_each_round() {
+    assert_modest(
+        "(letrec ((from (fn (f) (block.0 f (lazy (apply from (fn (x) (apply f (int.add x 1)))))))))
+           (apply from (fn (x) (opaque.value x))))",
     );
+}
+
+#[test]
+fn a_recursion_through_several_functions_or_none_by_name() {
+    assert_modest(
+        "(letrec ((even (fn (n) (block.0 n (lazy (apply odd (int.add n 1))))))
+                  (odd (fn (n) (block.1 n (lazy (apply even (int.add n 1)))))))
+           (apply even 0))",
+    );
+    assert_modest(
+        "(let ((from (fn (self n) (block.0 n (lazy (apply self self (int.add n 1)))))))
+           (apply from from 0))",
+    );
+}
+
+#[test]
+fn an_endless_tree() {
+    let child = |index| format!("(lazy (apply tree (int.add (int.mul n 3) {index})))");
+    let children: String = (0..3).map(child).collect();
+    let body =
+        format!("(letrec ((tree (fn :inline always (n) (block.0 n {children})))) (apply tree 1))");
+    // Each of the three lazies is copied for the root and for the rest, with `tree` inlined in it.
+    let mut compiler = compiler(&mut Sources::new(), Level::O2, &body);
+    let functions = compiler.emit(Stage::Simplified).unwrap().matches("\nfunction ").count();
+    assert!(functions <= 2 + 3 * 2, "{functions} functions");
+}
+
+#[test]
+fn the_stream_of_primes() {
+    let mut sources = Sources::new();
+    let file = sources.add("primes.lam", include_str!("../programs/examples/primes.lam"));
+    let mut compiler = Compiler::new(Options::new());
+    compiler.add(&lambda::parse(&sources, file).unwrap()).unwrap();
+    let [before, after] = lines(compiler);
+    assert!(after <= 2 * before, "{before} lines became {after}");
+}
+
+#[test]
+fn each_link_of_a_chain_of_binds_still_knows_its_functions() {
+    let chain = (0..8).fold("(fn (s) s)".to_owned(), |rest, n| {
+        format!("(apply bind (fn (s) (int.add s {n})) (fn (x) {rest}))")
+    });
+    let body = format!(
+        "(let ((bind (fn (m f) (fn :inline never (s) (let ((t (apply m s))) (apply (apply f t) t))))))
+           {chain})"
+    );
+    let output = compiler(&mut Sources::new(), Level::O2, &body).emit(Stage::Simplified).unwrap();
+    assert!(!output.contains("apply") && !output.contains("closures"), "{output}");
 }

@@ -6,10 +6,10 @@
 
 use std::rc::Rc;
 
-use midspan_base::{IdMap, Signature};
+use midspan_base::{IdMap, Kind, Signature};
 use midspan_flambda::{
-    Apply, Binding, Callee, Code, Cont, Function, Group, GroupInfo, Op, Origin, Program, Sig,
-    Simple, Simples, Static, Symbol, Terminator,
+    Apply, Binding, Callee, Code, Cont, Function, Group, GroupInfo, Op, Program, Sig, Simple,
+    Simples, Static, Symbol, Terminator,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +18,11 @@ use crate::world::{CodeInfo, World, heading};
 
 /// How many specialisations may lead to one another.
 const MAX_GENERATION: usize = 4;
+/// The size that all copies together may have: a base, and so many times the program's.
+const BASE_BUDGET: usize = 50_000;
+const BUDGET_FACTOR: usize = 4;
+/// What a copy costs besides its body.
+const OVERHEAD: usize = 8;
 
 /// What can be known of a word in another function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,9 +42,18 @@ pub(crate) struct Instance {
     pub(crate) source_slots: Box<[u32]>,
 }
 
+impl Instance {
+    pub(crate) fn facts(&self) -> impl Iterator<Item = Known> {
+        self.captures.iter().map(|&(known, _)| known)
+    }
+}
+
 pub(crate) struct Instances {
     of: IdMap<Group, Option<Rc<Instance>>>,
     groups: FxHashMap<(Group, Box<[Known]>), Group>,
+    /// The source function that makes each group of the source.
+    makers: IdMap<Group, Option<Code>>,
+    /// Groups that have an instance. The first is free, as it usually replaces its source.
     copied: FxHashSet<Group>,
     /// Groups whose slots are read from a closure that could be of any instance.
     pinned: FxHashSet<Group>,
@@ -53,7 +67,8 @@ impl Instances {
     pub(crate) fn new(program: &Program, size: usize) -> Self {
         let mut pinned = FxHashSet::default();
         let mut made = FxHashSet::default();
-        for (_, function) in program.functions.iter() {
+        let mut makers = IdMap::filled(program.groups.len(), None);
+        for (own, function) in program.functions.iter() {
             let bindings = || function.conts.iter().flat_map(|(_, cont)| &cont.bindings);
             made.clear();
             made.extend(
@@ -62,6 +77,11 @@ impl Instances {
                     .map(|it| it.var),
             );
             for binding in bindings() {
+                if let Op::Closures(group) = binding.op
+                    && makers.get(group).is_some()
+                {
+                    makers[group] = Some(own);
+                }
                 let (Op::Slot(code, _) | Op::Sibling(code, _)) = binding.op else { continue };
                 let closure = binding.args.first().and_then(|arg| arg.as_var());
                 if !closure.is_some_and(|var| function.closure == Some(var) || made.contains(&var))
@@ -73,12 +93,13 @@ impl Instances {
         Self {
             of: IdMap::default(),
             groups: FxHashMap::default(),
+            makers,
             copied: FxHashSet::default(),
             pinned,
             specialisations: FxHashMap::default(),
             partials: FxHashMap::default(),
             workers: FxHashMap::default(),
-            budget: 50_000 + 4 * size,
+            budget: BASE_BUDGET + BUDGET_FACTOR * size,
         }
     }
 
@@ -87,8 +108,15 @@ impl Instances {
         self.of.get(group)?.as_ref()
     }
 
+    /// Whether two groups of the source are the same, or are written in the same function.
+    pub(crate) fn are_made_together(&self, a: Group, b: Group) -> bool {
+        let maker = |group| *self.makers.get(group)?;
+        a == b || maker(a).is_some_and(|code| maker(b) == Some(code))
+    }
+
+    /// Takes a copy of `size` out of the budget, if there is room.
     pub(crate) fn spend(&mut self, size: usize) -> Option<()> {
-        self.budget = self.budget.checked_sub(size + 8)?;
+        self.budget = self.budget.checked_sub(size + OVERHEAD)?;
         Some(())
     }
 }
@@ -109,29 +137,40 @@ impl World<'_> {
         Some(*self.codes[code].symbol.get_or_insert_with(|| statics.alloc(Static::Closure(code))))
     }
 
-    /// The instance of `source` that knows this of its captures, or else `source` itself.
+    /// The instance of `source` for a closure that `within` makes, knowing this of its captures.
+    /// It may know less, or be `source` itself.
     pub(crate) fn instantiate(
         &mut self,
         source: Group,
         known: Box<[Known]>,
-        generation: usize,
+        within: Code,
     ) -> Group {
-        if known.iter().all(|&known| known == Known::Nothing)
-            || self.instances.pinned.contains(&source)
-        {
+        let existing = |this: &Self, key: &(Group, Box<[Known]>)| {
+            let knows_nothing = key.1.iter().all(|&known| known == Known::Nothing);
+            knows_nothing.then_some(source).or_else(|| this.instances.groups.get(key).copied())
+        };
+        if self.instances.pinned.contains(&source) {
             return source;
         }
-        let key = (source, known);
-        if let Some(&group) = self.instances.groups.get(&key) {
+        let mut key = (source, known);
+        if let Some(group) = existing(self, &key) {
             return group;
         }
+        self.generalise(source, &mut key.1, within);
+        if let Some(group) = existing(self, &key) {
+            return group;
+        }
+        let Some(group) = self.new_instance(source, &key.1, within) else { return source };
+        self.instances.groups.insert(key, group);
+        group
+    }
+
+    fn new_instance(&mut self, source: Group, known: &[Known], within: Code) -> Option<Group> {
         let GroupInfo { members, slots } = self.program[source].clone();
         if !self.instances.copied.insert(source) {
             let size =
                 members.iter().map(|&code| self.source(code).size).sum::<usize>() + slots.len();
-            if self.instances.spend(size).is_none() {
-                return source;
-            }
+            self.instances.spend(size)?;
         }
         let (mut kinds, mut source_slots) = (Vec::new(), Vec::new());
         let place = |(slot, &known): (usize, &Known)| {
@@ -142,19 +181,19 @@ impl World<'_> {
             }
             (known, own)
         };
-        let captures = key.1.iter().enumerate().map(place).collect();
+        let captures = known.iter().enumerate().map(place).collect();
         let group = self.program.groups.alloc(GroupInfo { members: Vec::new(), slots: kinds });
         for (rank, member) in members.into_iter().enumerate() {
             let function = Function { group: Some(group), ..heading(&self.program[member]) };
             let code = self.add_code(function, |_| CodeInfo::new(member));
-            (self.codes[code].rank, self.codes[code].generation) = (rank, generation);
+            self.codes[code].generation = self.codes[within].generation;
+            (self.codes[code].rank, self.codes[code].asked_by) = (rank, Some(within));
             self.program[group].members.push(code);
         }
         self.instances.of.grow(self.program.groups.len(), None);
         self.instances.of[group] =
             Some(Rc::new(Instance { source, captures, source_slots: source_slots.into() }));
-        self.instances.groups.insert(key, group);
-        group
+        Some(group)
     }
 
     /// The copy of the static function `base` that knows this of its arguments, for a call in `caller`.
@@ -179,6 +218,7 @@ impl World<'_> {
         let code = self.add_code(function, |_| CodeInfo::new(source));
         (self.codes[code].specialises, self.codes[code].generation) =
             (Some(key.clone()), generation);
+        self.codes[code].asked_by = Some(caller);
         self.instances.specialisations.insert(key, code);
         Some(code)
     }
@@ -191,8 +231,7 @@ impl World<'_> {
         }
         let signature: Signature = self.program[whole].clone();
         let (held, awaited) = signature.words().split_at(signature.words_before(given));
-        let slots: Vec<_> =
-            std::iter::once(midspan_base::Kind::Value).chain(held.iter().copied()).collect();
+        let slots: Vec<_> = std::iter::once(Kind::Value).chain(held.iter().copied()).collect();
         let group =
             self.program.groups.alloc(GroupInfo { members: Vec::new(), slots: slots.clone() });
         let rest = self.program.signature(signature.after(given));
@@ -206,9 +245,7 @@ impl World<'_> {
         let mut words = Simples::new();
         for (slot, &kind) in (0..).zip(&slots) {
             let (var, args) = (function.temporary(kind), Simples::from_slice(&[closure.into()]));
-            let binding =
-                Binding { var, op: Op::Slot(code, slot), args, region: None, origin: Origin::NONE };
-            function[Cont::ENTRY].bindings.push(binding);
+            function[Cont::ENTRY].bindings.push(Binding::plain(var, Op::Slot(code, slot), args));
             words.push(var.into());
         }
         for &kind in awaited {
@@ -216,16 +253,8 @@ impl World<'_> {
             function[Cont::ENTRY].params.push(param);
             words.push(param.into());
         }
-        function[Cont::ENTRY].terminator = Terminator::Apply(Box::new(Apply {
-            callee: Callee::Unknown(words.remove(0)),
-            signature: whole,
-            args: words,
-            returns: None,
-            unwind: None,
-            region: None,
-            inline: Default::default(),
-            origin: Origin::NONE,
-        }));
+        let call = Apply::tail(Callee::Unknown(words.remove(0)), whole, words);
+        function[Cont::ENTRY].terminator = Terminator::Apply(Box::new(call));
         self.instances.partials.insert((whole, given), group);
         group
     }

@@ -12,6 +12,7 @@ mod body;
 mod compact;
 mod forward;
 mod instances;
+mod lineage;
 mod parts;
 mod reach;
 mod report;

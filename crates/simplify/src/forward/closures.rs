@@ -1,6 +1,7 @@
 //! Making closures and reading them. The source names slots as one instance of a group lays them
 //! out, and the closure at hand may be of another.
 
+use midspan_base::Kind;
 use midspan_flambda::{Code, Group, Op, Simple, Simples};
 
 use super::{Forward, Memory, Wanted};
@@ -27,13 +28,13 @@ impl Forward<'_, '_> {
         };
         let publish = once && self.can_publish();
         let know = |&capture: &Simple| match self.known(capture) {
-            Known::Nothing if publish && self.out.kind(capture) == midspan_base::Kind::Value => {
+            Known::Nothing if publish && self.out.kind(capture) == Kind::Value => {
                 Known::Global(self.publish(capture))
             }
             known => known,
         };
         let known = captures.iter().map(know).collect();
-        let group = self.world.instantiate(source, known, self.world.codes[self.code].generation);
+        let group = self.world.instantiate(source, known, self.code);
         let first = self.world.program[group].members[0];
         if let Some(symbol) = self.world.static_closure(first) {
             return Simple::Symbol(symbol);
