@@ -50,42 +50,32 @@ impl Intervals {
             this.starts[cont] = this.end;
             this.end += function[cont].bindings.len() as Position + 3;
         }
-        let mut loops = this.loops(function, cfg).into_iter().peekable();
+        let mut loop_ends = None;
         let mut open: Vec<Interval> = Vec::new();
         for &cont in cfg.order() {
             let start = this.starts[cont];
             while open.pop_if(|inner| inner.end < start).is_some() {}
-            open.extend(loops.next_if(|next| next.start == start));
+            if cfg.is_loop_header(cont) {
+                let ends = loop_ends.get_or_insert_with(|| this.loop_ends(function, cfg));
+                open.push(Interval { start, end: ends[cont] });
+            }
             this.visit(function, cont, &open);
         }
         this
     }
 
-    /// The span of each loop, in order, each stretched over the loops that start inside it.
-    fn loops(&self, function: &Function, cfg: &Cfg) -> Vec<Interval> {
-        let headers = cfg.order().iter().filter(|&&cont| cfg.is_loop_header(cont));
-        let mut loops: Vec<_> =
-            headers.map(|&header| Interval { start: self.starts[header], end: 0 }).collect();
-        if loops.is_empty() {
-            return loops;
-        }
-        for &cont in cfg.order() {
-            let end = self.starts[cont] + function[cont].bindings.len() as Position + 2;
-            function[cont].terminator.for_each_target(|to| {
-                if self.starts[to] < end {
-                    let header = loops.partition_point(|known| known.start < self.starts[to]);
-                    loops[header].end = end;
-                }
-            });
-        }
-        let mut later: Vec<Interval> = Vec::new();
-        for outer in loops.iter_mut().rev() {
-            while let Some(inner) = later.pop_if(|inner| inner.start <= outer.end) {
-                outer.end = outer.end.max(inner.end);
+    /// For each loop's header, the last position in the loop.
+    fn loop_ends(&self, function: &Function, cfg: &Cfg) -> IdMap<Cont, Position> {
+        let mut ends = IdMap::filled(function.conts.len(), 0);
+        for &cont in cfg.order().iter().rev() {
+            let own = self.starts[cont] + function[cont].bindings.len() as Position + 2;
+            let end = own.max(ends[cont]);
+            ends[cont] = end;
+            if let Some(header) = cfg.enclosing_loop(cont) {
+                ends[header] = end.max(ends[header]);
             }
-            later.push(*outer);
         }
-        loops
+        ends
     }
 
     fn visit(&mut self, function: &Function, cont: Cont, loops: &[Interval]) {
