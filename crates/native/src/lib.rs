@@ -1,6 +1,6 @@
 //! The native engine: lowered Flambda to machine code, through Cranelift.
 //!
-//! [`compile`] gives a [`Module`], which holds no address. A [`Native`] loads it and runs it, in
+//! [`compile()`] gives a [`Module`], which holds no address. A [`Native`] loads it and runs it, in
 //! this process or, by way of [`Module::to_bytes`], in another. `docs/native.md` in the repository has
 //! the design.
 
