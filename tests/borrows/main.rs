@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod builder;
 #[path = "../engines.rs"]
 mod engines;
 mod run;

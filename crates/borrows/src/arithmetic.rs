@@ -15,6 +15,24 @@ pub(crate) fn integer(ty: &Type) -> Integer {
     ty.scalar().expect("the operands are typed as scalars")
 }
 
+impl Binary {
+    /// What it gives for a first operand of type `ty`, so that a front-end can compute constants.
+    /// It is `None` if a run would panic, or an operand is out of range. A `bool` is 0 or 1.
+    ///
+    /// ```
+    /// use midspan_borrows::{Binary, Integer};
+    ///
+    /// assert_eq!(Binary::WrappingAdd.apply(Integer::U8, 200, 100), Some(44));
+    /// assert_eq!(Binary::Add.apply(Integer::U8, 200, 100), None);
+    /// ```
+    pub fn apply(self, ty: Integer, left: i128, right: i128) -> Option<i128> {
+        if ty.wrap(left) != left || ty.wrap(right) != right {
+            return None;
+        }
+        Operation::Binary(self, ty, ty).apply(left, right).ok()
+    }
+}
+
 impl Operation {
     /// The operation that `op` is on `ty`, and its second operand if it has one.
     pub(crate) fn unary(op: Unary, ty: &Type) -> (Self, Option<i128>) {
@@ -50,7 +68,7 @@ impl Operation {
         })
     }
 
-    /// Likewise, for a second operand of 0.
+    /// The message of its panic for a second operand of 0, if it has one.
     pub(crate) fn by_zero(self) -> Option<&'static str> {
         match self {
             Self::Binary(Binary::Div, ..) => Some("attempt to divide by zero"),

@@ -2,44 +2,63 @@
 
 use midspan_base::{Arena, Diagnostic, Mutability, Name, Span};
 
-use crate::ir::{Block, Function, Projection, Variable};
+use crate::ir::{Block, Function, Projection, Step, Variable};
 use crate::types::Data;
 use crate::{
     DataId, FunctionId, Label, Local, Place, Program, Signature, Statement, Type, Variant, typing,
 };
 
-/// Makes a [`Program`]. Mistakes are reported by [`Builder::finish`].
-#[derive(Debug, Default)]
+/// Makes a [`Program`]. No mistake panics: [`Builder::finish`] reports the first.
+///
+/// An id is only a number. One from another builder, or a label or a place from another body, is
+/// taken for whatever has that number here. It is an error if nothing does, or if that does not fit.
+#[derive(Debug)]
 pub struct Builder {
     program: Program,
     error: Option<Diagnostic>,
 }
 
-/// Makes the body of one function. Statements and locals go to the innermost open block.
+/// Makes the body of one function. Statements go to the innermost open block.
 #[derive(Debug)]
 pub struct Body<'a> {
     builder: &'a mut Builder,
     function: FunctionId,
+    /// The blocks that are open inside the function's own.
     open: Vec<Label>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Builder {
     /// A builder of an empty program.
     pub fn new() -> Self {
-        Self::default()
+        let program = Program { data: Arena::new(), functions: Arena::new(), main: None };
+        Self { program, error: None }
+    }
+
+    fn refuse(&mut self, message: &str, span: Span) {
+        self.error.get_or_insert_with(|| Diagnostic::new(message, span));
     }
 
     /// Declares a struct or an enum, which has no variants until it is [defined](Self::define).
-    pub fn data(&mut self, name: impl Into<Name>) -> DataId {
-        self.program.data.alloc(Data { name: name.into(), variants: Vec::new() })
+    pub fn data(&mut self, name: impl Into<Name>, span: Span) -> DataId {
+        self.program.data.alloc(Data { name: name.into(), span, variants: Vec::new() })
     }
 
-    /// Gives a data type its variants, before any body is made. A struct has one.
+    /// Gives a data type its variants, before any body uses them. A struct has one.
     pub fn define(&mut self, data: DataId, variants: impl IntoIterator<Item = Variant>) {
-        self.program.data[data].variants = variants.into_iter().collect();
+        match self.program.data.get_mut(data) {
+            Some(data) if data.variants.is_empty() => data.variants.extend(variants),
+            Some(&mut Data { span, .. }) => self.refuse("this data type is defined twice", span),
+            None => self.refuse(typing::FOREIGN_DATA, Span::NONE),
+        }
     }
 
-    /// Declares a function.
+    /// Declares a function, which is to be given a [body](Self::body).
     pub fn function(
         &mut self,
         name: impl Into<Name>,
@@ -50,24 +69,23 @@ impl Builder {
         self.program.functions.alloc(Function { name, span, signature, locals, blocks })
     }
 
-    /// Starts the body of `function`, which ends at `end`. Its parameters have no names, and are
-    /// mutable: a front-end moves each into a local of its own, or calls [`Body::name`].
-    pub fn body(&mut self, function: FunctionId, end: Span) -> Body<'_> {
-        let Function { signature, locals, blocks, span, .. } =
-            &mut self.program.functions[function];
-        (*locals, *blocks) = (Arena::new(), Arena::new());
-        let declare = |ty: &Type| {
-            locals.alloc(Variable {
-                name: None,
-                ty: ty.clone(),
-                mutability: Mutability::Mutable,
-                span: *span,
-            })
-        };
-        let params =
-            [&signature.result].into_iter().chain(&signature.params).map(declare).skip(1).collect();
-        let body = blocks.alloc(Block { locals: params, statements: Vec::new(), end });
-        Body { builder: self, function, open: vec![body] }
+    /// Starts the body of `function`, which ends at `end`.
+    pub fn body(&mut self, mut function: FunctionId, end: Span) -> Body<'_> {
+        if self.program.functions.get(function).is_none() {
+            self.refuse(typing::FOREIGN_FUNCTION, end);
+            function = self.function("", Signature::new([], Type::unit()), end);
+        }
+        let declared = &self.program.functions[function];
+        let (signature, span) = (declared.signature.clone(), declared.span);
+        if declared.blocks.len() > 0 {
+            self.refuse("this function has two bodies", span);
+        }
+        let mut body = Body { builder: self, function, open: Vec::new() };
+        let block = body.function_mut().blocks.alloc(Block { end, ..Block::default() });
+        // The result belongs to no block, since it outlives them all.
+        body.declare(signature.result, span);
+        signature.params.into_iter().for_each(|ty| drop(body.local(block, ty, span)));
+        body
     }
 
     /// Checks the types of the program, which starts at `main` if it is to run.
@@ -78,105 +96,107 @@ impl Builder {
 }
 
 impl Body<'_> {
-    fn function(&mut self) -> &mut Function {
+    fn function(&self) -> &Function {
+        &self.builder.program.functions[self.function]
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
         &mut self.builder.program.functions[self.function]
     }
 
-    fn refuse(&mut self, message: &str, span: Span) {
-        self.builder.error.get_or_insert_with(|| Diagnostic::new(message, span));
+    fn declare(&mut self, ty: Type, span: Span) -> Local {
+        let variable = Variable { name: None, ty, mutability: Mutability::Mutable, span };
+        self.function_mut().locals.alloc(variable)
     }
 
-    /// The local that holds the result.
-    pub fn result(&self) -> Local {
-        Local::RESULT
+    fn whole(&self, local: Local) -> Place {
+        let Variable { ty, span, .. } = &self.function().locals[local];
+        Place { local, path: Default::default(), ty: ty.clone(), span: *span }
     }
 
-    /// The locals that hold the arguments.
-    pub fn params(&self) -> Vec<Local> {
-        self.builder.program.functions[self.function].params().collect()
+    /// The local that holds the result. One of the unit type need not be assigned.
+    pub fn result(&self) -> Place {
+        self.whole(Local::RESULT)
     }
 
-    /// Declares a mutable local with no name, which dies with `block`. That is open.
-    pub fn local(&mut self, block: Label, ty: Type, span: Span) -> Local {
-        let function = self.function();
-        let local = function.locals.alloc(Variable {
-            name: None,
-            ty,
-            mutability: Mutability::Mutable,
-            span,
-        });
-        function.blocks[block].locals.push(local);
-        local
+    /// The locals that hold the arguments. They are mutable until they are [named](Self::name).
+    pub fn params(&self) -> Vec<Place> {
+        self.function().params().map(|local| self.whole(local)).collect()
     }
 
-    /// Makes `local` the user's own. If it is immutable, it is assigned at most once and is not
-    /// borrowed mutably.
-    pub fn name(
-        &mut self,
-        local: Local,
-        name: impl Into<Name>,
-        mutability: Mutability,
-        span: Span,
-    ) {
-        let variable = &mut self.function().locals[local];
-        (variable.name, variable.mutability, variable.span) = (Some(name.into()), mutability, span);
+    /// Declares a mutable local with no name, which lives as long as `block`.
+    pub fn local(&mut self, block: Label, ty: Type, span: Span) -> Place {
+        let local = self.declare(ty, span);
+        match self.function_mut().blocks.get_mut(block) {
+            Some(block) => block.locals.push(local),
+            None => self.builder.refuse(typing::FOREIGN_BLOCK, span),
+        }
+        self.whole(local)
     }
 
-    /// The whole of `local`, as it is written at `span`.
-    pub fn place(&self, local: Local, span: Span) -> Place {
-        let ty = self.builder.program.functions[self.function].locals[local].ty.clone();
-        Place { local, path: Default::default(), ty, span }
+    /// Makes `local` a variable of the user's, which is declared where that place is
+    /// [written](Place::at). If it is immutable, it is assigned at most once and is not borrowed
+    /// mutably.
+    pub fn name(&mut self, local: &Place, name: impl Into<Name>, mutability: Mutability) {
+        match self.function_mut().locals.get_mut(local.local) {
+            Some(it) if local.path.is_empty() => {
+                (it.name, it.mutability, it.span) = (Some(name.into()), mutability, local.span);
+            }
+            _ => self.builder.refuse("only a local of this body can be named", local.span),
+        }
     }
 
     /// A field of a variant of `place`.
-    pub fn field(&mut self, mut place: Place, variant: u32, index: u32) -> Place {
-        let program = &self.builder.program;
-        match program.form(&place.ty, variant).and_then(|form| form.steps().nth(index as usize)) {
-            Some(step) => {
-                place.ty = program.field_type(&place.ty, step);
-                place.path.push(Projection::Field(step));
-            }
-            None => self.refuse("the place has no such field", place.span),
-        }
-        place
+    pub fn field(&mut self, place: Place, variant: u32, index: u32) -> Place {
+        let form = self.builder.program.form(&place.ty, variant).filter(|it| index < it.fields());
+        let projection = form.map(|form| Projection::Field(Step { form, index }));
+        self.project(place, projection, "the place has no such field")
     }
 
     /// What `place`, which is a reference or a box, points to.
-    pub fn deref(&mut self, mut place: Place) -> Place {
-        match &place.ty {
-            Type::Box(_) => return self.field(place, 0, 0),
-            Type::Ref(.., target) => {
-                place.ty = Type::clone(target);
-                place.path.push(Projection::Deref);
+    pub fn deref(&mut self, place: Place) -> Place {
+        if let Type::Box(_) = place.ty {
+            return self.field(place, 0, 0);
+        }
+        self.project(place, Some(Projection::Deref), "only a reference or a box points to a place")
+    }
+
+    fn project(&mut self, mut place: Place, projection: Option<Projection>, wrong: &str) -> Place {
+        match projection.and_then(|it| self.builder.program.project(&place.ty, it)) {
+            Some(ty) => {
+                place.ty = ty;
+                place.path.extend(projection);
             }
-            _ => self.refuse("only a reference or a box points to a place", place.span),
+            None => self.builder.refuse(wrong, place.span),
         }
         place
     }
 
-    /// The innermost open block.
+    /// The innermost open block. At first that is the function's own.
     pub fn current(&self) -> Label {
         self.open.last().copied().unwrap_or(Function::body())
     }
 
     /// Opens a block inside the current one.
     pub fn open(&mut self) -> Label {
-        let label = self.function().blocks.alloc(Block::default());
+        let label = self.function_mut().blocks.alloc(Block::default());
         self.open.push(label);
         label
     }
 
-    /// Closes the current block, whose locals die at `end`. A statement is still to name it.
+    /// Closes the block that was opened last, whose locals die at `end`. One statement is then to run it.
     pub fn close(&mut self, end: Span) -> Label {
         let label = self.current();
-        self.open.pop();
-        self.function().blocks[label].end = end;
+        if self.open.pop().is_none() {
+            self.builder.refuse("no block is open", end);
+        }
+        self.function_mut().blocks[label].end = end;
         label
     }
 
     /// Adds a statement, which is written at `span`.
     pub fn push(&mut self, statement: Statement, span: Span) {
         let label = self.current();
-        self.function().blocks[label].statements.push((statement, span));
+        self.function_mut().blocks[label].statements.push((statement, span));
     }
 }

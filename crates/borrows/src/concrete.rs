@@ -20,7 +20,7 @@ struct Concrete<'o> {
     depth: usize,
 }
 
-pub(crate) fn run(settings: Interpreter<'_>, output: &Output) -> Result<(), Stop> {
+pub(crate) fn run(settings: &Interpreter<'_>, output: &Output) -> Result<(), Stop> {
     let missing =
         || Refusal::ill_borrowed(Diagnostic::new("the program has no `main`", Span::NONE));
     let main = settings.program.main.ok_or_else(missing)?;

@@ -18,7 +18,6 @@ use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 /// let mut body = builder.body(main, at);
 /// let reference = Type::Ref(Lifetime::Erased, midspan_base::Mutability::Mutable, int.clone().into());
 /// let [x, r] = [int.clone(), reference].map(|ty| body.local(body.current(), ty, at));
-/// let [x, r] = [x, r].map(|local| body.place(local, at));
 /// let target = body.deref(r.clone());
 /// let number = |number| Rvalue::Use(Operand::Constant(number, int.clone()));
 /// body.push(Statement::Assign(x.clone(), number(1)), at);
@@ -33,7 +32,7 @@ use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 /// assert!(Interpreter::new(&program).translate("example").is_ok());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Interpreter<'p> {
     pub(crate) program: &'p Program,
@@ -47,26 +46,26 @@ impl<'p> Interpreter<'p> {
         Self { program, limits: Limits::default(), checks_invariants: false }
     }
 
-    /// Sets the fuel and the stack of a run. A step is a statement, and a call takes 4 KB.
+    /// Sets the fuel and the stack of a run. A step is about one statement.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Sets whether to check the interpreter's own invariants after each step. It is for tests:
-    /// it is slow, and panics if one is broken.
+    /// Sets whether to check the interpreter's own invariants after each step. It is slow, and
+    /// panics if one is broken, which is a bug of Midspan's.
     pub fn check_invariants(self, checks_invariants: bool) -> Self {
         Self { checks_invariants, ..self }
     }
 
     /// Runs the program from its `main`. It is not checked first: the run stops where it breaks a rule.
-    pub fn run(self, output: &Output) -> Result<(), Stop> {
+    pub fn run(&self, output: &Output) -> Result<(), Stop> {
         concrete::run(self, output)
     }
 
     /// Checks the borrows of every function, and gives a unit that has no mutable state. It calls
     /// `main` if there is one, and needs the host functions of [`register`](crate::register). A
     /// panic is an exception, which is its message.
-    pub fn translate(self, unit: impl Into<Name>) -> Result<Unit, Refusal> {
+    pub fn translate(&self, unit: impl Into<Name>) -> Result<Unit, Refusal> {
         let functions = self.program.functions.iter().map(|(id, _)| symbolic::translate(self, id));
         let functions = functions.collect::<Result<Vec<_>, _>>()?;
         pure::unit(self.program, &functions, unit.into()).map_err(Refusal::of_translation)

@@ -11,7 +11,7 @@ define_id! {
     /// A function of a program.
     pub struct FunctionId;
     /// A variable of a function.
-    pub struct Local;
+    pub(crate) struct Local;
     /// A block of a function.
     pub struct Label;
 }
@@ -21,8 +21,8 @@ impl Local {
     pub(crate) const RESULT: Self = Self(0);
 }
 
-/// Well-typed functions and data types. `Display` prints them.
-#[derive(Debug, Default)]
+/// Well-typed functions and data types. `Display` prints them for people, in a form that may change.
+#[derive(Debug)]
 pub struct Program {
     pub(crate) data: Arena<DataId, Data>,
     pub(crate) functions: Arena<FunctionId, Function>,
@@ -57,13 +57,14 @@ pub(crate) struct Variable {
 /// Statements, and the locals that die when they are left.
 #[derive(Debug, Default)]
 pub(crate) struct Block {
+    /// In order.
     pub(crate) locals: Vec<Local>,
     pub(crate) statements: Vec<(Statement, Span)>,
     /// Where it ends.
     pub(crate) end: Span,
 }
 
-/// A local, or a part of one, or what one refers to.
+/// A local, or a part of one, or what one refers to. It is of use only in the body that made it.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub(crate) local: Local,
@@ -127,27 +128,30 @@ impl Operand {
     }
 }
 
+/// The ways to borrow a place. A borrow of what a reference refers to is a reborrow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Borrow {
+    /// Others may read the place meanwhile.
+    Shared,
+    /// Nothing else may use it.
+    Mutable,
+    /// Shared at first, and mutable once it is moved. It is assigned to a local of its own, which
+    /// is not a parameter or the result, and whose only use is to be moved whole.
+    TwoPhase,
+}
+
+/// Operations on one scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unary {
+    /// Panics on overflow.
+    Neg,
+    /// Of an integer or a `bool`.
+    Not,
+}
+
 keywords! {
-    /// The ways to borrow a place. A borrow of what a reference refers to is a reborrow.
-    #[non_exhaustive]
-    pub enum Borrow {
-        /// Others may read the place meanwhile.
-        Shared = "&",
-        /// Nothing else may use it.
-        Mutable = "&mut ",
-        /// Shared, until the local that it is assigned to is moved whole, and mutable from then on.
-        TwoPhase = "&two_phase ",
-    }
-
-    /// Operations on one scalar.
-    #[non_exhaustive]
-    pub enum Unary {
-        /// Panics on overflow.
-        Neg = "-",
-        /// Of an integer or a `bool`.
-        Not = "!",
-    }
-
     /// Operations on two scalars of one type, but that a shift's count may be any integer.
     #[non_exhaustive]
     pub enum Binary {
@@ -175,7 +179,7 @@ keywords! {
         Xor = "^",
         /// Panics unless the count is from 0 to below the width.
         Shl = "<<",
-        /// Likewise.
+        /// Panics when `Shl` does. It keeps the sign.
         Shr = ">>",
         /// Equal.
         Eq = "==",
@@ -193,7 +197,8 @@ keywords! {
 }
 
 impl Binary {
-    pub(crate) fn compares(self) -> bool {
+    /// Whether it gives a `bool`. Any other gives the type of its first operand.
+    pub fn compares(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
 }
@@ -251,7 +256,8 @@ pub enum Statement {
     /// Exchanges the values of two places, as if through mutable borrows.
     Swap(Place, Place),
     /// Runs the block of the first arm that takes the place's value, or else the last one, which is
-    /// needed unless the arms take every value. Only there may a place go into an enum's variant.
+    /// needed unless the arms take every value. Only in its arm may a place go into an enum's variant.
+    /// Neither rule is checked: to break one is to reach what is [unreachable](Self::Unreachable).
     Switch(Place, Vec<(Vec<Test>, Label)>, Option<Label>),
     /// Runs a block.
     Block(Label),
@@ -267,7 +273,7 @@ pub enum Statement {
     Print(Vec<Piece>),
     /// Ends the program with a message.
     Panic(Vec<Piece>),
-    /// Is never reached.
+    /// Is never reached. If it is, a run stops, and a translation has undefined behaviour.
     Unreachable,
 }
 
@@ -277,7 +283,7 @@ impl Program {
         match ty {
             Type::Tuple(_) | Type::Box(_) => 1,
             Type::Option(_) => 2,
-            Type::Data(id, _) => self.data[*id].variants.len() as u32,
+            Type::Data(id, _) => self.data.get(*id).map_or(0, |data| data.variants.len() as u32),
             _ => 0,
         }
     }
@@ -292,6 +298,18 @@ impl Program {
             _ => ty.parts().len() as u32,
         };
         Some(Form::Variant { variant, fields })
+    }
+
+    /// The type of what `projection` leads to from a place of type `ty`, if it leads anywhere.
+    pub(crate) fn project(&self, ty: &Type, projection: Projection) -> Option<Type> {
+        match (projection, ty) {
+            (Projection::Deref, Type::Ref(.., target)) => Some(Type::clone(target)),
+            (Projection::Deref, _) => None,
+            (Projection::Field(step), _) => {
+                let fits = self.form(ty, step.form.variant()) == Some(step.form);
+                fits.then(|| self.field_type(ty, step))
+            }
+        }
     }
 
     /// The type of a field that `ty` has.
@@ -312,15 +330,36 @@ impl Form {
     /// That of an option which has a value.
     pub(crate) const SOME: Self = Self::Variant { variant: 1, fields: 1 };
 
+    /// That of a tuple with these fields.
+    pub(crate) fn tuple(fields: &[Type]) -> Self {
+        Self::Variant { variant: 0, fields: fields.len() as u32 }
+    }
+
+    pub(crate) fn variant(self) -> u32 {
+        if let Self::Variant { variant, .. } = self { variant } else { 0 }
+    }
+
+    pub(crate) fn fields(self) -> u32 {
+        if let Self::Variant { fields, .. } = self { fields } else { 1 }
+    }
+
     pub(crate) fn steps(self) -> impl Iterator<Item = Step> {
-        let fields = if let Self::Variant { fields, .. } = self { fields } else { 1 };
-        (0..fields).map(move |index| Step { form: self, index })
+        (0..self.fields()).map(move |index| Step { form: self, index })
     }
 }
 
 impl Function {
     pub(crate) fn body() -> Label {
         Label(0)
+    }
+
+    /// Each local that gets a two-phase borrow, with the place that is borrowed.
+    pub(crate) fn reservations(&self) -> impl Iterator<Item = (Local, &Place)> {
+        let statements = self.blocks.iter().flat_map(|(_, block)| &block.statements);
+        statements.filter_map(|(statement, _)| match statement {
+            Statement::Assign(to, Rvalue::Borrow(Borrow::TwoPhase, from)) => Some((to.local, from)),
+            _ => None,
+        })
     }
 
     pub(crate) fn params(&self) -> impl Iterator<Item = Local> + use<> {

@@ -25,8 +25,9 @@ pub use builder::{Body, Builder};
 pub use error::{Refusal, Stop};
 pub use hosts::register;
 pub use interpreter::Interpreter;
+use ir::Local;
 pub use ir::{
-    Binary, Borrow, FunctionId, Label, Local, Operand, Piece, Place, Program, Rvalue, Statement,
-    Test, Unary,
+    Binary, Borrow, FunctionId, Label, Operand, Piece, Place, Program, Rvalue, Statement, Test,
+    Unary,
 };
 pub use types::{DataId, Integer, Lifetime, Signature, Type, Variant};

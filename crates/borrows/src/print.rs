@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use midspan_base::{Id, Mutability, descend};
+use midspan_base::{Id, Mutability, Name, descend};
 
-use crate::ir::{Form, Function, Projection};
+use crate::ir::{Form, Function, Projection, Step};
 use crate::{
-    Label, Lifetime, Local, Operand, Piece, Place, Program, Rvalue, Statement, Test, Type,
+    Borrow, Label, Lifetime, Local, Operand, Piece, Place, Program, Rvalue, Statement, Test, Type,
+    Unary,
 };
 
 /// Deeper blocks are indented no further, so that the text stays linear in size.
@@ -68,9 +69,7 @@ impl Program {
         let mut stars = 0;
         for &projection in &place.path {
             ty = match projection {
-                Projection::Field(
-                    step @ crate::ir::Step { form: Form::Variant { variant, .. }, index },
-                ) => {
+                Projection::Field(step @ Step { form: Form::Variant { variant, .. }, index }) => {
                     if self.variants(&ty) > 1 {
                         text = format!(
                             "({}{text} as {})",
@@ -102,7 +101,7 @@ impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (_, data) in self.data.iter() {
             let variants = data.variants.iter().map(|variant| {
-                let field = |(name, ty): &(midspan_base::Name, Type)| {
+                let field = |(name, ty): &(Name, Type)| {
                     format!("{}: {}", name.escape_debug(), self.show_type(ty))
                 };
                 format!(
@@ -222,13 +221,16 @@ impl Printer<'_> {
     fn rvalue(&self, ty: &Type, rvalue: &Rvalue) -> String {
         match rvalue {
             Rvalue::Use(operand) => self.operand(operand),
-            Rvalue::Borrow(borrow, place) => format!("{borrow}{}", self.place(place)),
+            Rvalue::Borrow(Borrow::Shared, place) => format!("&{}", self.place(place)),
+            Rvalue::Borrow(Borrow::Mutable, place) => format!("&mut {}", self.place(place)),
+            Rvalue::Borrow(Borrow::TwoPhase, place) => format!("&two_phase {}", self.place(place)),
             Rvalue::Promote(operand) => format!("promote {}", self.operand(operand)),
             Rvalue::Aggregate(variant, fields) => {
                 format!("{}({})", self.program.variant_name(ty, *variant), self.operands(fields))
             }
             Rvalue::Discriminant(place) => format!("discriminant {}", self.place(place)),
-            Rvalue::Unary(op, operand) => format!("{op}{}", self.operand(operand)),
+            Rvalue::Unary(Unary::Neg, operand) => format!("-{}", self.operand(operand)),
+            Rvalue::Unary(Unary::Not, operand) => format!("!{}", self.operand(operand)),
             Rvalue::Binary(op, left, right) => {
                 format!("{} {op} {}", self.operand(left), self.operand(right))
             }

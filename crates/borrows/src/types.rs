@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use midspan_base::{Mutability, Name, define_id, keywords};
+use midspan_base::{Mutability, Name, Span, define_id, keywords};
 
 define_id! {
     /// A struct or an enum of a program.
@@ -70,6 +70,7 @@ impl Integer {
 
 /// How long a reference is good for. It matters only in a [`Signature`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Lifetime {
     /// Not said, as in the type of a local.
     Erased,
@@ -79,7 +80,7 @@ pub enum Lifetime {
     Param(u32),
 }
 
-/// A type. Only tuples, options and references may hold references.
+/// A type, of at most 4,096 parts. Only tuples, options and references may hold references.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Type {
@@ -120,14 +121,21 @@ impl Type {
         }
     }
 
+    /// This type and all that it is written with, outer ones first.
+    pub(crate) fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|ty| pending.extend(ty.parts().iter().rev()))
+        })
+    }
+
     /// Whether a value of this type may hold a reference.
-    pub fn holds_references(&self) -> bool {
+    pub(crate) fn holds_references(&self) -> bool {
         matches!(self, Self::Ref(..)) || self.parts().iter().any(Self::holds_references)
     }
 
     /// This type, with `args` for its parameters.
-    #[must_use]
-    pub fn substitute(&self, args: &[Type]) -> Self {
+    pub(crate) fn substitute(&self, args: &[Type]) -> Self {
         let all = |parts: &[Type]| parts.iter().map(|part| part.substitute(args)).collect();
         match self {
             _ if args.is_empty() => self.clone(),
@@ -173,6 +181,7 @@ impl Type {
 #[derive(Clone, Debug)]
 pub(crate) struct Data {
     pub(crate) name: Name,
+    pub(crate) span: Span,
     pub(crate) variants: Vec<Variant>,
 }
 
@@ -203,6 +212,11 @@ impl Signature {
     /// A signature in which every lifetime is a parameter or static.
     pub fn new(params: impl IntoIterator<Item = Type>, result: Type) -> Self {
         Self { params: params.into_iter().collect(), result, bounds: Vec::new() }
+    }
+
+    /// The types of the parameters, and then of the result.
+    pub(crate) fn types(&self) -> impl Iterator<Item = &Type> {
+        self.params.iter().chain([&self.result])
     }
 
     /// Adds the bound `longer: shorter`. One that a reference to a reference implies need not be said.

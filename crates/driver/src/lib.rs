@@ -73,8 +73,8 @@ pub mod patterns {
 pub mod borrows {
     pub use midspan_borrows::{
         Binary, Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime,
-        Local, Operand, Piece, Place, Program, Refusal, Rvalue, Signature, Statement, Stop, Test,
-        Type, Unary, Variant, register,
+        Operand, Piece, Place, Program, Refusal, Rvalue, Signature, Statement, Stop, Test, Type,
+        Unary, Variant, register,
     };
 }
 

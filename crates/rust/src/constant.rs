@@ -1,6 +1,6 @@
 //! Computes the scalar constants that patterns and discriminants need.
 
-use midspan::borrows::{Binary, Integer, Unary};
+use midspan::borrows::{Integer, Unary};
 
 use crate::tree::{Expr, Kind};
 use crate::ty::{Head, Inference};
@@ -8,11 +8,12 @@ use crate::{Result, error};
 
 /// The value of `expr`, if it is made of operators and scalars alone.
 pub(crate) fn evaluate(expr: &Expr, types: &Inference) -> Result<Option<i128>> {
-    let integer = match types.known(&expr.ty).head {
-        Head::Int(integer) => integer,
-        Head::Bool | Head::Char => Integer::U32,
-        _ => return Ok(None),
+    let integer_of = |expr: &Expr| match types.known(&expr.ty).head {
+        Head::Int(integer) => Some(integer),
+        Head::Bool | Head::Char => Some(Integer::U32),
+        _ => None,
     };
+    let Some(integer) = integer_of(expr) else { return Ok(None) };
     let is_bool = |expr: &Expr| types.known(&expr.ty).head == Head::Bool;
     macro_rules! value {
         ($operand:expr) => {
@@ -30,37 +31,13 @@ pub(crate) fn evaluate(expr: &Expr, types: &Inference) -> Result<Option<i128>> {
         Kind::Unary(Unary::Neg, operand) => Some(-value!(operand)),
         Kind::Unary(_, operand) if is_bool(operand) => Some(1 - value!(operand)),
         Kind::Unary(_, operand) => Some(integer.wrap(!value!(operand))),
-        Kind::Binary(op, left, right) => binary(*op, value!(left), value!(right), integer),
+        Kind::Binary(op, left, right) if let Some(ty) = integer_of(left) => {
+            op.apply(ty, value!(left), value!(right))
+        }
         _ => return Ok(None),
     };
     match value.filter(|&value| integer.wrap(value) == value) {
         None => error("this constant overflows, or divides by zero", expr.span),
         value => Ok(value),
     }
-}
-
-fn binary(op: Binary, left: i128, right: i128, integer: Integer) -> Option<i128> {
-    let count = u32::try_from(right).ok().filter(|&count| count < integer.bits());
-    Some(match op {
-        Binary::Add => left + right,
-        Binary::Sub => left - right,
-        Binary::Mul => left.checked_mul(right)?,
-        Binary::Div => left.checked_div(right)?,
-        Binary::Rem => left.checked_rem(right)?,
-        Binary::WrappingAdd => integer.wrap(left + right),
-        Binary::WrappingSub => integer.wrap(left - right),
-        Binary::WrappingMul => integer.wrap(left.wrapping_mul(right)),
-        Binary::And => left & right,
-        Binary::Or => left | right,
-        Binary::Xor => left ^ right,
-        Binary::Shl => integer.wrap(left << count?),
-        Binary::Shr => left >> count?,
-        Binary::Eq => (left == right).into(),
-        Binary::Ne => (left != right).into(),
-        Binary::Lt => (left < right).into(),
-        Binary::Le => (left <= right).into(),
-        Binary::Gt => (left > right).into(),
-        Binary::Ge => (left >= right).into(),
-        _ => return None,
-    })
 }

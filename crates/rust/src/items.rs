@@ -43,6 +43,7 @@ pub(crate) enum Trait {
 
 pub(crate) struct Data {
     pub(crate) name: String,
+    pub(crate) span: Span,
     pub(crate) params: usize,
     pub(crate) is_enum: bool,
     pub(crate) derives: Vec<Trait>,
@@ -97,6 +98,7 @@ impl Items {
         let some = Variant { field_named: [("0".into(), 0)].into_iter().collect(), ..some };
         let option = Data {
             name: "Option".into(),
+            span: Span::NONE,
             params: 1,
             is_enum: true,
             derives: vec![Trait::Copy, Trait::Clone, Trait::PartialEq],
@@ -216,13 +218,14 @@ impl Items {
         });
         self.data.push(Data {
             name: name(ident),
+            span: self.spans.of(ident),
             params: env.types.len(),
             is_enum: false,
             derives: derives.collect(),
             variants: Vec::new(),
             variant_named: FxHashMap::default(),
         });
-        let repr = listed(attrs, "repr").find_map(|word| crate::resolve::integer(&word));
+        let repr = listed(attrs, "repr").find_map(|word| Integer::from_name(&word));
         Ok(Declared { id, env, repr: repr.unwrap_or(Integer::Isize), variants: Vec::new() })
     }
 

@@ -78,11 +78,6 @@ pub(crate) enum Holes<'a> {
     Inferred(&'a mut Inference),
 }
 
-pub(crate) fn integer(name: &str) -> Option<Integer> {
-    use Integer::{I8, I16, I32, I64, Isize, U8, U16, U32, U64, Usize};
-    [I8, I16, I32, I64, Isize, U8, U16, U32, U64, Usize].into_iter().find(|it| it.name() == name)
-}
-
 fn prelude(space: Space, name: &str) -> Option<Def> {
     Some(match (space, name) {
         (Space::Value, "None") => Def::Variant(OPTION, 0),
@@ -100,7 +95,7 @@ fn prelude(space: Space, name: &str) -> Option<Def> {
         | (_, "Default" | "Clone" | "From" | "Into" | "Ord" | "PartialEq" | "Iterator") => {
             Def::Library(name.into())
         }
-        _ => Def::Type(Head::Int(integer(name)?)),
+        _ => Def::Type(Head::Int(Integer::from_name(name)?)),
     })
 }
 

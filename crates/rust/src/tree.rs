@@ -170,7 +170,7 @@ impl Expr {
     }
 
     pub(crate) fn binary(self, op: Binary, right: Self) -> Self {
-        let ty = if compares(op) { Head::Bool.into() } else { self.ty.clone() };
+        let ty = if op.compares() { Head::Bool.into() } else { self.ty.clone() };
         let span = self.span.to(right.span);
         Self::new(Kind::Binary(op, self, right), ty, span)
     }
@@ -226,8 +226,4 @@ pub(crate) fn borrow(mutability: Mutability) -> Borrow {
 /// What a `mut` that may be there says.
 pub(crate) fn mutability<T>(keyword: Option<T>) -> Mutability {
     if keyword.is_some() { Mutability::Mutable } else { Mutability::Immutable }
-}
-
-pub(crate) fn compares(op: Binary) -> bool {
-    matches!(op, Binary::Eq | Binary::Ne | Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge)
 }

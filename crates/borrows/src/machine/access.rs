@@ -117,10 +117,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         if action == Action::Move || action.is_exclusive() && reference.right == Right::Shared {
             return Err(self.behind_reference(trip));
         }
-        let reserved = || {
-            Refusal::unsupported("a two-phase borrow is used before it is moved", trip.place.span)
-        };
-        let target = self.state.loans.target(&value).ok_or_else(reserved)?.clone();
+        let target = self.state.loans.target(&value).expect("a reserved one is only moved").clone();
         let Right::Mutable(id) = reference.right else {
             (trip.needs, trip.is_frozen) = (reference.needs.clone(), true);
             return self.walk(target, rest, trip, arrive).map(|(_, taken)| (value, taken));
@@ -314,7 +311,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
                 (_, Some(Head::Maybe), [Value::Term(variant), _]) => {
                     Scrutinee::Number(variant.clone())
                 }
-                _ => return Err(Refusal::unsupported("a switch on a reference", place.span)),
+                _ => unreachable!("the place is typed as a scalar, or has variants"),
             };
             Ok((base.noted(notes), scrutinee))
         })

@@ -27,7 +27,7 @@ pub(crate) struct State {
 }
 
 pub(crate) struct Machine<'p, M> {
-    pub(crate) settings: Interpreter<'p>,
+    pub(crate) settings: &'p Interpreter<'p>,
     pub(crate) function: &'p Function,
     pub(crate) state: State,
     /// The origin of the next thing that is made.
@@ -131,7 +131,7 @@ pub(crate) trait Mode<'p>: Sized {
 }
 
 impl<'p, M: Mode<'p>> Machine<'p, M> {
-    pub(crate) fn new(settings: Interpreter<'p>, function: FunctionId, mode: M) -> Self {
+    pub(crate) fn new(settings: &'p Interpreter<'p>, function: FunctionId, mode: M) -> Self {
         let function = &settings.program.functions[function];
         Self { settings, function, state: State::default(), clock: 1, mode }
     }

@@ -231,9 +231,7 @@ impl Join<'_, '_> {
     pub(super) fn skeleton(ty: &Type) -> (Form, Vec<Type>) {
         match ty {
             Type::Option(field) => (Form::SOME, vec![Type::Bool, Type::clone(field)]),
-            _ => {
-                (Form::Variant { variant: 0, fields: ty.parts().len() as u32 }, ty.parts().to_vec())
-            }
+            _ => (Form::tuple(ty.parts()), ty.parts().to_vec()),
         }
     }
 

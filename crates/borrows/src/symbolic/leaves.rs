@@ -101,10 +101,9 @@ impl Explorer<'_> {
                 )
             }
             _ => {
-                let form = Form::Variant { variant: 0, fields: ty.parts().len() as u32 };
                 let fields =
                     ty.parts().iter().map(|field| self.inflate(field, leaves, needs, span));
-                Value::new(Head::Fields(form), fields.collect())
+                Value::new(Head::Fields(Form::tuple(ty.parts())), fields.collect())
             }
         }
     }

@@ -54,13 +54,7 @@ impl Liveness {
     pub(super) fn new(function: &Function) -> Self {
         let [after, before] = [(); 2].map(|()| IdMap::filled(function.blocks.len(), Locals::new()));
         let changed = IdMap::filled(function.blocks.len(), Changes::new());
-        let statements = function.blocks.iter().flat_map(|(_, block)| &block.statements);
-        let reserved = statements.filter_map(|(statement, _)| match statement {
-            Statement::Assign(to, Rvalue::Borrow(Borrow::TwoPhase, from)) => {
-                Some((to.local, from.local))
-            }
-            _ => None,
-        });
+        let reserved = function.reservations().map(|(local, place)| (local, place.local));
         let found = Self { after, before, changed };
         let mut analysis =
             Analysis { function, found, reserved: reserved.collect(), is_settled: false };

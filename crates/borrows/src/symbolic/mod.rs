@@ -52,7 +52,7 @@ struct Path {
 }
 
 /// Checks a function, and gives its pure code.
-pub(crate) fn translate(settings: Interpreter<'_>, id: FunctionId) -> Result<Code, Refusal> {
+pub(crate) fn translate(settings: &Interpreter<'_>, id: FunctionId) -> Result<Code, Refusal> {
     let function = &settings.program.functions[id];
     let statements: usize = function.blocks.iter().map(|(_, block)| block.statements.len()).sum();
     let contract = Contract::new(&function.signature, &[]);

@@ -1,12 +1,12 @@
 //! Paths, constructors, calls and methods.
 
 use midspan::Span;
-use midspan::borrows::Borrow;
+use midspan::borrows::{Borrow, Integer};
 
 use super::Checker;
 use crate::items::{Code, FunctionId, Role};
 use crate::parse::name;
-use crate::resolve::{Def, Holes, Space, integer};
+use crate::resolve::{Def, Holes, Space};
 use crate::tree::{Expr, Kind, Stmt};
 use crate::ty::{Class, Head, Ty};
 use crate::{Result, error, unsupported};
@@ -59,7 +59,7 @@ impl Checker<'_> {
                 Ok(Named::Function(id, types))
             }
             Def::Library(path) => Ok(match path.split("::").collect::<Vec<_>>()[..] {
-                ["std", module, member] if let Some(integer) = integer(module) => {
+                ["std", module, member] if let Some(integer) = Integer::from_name(module) => {
                     Named::Member(Head::Int(integer).into(), member.into())
                 }
                 _ => Named::Library(path),

@@ -7,7 +7,6 @@ use midspan::lambda::Mutability;
 use super::Checker;
 use crate::items::DataId;
 use crate::parse::member_name;
-use crate::resolve::integer;
 use crate::tree::{self, Expr, Kind, Pattern, Stmt};
 use crate::ty::{Class, Head, Ty};
 use crate::{Result, error, unsupported};
@@ -66,7 +65,7 @@ impl Checker<'_> {
     }
 
     fn number(&mut self, literal: &syn::LitInt, sign: i128, span: Span) -> Result<Expr> {
-        let ty = match (literal.suffix(), integer(literal.suffix())) {
+        let ty = match (literal.suffix(), Integer::from_name(literal.suffix())) {
             ("", _) => self.types.fresh(Class::Integer, span),
             (_, Some(integer)) => Head::Int(integer).into(),
             (suffix, None) => return unsupported(format!("`{suffix}`"), span),
@@ -145,7 +144,7 @@ impl Checker<'_> {
 
     pub(super) fn binary(&mut self, it: syn::ExprBinary) -> Result<Expr> {
         let Some((op, assigns)) = operation(&it.op) else { return self.lazy_boolean(it) };
-        if tree::compares(op) {
+        if op.compares() {
             let (left, right) = (self.value(*it.left)?, self.value(*it.right)?);
             return self.comparison(op, left, right);
         }

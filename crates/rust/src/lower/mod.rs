@@ -56,7 +56,8 @@ impl Ids {
 pub(crate) fn program(items: &Items, main: Option<FunctionId>) -> Result<Program> {
     let mut builder = Builder::new();
     let data = items.data.iter().enumerate();
-    let data = data.map(|(index, data)| (index != OPTION.0).then(|| builder.data(&*data.name)));
+    let data =
+        data.map(|(index, data)| (index != OPTION.0).then(|| builder.data(&*data.name, data.span)));
     let mut ids = Ids { data: data.collect(), functions: Vec::new() };
     for (data, id) in items.data.iter().zip(&ids.data) {
         let field = |(name, ty): &(String, Ty)| (Name::from(&**name), ids.ty(ty, None));
@@ -121,7 +122,7 @@ impl Lowering<'_> {
     }
 
     fn result(&self) -> Dest {
-        let place = self.out.place(self.out.result(), self.tree.expr.span);
+        let place = self.out.result().at(self.tree.expr.span);
         Dest { place: (*place.ty() != Type::unit()).then_some(place), extends: None }
     }
 
@@ -129,12 +130,13 @@ impl Lowering<'_> {
         self.ids.ty(ty, Some(&self.tree.types))
     }
 
-    fn adopt(&mut self, var: VarId, local: ir::Local) {
+    fn adopt(&mut self, var: VarId, local: Place) {
         let own = &self.tree.vars[var];
+        let local = local.at(own.span);
         if let Some(name) = &own.name {
-            self.out.name(local, &**name, own.mutability, own.span);
+            self.out.name(&local, &**name, own.mutability);
         }
-        self.vars.insert(var, self.out.place(local, own.span));
+        self.vars.insert(var, local);
     }
 
     /// Declares `vars` in the current block.
@@ -153,8 +155,7 @@ impl Lowering<'_> {
     /// A new local of `block`, or else of the statement.
     fn temporary(&mut self, ty: Type, block: Option<Label>, span: Span) -> Place {
         let block = block.unwrap_or_else(|| self.force_home());
-        let local = self.out.local(block, ty, span);
-        self.out.place(local, span)
+        self.out.local(block, ty, span)
     }
 
     fn assign(&mut self, place: Place, value: Rvalue, span: Span) {

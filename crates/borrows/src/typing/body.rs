@@ -1,72 +1,35 @@
-//! Checks that a program is well typed and well nested, which the interpreter relies on.
+//! Checks the statements of one function.
 
 use midspan_base::{Diagnostic, IdMap, Mutability, Span, descend};
 
+use super::{Declarations, FOREIGN_BLOCK, FOREIGN_FUNCTION, Outcome, is_mutable, require};
 use crate::ir::Function;
 use crate::{
-    Binary, Borrow, Integer, Label, Lifetime, Local, Operand, Place, Program, Rvalue, Statement,
-    Test, Type, Unary,
+    Binary, Borrow, FunctionId, Integer, Label, Lifetime, Local, Operand, Place, Program, Rvalue,
+    Statement, Test, Type, Unary,
 };
 
-type Outcome = Result<(), Diagnostic>;
-
-fn require(holds: bool, message: &str, span: Span) -> Outcome {
-    if holds { Ok(()) } else { Err(Diagnostic::new(message, span)) }
-}
-
-fn any_part(ty: &Type, test: &impl Fn(&Type) -> bool) -> bool {
-    test(ty) || ty.parts().iter().any(|part| any_part(part, test))
-}
-
-fn is_mutable(ty: &Type) -> bool {
-    matches!(ty, Type::Ref(_, Mutability::Mutable, _))
-}
-
-fn well_formed(ty: &Type, span: Span) -> Outcome {
-    let hides = |ty: &Type| matches!(ty, Type::Data(..) | Type::Box(_)) && ty.holds_references();
-    require(!any_part(ty, &hides), "unsupported: a reference as a type argument", span)
-}
-
-pub(crate) fn check(program: &Program) -> Outcome {
-    for (_, data) in program.data.iter() {
-        let message = format!("unsupported: `{}` has more than 65,536 variants", data.name);
-        require(data.variants.len() <= 1 << u16::BITS, &message, Span::NONE)?;
-        let mut fields = data.variants.iter().flat_map(|variant| &variant.fields);
-        let message = format!("unsupported: a reference in a field of `{}`", data.name);
-        require(!fields.any(|(_, ty)| ty.holds_references()), &message, Span::NONE)?;
+pub(super) fn check(declarations: &Declarations<'_>, function: &Function) -> Outcome {
+    require(function.blocks.len() > 0, "this function has no body", function.span)?;
+    function.locals.iter().try_for_each(|(_, it)| declarations.well_formed(&it.ty, it.span))?;
+    let [mut in_scope, mut is_reserved] =
+        [(); 2].map(|()| IdMap::filled(function.locals.len(), false));
+    in_scope[Local::RESULT] = true;
+    let last_param = function.params().last().unwrap_or(Local::RESULT);
+    for (local, borrowed) in function.reservations() {
+        let is_free = local > last_param && is_reserved.get(local) == Some(&false);
+        require(is_free, TWO_PHASE, borrowed.span)?;
+        is_reserved[local] = true;
     }
-    for (_, function) in program.functions.iter() {
-        signature(function)?;
-        require(function.blocks.len() > 0, "this function has no body", function.span)?;
-        function.locals.iter().try_for_each(|(_, local)| well_formed(&local.ty, local.span))?;
-        let mut in_scope = IdMap::filled(function.locals.len(), false);
-        in_scope[Local::RESULT] = true;
-        let blocks = IdMap::filled(function.blocks.len(), Progress::Unseen);
-        Checker { program, function, in_scope, blocks }.block(
-            Function::body(),
-            Progress::InBlock,
-            function.span,
-        )?;
-    }
-    let main = program.main.map(|main| &program.functions[main]);
-    main.map_or(Ok(()), |main| {
-        require(main.signature.params.is_empty(), "`main` takes no arguments", main.span)
-    })
+    let blocks = IdMap::filled(function.blocks.len(), Progress::Unseen);
+    let program = declarations.program;
+    let mut checker = Checker { declarations, program, function, in_scope, is_reserved, blocks };
+    checker.block(Function::body(), Progress::InBlock, function.span)?;
+    let stray = checker.blocks.iter().find(|(_, progress)| **progress == Progress::Unseen);
+    require(stray.is_none(), "this function has a block that no statement runs", function.span)
 }
 
-fn signature(function: &Function) -> Outcome {
-    let nests = |ty: &Type| matches!(ty, Type::Ref(.., target) if any_part(target, &is_mutable));
-    let is_erased = |ty: &Type| matches!(ty, Type::Ref(Lifetime::Erased, ..));
-    for ty in function.signature.params.iter().chain([&function.signature.result]) {
-        let message = "unsupported: a `&mut` under another reference in a signature";
-        require(!any_part(ty, &nests), message, function.span)?;
-        let is_for_ever =
-            |ty: &Type| matches!(ty, Type::Ref(Lifetime::Static, Mutability::Mutable, _));
-        require(!any_part(ty, &is_for_ever), "unsupported: a `&'static mut`", function.span)?;
-        require(!any_part(ty, &is_erased), "a signature must say its lifetimes", function.span)?;
-    }
-    Ok(())
-}
+const TWO_PHASE: &str = "a two-phase borrow needs a local of its own, which is only moved";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -77,19 +40,19 @@ enum Progress {
 }
 
 struct Checker<'a> {
+    declarations: &'a Declarations<'a>,
     program: &'a Program,
     function: &'a Function,
     in_scope: IdMap<Local, bool>,
+    /// Whether a local is for a two-phase borrow.
+    is_reserved: IdMap<Local, bool>,
     blocks: IdMap<Label, Progress>,
 }
 
 impl Checker<'_> {
     fn block(&mut self, label: Label, progress: Progress, span: Span) -> Outcome {
-        require(
-            self.blocks.get(label) == Some(&Progress::Unseen),
-            "a block is run from two places",
-            span,
-        )?;
+        require(self.blocks.get(label).is_some(), FOREIGN_BLOCK, span)?;
+        require(self.blocks[label] == Progress::Unseen, "a block is run from two places", span)?;
         let block = &self.function.blocks[label];
         self.blocks[label] = progress;
         block.locals.iter().for_each(|&local| self.in_scope[local] = true);
@@ -116,20 +79,28 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Checks that `place` is in scope, and is what it was in the body that made it.
+    fn own_place(&self, place: &Place) -> Outcome {
+        let in_scope = self.in_scope.get(place.local) == Some(&true);
+        require(in_scope, "this local is not in scope", place.span)?;
+        let whole = self.function.locals[place.local].ty.clone();
+        let ty = place.path.iter().try_fold(whole, |ty, &it| self.program.project(&ty, it));
+        require(ty.as_ref() == Some(&place.ty), "this place is of another body", place.span)
+    }
+
+    /// Checks a place that is used in a way that a two-phase borrow may not be.
     fn place(&self, place: &Place) -> Outcome {
-        require(
-            self.in_scope.get(place.local) == Some(&true),
-            "this local is not in scope",
-            place.span,
-        )
+        self.own_place(place)?;
+        require(!self.is_reserved[place.local], TWO_PHASE, place.span)
     }
 
     fn operand(&self, operand: &Operand, span: Span) -> Outcome {
         match operand {
+            Operand::Move(place) if place.path.is_empty() => self.own_place(place),
             Operand::Move(place) => self.place(place),
             Operand::Copy(place) => {
-                require(is_copy(&place.ty), "a mutable reference cannot be copied", place.span)?;
-                self.place(place)
+                self.place(place)?;
+                require(is_copy(&place.ty), "a mutable reference cannot be copied", place.span)
             }
             Operand::Constant(number, ty) => {
                 require(is_value_of(*number, ty), "no such constant", span)
@@ -158,36 +129,29 @@ impl Checker<'_> {
 
     fn statement(&self, statement: &Statement, span: Span) -> Outcome {
         match statement {
+            Statement::Assign(place, rvalue @ Rvalue::Borrow(Borrow::TwoPhase, _)) => {
+                require(place.path.is_empty(), TWO_PHASE, span)?;
+                self.own_place(place)?;
+                self.rvalue(place, rvalue, span)
+            }
             Statement::Assign(place, rvalue) => {
                 self.place(place)?;
                 self.rvalue(place, rvalue, span)
             }
             Statement::Call(place, callee, types, args) => {
                 self.place(place)?;
-                let signature = &self.program.functions[*callee].signature;
-                let is_plain = !types.iter().any(Type::holds_references);
-                require(is_plain, "unsupported: a reference as a type argument", span)?;
-                self.all_agree(signature.params.iter().map(|ty| ty.substitute(types)), args, span)?;
-                self.agree(&place.ty, &signature.result.substitute(types), span)
+                self.agree(&place.ty, &self.call(*callee, types, args, span)?, span)
             }
             Statement::Swap(left, right) => {
                 [left, right].into_iter().try_for_each(|place| self.place(place))?;
                 self.agree(&left.ty, &right.ty, span)
             }
             Statement::Switch(place, arms, _) => {
-                let fits = |test: &Test| match (test, place.ty.scalar()) {
-                    (Test::Variant(variant), _) => *variant < self.program.variants(&place.ty),
-                    (Test::Range(range), Some(integer)) => {
-                        [*range.start(), *range.end()].iter().all(|&end| integer.wrap(end) == end)
-                    }
-                    (Test::Range(_), None) => false,
-                };
-                require(
-                    arms.iter().flat_map(|arm| &arm.0).all(fits),
-                    "the place has no such case",
-                    span,
-                )?;
-                self.place(place)
+                self.place(place)?;
+                let has_cases = !matches!(place.ty, Type::Ref(..) | Type::Param(_));
+                require(has_cases, "a switch needs a scalar, or a type with variants", span)?;
+                let fits = arms.iter().flat_map(|arm| &arm.0).all(|it| self.is_case(it, &place.ty));
+                require(fits, "the place has no such case", span)
             }
             Statement::Break(label) => {
                 let is_open =
@@ -211,6 +175,31 @@ impl Checker<'_> {
         }
     }
 
+    /// The type of a call's result.
+    fn call(
+        &self,
+        callee: FunctionId,
+        types: &[Type],
+        args: &[Operand],
+        span: Span,
+    ) -> Result<Type, Diagnostic> {
+        require(self.program.functions.get(callee).is_some(), FOREIGN_FUNCTION, span)?;
+        let signature = &self.program.functions[callee].signature;
+        types.iter().try_for_each(|ty| self.declarations.well_formed(ty, span))?;
+        super::arguments(types, super::arity(signature.types()), span)?;
+        self.all_agree(signature.params.iter().map(|ty| ty.substitute(types)), args, span)?;
+        Ok(signature.result.substitute(types))
+    }
+
+    fn is_case(&self, test: &Test, ty: &Type) -> bool {
+        match test {
+            Test::Variant(variant) => *variant < self.program.variants(ty),
+            Test::Range(range) => ty.scalar().is_some_and(|integer| {
+                [*range.start(), *range.end()].iter().all(|&end| integer.wrap(end) == end)
+            }),
+        }
+    }
+
     fn rvalue(&self, to: &Place, rvalue: &Rvalue, span: Span) -> Outcome {
         let reference =
             |mutability, ty: &Type| Type::Ref(Lifetime::Erased, mutability, ty.clone().into());
@@ -218,9 +207,6 @@ impl Checker<'_> {
             Rvalue::Use(operand) => operand.ty().clone(),
             Rvalue::Borrow(borrow, place) => {
                 self.place(place)?;
-                let fits =
-                    *borrow != Borrow::TwoPhase || to.path.is_empty() && to.local != Local::RESULT;
-                require(fits, "a two-phase borrow is assigned to a local", span)?;
                 let is_shared = *borrow == Borrow::Shared;
                 reference(
                     if is_shared { Mutability::Immutable } else { Mutability::Mutable },
@@ -247,14 +233,7 @@ impl Checker<'_> {
                 Type::Int(Integer::Isize)
             }
             Rvalue::Cast(operand) => {
-                let fits = match (operand.ty(), &to.ty) {
-                    (from, Type::Int(_)) => from.scalar().is_some(),
-                    (from, into) => {
-                        from == into && from.scalar().is_some()
-                            || (from, into) == (&Type::Int(Integer::U8), &Type::Char)
-                    }
-                };
-                return require(fits, "no such cast", span);
+                return require(can_cast(operand.ty(), &to.ty), "no such cast", span);
             }
             Rvalue::Unary(op, operand) => {
                 let fits =
@@ -285,6 +264,13 @@ impl Checker<'_> {
         };
         require(fits, "the operation does not take these types", span)?;
         Ok(if op.compares() { Type::Bool } else { left.clone() })
+    }
+}
+
+fn can_cast(from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Int(Integer::U8), Type::Char) => true,
+        _ => from.scalar().is_some() && (matches!(to, Type::Int(_)) || from == to),
     }
 }
 

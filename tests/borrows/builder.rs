@@ -1,0 +1,156 @@
+//! The builder, as a front-end uses and misuses it.
+
+use midspan::borrows::{
+    Body, Borrow, Builder, DataId, FunctionId, Integer, Label, Lifetime, Operand, Place, Rvalue,
+    Signature, Statement, Type, Variant,
+};
+use midspan::lambda::Mutability;
+use midspan::{Name, Span};
+
+const AT: Span = Span::NONE;
+const INT: Type = Type::Int(Integer::I32);
+
+fn mutable(target: Type) -> Type {
+    Type::Ref(Lifetime::Erased, Mutability::Mutable, target.into())
+}
+
+fn procedure(builder: &mut Builder) -> FunctionId {
+    builder.function("f", Signature::new([], Type::unit()), AT)
+}
+
+/// Ids of another builder, whose numbers no program here has.
+fn foreign() -> (DataId, FunctionId, Label) {
+    let mut other = Builder::new();
+    let [.., data] = [(); 9].map(|()| other.data("D", AT));
+    let [.., function] = [(); 9].map(|()| procedure(&mut other));
+    let mut body = other.body(function, AT);
+    let [.., label] = [(); 9].map(|()| body.open());
+    (data, function, label)
+}
+
+fn local(body: &mut Body<'_>, ty: Type) -> Place {
+    body.local(body.current(), ty, AT)
+}
+
+#[track_caller]
+fn refuses(message: &str, build: impl FnOnce(&mut Builder)) {
+    let mut builder = Builder::new();
+    build(&mut builder);
+    assert_eq!(builder.finish(None).unwrap_err().message(), message);
+}
+
+#[track_caller]
+fn refuses_body(message: &str, build: impl FnOnce(&mut Body<'_>)) {
+    refuses(message, |builder| {
+        let function = procedure(builder);
+        build(&mut builder.body(function, AT));
+    });
+}
+
+#[test]
+fn a_data_type_of_another_builder() {
+    let (message, data) = ("a data type of another builder", foreign().0);
+    let ty = || Type::Data(data, [].into());
+    refuses(message, |builder| builder.define(data, []));
+    refuses(message, |builder| _ = builder.function("f", Signature::new([ty()], INT), AT));
+    refuses(message, |builder| {
+        let own = builder.data("Own", AT);
+        builder.define(own, [Variant::new("Own", [(Name::from("field"), ty())])]);
+    });
+    refuses_body(message, |body| _ = local(body, ty()));
+    refuses_body("the place has no such field", |body| {
+        let place = local(body, ty());
+        body.field(place, 0, 0);
+    });
+}
+
+#[test]
+fn a_function_of_another_builder() {
+    let (message, function) = ("a function of another builder", foreign().1);
+    refuses(message, |builder| builder.body(function, AT).push(Statement::Return, AT));
+    refuses_body(message, |body| {
+        body.push(Statement::Call(body.result(), function, Vec::new(), Vec::new()), AT);
+    });
+    assert_eq!(Builder::new().finish(Some(function)).unwrap_err().message(), message);
+}
+
+#[test]
+fn a_block_of_another_body() {
+    let (message, label) = ("a block of another body", foreign().2);
+    refuses_body(message, |body| _ = body.local(label, INT, AT));
+    refuses_body(message, |body| body.push(Statement::Loop(label), AT));
+    refuses_body("the block does not enclose this", |body| body.push(Statement::Break(label), AT));
+}
+
+#[test]
+fn a_place_of_another_body() {
+    let mut other = Builder::new();
+    let function = procedure(&mut other);
+    let mut body = other.body(function, AT);
+    let reference = local(&mut body, mutable(INT));
+    let target = body.deref(reference.clone());
+    let assign = || Statement::Assign(target.clone(), Rvalue::Use(Operand::Constant(1, INT)));
+    refuses_body("this local is not in scope", |body| body.push(assign(), AT));
+    refuses_body("this place is of another body", |body| {
+        local(body, INT);
+        body.push(assign(), AT);
+    });
+    refuses_body("only a local of this body can be named", |body| {
+        body.name(&reference, "r", Mutability::Immutable);
+    });
+}
+
+#[test]
+fn a_definition_that_is_missing_or_repeated() {
+    refuses("this function has no body", |builder| _ = procedure(builder));
+    refuses("this function has two bodies", |builder| {
+        let function = procedure(builder);
+        builder.body(function, AT);
+        builder.body(function, AT);
+    });
+    refuses("this data type is defined twice", |builder| {
+        let data = builder.data("D", AT);
+        (0..2).for_each(|_| builder.define(data, [Variant::new("D", [])]));
+    });
+}
+
+#[test]
+fn blocks_that_do_not_nest() {
+    refuses_body("no block is open", |body| _ = body.close(AT));
+    refuses_body("this function has a block that no statement runs", |body| _ = body.open());
+    refuses_body("a block is run from two places", |body| {
+        body.push(Statement::Block(body.current()), AT);
+    });
+}
+
+#[test]
+fn too_few_type_arguments() {
+    refuses("too few type arguments", |builder| {
+        let data = builder.data("D", AT);
+        builder.define(data, [Variant::new("D", [(Name::from("it"), Type::Param(0))])]);
+        builder.function("f", Signature::new([Type::Data(data, [].into())], INT), AT);
+    });
+    refuses("too few type arguments", |builder| {
+        let function = builder.function("f", Signature::new([], Type::Param(0)), AT);
+        let mut body = builder.body(function, AT);
+        body.push(Statement::Call(body.result(), function, Vec::new(), Vec::new()), AT);
+    });
+}
+
+#[test]
+fn a_type_that_doubles_at_each_level() {
+    let ty = (0..64).fold(INT, |half, _| Type::Tuple([half.clone(), half].into()));
+    refuses_body("unsupported: a type of more than 4,096 parts", |body| _ = local(body, ty));
+}
+
+#[test]
+fn a_two_phase_borrow_whose_local_has_another_use() {
+    for second in [Borrow::TwoPhase, Borrow::Mutable] {
+        refuses_body("a two-phase borrow needs a local of its own, which is only moved", |body| {
+            let [x, r] = [INT, mutable(INT)].map(|ty| local(body, ty));
+            for borrow in [Borrow::TwoPhase, second] {
+                body.push(Statement::Assign(r.clone(), Rvalue::Borrow(borrow, x.clone())), AT);
+            }
+        });
+    }
+}
