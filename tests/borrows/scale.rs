@@ -1,4 +1,9 @@
-//! Joins keep a translation linear in its source, and fixed points are found however loops nest.
+//! Joins keep a translation and its time linear in the source, and fixed points are found however
+//! loops nest.
+
+use std::time::Instant;
+
+use midspan::borrows::Interpreter;
 
 use crate::Source;
 use crate::run::{assert_translation, concrete};
@@ -35,6 +40,38 @@ fn assert_linear(step: &str) {
     assert!(large - middle <= (middle - small) * 22 / 10, "{small}, {middle}, {large} bytes");
     let source = repeated(step, 200);
     assert_translation(&source.translate(false).unwrap(), &concrete(&source));
+}
+
+/// One long function may take four times as long as sixteen short ones that add up to it. If the
+/// time grew with the square, that would be sixteen times.
+fn assert_linear_time(step: &str) {
+    let time = |count, times| {
+        let fastest = repeated(step, count).read(|program| {
+            let interpreter = Interpreter::new(program);
+            let tries = (0..3).map(|_| {
+                let start = Instant::now();
+                (0..times).for_each(|_| drop(interpreter.translate("steps").unwrap()));
+                start.elapsed()
+            });
+            Ok(tries.min().unwrap())
+        });
+        fastest.unwrap()
+    };
+    let (short, long) = (time(200, 16), time(3200, 1));
+    assert!(long < short * 4, "{short:?} and {long:?} for `{step}`");
+}
+
+#[test]
+fn a_join_takes_no_time_for_variables_that_are_done_with_borrows() {
+    assert_linear_time("let s = if n > # { &mut a } else { &mut b }; *s += 1;");
+    assert_linear_time("let s = if n > # { &mut x# } else { &mut b }; *s += 1;");
+    assert_linear_time("let s = &x#; if n > # { a += *s; }");
+}
+
+#[test]
+fn nor_does_a_loop_or_a_return() {
+    assert_linear_time("let s = &mut x#; while *s < n { *s += 1; }");
+    assert_linear_time("if n < x# { return; } x# += 1;");
 }
 
 #[test]

@@ -7,7 +7,8 @@ use crate::arithmetic::Operation;
 use crate::hosts::Notation;
 use crate::ir::{Form, Function};
 use crate::machine::loans::Abstraction;
-use crate::machine::value::{Head, Parts, Term, Value};
+use crate::machine::term::Term;
+use crate::machine::value::{Head, Parts, Value};
 use crate::machine::{Arms, Flow, Machine, Mode, Scrutinee, Shown, arm_of};
 use crate::{FunctionId, Integer, Interpreter, Label, Place, Refusal, Stop, Type};
 
@@ -104,7 +105,8 @@ impl<'p> Mode<'p> for Concrete<'_> {
             return Err(past(Limit::Stack(m.settings.limits.stack)));
         }
         let function = &m.settings.program.functions[callee];
-        let locals = std::mem::replace(&mut m.state.locals, function.params().zip(args).collect());
+        let locals = std::mem::take(&mut m.state.locals);
+        function.params().zip(args).for_each(|(local, arg)| m.state.locals.set(local, arg));
         let caller = std::mem::replace(&mut m.function, function);
         Self::block(m, Function::body(), true, function.span)?;
         let result = m.take_result(function.blocks[Function::body()].end)?;

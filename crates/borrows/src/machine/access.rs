@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use midspan_base::{Mutability, Span, descend};
 
+use super::event::{Action, Aside, Event, Vacancy};
 use super::loans::Loan;
-use super::value::{
-    Action, Aside, Event, Head, Holds, LoanId, Loans, Note, Remark, Right, Vacancy, Value,
-};
+use super::value::{Head, Holds, LoanId, Loans, Note, Reference, Remark, Right, Value};
 use super::{Machine, Mode, Scrutinee};
 use crate::ir::{Form, Projection};
 use crate::{Borrow, Place, Refusal, Type};
@@ -44,13 +43,13 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         arrive: impl FnOnce(&mut Self, Value, &Trip<'_>) -> Visited<T>,
     ) -> Result<T, Refusal> {
         let place = trip.place;
-        let slot = self.state.locals.get_mut(&place.local);
-        let value = slot.map_or_else(
-            || Value::vacant(Vacancy::Unset),
-            |slot| std::mem::replace(slot, Value::FILLER),
-        );
+        let value = self.state.locals.get(place.local).cloned();
+        let value = value.unwrap_or_else(|| Value::vacant(Vacancy::Unset));
+        let stays = matches!(trip.event.action, Action::Read | Action::Test) && value.can_rest();
         let (value, taken) = self.walk(value, &place.path, &mut trip, arrive)?;
-        self.state.locals.insert(place.local, value);
+        if !stays {
+            self.state.locals.set(place.local, value);
+        }
         Ok(taken)
     }
 
@@ -90,10 +89,8 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         if let Value::Lent(id) = base {
             (notes, base) = self.recover(id, trip.event).noted(notes).into_notes();
         }
-        if let Some(Note { remark: Remark::Vacant(Aside(vacancy)), .. }) =
-            notes.first().filter(|note| note.path.is_empty())
-        {
-            return Err(self.vacant(trip, *vacancy));
+        if let Some(vacancy) = Note::whole_vacancy(&notes) {
+            return Err(self.vacant(trip, vacancy));
         }
         if trip.event.action.is_exclusive() {
             notes.retain(|note| !note.path.is_empty() || self.outlasts(note.remark, trip.event));
@@ -138,15 +135,9 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
                 Ok(()) => self.flaw(self.state.loans.target(value)?),
                 Err(event) => Some(Vacancy::Expired(reference.borrowed_at.0, event)),
             },
-            head => {
-                let notes = if let Head::Noted(notes) = head { &notes[..] } else { &[] };
-                let vacancy = |note: &Note| {
-                    if let Remark::Vacant(Aside(it)) = note.remark { Some(it) } else { None }
-                };
-                notes
-                    .iter()
-                    .find_map(vacancy)
-                    .or_else(|| value.parts().iter().find_map(|part| self.flaw(part)))
+            _ => {
+                let own = value.notes().iter().find_map(Note::vacancy);
+                own.or_else(|| value.parts().iter().find_map(|part| self.flaw(part)))
             }
         })
     }
@@ -246,22 +237,19 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
     fn shared_loan(&mut self, value: &Value, ty: &Type) -> LoanId {
         // The type tells it from the loan of a reference to this place, which is noted here too.
         let loan = Loan::Shared(Some(ty.clone()));
-        let notes = if let Some(Head::Noted(notes)) = value.head() { &notes[..] } else { &[] };
-        let known =
-            notes.iter().filter(|note| note.path.is_empty()).find_map(|note| match note.remark {
-                Remark::Shared(id) if self.state.loans.get(id) == Some(&loan) => Some(id),
-                _ => None,
-            });
+        let mut own =
+            value.notes().iter().filter(|note| note.path.is_empty()).filter_map(Note::loan);
+        let known = own.find(|&id| self.state.loans.get(id) == Some(&loan));
         known.unwrap_or_else(|| self.new_loan(loan))
     }
 
     pub(super) fn assign(&mut self, place: &Place, value: Value) -> Result<(), Refusal> {
         let trip = Trip::new(place, Action::Assign, place.span);
-        if !place.path.is_empty() || self.state.locals.contains_key(&place.local) {
+        if !place.path.is_empty() || self.state.locals.get(place.local).is_some() {
             self.require_mutable(&trip)?;
         }
         if place.ty.holds_references()
-            && self.state.locals.values().any(|held| is_reserved_through(held, place))
+            && self.state.locals.reserved_places().any(|it| goes_through(it, place))
         {
             return Err(Refusal::unsupported(
                 "a reference is changed while a two-phase borrow goes through it",
@@ -284,7 +272,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         let targets = [&right, &left]
             .map(|it| self.state.loans.target(it).expect("the reference is good").clone());
         for (reference, target) in [left, right].iter().zip(targets) {
-            if let Some(&Right::Mutable(id)) = reference.as_reference().map(|it| &it.right) {
+            if let Some(id) = reference.as_reference().and_then(Reference::loan) {
                 self.state.loans.set(id, Loan::Mutable(target));
             }
         }
@@ -328,8 +316,8 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
     }
 }
 
-/// Whether `held` is a two-phase borrow of something that `place` refers to.
-fn is_reserved_through(held: &Value, place: &Place) -> bool {
-    matches!(held.as_reference().map(|it| &it.right), Some(Right::Reserved(Aside(reserved)))
-        if reserved.local == place.local && reserved.path.starts_with(&place.path) && reserved.path[place.path.len()..].contains(&Projection::Deref))
+/// Whether `place` is something that a reference in `outer` refers to.
+fn goes_through(place: &Place, outer: &Place) -> bool {
+    let rest = place.path.strip_prefix(&outer.path[..]).filter(|_| place.local == outer.local);
+    rest.is_some_and(|rest| rest.contains(&Projection::Deref))
 }

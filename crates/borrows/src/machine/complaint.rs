@@ -3,7 +3,8 @@
 use midspan_base::{Diagnostic, Span};
 
 use super::access::Trip;
-use super::value::{Action, Event, Vacancy, Value};
+use super::event::{Action, Event, Vacancy};
+use super::value::Value;
 use super::{Machine, Mode};
 use crate::{Local, Refusal};
 

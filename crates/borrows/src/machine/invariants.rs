@@ -10,7 +10,7 @@ use midspan_base::descend;
 use rustc_hash::FxHashSet;
 
 use super::loans::{Loan, Table};
-use super::value::{Head, Holds, LoanId, Remark, Right, Value};
+use super::value::{Head, Holds, LoanId, Note, Right, Value};
 use super::{Machine, Mode};
 
 struct Audit<'a> {
@@ -24,7 +24,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         let loans = &self.state.loans;
         let mut audit =
             Audit { loans, holes: FxHashSet::default(), references: FxHashSet::default() };
-        self.state.locals.values().for_each(|value| audit.value(value, false));
+        self.state.locals.active().for_each(|(_, value)| audit.value(value, false));
         for loan in loans.iter() {
             match loan {
                 Loan::Mutable(content) => audit.value(content, false),
@@ -75,11 +75,7 @@ impl Audit<'_> {
                     notes.is_sorted() && !matches!(value.parts()[0].head(), Some(Head::Noted(_))),
                     "{value:?}"
                 );
-                for note in notes {
-                    if let Remark::Shared(id) = note.remark {
-                        self.is_shared(id);
-                    }
-                }
+                notes.iter().filter_map(Note::loan).for_each(|id| self.is_shared(id));
             }
             Some(Head::Reference(reference)) => {
                 reference.needs.iter().for_each(|id| self.is_shared(id));

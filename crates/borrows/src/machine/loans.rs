@@ -5,9 +5,9 @@ use std::rc::Rc;
 use midspan_base::{Span, descend};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::value::{
-    Action, Aside, Event, Head, Holds, LoanId, Loans, Reference, Remark, Right, Term, Value,
-};
+use super::event::{Action, Aside, Event};
+use super::term::Term;
+use super::value::{Head, Holds, LoanId, Loans, Note, Reference, Remark, Right, Value};
 use super::{Machine, Mode};
 use crate::ir::Step;
 use crate::{Lifetime, Type};
@@ -50,6 +50,35 @@ pub(crate) enum Source {
     Known(Vec<Term>),
 }
 
+/// The loans that have been made directly from a value, or from another loan.
+#[derive(Default)]
+pub(crate) struct Made {
+    pub(crate) mutable: Vec<LoanId>,
+    pub(crate) shared: Vec<LoanId>,
+}
+
+impl Made {
+    pub(crate) fn by(value: &Value) -> Self {
+        let mut made = Self::default();
+        made.add(value);
+        made
+    }
+
+    fn add(&mut self, value: &Value) {
+        if let Value::Lent(id) = *value {
+            self.mutable.push(id);
+        } else if value.holds(Holds::LENT | Holds::SHARED) {
+            self.shared.extend(value.notes().iter().filter_map(Note::loan));
+            descend(|| value.parts().iter().for_each(|part| self.add(part)));
+        }
+    }
+
+    pub(crate) fn all(self) -> impl Iterator<Item = LoanId> {
+        self.mutable.into_iter().chain(self.shared)
+    }
+}
+
+/// Every loan of a state. Its clones share their entries.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Table(rpds::HashTrieMap<LoanId, Loan, archery::RcK, FxBuildHasher>);
 
@@ -72,28 +101,42 @@ impl Table {
         self.0.values()
     }
 
-    /// Whether ending one of `loans` would need some loan to have ended before itself.
-    pub(crate) fn is_circular(&self, mut loans: impl Iterator<Item = LoanId>) -> bool {
-        let mut is_open = FxHashMap::default();
-        loans.any(|id| self.comes_round(&Value::Lent(id), &mut is_open))
+    /// The loans that must end before `id` can.
+    pub(crate) fn made_from(&self, id: LoanId) -> Made {
+        match self.get(id) {
+            Some(Loan::Mutable(content)) => Made::by(content),
+            Some(&Loan::Part(whole, _)) => Made { mutable: vec![whole], shared: Vec::new() },
+            Some(Loan::Owed(abstraction)) => Made {
+                mutable: abstraction.lent.iter().map(|&(id, _)| id).collect(),
+                shared: abstraction.shared.iter().collect(),
+            },
+            Some(Loan::Shared(_) | Loan::Ended(..)) | None => Made::default(),
+        }
     }
 
-    fn comes_round(&self, value: &Value, is_open: &mut FxHashMap<LoanId, bool>) -> bool {
-        let next = |value: &Value, is_open: &mut _| descend(|| self.comes_round(value, is_open));
-        let Value::Lent(id) = *value else {
-            return value.parts().iter().any(|part| part.holds(Holds::LENT) && next(part, is_open));
-        };
-        if let Some(&known) = is_open.get(&id) {
-            return known;
+    /// Whether ending one of `loans` would need some loan to have ended before itself.
+    pub(crate) fn is_circular(&self, mut loans: impl Iterator<Item = LoanId>) -> bool {
+        let mut known = FxHashMap::default();
+        loans.any(|id| self.leads_to(id, &|_| false, &mut known))
+    }
+
+    /// Whether ending `id` would end a loan that is `wanted`, or would go round in a circle.
+    /// `known` keeps the answers so far.
+    pub(crate) fn leads_to(
+        &self,
+        id: LoanId,
+        wanted: &impl Fn(LoanId) -> bool,
+        known: &mut FxHashMap<LoanId, bool>,
+    ) -> bool {
+        if let Some(&answer) = known.get(&id) {
+            return answer;
         }
-        is_open.insert(id, true);
-        let found = match self.get(id) {
-            Some(Loan::Mutable(content)) => next(content, is_open),
-            Some(Loan::Owed(it)) => it.lent.iter().any(|&(id, _)| next(&Value::Lent(id), is_open)),
-            _ => false,
-        };
-        is_open.insert(id, false);
-        found
+        // Only a circle comes back here while the answer is open.
+        known.insert(id, true);
+        let answer = wanted(id)
+            || self.made_from(id).all().any(|id| descend(|| self.leads_to(id, wanted, known)));
+        known.insert(id, answer);
+        answer
     }
 
     /// What the reference of a mutable loan refers to, unless that has ended.
@@ -111,9 +154,8 @@ impl Table {
 
     /// Refuses a reference that depends on a loan which has ended, with the reason if that is known.
     pub(crate) fn vouch(&self, reference: &Reference) -> Result<(), Option<Event>> {
-        let own = if let Right::Mutable(id) = reference.right { Some(id) } else { None };
         let shared = reference.needs.iter().filter(|id| id.as_lifetime().is_none());
-        own.into_iter().chain(shared).try_for_each(|id| match self.get(id) {
+        reference.loan().into_iter().chain(shared).try_for_each(|id| match self.get(id) {
             Some(Loan::Mutable(_) | Loan::Shared(_)) => Ok(()),
             Some(Loan::Ended(_, Aside(event))) => Err(Some(*event)),
             _ => Err(None),

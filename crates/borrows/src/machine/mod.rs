@@ -3,27 +3,39 @@
 
 mod access;
 mod complaint;
+pub(crate) mod event;
 mod invariants;
 pub(crate) mod loans;
+mod locals;
 mod operands;
+pub(crate) mod term;
 pub(crate) mod value;
-
-use std::collections::BTreeMap;
 
 use midspan_base::Span;
 
 use crate::arithmetic::Operation;
 use crate::ir::{Form, Function};
 use crate::{FunctionId, Interpreter, Label, Local, Piece, Place, Refusal, Statement, Test, Type};
+use event::{Action, Event, Vacancy};
 use loans::{Abstraction, Table};
-use value::{Action, Event, Parts, Serial, Term, Vacancy, Value};
+use locals::Locals;
+use term::{Serial, Term};
+use value::{Parts, Value};
 
-/// The locals of a call, and all loans. It is cheap to clone.
-#[derive(Clone, Default, PartialEq)]
+/// The locals of a call, and all loans. To clone it takes time for each local that is not at rest.
+#[derive(Clone, Default)]
 pub(crate) struct State {
-    /// One that has never been assigned is absent.
-    pub(crate) locals: BTreeMap<Local, Value>,
+    pub(crate) locals: Locals,
     pub(crate) loans: Table,
+}
+
+impl State {
+    /// Whether `joined`, which a join has made of this state and others, is the same. The locals
+    /// that it has at rest are this state's own.
+    pub(crate) fn is_kept_by(&self, joined: &Self) -> bool {
+        self.loans == joined.loans
+            && joined.locals.active().all(|(local, value)| self.locals.get(local) == Some(value))
+    }
 }
 
 pub(crate) struct Machine<'p, M> {
@@ -222,8 +234,10 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         let result = self
             .state
             .locals
-            .remove(&Local::RESULT)
+            .get(Local::RESULT)
+            .cloned()
             .unwrap_or_else(|| Value::vacant(Vacancy::Unset));
+        self.state.locals.remove(&[Local::RESULT]);
         let result =
             self.settle(result, Event { action: Action::Move, local: Local::RESULT, span });
         self.require_good(&result, "the result is returned", span).map(|()| result)
@@ -232,10 +246,8 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
     /// Ends the lives of a block's locals, and so all that they have lent.
     pub(crate) fn bury(&mut self, label: Label) {
         let block = &self.function.blocks[label];
-        for &local in block.locals.iter().rev() {
-            if let Some(value) = self.state.locals.remove(&local) {
-                self.settle(value, Event { action: Action::Die, local, span: block.end });
-            }
+        for (local, value) in self.state.locals.remove(&block.locals).into_iter().rev() {
+            self.settle(value, Event { action: Action::Die, local, span: block.end });
         }
     }
 }

@@ -3,7 +3,9 @@
 use midspan_base::Span;
 use smallvec::SmallVec;
 
-use super::value::{Action, Aside, Holds, Loans, Parts, Right, Term, Value};
+use super::event::Action;
+use super::term::Term;
+use super::value::{Holds, Loans, Parts, Right, Value};
 use super::{Machine, Mode};
 use crate::arithmetic::{Operation, integer};
 use crate::{Borrow, Operand, Refusal, Rvalue, Type};
@@ -30,9 +32,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
             return Ok(values);
         }
         for value in &mut values {
-            if let Some(reference) = value.as_reference()
-                && let Right::Reserved(Aside(place)) = &reference.right
-            {
+            if let Some((reference, place)) = value.as_reference().zip(value.reserved_place()) {
                 self.require_good(value, "an operand is used", span)?;
                 *value = self.borrow(Borrow::Mutable, place, reference.borrowed_at.0)?;
             }

@@ -4,22 +4,16 @@
 //! reference holds a copy, since nothing changes a place while it is shared. A reference is good
 //! for as long as its loans have not ended, so ending one never has to find its references.
 
-use std::cmp::Ordering;
 use std::ops::BitOr;
 use std::rc::Rc;
 
 use midspan_base::Span;
 use smallvec::SmallVec;
 
+use super::event::{Aside, Vacancy};
+use super::term::{Field, Serial, Term};
+use crate::Place;
 use crate::ir::{Form, Step};
-use crate::{Integer, Local, Place};
-
-/// When something was made. All that one join makes has the same origin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Serial {
-    pub(crate) origin: u64,
-    pub(crate) index: u32,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LoanId(pub(crate) Serial);
@@ -64,44 +58,6 @@ impl FromIterator<LoanId> for Loans {
         let mut set = Self::default();
         set.extend(loans);
         set
-    }
-}
-
-/// A variable of the translation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Symbol(pub(crate) Serial);
-
-/// A value that has no references, loans or moves in it, and whose parts have not been looked at.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Term {
-    Number(i128, Integer),
-    Symbol(Symbol),
-    Field(Rc<Field>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Field {
-    pub(crate) of: Term,
-    pub(crate) step: Step,
-    /// The variable that it has been loaded into.
-    pub(crate) loaded: Option<Symbol>,
-}
-
-impl Term {
-    /// Stands where there is no value, and is never looked at.
-    pub(crate) const FILLER: Self = Self::Number(0, Integer::U8);
-
-    /// The variable that it needs.
-    pub(crate) fn symbol(&self) -> Option<Symbol> {
-        let mut term = self;
-        loop {
-            match term {
-                Self::Number(..) => return None,
-                Self::Symbol(symbol) => return Some(*symbol),
-                Self::Field(field) if field.loaded.is_some() => return field.loaded,
-                Self::Field(field) => term = &field.of,
-            }
-        }
     }
 }
 
@@ -150,8 +106,10 @@ pub(crate) enum Right {
     Reserved(Aside<Rc<Place>>),
 }
 
+/// That a part of a value is missing, or is shared.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Note {
+    /// The way to the part that it is about.
     pub(crate) path: SmallVec<[Step; 1]>,
     pub(crate) remark: Remark,
 }
@@ -160,66 +118,6 @@ pub(crate) struct Note {
 pub(crate) enum Remark {
     Vacant(Aside<Vacancy>),
     Shared(LoanId),
-}
-
-/// Why there is no value.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Vacancy {
-    Unset,
-    Moved(Span),
-    /// There was a reference, which was borrowed at the span.
-    Expired(Span, Option<Event>),
-}
-
-/// A use of a place, which may end loans.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Event {
-    pub(crate) action: Action,
-    pub(crate) local: Local,
-    pub(crate) span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Read,
-    /// A look at its variant.
-    Test,
-    Share,
-    Lend,
-    Move,
-    Assign,
-    Die,
-}
-
-impl Action {
-    /// Whether shared loans cannot outlast it.
-    pub(crate) fn is_exclusive(self) -> bool {
-        !matches!(self, Self::Read | Self::Test | Self::Share)
-    }
-}
-
-/// Something for messages, which makes no difference when states are compared.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Aside<T>(pub(crate) T);
-
-impl<T> PartialEq for Aside<T> {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl<T> Eq for Aside<T> {}
-
-impl<T> PartialOrd for Aside<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> Ord for Aside<T> {
-    fn cmp(&self, _: &Self) -> Ordering {
-        Ordering::Equal
-    }
 }
 
 /// What there is anywhere in a value, so that a walk can skip the rest.
@@ -242,9 +140,33 @@ impl BitOr for Holds {
     }
 }
 
+impl Reference {
+    /// Its own loan, if it is mutable.
+    pub(crate) fn loan(&self) -> Option<LoanId> {
+        if let Right::Mutable(id) = self.right { Some(id) } else { None }
+    }
+}
+
 impl Note {
     pub(crate) fn here(remark: Remark) -> Self {
         Self { path: SmallVec::new(), remark }
+    }
+
+    pub(crate) fn loan(&self) -> Option<LoanId> {
+        if let Remark::Shared(id) = self.remark { Some(id) } else { None }
+    }
+
+    pub(crate) fn vacancy(&self) -> Option<Vacancy> {
+        if let Remark::Vacant(Aside(vacancy)) = self.remark { Some(vacancy) } else { None }
+    }
+
+    /// Why there is nothing at all of a value that has `notes`, if that is so.
+    pub(crate) fn whole_vacancy(notes: &[Self]) -> Option<Vacancy> {
+        notes.first().filter(|note| note.path.is_empty())?.vacancy()
+    }
+
+    fn holds(&self) -> Holds {
+        if self.loan().is_some() { Holds::SHARED } else { Holds::VACANT }
     }
 }
 
@@ -261,14 +183,7 @@ impl Value {
             },
             Head::Maybe => Holds::NOTHING,
             Head::Reference(_) => Holds::REFERENCE,
-            Head::Noted(notes) => notes.iter().fold(Holds::NOTHING, |holds, note| {
-                holds
-                    | if matches!(note.remark, Remark::Shared(_)) {
-                        Holds::SHARED
-                    } else {
-                        Holds::VACANT
-                    }
-            }),
+            Head::Noted(notes) => notes.iter().fold(Holds::NOTHING, |all, note| all | note.holds()),
         };
         let holds = parts.iter().fold(own, |holds, part| holds | part.contents());
         Self::Node(Rc::new(Node { head, parts, holds }))
@@ -321,6 +236,17 @@ impl Value {
         if let Some(Head::Reference(reference)) = self.head() { Some(reference) } else { None }
     }
 
+    /// Its outermost notes.
+    pub(crate) fn notes(&self) -> &[Note] {
+        if let Some(Head::Noted(notes)) = self.head() { notes } else { &[] }
+    }
+
+    /// The place that it borrows, if it is the first phase of a borrow.
+    pub(crate) fn reserved_place(&self) -> Option<&Place> {
+        let Right::Reserved(Aside(place)) = &self.as_reference()?.right else { return None };
+        Some(place)
+    }
+
     /// This value, with each part changed.
     pub(crate) fn map(&self, change: impl FnMut(Self) -> Self) -> Self {
         let Some(node) = self.as_node() else { return self.clone() };
@@ -347,6 +273,11 @@ impl Value {
     /// Whether it has no references, loans or moves in it.
     pub(crate) fn is_plain(&self) -> bool {
         self.contents() == Holds::NOTHING
+    }
+
+    /// Whether it has no references or loans in it, and so nothing to do with any other value.
+    pub(crate) fn can_rest(&self) -> bool {
+        !self.holds(Holds::LENT | Holds::SHARED | Holds::REFERENCE)
     }
 
     /// The head and the parts of this value, seen as of `form`, with those of `notes` that are on
@@ -385,7 +316,10 @@ impl Head {
 /// The term that `parts` are the unchanged fields of.
 fn whole(form: Form, parts: &[Value]) -> Option<&Term> {
     let Value::Term(Term::Field(first)) = parts.first()? else { return None };
-    let is_field = |(step, part): (Step, &Value)| matches!(part, Value::Term(Term::Field(field)) if field.step == step && field.of == first.of);
+    let is_field = |(step, part): (Step, &Value)| match part {
+        Value::Term(Term::Field(field)) => field.step == step && field.of == first.of,
+        _ => false,
+    };
     form.steps().zip(parts).all(is_field).then_some(&first.of)
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::scalars::{self, Library};
 use super::usage::{Usage, Use};
 use super::{Case, Code, End, Op, Run, Step, Text};
-use crate::machine::value::{Serial, Symbol, Term};
+use crate::machine::term::{Serial, Symbol, Term};
 use crate::{FunctionId, Integer, Program, hosts};
 
 /// The unit that defines `functions`, which are those of `program`, and calls its `main`.

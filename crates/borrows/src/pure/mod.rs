@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::arithmetic::Operation;
 use crate::hosts::Notation;
-use crate::machine::value::{Serial, Symbol, Term};
+use crate::machine::term::{Serial, Symbol, Term};
 use crate::{FunctionId, Integer};
 pub(crate) use lower::unit;
 

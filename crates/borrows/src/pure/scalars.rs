@@ -82,58 +82,35 @@ fn define(b: &Builder, operation: Operation, arity: usize) -> (Var, Expr) {
     let (words, others) = (Words { b, integer: from }, Words { b, integer: second });
     let (left, right) =
         (|| words.unbox(b.get(params[0])), || others.unbox(b.get(params[arity - 1])));
-    let unless = |fails: Expr, message: Option<&str>, result| {
-        b.if_else(fails, b.raise(b.bytes(message.unwrap_or_default())), result)
-    };
-    let checked = |fails, result| unless(fails, operation.overflow(), words.boxed(result));
     let body = match operation {
         Operation::Cast(_, to) => {
             let into = Words { b, integer: to };
             into.boxed(into.wrap(words.convert(left(), into.ty())))
         }
-        Operation::Neg(_) => {
-            let zero = || words.literal(0);
-            checked(
-                words.overflows(IntOp::Sub, &zero, &left),
-                words.apply(IntOp::Sub, zero(), left()),
-            )
-        }
+        Operation::Neg(_) => words.checked(operation, IntOp::Sub, &|| words.literal(0), &left),
         Operation::Binary(op, ..) if let Some(prim) = words.exact(op) => {
             let result = b.prim(prim, [left(), right()]);
             if op.compares() { result } else { words.boxed(result) }
         }
         Operation::Binary(op, ..) => match words.int_op(op) {
-            int_op if operation.overflow().is_none() => {
-                words.boxed(words.wrap(words.apply(int_op, left(), right())))
+            op if operation.overflow().is_none() => {
+                words.boxed(words.wrap(words.apply(op, left(), right())))
             }
-            int_op if int_op.is_shift() => {
-                let shifted = words.apply(int_op, left(), others.convert(right(), IntType::Int));
-                checked(
-                    others.compare(Comparison::UGe, right(), from.bits().into()),
-                    words.wrap(shifted),
-                )
+            op if op.is_shift() => {
+                let shifted = words.apply(op, left(), others.convert(right(), IntType::Int));
+                let is_long = others.compare(Comparison::UGe, right(), from.bits().into());
+                words.unless(is_long, operation.overflow(), words.boxed(words.wrap(shifted)))
             }
-            int_op if operation.by_zero().is_some() => {
-                let mut result = words.boxed(words.apply(int_op, left(), right()));
-                if from.is_signed() {
-                    let is_least = words.compare(Comparison::Eq, left(), from.least());
-                    result = unless(
-                        b.if_else(is_least, words.compare(Comparison::Eq, right(), -1), b.int(0)),
-                        operation.overflow(),
-                        result,
-                    );
-                }
-                unless(words.compare(Comparison::Eq, right(), 0), operation.by_zero(), result)
-            }
-            int_op => checked(
-                words.overflows(int_op, &left, &right),
-                words.apply(int_op, left(), right()),
-            ),
+            op if operation.by_zero().is_some() => words.divided(operation, op, &left, &right),
+            op => words.checked(operation, op, &left, &right),
         },
     };
     let options = FunctionOptions::new().name(&*name).inline(Inline::Always);
     (b.var(name, Layout::VALUE), b.function_with(options, params.iter().copied(), body))
 }
+
+/// Makes an unboxed operand, anew for each use.
+type Word<'a> = &'a dyn Fn() -> Expr;
 
 /// Builds operations on the unboxed numbers of one integer type.
 struct Words<'a> {
@@ -191,8 +168,31 @@ impl Words<'_> {
         }
     }
 
+    /// `result`, or a panic if `fails`.
+    fn unless(&self, fails: Expr, message: Option<&str>, result: Expr) -> Expr {
+        self.b.if_else(fails, self.b.raise(self.b.bytes(message.unwrap_or_default())), result)
+    }
+
+    /// A sum, a difference or a product, with the panic of `operation`.
+    fn checked(&self, operation: Operation, op: IntOp, left: Word, right: Word) -> Expr {
+        let overflows = self.overflows(op, left, right);
+        self.unless(overflows, operation.overflow(), self.boxed(self.apply(op, left(), right())))
+    }
+
+    /// A quotient or a remainder, with the panics of `operation`.
+    fn divided(&self, operation: Operation, op: IntOp, left: Word, right: Word) -> Expr {
+        let mut result = self.boxed(self.apply(op, left(), right()));
+        if self.integer.is_signed() {
+            let is_least = self.compare(Comparison::Eq, left(), self.integer.least());
+            let is_minus_one = self.compare(Comparison::Eq, right(), -1);
+            let overflows = self.b.if_else(is_least, is_minus_one, self.b.int(0));
+            result = self.unless(overflows, operation.overflow(), result);
+        }
+        self.unless(self.compare(Comparison::Eq, right(), 0), operation.by_zero(), result)
+    }
+
     /// Whether the exact sum, difference or product is outside the type.
-    fn overflows(&self, op: IntOp, left: &dyn Fn() -> Expr, right: &dyn Fn() -> Expr) -> Expr {
+    fn overflows(&self, op: IntOp, left: Word, right: Word) -> Expr {
         let test = match (op, self.integer.is_signed()) {
             (IntOp::Add, true) => OverflowOp::Add,
             (IntOp::Add, false) => OverflowOp::UAdd,

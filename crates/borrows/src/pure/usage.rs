@@ -6,7 +6,7 @@ use midspan_base::descend;
 use rustc_hash::FxHashMap;
 
 use super::{Code, End, Op, Run, Step, Text};
-use crate::machine::value::{Symbol, Term};
+use crate::machine::term::{Symbol, Term};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Use {

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use midspan_base::{Diagnostic, Span};
 
-use super::contract::Contract;
+use super::contract::{Contract, Group};
 use super::{Explorer, leaves};
+use crate::machine::event::{Action, Aside, Event};
 use crate::machine::loans::{Abstraction, Loan, Source};
-use crate::machine::value::{Action, Aside, Event, LoanId, Loans, Right, Term, Value};
+use crate::machine::term::Term;
+use crate::machine::value::{LoanId, Loans, Right, Value};
 use crate::pure::{End, Op};
 use crate::{FunctionId, Lifetime, Local, Refusal, Type};
 
@@ -26,9 +28,7 @@ impl Explorer<'_> {
     fn mutable_loans(&self, ty: &Type, value: &Value) -> Vec<LoanId> {
         let mut found = Vec::new();
         leaves::references(&self.state.loans, (ty, value), &mut |_, reference| {
-            if let Right::Mutable(id) = reference.right {
-                found.push(id);
-            }
+            found.extend(reference.loan())
         });
         found
     }
@@ -55,7 +55,7 @@ impl Explorer<'_> {
             );
             self.mode.code.params.extend(symbols);
             loans.extend(self.mutable_loans(ty, &value));
-            self.state.locals.insert(local, value);
+            self.state.locals.set(local, value);
         }
         self.mode.inputs =
             loans.into_iter().zip(self.mode.contract.inputs.iter().cloned()).collect();
@@ -148,40 +148,41 @@ impl Explorer<'_> {
             self.inflate(&contract.result, own, &|lifetime| needs_of(&needs, lifetime), span);
         let outputs = self.mutable_loans(&contract.result, &result);
         for (group, shared) in contract.groups.iter().zip(shared) {
-            let mut terms: Vec<_> = results.by_ref().take(contract.results_for(group)).collect();
-            let source = if group.outputs.is_empty() {
-                Source::Known(terms)
-            } else {
-                Source::Function(terms.swap_remove(0))
+            let terms = results.by_ref().take(contract.results_for(group)).collect();
+            let typed = |chosen: &[usize], ids: &[LoanId], types: &[Type]| {
+                chosen.iter().map(|&at| (ids[at], types[at].clone())).collect()
             };
-            if let Source::Function(Term::Symbol(symbol)) = source {
-                self.mode.code.name(symbol, &"back".into());
-            }
-            let abstraction = Rc::new(Abstraction {
-                owes: group
-                    .inputs
-                    .iter()
-                    .map(|&at| (inputs[at], contract.inputs[at].clone()))
-                    .collect(),
-                lent: group
-                    .outputs
-                    .iter()
-                    .map(|&at| (outputs[at], contract.outputs[at].clone()))
-                    .collect(),
+            let abstraction = Abstraction {
+                owes: typed(&group.inputs, &inputs, &contract.inputs),
+                lent: typed(&group.outputs, &outputs, &contract.outputs),
                 shared,
-                source,
+                source: self.source_of(group, terms),
                 needs: Rc::clone(&needs),
                 span: Aside(span),
-            });
-            abstraction
-                .owes
-                .iter()
-                .for_each(|&(id, _)| self.state.loans.set(id, Loan::Owed(Rc::clone(&abstraction))));
-            if abstraction.lent.is_empty() && abstraction.shared.is_empty() {
-                self.recover(abstraction.owes[0].0, Self::giving_back(span));
-            }
+            };
+            self.hand_over(Rc::new(abstraction), span);
         }
         Ok(result)
+    }
+
+    /// Where the final values of a group come from, given the results of a call that are for it.
+    fn source_of(&mut self, group: &Group, mut terms: Vec<Term>) -> Source {
+        if group.outputs.is_empty() {
+            return Source::Known(terms);
+        }
+        let function = terms.swap_remove(0);
+        function.symbol().into_iter().for_each(|it| self.mode.code.name(it, &"back".into()));
+        Source::Function(function)
+    }
+
+    /// Has `abstraction` take the loans that it owes. If it has lent nothing, it repays them at once.
+    fn hand_over(&mut self, abstraction: Rc<Abstraction>, span: Span) {
+        for &(id, _) in &abstraction.owes {
+            self.state.loans.set(id, Loan::Owed(Rc::clone(&abstraction)));
+        }
+        if abstraction.lent.is_empty() && abstraction.shared.is_empty() {
+            self.recover(abstraction.owes[0].0, Self::giving_back(span));
+        }
     }
 
     /// For each lifetime of the references that a call gives, what they depend on: whatever its

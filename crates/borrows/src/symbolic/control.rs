@@ -3,12 +3,14 @@
 use midspan_base::Span;
 
 use super::join::{Joined, Meeting};
+use super::local_set::LocalSet;
 use super::{Explorer, Path, Symbolic};
 use crate::ir::Form;
-use crate::machine::value::{Serial, Term};
+use crate::machine::event::{Action, Event};
+use crate::machine::term::{Serial, Term};
 use crate::machine::{Arms, Flow, Mode, Scrutinee, arm_of};
 use crate::pure::{Case, End};
-use crate::{Integer, Label, Refusal, Test, Type};
+use crate::{Integer, Label, Local, Refusal, Test, Type};
 
 /// A loop whose state has not settled after this many tries is given up.
 const MAX_TRIES: usize = 32;
@@ -47,8 +49,9 @@ impl<'p> Explorer<'p> {
             self.bury(self.mode.scopes[depth].label);
         }
         self.mode.scopes.pop();
+        let block = &self.function.blocks[label];
+        block.locals.iter().for_each(|&local| self.mode.journal.forget(local));
         if returns {
-            let block = &self.function.blocks[label];
             return self.give_back(block.statements.last().map_or(block.end, |last| last.1));
         }
         if flow != Flow::Done {
@@ -82,6 +85,7 @@ impl<'p> Explorer<'p> {
         fork: impl FnOnce(&mut Self) -> Result<Vec<Path>, Refusal>,
     ) -> Result<Flow, Refusal> {
         let (id, place) = (self.serial(), self.mode.code.reserve(self.mode.run));
+        let forked = self.mode.journal.now();
         let mut paths = fork(self)?;
         if paths.len() < 2 {
             return Ok(paths
@@ -90,13 +94,28 @@ impl<'p> Explorer<'p> {
                 .map_or(Flow::Done, |()| Flow::Next));
         }
         let live = self.mode.liveness.after[label].clone();
-        let Joined { state, params, args } =
-            self.join(&Meeting { id, live: &live, changed: None, span }, &mut paths)?;
+        let Joined { state, params, args, idle } =
+            self.join(&Meeting { id, forked, live: &live, changed: None, span }, &mut paths)?;
         self.exit_to(id, &paths, args, span);
         let next = self.mode.code.new_run();
         self.mode.code.catch(place, id, params, next);
         self.resume(Path { state, run: next });
+        self.reclaim(&idle, span);
         Ok(Flow::Next)
+    }
+
+    /// Ends the mutable loans of `lenders`, which can then rest.
+    fn reclaim(&mut self, lenders: &[Local], span: Span) {
+        for &local in lenders {
+            let value = self.state.locals.get(local).expect("it has lent").clone();
+            let value = self.settle(value, Event { action: Action::Test, local, span });
+            self.state.locals.set(local, value);
+        }
+    }
+
+    /// Makes the state cheap to fork.
+    fn rest(&mut self) {
+        self.state.locals.rest(|local| self.mode.journal.record(local));
     }
 
     fn exit_to(&mut self, id: Serial, paths: &[Path], args: Vec<Vec<Term>>, span: Span) {
@@ -105,28 +124,45 @@ impl<'p> Explorer<'p> {
         }
     }
 
+    /// Where the rounds of a loop meet, and a guess at the state there: all that the loop changes
+    /// is unknown, and lent where it is now.
+    fn first_guess<'a>(
+        &mut self,
+        label: Label,
+        live: &'a LocalSet,
+        span: Span,
+    ) -> Result<(Meeting<'a>, Joined), Refusal> {
+        self.rest();
+        let (id, forked) = (self.serial(), self.mode.journal.now());
+        let meeting = Meeting { id, forked, live, changed: None, span };
+        let (changed, entry) = (self.mode.liveness.changed[label].clone(), self.path());
+        Ok((meeting, self.join(&Meeting { changed: Some(&changed), ..meeting }, &mut [entry])?))
+    }
+
     /// Runs a loop from a state that stands for the start of any round, and gives the paths that
-    /// come out of it. The first guess is that all it changes is unknown, and lent where it is now.
+    /// come out of it.
     pub(super) fn rounds(
         &mut self,
         label: Label,
         tail: bool,
         span: Span,
     ) -> Result<Vec<Path>, Refusal> {
-        let (entry, id, first) = (self.path(), self.serial(), self.mode.jumps.len());
         let live = self.mode.liveness.before[label].clone();
-        let changed = self.mode.liveness.changed[label].clone();
-        let meeting = Meeting { id, live: &live, changed: None, span };
-        let mut head =
-            self.join(&Meeting { changed: Some(&changed), ..meeting }, &mut [entry.clone()])?.state;
+        let (mut meeting, mut guess) = self.first_guess(label, &live, span)?;
+        if !guess.idle.is_empty() {
+            self.reclaim(&guess.idle, span);
+            (meeting, guess) = self.first_guess(label, &live, span)?;
+        }
+        let (entry, id, first) = (self.path(), meeting.id, self.mode.jumps.len());
+        let mut head = guess.state;
         for _ in 0..MAX_TRIES {
             let [body, scratch] = [(); 2].map(|()| self.mode.code.new_run());
             self.resume(Path { state: head.clone(), run: body });
             self.explore(label, tail, Flow::Continue(label))?;
             let mut paths = vec![Path { state: head.clone(), run: scratch }, entry.clone()];
             paths.append(&mut self.take_jumps(first, Flow::Continue(label)));
-            let Joined { state, params, mut args } = self.join(&meeting, &mut paths)?;
-            if state == head {
+            let Joined { state, params, mut args, .. } = self.join(&meeting, &mut paths)?;
+            if head.is_kept_by(&state) {
                 self.exit_to(id, &paths[2..], args.split_off(2), span);
                 self.mode.code.end(
                     entry.run,
@@ -167,6 +203,7 @@ impl<'p> Explorer<'p> {
                 _ => Case::Numbers(variant.into()..=variant.into()),
             },
         };
+        self.rest();
         self.meeting(any, span, |this| {
             let (before, mut paths) = (this.path(), Vec::new());
             let mut follow = |arm| {

@@ -1,22 +1,26 @@
-//! Joining paths, first half: finding the references that are good on all of them.
+//! Joining paths: `survey` finds the references that are good on all of them, and `merge` builds
+//! the state that stands for them all. Here is what both halves use.
 //!
-//! Such a reference **survives**. If its loans differ between the paths, it gets a new one. What is
-//! older than the fork keeps its name, and all that is new is numbered in the order of the locals,
-//! so a loop has settled when joining gives the same state again.
+//! What is older than the fork keeps its name, and all that is new is numbered in the order of the
+//! locals, so a loop has settled when joining gives the same state again. A local that has been at
+//! rest since the fork is not looked at.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use midspan_base::{Span, descend};
-use rustc_hash::{FxHashMap, FxHashSet};
+use midspan_base::Span;
+use rustc_hash::FxHashMap;
 
-use super::liveness::{Change, Changes, Locals};
+use super::journal::Moment;
+use super::liveness::{Change, Changes};
+use super::local_set::LocalSet;
+use super::survey::Survey;
 use super::{Explorer, Path};
 use crate::ir::Form;
 use crate::machine::State;
-use crate::machine::loans::{Loan, Table};
-use crate::machine::value::{
-    Head, Holds, LoanId, Loans, Note, Remark, Right, Serial, Symbol, Term, Vacancy, Value,
-};
+use crate::machine::event::Vacancy;
+use crate::machine::loans::{Loan, Made, Table};
+use crate::machine::term::{Serial, Symbol, Term};
+use crate::machine::value::{Head, Holds, LoanId, Note, Value};
 use crate::{Local, Refusal, Type};
 
 /// Where paths meet.
@@ -24,7 +28,8 @@ use crate::{Local, Refusal, Type};
 pub(super) struct Meeting<'a> {
     /// It was made at the fork, and is the origin of all that the join makes.
     pub(super) id: Serial,
-    pub(super) live: &'a Locals,
+    pub(super) forked: Moment,
+    pub(super) live: &'a LocalSet,
     /// What is to be unknown even if the paths agree on it.
     pub(super) changed: Option<&'a Changes>,
     pub(super) span: Span,
@@ -35,6 +40,8 @@ pub(super) struct Joined {
     pub(super) state: State,
     pub(super) params: Vec<Symbol>,
     pub(super) args: Vec<Vec<Term>>,
+    /// The locals whose mutable loans can all be ended without harm to any reference.
+    pub(super) idle: Vec<Local>,
 }
 
 /// One value for each path.
@@ -44,6 +51,8 @@ pub(super) struct Join<'a, 'p> {
     pub(super) explorer: &'a mut Explorer<'p>,
     pub(super) meeting: Meeting<'a>,
     pub(super) paths: &'a mut [Path],
+    /// Those that may differ between the paths, or have to do with loans.
+    pub(super) locals: &'a BTreeSet<Local>,
     pub(super) survey: Survey,
     pub(super) joined: Joined,
     /// The old loans that the joined state names, and has yet to be given.
@@ -52,52 +61,35 @@ pub(super) struct Join<'a, 'p> {
     pub(super) local: Option<Local>,
 }
 
-/// The references that survive.
-#[derive(Default)]
-pub(super) struct Survey {
-    /// How many things the join has made.
-    made: u32,
-    /// For each mutable loan after the join, its type and what it is on each path.
-    pub(super) survivors: BTreeMap<LoanId, (Type, Vec<LoanId>)>,
-    /// For a mutable loan of a path, what it becomes.
-    pub(super) becomes: FxHashMap<(usize, LoanId), LoanId>,
-    /// For a shared loan of a path, the loans after the join that must end when it would.
-    pub(super) shared: FxHashMap<(usize, LoanId), Loans>,
-    /// For what a reference needs on each path, what it needs after the join.
-    pub(super) needs: FxHashMap<Vec<Loans>, Loans>,
-    /// The places with references in them that some path has lent.
-    hidden: Vec<(Type, Column)>,
-    /// The loans among those that survive without a reference, for the sake of what is in them.
-    pub(super) adopted: FxHashSet<LoanId>,
-}
-
-/// The loans after the join that some values have made, directly or not.
-#[derive(Default)]
-pub(super) struct Reached {
-    pub(super) mutable: BTreeSet<LoanId>,
-    pub(super) shared: Loans,
-}
-
-impl Reached {
-    pub(super) fn is_empty(&self) -> bool {
-        self.mutable.is_empty() && self.shared.is_empty()
-    }
-}
-
 impl Explorer<'_> {
     pub(super) fn join(
         &mut self,
         meeting: &Meeting<'_>,
         paths: &mut [Path],
     ) -> Result<Joined, Refusal> {
+        let active = paths.iter().flat_map(|path| path.state.locals.active()).map(|it| it.0);
+        let changed = meeting.changed.into_iter().flat_map(Changes::keys).copied();
+        let is_assigned =
+            |&it: &Local| paths.iter().any(|path| path.state.locals.get(it).is_some());
+        let resting = self.mode.journal.since(meeting.forked).chain(changed).filter(is_assigned);
+        let locals = &active.chain(resting).collect();
         let joined = Joined {
-            state: State::default(),
+            state: State { locals: paths[0].state.locals.clone(), loans: Table::default() },
             params: Vec::new(),
             args: vec![Vec::new(); paths.len()],
+            idle: Vec::new(),
         };
         let (survey, pending) = Default::default();
-        let mut join =
-            Join { explorer: self, meeting: *meeting, paths, survey, joined, pending, local: None };
+        let mut join = Join {
+            explorer: self,
+            meeting: *meeting,
+            paths,
+            locals,
+            survey,
+            joined,
+            pending,
+            local: None,
+        };
         while !join.survey_all()? {
             join.survey = Survey::default();
         }
@@ -106,7 +98,7 @@ impl Explorer<'_> {
             let what = "a join of paths on which two references are reborrowed from each other";
             return Err(Refusal::unsupported(what, meeting.span));
         }
-        Ok(join.joined)
+        Ok(Joined { idle: join.idle_lenders(), ..join.joined })
     }
 }
 
@@ -136,14 +128,9 @@ impl Join<'_, '_> {
         )
     }
 
-    /// The locals that any path has assigned.
-    pub(super) fn locals(&self) -> BTreeSet<Local> {
-        self.paths.iter().flat_map(|path| path.state.locals.keys().copied()).collect()
-    }
-
     pub(super) fn column(&self, local: Local) -> Column {
         let value = |path: &Path| {
-            path.state.locals.get(&local).cloned().unwrap_or_else(|| Value::vacant(Vacancy::Unset))
+            path.state.locals.get(local).cloned().unwrap_or_else(|| Value::vacant(Vacancy::Unset))
         };
         self.paths.iter().map(value).collect()
     }
@@ -169,17 +156,12 @@ impl Join<'_, '_> {
 
     /// Why some path has no value for a place, if that is so.
     pub(super) fn vacancy(&self, notes: &[Vec<Note>], bases: &[Value]) -> Option<Vacancy> {
-        notes.iter().zip(bases).enumerate().find_map(|(path, (notes, base))| match notes.first() {
-            Some(Note { path, remark: Remark::Vacant(vacancy) }) if path.is_empty() => {
-                Some(vacancy.0)
-            }
-            _ => {
+        notes.iter().zip(bases).enumerate().find_map(|(path, (notes, base))| {
+            Note::whole_vacancy(notes).or_else(|| {
                 let reference = base.as_reference()?;
-                Some(Vacancy::Expired(
-                    reference.borrowed_at.0,
-                    self.table(path).vouch(reference).err()?,
-                ))
-            }
+                let cause = self.table(path).vouch(reference).err()?;
+                Some(Vacancy::Expired(reference.borrowed_at.0, cause))
+            })
         })
     }
 
@@ -235,159 +217,22 @@ impl Join<'_, '_> {
         }
     }
 
-    /// Finds the survivors. It is `false` if that has uncovered more references, and must be done again.
-    fn survey_all(&mut self) -> Result<bool, Refusal> {
-        for local in self.locals().intersection(self.meeting.live) {
-            let ty = &self.explorer.function.locals[*local].ty;
-            self.local = Some(*local);
-            if ty.holds_references() {
-                self.visit(ty, self.column(*local))?;
-            }
-        }
-        self.local = None;
-        for (id, ty) in self.explorer.mode.inputs.clone() {
-            self.visit(&ty, vec![Value::Lent(id); self.paths.len()])?;
-        }
-        let mut stuck = Vec::new();
-        while let Some((ty, bases)) = self.survey.hidden.pop() {
-            let hole =
-                self.common_hole(&bases).filter(|id| !self.survey.survivors.contains_key(id));
-            let Some((id, contents)) = hole.and_then(|id| Some((id, self.contents(id)?))) else {
-                stuck.push(bases);
-                continue;
-            };
-            self.survey.adopted.insert(id);
-            self.survive(&ty, vec![id; self.paths.len()])?;
-            self.visit(&ty, contents)?;
-        }
-        let mut is_done = true;
-        for (path, base) in stuck.iter().flat_map(|bases| bases.iter().enumerate()) {
-            if let Value::Lent(id) = *base
-                && self.reach([(path, base)]).is_empty()
-            {
-                let event = Explorer::giving_back(self.meeting.span);
-                self.explorer.along(&mut self.paths[path], |it| it.recover(id, event));
-                is_done = false;
-            }
-        }
-        Ok(is_done)
-    }
-
-    fn visit(&mut self, ty: &Type, column: Column) -> Result<(), Refusal> {
-        if !ty.holds_references() {
-            return Ok(());
-        }
-        let (notes, bases) = self.unwrap(column);
-        if self.vacancy(&notes, &bases).is_some() {
-            return Ok(());
-        }
-        if bases.iter().any(|base| matches!(base, Value::Lent(_))) {
-            self.survey.hidden.push((ty.clone(), bases));
-            return Ok(());
-        }
-        let Type::Ref(.., target) = ty else {
-            let (form, types) = Self::skeleton(ty);
-            let (_, columns) = self.open(form, &notes, bases);
-            return types.iter().zip(columns).try_for_each(|(ty, column)| self.visit(ty, column));
+    /// The locals that have lent mutably, but nothing that is still in use after the join.
+    fn idle_lenders(&self) -> Vec<Local> {
+        let State { locals, loans } = &self.joined.state;
+        let is_used = |id| {
+            self.survey.survivors.contains_key(&id)
+                || matches!(loans.get(id), Some(Loan::Shared(_)))
         };
-        let references = || bases.iter().filter_map(Value::as_reference);
-        self.depend(references().map(|reference| reference.needs.clone()).collect());
-        let own = |right: &Right| if let Right::Mutable(id) = *right { Some(id) } else { None };
-        if let Some(ids) = references().map(|reference| own(&reference.right)).collect() {
-            self.survive(target, ids)?;
-        }
-        self.targets(&bases).map_or(Ok(()), |targets| self.visit(target, targets))
-    }
-
-    /// Makes one loan of the mutable loans `ids`, of which each path has one.
-    fn survive(&mut self, ty: &Type, ids: Vec<LoanId>) -> Result<(), Refusal> {
-        let stays = self.change() < Some(Change::References)
-            && self.is_old(ids[0].0)
-            && ids.iter().all(|&id| id == ids[0]);
-        let new = if stays { ids[0] } else { LoanId(self.serial()) };
-        for (path, &id) in ids.iter().enumerate() {
-            if self.survey.becomes.insert((path, id), new).is_some() {
-                return Err(self.impossible());
-            }
-        }
-        self.survey.survivors.insert(new, (ty.clone(), ids));
-        Ok(())
-    }
-
-    /// Works out what a reference needs, from what it does on each path: the old loans among those,
-    /// and one new one for all the rest.
-    fn depend(&mut self, needs: Vec<Loans>) {
-        if self.survey.needs.contains_key(&needs) {
-            return;
-        }
-        let (mut all, mut new) = (Loans::default(), None);
-        for (path, id) in needs
-            .iter()
-            .enumerate()
-            .flat_map(|(path, needs)| needs.iter().map(move |id| (path, id)))
-        {
-            let is_old = self.is_old(id.0);
-            let moves = id.as_lifetime().is_none() && self.change() == Some(Change::References);
-            let new = (moves || !is_old).then(|| *new.get_or_insert_with(|| LoanId(self.serial())));
-            let after = is_old.then_some(id).into_iter().chain(new);
-            self.survey.shared.entry((path, id)).or_default().extend(after.clone());
-            all.extend(after);
-        }
-        self.survey.needs.insert(needs, all);
-    }
-
-    /// What these values, each on its path, have lent to the survivors.
-    pub(super) fn reach<'v>(
-        &self,
-        values: impl IntoIterator<Item = (usize, &'v Value)>,
-    ) -> Reached {
-        let (mut reached, mut seen) = (Reached::default(), FxHashSet::default());
-        values
-            .into_iter()
-            .for_each(|(path, value)| self.reach_from(path, value, &mut seen, &mut reached));
-        reached
-    }
-
-    fn reach_from(
-        &self,
-        path: usize,
-        value: &Value,
-        seen: &mut FxHashSet<(usize, LoanId)>,
-        reached: &mut Reached,
-    ) {
-        let mut next = |value: &Value, reached: &mut Reached| {
-            descend(|| self.reach_from(path, value, seen, reached))
-        };
-        let after = |id| self.survey.shared.get(&(path, id)).into_iter().flat_map(Loans::iter);
-        let Value::Lent(id) = *value else {
-            if let Some(Head::Noted(notes)) = value.head() {
-                let shared = |note: &Note| {
-                    if let Remark::Shared(id) = note.remark { Some(id) } else { None }
-                };
-                reached.shared.extend(notes.iter().filter_map(shared).flat_map(after));
-            }
-            let lenders =
-                value.parts().iter().filter(|part| part.holds(Holds::LENT | Holds::SHARED));
-            return lenders.for_each(|part| next(part, reached));
-        };
-        if let Some(&new) = self.survey.becomes.get(&(path, id)) {
-            reached.mutable.insert(new);
-            return;
-        }
-        if !seen.insert((path, id)) {
-            return;
-        }
-        let mut next = |value: &Value, reached: &mut Reached| {
-            descend(|| self.reach_from(path, value, seen, reached))
-        };
-        match self.table(path).get(id) {
-            Some(Loan::Mutable(content)) => next(content, reached),
-            Some(&Loan::Part(whole, _)) => next(&Value::Lent(whole), reached),
-            Some(Loan::Owed(abstraction)) => {
-                reached.shared.extend(abstraction.shared.iter().flat_map(after));
-                abstraction.lent.iter().for_each(|&(id, _)| next(&Value::Lent(id), reached));
-            }
-            _ => {}
-        }
+        let mut known = FxHashMap::default();
+        let idle = locals.active().filter(|&(local, value)| {
+            value.holds(Holds::LENT)
+                && !self.explorer.function.locals[local].ty.holds_references()
+                && !Made::by(value)
+                    .mutable
+                    .iter()
+                    .any(|&id| loans.leads_to(id, &is_used, &mut known))
+        });
+        idle.map(|(local, _)| local).collect()
     }
 }

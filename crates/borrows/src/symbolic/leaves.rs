@@ -8,7 +8,8 @@ use midspan_base::{Mutability, Span, descend};
 use super::Explorer;
 use crate::ir::Form;
 use crate::machine::loans::{Loan, Table};
-use crate::machine::value::{Head, Holds, LoanId, Loans, Reference, Right, Term, Value};
+use crate::machine::term::Term;
+use crate::machine::value::{Head, Holds, LoanId, Loans, Reference, Right, Value};
 use crate::pure::{End, Op};
 use crate::{Integer, Lifetime, Type};
 

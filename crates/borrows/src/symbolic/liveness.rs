@@ -1,15 +1,14 @@
 //! What a join needs to know of the code around it: which locals are still to be used, and which a
 //! loop may change. A reference that is not live holds nothing back, as in Rust.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use midspan_base::{IdMap, descend};
 use rustc_hash::FxHashMap;
 
+use super::local_set::LocalSet;
 use crate::ir::Function;
 use crate::{Borrow, Label, Local, Operand, Place, Rvalue, Statement};
-
-pub(super) type Locals = BTreeSet<Local>;
 
 /// The locals that some code may change, themselves or through a reference.
 pub(super) type Changes = BTreeMap<Local, Change>;
@@ -35,9 +34,9 @@ fn note_place(changes: &mut Changes, place: &Place) {
 
 pub(super) struct Liveness {
     /// What is live when a block has been left.
-    pub(super) after: IdMap<Label, Locals>,
+    pub(super) after: IdMap<Label, LocalSet>,
     /// What is live at the start of each round of a loop.
-    pub(super) before: IdMap<Label, Locals>,
+    pub(super) before: IdMap<Label, LocalSet>,
     /// What a loop changes.
     pub(super) changed: IdMap<Label, Changes>,
 }
@@ -52,14 +51,17 @@ struct Analysis<'a> {
 
 impl Liveness {
     pub(super) fn new(function: &Function) -> Self {
-        let [after, before] = [(); 2].map(|()| IdMap::filled(function.blocks.len(), Locals::new()));
+        let mut at_return = LocalSet::new(function.locals.len());
+        let [after, before] =
+            [(); 2].map(|()| IdMap::filled(function.blocks.len(), at_return.clone()));
+        at_return.insert(Local::RESULT);
         let changed = IdMap::filled(function.blocks.len(), Changes::new());
         let reserved = function.reservations().map(|(local, place)| (local, place.local));
         let found = Self { after, before, changed };
         let mut analysis =
             Analysis { function, found, reserved: reserved.collect(), is_settled: false };
         while !std::mem::replace(&mut analysis.is_settled, true) {
-            analysis.block(Function::body(), Locals::from([Local::RESULT]), false);
+            analysis.block(Function::body(), at_return.clone(), false);
         }
         analysis.changes(Function::body(), &mut Changes::new());
         analysis.found
@@ -68,27 +70,27 @@ impl Liveness {
 
 impl Analysis<'_> {
     /// What is live before a block, given what is after it.
-    fn block(&mut self, label: Label, after: Locals, is_loop: bool) -> Locals {
+    fn block(&mut self, label: Label, after: LocalSet, is_loop: bool) -> LocalSet {
         let block = &self.function.blocks[label];
         let mut live = if is_loop { self.found.before[label].clone() } else { after.clone() };
         self.found.after[label] = after;
         for (statement, _) in block.statements.iter().rev() {
             descend(|| self.statement(statement, &mut live));
         }
-        block.locals.iter().for_each(|local| _ = live.remove(local));
+        block.locals.iter().for_each(|&local| live.remove(local));
         if is_loop && live != self.found.before[label] {
             (self.found.before[label], self.is_settled) = (live.clone(), false);
         }
         live
     }
 
-    fn statement(&mut self, statement: &Statement, live: &mut Locals) {
-        let assign = |live: &mut Locals, place: &Place| {
+    fn statement(&mut self, statement: &Statement, live: &mut LocalSet) {
+        let assign = |live: &mut LocalSet, place: &Place| {
             if place.path.is_empty() {
-                live.remove(&place.local)
+                live.remove(place.local);
             } else {
-                live.insert(place.local)
-            };
+                live.insert(place.local);
+            }
         };
         match statement {
             Statement::Assign(to, Rvalue::Borrow(_, from) | Rvalue::Discriminant(from)) => {
@@ -96,26 +98,32 @@ impl Analysis<'_> {
                 live.insert(from.local);
             }
             Statement::Assign(to, _) | Statement::Call(to, ..) => assign(live, to),
-            Statement::Swap(left, right) => live.extend([left.local, right.local]),
-            Statement::Switch(place, ..) => {
-                let arms = statement
-                    .blocks()
-                    .into_iter()
-                    .flat_map(|arm| self.block(arm, live.clone(), false));
-                *live = arms.chain([place.local]).collect();
+            Statement::Swap(left, right) => {
+                [left, right].iter().for_each(|it| live.insert(it.local))
             }
-            Statement::Block(body) => *live = self.block(*body, std::mem::take(live), false),
-            Statement::Loop(body) => *live = self.block(*body, std::mem::take(live), true),
+            Statement::Switch(place, ..) => {
+                let after = live.clone();
+                live.clear();
+                for arm in statement.blocks() {
+                    live.add_all(&self.block(arm, after.clone(), false));
+                }
+                live.insert(place.local);
+            }
+            Statement::Block(body) => *live = self.block(*body, live.clone(), false),
+            Statement::Loop(body) => *live = self.block(*body, live.clone(), true),
             Statement::Break(label) => live.clone_from(&self.found.after[*label]),
             Statement::Continue(label) => live.clone_from(&self.found.before[*label]),
-            Statement::Return => *live = Locals::from([Local::RESULT]),
+            Statement::Return => {
+                live.clear();
+                live.insert(Local::RESULT);
+            }
             Statement::Panic(_) | Statement::Unreachable => live.clear(),
             Statement::Print(_) => {}
         }
         for operand in statement.operands() {
             if let Operand::Copy(place) | Operand::Move(place) = operand {
                 live.insert(place.local);
-                live.extend(self.reserved.get(&place.local));
+                self.reserved.get(&place.local).into_iter().for_each(|&it| live.insert(it));
             }
         }
     }

@@ -8,12 +8,13 @@ use std::rc::Rc;
 
 use midspan_base::{Name, descend};
 
-use super::join::{Column, Join, Reached};
+use super::join::{Column, Join};
+use super::survey::Reached;
 use crate::ir::{Form, Step};
+use crate::machine::event::{Aside, Vacancy};
 use crate::machine::loans::{Abstraction, Loan, Source};
-use crate::machine::value::{
-    Aside, Head, Holds, LoanId, Loans, Note, Reference, Remark, Right, Symbol, Term, Vacancy, Value,
-};
+use crate::machine::term::{Symbol, Term};
+use crate::machine::value::{Head, Holds, LoanId, Loans, Note, Reference, Remark, Right, Value};
 use crate::{Refusal, Type};
 
 /// Whether a value may be fillers, as the field of a symbolic option may. It is then not to be expanded.
@@ -25,14 +26,14 @@ enum Presence {
 
 impl Join<'_, '_> {
     pub(super) fn merge_all(&mut self) -> Result<(), Refusal> {
-        for local in self.locals() {
+        for &local in self.locals {
             self.local = Some(local);
             let (ty, column) = (&self.explorer.function.locals[local].ty, self.column(local));
-            let value = match self.meeting.live.contains(&local) {
+            let value = match self.meeting.live.contains(local) {
                 true => self.merge(ty, column, Presence::Certain)?,
                 false => self.vacate(&column, Vacancy::Unset),
             };
-            self.joined.state.locals.insert(local, value);
+            self.joined.state.locals.set(local, value);
         }
         self.local = None;
         for (id, ty) in self.explorer.mode.inputs.clone() {
@@ -115,12 +116,11 @@ impl Join<'_, '_> {
     fn renote(&self, path: usize, notes: &[Note]) -> Vec<Note> {
         let renote = |note: &Note| match note.remark {
             Remark::Vacant(_) => vec![note.clone()],
-            Remark::Shared(id) => {
-                let after = self.survey.shared.get(&(path, id)).into_iter().flat_map(Loans::iter);
-                after
-                    .map(|id| Note { path: note.path.clone(), remark: Remark::Shared(id) })
-                    .collect()
-            }
+            Remark::Shared(id) => self
+                .survey
+                .heirs(path, id)
+                .map(|id| Note { path: note.path.clone(), remark: Remark::Shared(id) })
+                .collect(),
         };
         notes.iter().flat_map(renote).collect()
     }

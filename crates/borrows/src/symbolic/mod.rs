@@ -5,9 +5,12 @@ mod calls;
 mod contract;
 mod control;
 mod join;
+mod journal;
 mod leaves;
 mod liveness;
+mod local_set;
 mod merge;
+mod survey;
 
 use midspan_base::{Name, Span};
 
@@ -15,12 +18,14 @@ use crate::arithmetic::Operation;
 use crate::hosts::Notation;
 use crate::ir::{Form, Function, Projection};
 use crate::machine::loans::{Abstraction, Loan};
-use crate::machine::value::{Field, Head, LoanId, Loans, Parts, Right, Symbol, Term, Value};
+use crate::machine::term::{Field, Symbol, Term};
+use crate::machine::value::{Head, LoanId, Loans, Parts, Right, Value};
 use crate::machine::{Arms, Flow, Machine, Mode, Scrutinee, Shown, State};
 use crate::pure::{Code, End, Op, Run, Text};
 use crate::{FunctionId, Integer, Interpreter, Label, Place, Refusal, Type};
 use contract::Contract;
 use control::{Jump, Scope};
+use journal::Journal;
 use liveness::Liveness;
 
 /// Loops are run again until their states settle, which nesting can make costly. The steps that a
@@ -35,6 +40,7 @@ struct Symbolic {
     run: Run,
     contract: Contract,
     liveness: Liveness,
+    journal: Journal,
     /// The mutable loans that the caller has made, with what they refer to.
     inputs: Vec<(LoanId, Type)>,
     /// The blocks that are being run, outermost first.
@@ -62,6 +68,7 @@ pub(crate) fn translate(settings: &Interpreter<'_>, id: FunctionId) -> Result<Co
         run,
         contract,
         liveness: Liveness::new(function),
+        journal: Journal::default(),
         inputs: Vec::new(),
         scopes: Vec::new(),
         jumps: Vec::new(),
