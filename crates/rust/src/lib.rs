@@ -1,12 +1,13 @@
 //! Reads a subset of Rust into the IR of [`midspan::borrows`].
 //!
-//! `items` collects the declarations, `check` infers each body into a `tree` in which every
+//! `collect` gathers the declarations into `items`, `check` infers each body into a `tree` in which every
 //! dereference and borrow is explicit, and `lower` makes statements over places of that. Nothing
 //! here checks a move or a borrow: that is the interpreter's job.
 
 #![forbid(unsafe_code)]
 
 mod check;
+mod collect;
 mod constant;
 mod items;
 mod lower;
@@ -14,6 +15,7 @@ mod parse;
 mod resolve;
 mod tree;
 mod ty;
+mod written;
 
 use std::fmt::Display;
 use std::{panic, thread};
@@ -40,7 +42,7 @@ pub fn read(sources: &Sources, file: FileId) -> std::result::Result<Program, Dia
     let stages = move || {
         let spans = parse::Spans(file);
         let mut items = items::Items::new(spans);
-        let root = items.collect(parse::file(text, spans, limits)?.items, items::PRELUDE)?;
+        let root = items.collect(parse::file(text, spans, limits)?.items, resolve::PRELUDE)?;
         check::all(&mut items)?;
         lower::program(&items, items.main(root)?)
     };

@@ -96,6 +96,7 @@ fn errors() {
         const A: u8 = 200 + 100;
         const A: u8 = B; const B: u8 = A;
         const A: i64 = -170141183460469231731687303715884105727 - 9;
+        const A: i8 = i8::MIN % -1;
         type A = (A, u8);
         fn main() -> u8 { 0 }"#;
     insta::assert_snapshot!(refusals(programs, false));

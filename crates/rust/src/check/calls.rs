@@ -6,9 +6,10 @@ use midspan::borrows::{Borrow, Integer};
 use super::Checker;
 use crate::items::{Code, FunctionId, Role};
 use crate::parse::name;
-use crate::resolve::{Def, Holes, Space};
+use crate::resolve::{Def, Space};
 use crate::tree::{Expr, Kind, Stmt};
 use crate::ty::{Class, Head, Ty};
+use crate::written::Holes;
 use crate::{Result, error, unsupported};
 
 /// What a path in an expression or a pattern stands for, if not a variable.

@@ -2,7 +2,7 @@
 //! that it works on references too.
 
 use midspan::Span;
-use midspan::borrows::{Binary, Unary};
+use midspan::borrows::{Binary, Integer, Unary};
 use midspan::lambda::Mutability::{self, Immutable, Mutable};
 
 use super::Checker;
@@ -49,9 +49,7 @@ impl Checker<'_> {
         let (value, head) = match (ty.head, name) {
             (Head::Int(integer), "MIN") => (integer.least(), ty.head),
             (Head::Int(integer), "MAX") => (integer.greatest(), ty.head),
-            (Head::Int(integer), "BITS") => {
-                (integer.bits().into(), Head::Int(midspan::borrows::Integer::U32))
-            }
+            (Head::Int(integer), "BITS") => (integer.bits().into(), Head::Int(Integer::U32)),
             (Head::Char, "MAX") => (u32::from(char::MAX).into(), ty.head),
             _ => return self.no_member(ty, name, span),
         };

@@ -18,9 +18,10 @@ use rustc_hash::FxHashMap;
 
 use crate::items::{Code, FunctionId, Items, Role};
 use crate::parse::Spans;
-use crate::resolve::{Env, Holes};
+use crate::resolve::Env;
 use crate::tree::{Body, Expr, Kind, Stmt, Var, VarId};
 use crate::ty::{Class, Head, Inference, Ty};
+use crate::written::Holes;
 use crate::{Result, constant, error, unsupported};
 
 /// Checks every function, and those that are found inside them.

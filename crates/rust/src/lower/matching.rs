@@ -4,6 +4,7 @@
 //! leads on to the rows after the run. Nothing is bound until the tests and the guard have passed.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::rc::Rc;
 
 use midspan::Span;
@@ -13,7 +14,7 @@ use super::control::branch;
 use super::rows::{Question, Row, are_exhaustive};
 use super::values::is_scalar;
 use super::{Dest, Lowering, end_of};
-use crate::tree::{Arm, Binder, Expr, Guard, Pattern};
+use crate::tree::{Arm, Binder, Expr, Guard, Pattern, VarId};
 use crate::ty::Head;
 use crate::{Result, error};
 
@@ -27,7 +28,7 @@ struct Choice<'a> {
 
 enum Then<'a> {
     /// Its variables are declared here.
-    Run(std::ops::Range<usize>, &'a Expr),
+    Run(Range<VarId>, &'a Expr),
     /// Several rows share the body, which follows this block.
     Leave(Label),
     GoOn,

@@ -11,6 +11,7 @@ mod values;
 mod views;
 
 use std::mem;
+use std::ops::Range;
 
 use midspan::borrows::{self as ir, Builder, Label, Place, Program, Rvalue, Statement, Type};
 use midspan::{Name, Span};
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Result;
 use crate::items::{Code, FunctionId, Items, OPTION};
+use crate::resolve::Env;
 use crate::tree::{Body, Expr, Target, VarId};
 use crate::ty::{Head, Inference, Ty};
 
@@ -104,7 +106,7 @@ struct Dest {
 struct Lowering<'a> {
     items: &'a Items,
     ids: &'a Ids,
-    env: &'a crate::resolve::Env,
+    env: &'a Env,
     tree: &'a Body,
     out: ir::Body<'a>,
     vars: FxHashMap<VarId, Place>,
@@ -140,7 +142,7 @@ impl Lowering<'_> {
     }
 
     /// Declares `vars` in the current block.
-    fn declare(&mut self, vars: std::ops::Range<VarId>) {
+    fn declare(&mut self, vars: Range<VarId>) {
         for var in vars {
             let own = &self.tree.vars[var];
             let local = self.out.local(self.out.current(), self.ty(&own.ty), own.span);

@@ -9,7 +9,7 @@ use midspan::{Span, descend};
 
 use super::Lowering;
 use crate::tree::{Pattern, VarId};
-use crate::{Result, unsupported};
+use crate::{Result, error, unsupported};
 
 /// The most rows that the alternatives of one pattern may multiply to.
 const MAX_ROWS: usize = 4096;
@@ -108,7 +108,7 @@ impl Lowering<'_> {
                     _ => (0, 1),
                 };
                 if *range.end() < domain.0 {
-                    return crate::error("this range is empty", span);
+                    return error("this range is empty", span);
                 }
                 Ok(vec![Row::asking(place, path, (*range.start(), *range.end()), domain)])
             }
