@@ -1,6 +1,7 @@
 //! Source files, and spans into them.
 
 use std::fmt;
+use std::iter::once;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -69,7 +70,42 @@ pub struct Sources {
 struct File {
     name: String,
     text: String,
-    line_starts: OnceLock<Vec<usize>>,
+    index: OnceLock<Index>,
+}
+
+/// Finds a line and a column without reading the line, which may be the whole file.
+#[derive(Clone, Debug)]
+struct Index {
+    line_starts: Vec<usize>,
+    /// How many characters start before each multiple of [`Index::STRIDE`].
+    characters: Vec<usize>,
+}
+
+impl Index {
+    const STRIDE: usize = 256;
+
+    fn new(text: &str) -> Self {
+        let line_starts = text.match_indices('\n').map(|(at, _)| at + 1);
+        let characters = (0..text.len()).step_by(Self::STRIDE).scan(0, |sum, from| {
+            *sum += Self::count(text, from..from + Self::STRIDE);
+            Some(*sum)
+        });
+        Self {
+            line_starts: once(0).chain(line_starts).collect(),
+            characters: once(0).chain(characters).collect(),
+        }
+    }
+
+    /// How many characters start in `bytes`.
+    fn count(text: &str, bytes: Range<usize>) -> usize {
+        text[text.ceil_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end)]
+            .chars()
+            .count()
+    }
+
+    fn characters_before(&self, text: &str, at: usize) -> usize {
+        self.characters[at / Self::STRIDE] + Self::count(text, at - at % Self::STRIDE..at)
+    }
 }
 
 /// Where a span starts, as people count: displayed as `file:line:column`.
@@ -112,7 +148,7 @@ impl Sources {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        self.files.alloc(File { name: name.into(), text, line_starts: OnceLock::new() })
+        self.files.alloc(File { name: name.into(), text, index: OnceLock::new() })
     }
 
     /// The name that `file` was added under.
@@ -129,18 +165,17 @@ impl Sources {
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let (id, bytes) = self.resolve(span)?;
         let file = &self.files[id];
-        let starts = file.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(file.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
-        });
-        let line = starts.partition_point(|&start| start <= bytes.start);
-        let column = file.text[starts[line - 1]..bytes.start].chars().count() + 1;
+        let index = file.index.get_or_init(|| Index::new(&file.text));
+        let line = index.line_starts.partition_point(|&start| start <= bytes.start);
+        let before = |at| index.characters_before(&file.text, at);
+        let column = before(bytes.start) - before(index.line_starts[line - 1]) + 1;
         Some(Location { file: &file.name, line, column })
     }
 
     /// The line that `span` starts on.
     pub(crate) fn line(&self, span: Span) -> Option<&str> {
         let (number, file) = (self.locate(span)?.line, &self.files[span.file]);
-        let starts = file.line_starts.get()?;
+        let starts = &file.index.get()?.line_starts;
         Some(&file.text[starts[number - 1]..starts.get(number).copied().unwrap_or(file.text.len())])
     }
 
@@ -172,5 +207,18 @@ mod tests {
         assert_eq!(locate(4), "a.lam:2:1");
         assert_eq!(locate(99), "a.lam:2:4");
         assert_eq!(sources.locate(Span::NONE), None);
+    }
+
+    #[test]
+    fn columns_are_right_all_along_a_long_line() {
+        let (mut sources, line) = (Sources::new(), "aé€🦀".repeat(128));
+        let file = sources.add("a.lam", format!("{line}\n{}", &line[1..]));
+        let starts = line.char_indices().map(|(at, _)| at).chain([line.len()]);
+        for (column, at) in (1..).zip(starts) {
+            let locate =
+                |at| sources.locate(Span::new(file, at..at)).map(|it| (it.line, it.column));
+            assert_eq!(locate(at), Some((1, column)));
+            assert!(at == 0 || locate(line.len() + at) == Some((2, column - 1)));
+        }
     }
 }
