@@ -231,11 +231,15 @@ impl<'s> Phrase<'s> {
     fn pattern(&mut self, of: &Type) -> Result<Pattern> {
         let (token, span) = self.tokens.peek();
         let (pattern, ty) = if token == "(" {
-            let (fields, types): (Vec<_>, Vec<_>) = self.fields(Self::pattern)?.into_iter().unzip();
-            (
-                Pattern::tuple(fields),
-                if types.is_empty() { simple("unit") } else { named("*", types) },
-            )
+            let mut fields = self.fields(Self::pattern)?;
+            match fields.len() {
+                0 => (Pattern::any(), simple("unit")),
+                1 => fields.remove(0),
+                _ => {
+                    let (fields, types): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+                    (Pattern::tuple(fields), named("*", types))
+                }
+            }
         } else if let Some((variants, index, ty, fields)) = self.constructor(Self::pattern)? {
             (variants.pattern(index, fields), ty)
         } else if let Ok(number) = token.parse() {
