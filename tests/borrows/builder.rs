@@ -1,11 +1,14 @@
 //! The builder, as a front-end uses and misuses it.
 
 use midspan::borrows::{
-    Body, Borrow, Builder, DataId, FunctionId, Integer, Label, Lifetime, Operand, Place, Rvalue,
-    Signature, Statement, Type, Variant,
+    Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime, Operand,
+    Piece, Place, Rvalue, Signature, Statement, Type, Variant,
 };
+use midspan::host::Output;
 use midspan::lambda::Mutability;
 use midspan::{Name, Span};
+
+use crate::run::assert_translation;
 
 const AT: Span = Span::NONE;
 const INT: Type = Type::Int(Integer::I32);
@@ -45,6 +48,39 @@ fn refuses_body(message: &str, build: impl FnOnce(&mut Body<'_>)) {
         let function = procedure(builder);
         build(&mut builder.body(function, AT));
     });
+}
+
+/// The Rust reader has no use for this rvalue, so no program tests it.
+#[test]
+fn a_discriminant_is_the_index_of_a_variant() {
+    let mut builder = Builder::new();
+    let data = builder.data("D", AT);
+    let fields = [Some(INT), None, Some(INT)].map(|field| field.map(|ty| (Name::from("it"), ty)));
+    builder.define(data, fields.map(|field| Variant::new("V", field)));
+    let main = procedure(&mut builder);
+    let mut body = builder.body(main, AT);
+    let shared = Type::Ref(Lifetime::Erased, Mutability::Immutable, INT.into());
+    let (own, option) = (Type::Data(data, [].into()), Type::Option(shared.clone().into()));
+    let [index, reference] = [Type::Int(Integer::Isize), shared].map(|ty| local(&mut body, ty));
+    let seven = Operand::Constant(7, INT);
+    body.push(Statement::Assign(reference.clone(), Rvalue::Promote(seven.clone())), AT);
+    for (ty, variant, fields) in [
+        (&own, 2, vec![seven.clone()]),
+        (&own, 1, vec![]),
+        (&own, 0, vec![seven]),
+        (&option, 1, vec![Operand::Copy(reference)]),
+        (&option, 0, vec![]),
+    ] {
+        let value = local(&mut body, ty.clone());
+        body.push(Statement::Assign(value.clone(), Rvalue::Aggregate(variant, fields)), AT);
+        body.push(Statement::Assign(index.clone(), Rvalue::Discriminant(value)), AT);
+        body.push(Statement::Print(vec![Piece::Value(Operand::Copy(index.clone()))]), AT);
+    }
+    let program = builder.finish(Some(main)).unwrap();
+    let (interpreter, output) = (Interpreter::new(&program), Output::captured());
+    interpreter.run(&output).unwrap();
+    assert_eq!(output.take(), b"21010");
+    assert_translation(&interpreter.translate("main").unwrap(), &("21010".into(), false));
 }
 
 #[test]

@@ -196,6 +196,15 @@ fn each_way_to_fail_has_its_status_and_message() {
 }
 
 #[test]
+fn check_applies_the_limits_of_the_engines() {
+    let call = |count| format!("(unit main (fn (f) (apply f{})))", " 1".repeat(count));
+    let folder = Folder::with(&[("most.lam", &call(60_000)), ("more.lam", &call(60_001))]);
+    assert_eq!(folder.midspan("check most.lam"), printed(""));
+    let (status, _, message) = folder.midspan("check more.lam");
+    assert!(status == 1 && message.contains("60000"), "{message}");
+}
+
+#[test]
 fn a_trace_shows_calls_and_places_apart_from_the_output() {
     let folder = Folder::with(&[("greet.lam", GREET), ("main.lam", MAIN)]);
     let (status, output, trace) = folder.midspan("run -O0 --trace greet.lam main.lam");
