@@ -33,7 +33,7 @@ pub(crate) struct Options {
     /// How long one run may take
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     timeout: u64,
-    /// The folder of Malfunction's .test files [default: ../shared/malfunction, if it exists]
+    /// The folder of Malfunction's own .test files, which are left out without it
     #[arg(long, value_name = "FOLDER")]
     malfunction: Option<PathBuf>,
 }

@@ -11,7 +11,6 @@ use crate::cli::Engine;
 use crate::process::Finished;
 use crate::programs;
 
-const DEFAULT_FOLDER: &str = "../shared/malfunction";
 /// The exit status of a run that ends in a fault.
 const FAULT: i32 = 3;
 
@@ -27,14 +26,11 @@ enum Claim {
     Undefined(String),
 }
 
-/// The tests in `folder`. Only the default folder may be absent.
 pub(crate) fn tests(folder: Option<&Path>) -> Result<Vec<Test>> {
-    let default = crate::repository().join(DEFAULT_FOLDER);
-    if folder.is_none() && !default.exists() {
-        println!("LEFT OUT Malfunction's tests: there is no {DEFAULT_FOLDER}; see --malfunction");
+    let Some(folder) = folder else {
+        println!("LEFT OUT Malfunction's own tests: --malfunction says where they are");
         return Ok(Vec::new());
-    }
-    let folder = folder.unwrap_or(&default);
+    };
     let mut tests = Vec::new();
     for path in programs::files_in(folder, "test")? {
         let read = || claims(&fs::read_to_string(&path)?);

@@ -1,6 +1,7 @@
 //! The page of `explore` and the graph of `emit`, as the programs that show them read them.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -44,9 +45,11 @@ fn page(cli: &Cli, folder: &Path) -> Result<()> {
     )?;
     let page = fs::read_to_string(folder.join("page.html"))?;
     fs::write(folder.join("page.html"), page + "<script src=probe.js></script>")?;
+    let mut chromium = Command::new("chromium");
     // Chromium's sandbox does not start for root, which a container's user often is.
-    let flags = "--headless --no-sandbox --disable-background-networking --user-data-dir=profile";
-    let dom = output(Command::new("chromium"), &format!("{flags} --dump-dom page.html"), folder)?;
+    chromium.args((fs::metadata(folder)?.uid() == 0).then_some("--no-sandbox"));
+    let flags = "--headless --disable-background-networking --user-data-dir=profile";
+    let dom = output(chromium, &format!("{flags} --dump-dom page.html"), folder)?;
     let body = dom.split_once("<body>").map_or(&*dom, |(_, body)| body);
     ensure!(body.starts_with("passed"), "the page fails in Chromium:\n{body}");
     Ok(())
