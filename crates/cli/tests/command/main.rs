@@ -7,6 +7,7 @@ mod native;
 #[cfg(target_os = "linux")]
 mod progress;
 mod rust;
+mod stored;
 mod views;
 
 use std::process::Command;
