@@ -194,10 +194,34 @@ fn many_arms_and_deep_patterns_compile() {
     let arms = (0..20_000).map(|number| Arm::new(Pattern::int(number * 2), b.int(number)));
     let wide = compile(&b, b.int(4242), arms, b.int(-1)).unwrap().expr;
     let pattern = (0..20_000).fold(Pattern::int(7), |inner, _| Pattern::tuple([inner]));
+    assert_eq!(format!("{pattern:?}").matches("Pattern").count(), 20_001);
     let value = (0..20_000).fold(b.int(7), |inner, _| b.block(Tag(0), [inner]));
-    let deep = compile(&b, value, [Arm::new(pattern, b.int(1))], b.int(-1)).unwrap().expr;
+    let deep = compile(&b, value, [Arm::new(pattern.clone(), b.int(1))], b.int(-1)).unwrap().expr;
     assert_eq!(
         run(&b, b.block(Tag(0), [wide, deep])).export::<(i64, i64)>("main").unwrap(),
         (2121, 1)
     );
+}
+
+#[test]
+fn many_variants_and_many_guards_compile() {
+    let (b, count) = (Builder::new(), 60_000);
+    let all = Variants::new((0..count).map(|index| (format!("V{index}"), 0)));
+    let arms = (0..count).map(|index| Arm::new(all.pattern(index, []), b.int(index.into())));
+    let variants = compile(&b, all.construct(&b, 4242, []), arms, b.int(-1)).unwrap();
+    assert_eq!(variants.missing, None);
+    let guarded = |index| Arm::new(Pattern::any(), b.int(index)).when(b.int(index / 9000));
+    let guards = compile(&b, b.int(0), (0..10_000).map(guarded), b.int(-1)).unwrap();
+    let both = b.block(Tag(0), [variants.expr, guards.expr]);
+    assert_eq!(run(&b, both).export::<(i64, i64)>("main").unwrap(), (4242, 9000));
+}
+
+#[test]
+fn a_value_that_the_type_does_not_have_is_refused() {
+    let (b, list) = (Builder::new(), Variants::new([("Nil", 0), ("Cons", 2)]));
+    for variant in [1, 2] {
+        let error = b.finish("main", list.construct(&b, variant, [])).unwrap_err();
+        assert_eq!(error.message(), "the type has no such variant, with that many fields");
+    }
+    assert!(b.finish("main", list.construct(&b, 0, [])).is_ok());
 }

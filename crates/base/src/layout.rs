@@ -19,6 +19,7 @@ keywords! {
         /// An unboxed float.
         F64 = "f64",
         /// The token of an open region. It is never passed or stored.
+        #[doc(hidden)]
         Region = "region",
     }
 

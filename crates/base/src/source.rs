@@ -59,7 +59,8 @@ impl Default for Span {
     }
 }
 
-/// The files that spans point into.
+/// The files that spans point into. A [`FileId`] is an index into them, so whatever is given one from
+/// other sources may panic.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Arena<FileId, File>,

@@ -20,7 +20,7 @@ impl Binary {
     /// It is `None` if a run would panic, or an operand is out of range. A `bool` is 0 or 1.
     ///
     /// ```
-    /// use midspan_borrows::{Binary, Integer};
+    /// use midspan::borrows::{Binary, Integer};
     ///
     /// assert_eq!(Binary::WrappingAdd.apply(Integer::U8, 200, 100), Some(44));
     /// assert_eq!(Binary::Add.apply(Integer::U8, 200, 100), None);

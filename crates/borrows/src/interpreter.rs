@@ -9,14 +9,14 @@ use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 /// Runs a program, or checks and translates it.
 ///
 /// ```
-/// use midspan_base::Span;
-/// use midspan_borrows::*;
+/// use midspan::borrows::*;
+/// use midspan::{Span, host::Output, lambda::Mutability};
 ///
 /// let (int, at) = (Type::Int(Integer::I32), Span::NONE);
 /// let mut builder = Builder::new();
 /// let main = builder.function("main", Signature::new([], Type::unit()), at);
 /// let mut body = builder.body(main, at);
-/// let reference = Type::Ref(Lifetime::Erased, midspan_base::Mutability::Mutable, int.clone().into());
+/// let reference = Type::Ref(Lifetime::Erased, Mutability::Mutable, int.clone().into());
 /// let [x, r] = [int.clone(), reference].map(|ty| body.local(body.current(), ty, at));
 /// let target = body.deref(r.clone());
 /// let number = |number| Rvalue::Use(Operand::Constant(number, int.clone()));
@@ -26,7 +26,7 @@ use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 /// body.push(Statement::Print(vec![Piece::Value(Operand::Copy(x))]), at);
 /// let program = builder.finish(Some(main))?;
 ///
-/// let output = midspan_runtime::Output::captured();
+/// let output = Output::captured();
 /// Interpreter::new(&program).run(&output)?;
 /// assert_eq!(output.take(), b"7");
 /// assert!(Interpreter::new(&program).translate("example").is_ok());

@@ -105,7 +105,7 @@ pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(
     if let Some(error) = converter.error {
         return Err(error.into());
     }
-    program.units.push(flambda::Unit { name, init });
+    program.units.push(flambda::Unit { name, init, is_exported: true });
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use midspan_flambda as flambda;
 use midspan_lambda::Unit;
 use midspan_runtime::Hosts;
 use midspan_simplify::{Decision, Surroundings};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::imports::{Imports, unresolved};
 use crate::program::Code;
@@ -16,7 +16,8 @@ use crate::{Level, Options, Program};
 
 /// One compilation: add its units in link order, then [`compile`](Compiler::compile) them.
 ///
-/// After an error the compiler holds no units, and can start again.
+/// After an error in the program, the compiler holds no units, and can start again. Asking for a
+/// stage that has passed, or a function that is not there, loses nothing.
 #[derive(Debug)]
 pub struct Compiler {
     options: Options,
@@ -25,8 +26,6 @@ pub struct Compiler {
     reached: Stage,
     metrics: Metrics,
     effects: FxHashMap<Name, Effects>,
-    /// The units whose exports only other units see.
-    internal: FxHashSet<Name>,
     decisions: Vec<Decision>,
     choices: Vec<Choice>,
 }
@@ -81,7 +80,6 @@ impl Compiler {
             reached: Stage::Flambda,
             metrics: Metrics::default(),
             effects: FxHashMap::default(),
-            internal: FxHashSet::default(),
             decisions: Vec::new(),
             choices: Vec::new(),
         }
@@ -93,10 +91,12 @@ impl Compiler {
     }
 
     /// Like [`Compiler::add`], for a unit whose export the host never asks for. A closed compilation
-    /// drops whatever of it no other unit uses.
+    /// keeps no export of it, and drops whatever of it no other unit uses.
     pub fn add_internal(&mut self, unit: &Unit) -> Result<(), Diagnostic> {
         self.add(unit)?;
-        self.internal.insert(unit.name().clone());
+        if let Some(added) = self.program.units.last_mut() {
+            added.is_exported = self.options.open;
+        }
         Ok(())
     }
 
@@ -173,18 +173,15 @@ impl Compiler {
     /// The continuations of every function at `stage`, or of those called `function`, as a graph in
     /// Graphviz's DOT language. A stage of code stands for [`Stage::Closures`].
     pub fn graphviz(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Diagnostic> {
-        let graph = self.flambda(stage)?.graphviz(function);
-        self.attempt(|_| graph)
+        self.flambda(stage)?.graphviz(function)
     }
 
     /// The last Flambda that the program is on its way to `stage`.
     pub(crate) fn flambda(&mut self, stage: Stage) -> Result<&flambda::Program, Diagnostic> {
-        self.attempt(|this| {
-            if stage < this.reached {
-                return Err(Diagnostic::new("the program is past that stage", Span::NONE));
-            }
-            this.advance(stage.min(Stage::Closures))
-        })?;
+        if stage < self.reached {
+            return Err(Diagnostic::new("the program is past that stage", Span::NONE));
+        }
+        self.attempt(|this| this.advance(stage.min(Stage::Closures)))?;
         Ok(&self.program)
     }
 
@@ -222,7 +219,6 @@ impl Compiler {
 
     fn reset(&mut self) -> flambda::Program {
         (self.imports, self.reached) = (Imports::default(), Stage::Flambda);
-        self.internal.clear();
         std::mem::take(&mut self.program)
     }
 
@@ -257,7 +253,6 @@ impl Compiler {
     fn simplify(&mut self) {
         let surroundings = Surroundings {
             effects: &|name| self.effects.get(name).copied().unwrap_or(Effects::Writes),
-            is_exported: &|unit| self.options.open || !self.internal.contains(unit),
             report: self.options.report,
         };
         let simplify = || midspan_simplify::simplify(&mut self.program, surroundings);

@@ -1,5 +1,7 @@
 //! Running programs.
 
+use std::fmt;
+
 use midspan_base::{Diagnostic, Sources};
 #[cfg(feature = "native")]
 use midspan_native::Native;
@@ -42,7 +44,8 @@ pub struct RuntimeOptions {
     gc_stress: bool,
 }
 
-/// Why [`Runtime::run`] did not run a program to its end.
+/// Why [`Runtime::run`] did not run a program to its end. It may hold a value of the runtime, so it
+/// is not `Send`: give `anyhow` or another thread what [`Runtime::render`] makes of it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
@@ -113,6 +116,10 @@ impl Runtime {
     }
 
     /// Links `program` and runs its units in order. [`Context::export`] then gives their values.
+    ///
+    /// A unit replaces the export of any earlier one of its name, and values that nothing can reach
+    /// any more are collected. The code and the constants stay until the runtime is dropped, so for
+    /// work that is done many times, run once and [call](Context::call) an exported function.
     pub fn run(&mut self, program: &Program) -> Result<(), RunError> {
         if let Some(import) =
             program.imports.iter().find(|(unit, _)| self.enter(|cx| cx.export(unit).is_err()))
@@ -177,6 +184,12 @@ impl Runtime {
     /// What has been allocated and collected.
     pub fn statistics(&self) -> Statistics {
         on_either!(&self.engine, engine => engine.statistics())
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runtime").field("statistics", &self.statistics()).finish_non_exhaustive()
     }
 }
 

@@ -41,6 +41,7 @@ pub enum Error {
     ClosedRegion,
 }
 
+#[doc(hidden)]
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
         let span = match error {

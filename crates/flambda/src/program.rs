@@ -64,6 +64,8 @@ pub struct Unit {
     pub name: NameId,
     /// A function of no parameters and no closure, which returns one value.
     pub init: Code,
+    /// Whether the host and later compilations may ask for its export. The text format does not say.
+    pub is_exported: bool,
 }
 
 /// Functions that share their captures and can reach each other.

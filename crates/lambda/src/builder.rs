@@ -16,19 +16,20 @@ use crate::{
 /// Nothing is checked until [`Builder::finish`].
 ///
 /// ```
-/// use midspan_base::{IntOp, IntType, Layout, Prim};
-/// use midspan_lambda::Builder;
+/// use midspan::lambda::{Builder, IntOp, IntType, Layout, Prim};
 ///
 /// let b = Builder::new();
 /// let x = b.var("x", Layout::INT);
 /// let double = b.function([x], b.prim(Prim::Int(IntType::Int, IntOp::Add), [b.get(x), b.get(x)]));
 /// let unit = b.finish("main", b.apply(double, [b.int(21)]))?;
 /// assert_eq!(&**unit.name(), "main");
-/// # Ok::<(), midspan_base::Diagnostic>(())
+/// # Ok::<(), midspan::Diagnostic>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Builder {
     tables: Rc<RefCell<Tables>>,
+    /// The first misuse that the checker could not see.
+    mistake: Rc<RefCell<Option<Diagnostic>>>,
     span: Span,
 }
 
@@ -42,7 +43,7 @@ impl Builder {
     /// A builder of the same unit that gives `span` to all that it makes.
     #[must_use]
     pub fn at(&self, span: Span) -> Self {
-        Self { tables: Rc::clone(&self.tables), span }
+        Self { span, ..self.clone() }
     }
 
     /// The span that this builder gives to what it makes.
@@ -53,7 +54,13 @@ impl Builder {
     /// Checks the unit that exports `body`, and leaves the builder empty.
     pub fn finish(&self, name: impl Into<Name>, body: Expr) -> Result<Unit, Diagnostic> {
         let unit = Unit { name: name.into(), tables: self.tables.take(), body };
-        check(&unit).map(|()| unit)
+        self.mistake.take().map_or_else(|| check(&unit), Err).map(|()| unit)
+    }
+
+    /// Makes [`Builder::finish`] fail with `message`, at this builder's span.
+    #[doc(hidden)]
+    pub fn refuse(&self, message: &str) {
+        self.mistake.borrow_mut().get_or_insert_with(|| Diagnostic::new(message, self.span));
     }
 
     pub(crate) fn add(&self, form: Form) -> Expr {

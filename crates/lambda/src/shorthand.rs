@@ -11,8 +11,7 @@ impl Builder {
     /// Binds a new variable to `value`, within what `body` builds.
     ///
     /// ```
-    /// use midspan_base::IntOp;
-    /// use midspan_lambda::Builder;
+    /// use midspan::lambda::{Builder, IntOp};
     ///
     /// let b = Builder::new();
     /// let half = b.lambda("half", ["n"], |[n]| b.divide(b.get(n), b.int(2), b.bytes("no half")));
@@ -20,7 +19,7 @@ impl Builder {
     ///     b.arithmetic(IntOp::Add, b.apply(b.get(half), [b.int(8)]), b.int(1))
     /// });
     /// b.finish("example", program)?;
-    /// # Ok::<(), midspan_base::Diagnostic>(())
+    /// # Ok::<(), midspan::Diagnostic>(())
     /// ```
     pub fn bind(&self, name: impl Into<Name>, value: Expr, body: impl FnOnce(Var) -> Expr) -> Expr {
         let var = self.var(name, Layout::VALUE);

@@ -30,10 +30,13 @@ pub struct Match {
 
 /// Matches `scrutinee` against the arms in order. If none takes it, the result is `otherwise`.
 ///
+/// Wherever a pattern is a variant or a tuple, the value must be of that type: what is none of the
+/// other variants is taken for the last. A language without types tests the shape first, with
+/// `Builder::switch`. Ints and strings may be matched against any value.
+///
 /// ```
-/// use midspan_base::Layout;
-/// use midspan_lambda::Builder;
-/// use midspan_patterns::{Arm, Pattern, Variants, compile};
+/// use midspan::lambda::{Builder, Layout};
+/// use midspan::patterns::{Arm, Pattern, Variants, compile};
 ///
 /// let (b, list) = (Builder::new(), Variants::new([("Nil", 0), ("Cons", 2)]));
 /// let head = b.var("head", Layout::VALUE);
@@ -42,7 +45,7 @@ pub struct Match {
 /// let matched = compile(&b, list.construct(&b, 0, []), arms, b.invalid("no arm"))?;
 /// assert_eq!(matched.missing.as_deref(), Some("Cons(_, Cons(_, _))"));
 /// b.finish("example", matched.expr)?;
-/// # Ok::<(), midspan_base::Diagnostic>(())
+/// # Ok::<(), midspan::Diagnostic>(())
 /// ```
 ///
 /// # Errors

@@ -1,6 +1,7 @@
 //! Patterns, and the algebraic types that they take apart.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -9,11 +10,10 @@ use midspan_lambda::{Builder, Expr, Var};
 
 /// The variants of an algebraic type. One without fields is the int that is its index, and any other
 /// is a block with its index as its tag. It is cheap to clone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Variants(pub(crate) Arc<[(Name, usize)]>);
 
 /// What a value may look like.
-#[derive(Clone, Debug)]
 pub struct Pattern {
     pub(crate) test: Test,
     /// The fields of a variant, the alternatives of an or-pattern, or what an as-pattern names.
@@ -55,18 +55,32 @@ impl Variants {
         Pattern::new(Test::Variant(self.clone(), variant), fields)
     }
 
-    /// A value of one variant.
+    /// A value of one variant. [`Builder::finish`] refuses one that the type does not have.
     pub fn construct(
         &self,
         b: &Builder,
         variant: u16,
         fields: impl IntoIterator<Item = Expr>,
     ) -> Expr {
-        let mut fields = fields.into_iter().peekable();
-        if fields.peek().is_none() {
-            return b.int(variant.into());
+        let fields: Vec<_> = fields.into_iter().collect();
+        if let Err(why) = self.check(variant, fields.len()) {
+            b.refuse(why);
         }
-        b.block(Tag(variant), fields)
+        if fields.is_empty() { b.int(variant.into()) } else { b.block(Tag(variant), fields) }
+    }
+
+    fn check(&self, variant: u16, fields: usize) -> Result<(), &'static str> {
+        match self.0.get(usize::from(variant)) {
+            Some(found) if found.1 == fields => Ok(()),
+            _ => Err("the type has no such variant, with that many fields"),
+        }
+    }
+}
+
+/// Each pattern of a match is compared with the first, and is usually of the very same type.
+impl PartialEq for Variants {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
     }
 }
 
@@ -127,11 +141,7 @@ impl Pattern {
                 return Ok(parts.into_iter().next().unwrap_or(all));
             }
             Test::Or => return Err("the alternatives of a pattern bind different variables"),
-            Test::Variant(variants, index)
-                if variants.0.get(usize::from(*index)).map(|it| it.1) != Some(parts.len()) =>
-            {
-                return Err("the type has no such variant, with that many fields");
-            }
+            Test::Variant(variants, index) => variants.check(*index, parts.len())?,
             Test::Named(var) => all.extend([*var]),
             _ => {}
         }
@@ -147,7 +157,19 @@ impl Pattern {
     }
 }
 
-/// The pattern of a long list would otherwise be dropped by a deep recursion.
+// The pattern of a long list is too deep for the recursion of what Rust would derive.
+impl Clone for Pattern {
+    fn clone(&self) -> Self {
+        Self { test: self.test.clone(), parts: descend(|| self.parts.clone()) }
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        descend(|| f.debug_tuple("Pattern").field(&self.test).field(&self.parts).finish())
+    }
+}
+
 impl Drop for Pattern {
     fn drop(&mut self) {
         while let Some(mut part) = self.parts.pop() {

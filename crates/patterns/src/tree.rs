@@ -57,6 +57,7 @@ pub(crate) struct Tree<'a> {
     /// For each part but the whole: what it is a field of, in which variant, and which field.
     pub(crate) parts: IndexSet<(Part, u16, u32), FxBuildHasher>,
     known: FxHashMap<Vec<Row<'a>>, NodeId>,
+    takes: FxHashMap<(Row<'a>, Option<NodeId>), NodeId>,
     arms: &'a [Arm],
     steps_left: usize,
 }
@@ -154,7 +155,7 @@ impl<'a> Tree<'a> {
         let (nodes, known, steps_left) =
             (Arena::new(), FxHashMap::default(), MAX_STEPS + arms.len() * (MAX_STEPS / 1000));
         let parts = IndexSet::from_iter([(Part::WHOLE, 0, u32::MAX)]);
-        let mut tree = Self { nodes, parts, known, arms, steps_left };
+        let mut tree = Self { nodes, parts, known, takes: FxHashMap::default(), arms, steps_left };
         let rows = arms.iter().enumerate().map(|(arm, Arm { pattern, .. })| {
             let mut row = Row { arm, tests: Vec::new(), bindings: Vec::new() };
             row.require(Part::WHOLE, pattern);
@@ -180,18 +181,28 @@ impl<'a> Tree<'a> {
             return Ok(known);
         }
         rows.iter().try_for_each(|row| self.spend(row))?;
-        let node = descend(|| match rows.first() {
-            None => Ok(Node::Fail),
-            Some(Row { arm, tests, bindings }) if tests.is_empty() => {
-                let rest = || rows.iter().filter(|row| row.arm != *arm).cloned().collect();
-                let refused = self.arms[*arm].guard.map(|_| self.node(rest())).transpose()?;
-                Ok(Node::Take { arm: *arm, bindings: bindings.clone(), refused })
-            }
-            Some(first) => self.test(first.tests[first.tests.len() - 1].0, &rows),
+        let id = descend(|| match rows.first().map(|first| first.tests.last()) {
+            None => Ok(self.nodes.alloc(Node::Fail)),
+            Some(None) => self.take(&rows),
+            Some(Some(&(part, _))) => self.test(part, &rows).map(|test| self.nodes.alloc(test)),
         })?;
-        let id = self.nodes.alloc(node);
         self.known.insert(rows, id);
         Ok(id)
+    }
+
+    /// Chains the first arms, of which there is at least one, that have nothing left to test.
+    fn take(&mut self, rows: &[Row<'a>]) -> Outcome<NodeId> {
+        let arms = rows.chunk_by(|a, b| a.arm == b.arm).take_while(|arm| arm[0].tests.is_empty());
+        let (chain, count): (Vec<_>, Vec<_>) = arms.map(|arm| (&arm[0], arm.len())).unzip();
+        let (last, rest) = (chain[chain.len() - 1], &rows[count.iter().sum()..]);
+        let mut next = self.arms[last.arm].guard.map(|_| self.node(rest.to_vec())).transpose()?;
+        for row in chain.into_iter().rev() {
+            let node =
+                || Node::Take { arm: row.arm, bindings: row.bindings.clone(), refused: next };
+            let shared = self.takes.entry((row.clone(), next));
+            next = Some(*shared.or_insert_with(|| self.nodes.alloc(node())));
+        }
+        Ok(next.expect("the chain is not empty"))
     }
 
     fn test(&mut self, part: Part, rows: &[Row<'a>]) -> Outcome<Node<'a>> {

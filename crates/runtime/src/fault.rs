@@ -6,7 +6,8 @@ use midspan_base::{Kind, Name, Shape, Signature, Sources};
 
 use crate::{Backtrace, Root};
 
-/// Why a call gave no result. A host function passes it on with `?`.
+/// Why a call gave no result. A host function passes it on with `?`. It may hold a value of the
+/// runtime, so it cannot leave the runtime's thread; its text can, and so can a [`Fault`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unwind {

@@ -1,6 +1,12 @@
 //! How much a running program may use.
 
 /// The resources of one runtime. Past any of them the run ends in a fault that names it.
+///
+/// ```
+/// let mut limits = midspan::Limits::default();
+/// limits.fuel = Some(1_000_000);
+/// let options = midspan::RuntimeOptions::new().limits(limits);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

@@ -1,10 +1,13 @@
 //! What loading a compilation takes, whichever engine runs its code: static data, units, imports
 //! and host functions.
 
+use std::ops::Range;
+
 use midspan_base::{Diagnostic, Id, IdMap, Name, Signature, Span, Tag, define_id};
 use midspan_flambda::{Code, NameId, Origin, Program, Sig, Simple, Static, Symbol};
 use rustc_hash::FxHashMap;
 
+use crate::heap::Hold;
 use crate::{Header, Heap, HostFunction, Hosts, Unwind, Word};
 
 define_id! {
@@ -40,7 +43,8 @@ enum Home {
 #[derive(Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Unit {
-    name: Name,
+    /// What its export is called, unless only this compilation sees that.
+    name: Option<Name>,
     init: usize,
     cell: usize,
 }
@@ -67,9 +71,10 @@ pub struct Linked {
 
 /// A unit that is ready to run.
 pub struct Initialiser {
-    name: Name,
+    name: Option<Name>,
     entry: Word,
     cell: Word,
+    hold: Hold,
 }
 
 const CELL: [u64; 2] = [Header::block(Tag(0), 1).0, Word::UNIT.0];
@@ -81,7 +86,7 @@ impl Manifest {
         let mut cells = FxHashMap::default();
         for unit in &program.units {
             let cell = *cells.entry(unit.name).or_insert_with(|| this.push(CELL));
-            let name = program[unit.name].clone();
+            let name = unit.is_exported.then(|| program[unit.name].clone());
             this.units.push(Unit { name, init: unit.init.index(), cell });
         }
         for (_, data) in program.statics.iter() {
@@ -174,11 +179,13 @@ impl Manifest {
     /// Finds the host functions and the imports by name, and allocates the static data.
     ///
     /// # Safety
-    /// `entry` gives the code of each function, as the engine of `heap` calls it.
+    /// `entry` gives the code of each function, as the engine of `heap` calls it. All of that code is
+    /// at the addresses `code`, and nothing else is told where the static data is.
     pub unsafe fn link(
         &self,
         heap: &mut Heap,
         hosts: &Hosts,
+        code: Range<usize>,
         entry: impl Fn(Code) -> Word,
     ) -> Result<Linked, Diagnostic> {
         let hosts = self.resolve(hosts)?;
@@ -198,12 +205,19 @@ impl Manifest {
                 Diagnostic::new(format!("unit `{unit}` is imported, but has not run"), Span::NONE)
             }),
         });
+        let statics: IdMap<Symbol, Word> = statics.collect::<Result<_, _>>()?;
+        let imports = (self.symbols.iter().zip(statics.iter()))
+            .filter_map(|(home, (_, &cell))| matches!(home, Home::Import(_)).then_some(cell));
+        let data = base..base.wrapping_add(self.data.len());
+        // SAFETY: the data has been mended, and the caller vouches for the code.
+        let hold = unsafe { heap.add_load(data, code, imports.collect()) };
         let units = self.units.iter().map(|unit| Initialiser {
             name: unit.name.clone(),
             entry: entry(Code::new(unit.init)),
             cell: object(unit.cell),
+            hold: hold.clone(),
         });
-        Ok(Linked { statics: statics.collect::<Result<_, _>>()?, hosts, units: units.collect() })
+        Ok(Linked { statics, hosts, units: units.collect() })
     }
 }
 
@@ -221,7 +235,9 @@ impl Initialiser {
         // SAFETY: the cell is a static block of one field.
         unsafe {
             heap.store(self.cell, 0, value);
-            heap.define_export(self.name, self.cell);
+            if let Some(name) = self.name {
+                heap.define_export(name, self.cell, self.hold);
+            }
         }
         Ok(())
     }

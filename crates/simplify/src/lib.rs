@@ -30,8 +30,6 @@ use world::World;
 pub struct Surroundings<'a> {
     /// The effects of a host function.
     pub effects: &'a dyn Fn(&Name) -> Effects,
-    /// Whether anything outside the program may look at a unit's export.
-    pub is_exported: &'a dyn Fn(&Name) -> bool,
     /// Whether to record each decision.
     pub report: bool,
 }
@@ -46,7 +44,7 @@ pub struct Surroundings<'a> {
 /// let text = "unit main = @main\nfunction @main () -> value {\nk0:\n x = int.mul(6, 7)\n return x\n}";
 /// let file = sources.add("main.fl", text);
 /// midspan_flambda::parse(&sources, file, &mut program)?;
-/// simplify(&mut program, Surroundings { effects: &|_| Effects::Writes, is_exported: &|_| true, report: false });
+/// simplify(&mut program, Surroundings { effects: &|_| Effects::Writes, report: false });
 /// assert!(program.to_string().contains("return 42"));
 /// # Ok::<(), midspan_base::Diagnostic>(())
 /// ```

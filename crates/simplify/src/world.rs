@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use midspan_base::{Effects, IdMap, Tag, descend};
 use midspan_flambda::{
-    Callee, Cfg, Code, Function, NameId, Op, Program, Simple, Static, Symbol, Terminator,
+    Callee, Cfg, Code, Function, NameId, Op, Program, Simple, Static, Symbol, Terminator, Unit,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -57,7 +57,7 @@ pub(crate) struct CodeInfo {
     /// How many specialisations led to it.
     pub(crate) generation: usize,
     /// The unit that it initialises, if nothing else runs it.
-    pub(crate) unit: Option<NameId>,
+    pub(crate) unit: Option<Unit>,
     /// Its static closure, once that is needed.
     pub(crate) symbol: Option<Symbol>,
     /// Its source, once that has been taken out of the program.
@@ -122,7 +122,7 @@ impl<'a> World<'a> {
             }
         }
         for unit in program.units.iter().filter(|unit| runs[unit.init] == 1) {
-            codes[unit.init].unit = Some(unit.name);
+            codes[unit.init].unit = Some(*unit);
         }
         Self {
             instances: Instances::new(program, size),

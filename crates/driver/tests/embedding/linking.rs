@@ -1,7 +1,7 @@
 //! Open and closed compilations.
 
 use midspan::host::{Effects, Handle, Hosts};
-use midspan::{Compiler, Options, RuntimeOptions, Sources, lambda};
+use midspan::{Compiler, Level, Options, Runtime, RuntimeOptions, Sources, Stage, lambda};
 
 use crate::engines::Engine;
 use crate::{compile, compile_unit, outcome};
@@ -93,4 +93,26 @@ fn runtimes_on_several_threads_share_a_program() {
             }
         });
     }
+}
+
+#[test]
+fn a_closed_compilation_keeps_no_export_of_an_internal_unit() {
+    for (level, open) in [(Level::O0, false), (Level::O2, false), (Level::O2, true)] {
+        let (b, options) = (lambda::Builder::new(), Options::new().level(level).open(open));
+        let (mut compiler, mut runtime) = (Compiler::new(options), Runtime::new(Hosts::new()));
+        compiler.add_internal(&b.finish("inner", b.int(5)).unwrap()).unwrap();
+        compiler.add(&b.finish("outer", b.import("inner")).unwrap()).unwrap();
+        runtime.run(&compiler.compile().unwrap()).unwrap();
+        assert_eq!(runtime.export::<i64>("outer").unwrap(), 5);
+        assert_eq!(runtime.export::<i64>("inner").ok(), open.then_some(5));
+    }
+}
+
+#[test]
+fn asking_for_a_view_that_is_not_there_loses_no_unit() {
+    let (b, mut compiler) = (lambda::Builder::new(), Compiler::new(Options::new()));
+    compiler.add(&b.finish("main", b.int(5)).unwrap()).unwrap();
+    compiler.graphviz(Stage::Simplified, Some("missing")).unwrap_err();
+    compiler.listing(Stage::Flambda).unwrap_err();
+    assert_eq!(outcome(&mut Runtime::new(Hosts::new()), &compiler.compile().unwrap()), "5");
 }

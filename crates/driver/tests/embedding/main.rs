@@ -10,6 +10,7 @@ mod engines;
 mod faults;
 mod hosts;
 mod linking;
+mod loads;
 #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
 mod native;
 mod observer;

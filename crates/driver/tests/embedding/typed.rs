@@ -35,6 +35,37 @@ fn typed_functions_convert_raise_and_call_back() {
 }
 
 #[test]
+fn a_block_must_have_the_tag_and_the_length_of_its_rust_type() {
+    let mut hosts = Hosts::new();
+    type All = (Option<i64>, Vec<i64>);
+    hosts.function("reads", Effects::Writes, |cx: &mut Context, value: Root| {
+        Ok(cx.read::<All>(cx.load(&value)?).is_ok())
+    });
+    hosts.function("pair", Effects::Writes, |_: &mut Context, _: (i64, i64)| Ok(()));
+    for (value, expected) in [
+        ("(block.0 (block.1 1) (block.0 1 2 3))", "1"),
+        ("(block.0 0 (block.0))", "1"),
+        ("(block.0 0 (block.0) 0)", "0"),
+        ("(block.1 0 (block.0))", "0"),
+        ("(block.0 (block.0 1) (block.0))", "0"),
+        ("(block.0 (block.1 1 2) (block.0))", "0"),
+        ("(block.0 0 (block.1 1 0))", "0"),
+    ] {
+        check_with(&hosts, &format!("(host reads {value})"), expected);
+    }
+    let refusal = "a block of tag 0 and length 3 is no `(i64, i64)`";
+    check_with(&hosts, "(host pair (block.0 1 2 3))", refusal);
+}
+
+#[test]
+fn a_leaf_s_integer_wraps_to_the_layout_of_the_call() {
+    let mut hosts = Hosts::new();
+    hosts.leaf("most", Effects::Pure, || i64::MAX).leaf("length", Effects::Reads, <[u8]>::len);
+    let body = r#"(block.0 (host most) (box.i64 (host :returns i64 most)) (host length "abc"))"#;
+    check_with(&hosts, body, "(block.0 -1 (box.i64 9223372036854775807) 3)");
+}
+
+#[test]
 fn guarded_operations_raise_the_front_end_s_exception() {
     let b = Builder::new();
     let caught = |body: Expr| {

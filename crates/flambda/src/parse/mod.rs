@@ -126,7 +126,8 @@ impl Parser<'_> {
 
     fn unit(&mut self) -> Parsed {
         self.locate(Place::Unit(self.program.units.len()));
-        let unit = Unit { name: self.name()?, init: self.after("=", Self::code)? };
+        let (name, init) = (self.name()?, self.after("=", Self::code)?);
+        let unit = Unit { name, init, is_exported: true };
         self.program.units.push(unit);
         Ok(())
     }

@@ -19,11 +19,11 @@ type Parsed<T> = Result<T, Diagnostic>;
 /// Reads and checks a `.lam` file.
 ///
 /// ```
-/// let mut sources = midspan_base::Sources::new();
+/// let mut sources = midspan::Sources::new();
 /// let file = sources.add("main.lam", "(unit main (let ((x 21)) (int.add x x)))");
-/// let unit = midspan_lambda::parse(&sources, file)?;
+/// let unit = midspan::lambda::parse(&sources, file)?;
 /// assert_eq!(unit.to_string(), "(version 1)\n(unit main (let ((x 21)) (int.add x x)))\n");
-/// # Ok::<(), midspan_base::Diagnostic>(())
+/// # Ok::<(), midspan::Diagnostic>(())
 /// ```
 pub fn parse(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
     const UNIT: &str = "`(unit NAME BODY)`";

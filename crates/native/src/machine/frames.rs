@@ -88,12 +88,19 @@ pub(super) unsafe fn frames(sites: &Sites, stop: Stop) -> impl Iterator<Item = F
     })
 }
 
+impl Machine {
+    /// Where each activation has stopped.
+    fn stops(&self) -> impl Iterator<Item = Stop> {
+        self.suspended.iter().copied().chain([self.stop()])
+    }
+}
+
 impl Roots for Machine {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
         visit(&mut self.trace.exception);
         self.held.iter_mut().for_each(&mut *visit);
         let mut count = 0;
-        for stop in self.suspended.iter().copied().chain([self.stop()]) {
+        for stop in self.stops() {
             // SAFETY: Rust runs only while every activation is stopped, and a site says which words
             // of its frame hold values.
             unsafe {
@@ -109,5 +116,12 @@ impl Roots for Machine {
             }
         }
         count
+    }
+
+    fn visit_code(&self, visit: &mut dyn FnMut(usize)) {
+        for stop in self.stops() {
+            // SAFETY: Rust runs only while every activation is stopped.
+            unsafe { frames(&self.sites, stop) }.for_each(|frame| visit(frame.pc - 1));
+        }
     }
 }

@@ -50,7 +50,7 @@ impl Machine {
         let entry = |code: Code| Word((start + tables.entries[code.index()] as usize) as u64);
         // SAFETY: those are the entries of the code, which is relocated in place.
         let Linked { statics, hosts, units } =
-            unsafe { tables.manifest.link(heap, &self.hosts, entry) }?;
+            unsafe { tables.manifest.link(heap, &self.hosts, start..start + code.len(), entry) }?;
         let signatures: Vec<_> =
             tables.signatures.iter().map(|known| self.signatures.intern(known)).collect();
         let mut patch = |offset: Offset, bytes: &[u8]| {

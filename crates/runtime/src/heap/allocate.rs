@@ -122,7 +122,7 @@ impl Heap {
         self.regions.take(words)
     }
 
-    /// Copies `objects` to where they never move or die, and gives the address of the first.
+    /// Copies `objects` to where they never move, and gives the address of the first.
     ///
     /// # Safety
     /// They are whole objects, whose scanned fields hold values by the time that the heap is used.

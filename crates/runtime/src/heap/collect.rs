@@ -1,12 +1,14 @@
-//! The collector: two generations, both copied breadth first (Cheney, 1970).
+//! The collector: two generations, both copied.
 //!
 //! A minor collection empties the nursery into the old space. A major one copies both into a new
 //! old space. Each takes all the memory it could need before it moves anything, so running out is
 //! a clean fault. The nursery grows with the roots, which keeps a deep stack's cost linear.
 
 use super::allocate::LARGE;
+use super::copier::Copier;
+use super::loads::Search;
 use super::{Heap, Roots, Space};
-use crate::{FaultKind, Header, Word};
+use crate::{FaultKind, Word};
 
 /// The nursery starts small, so that a runtime is cheap, and grows each time it fills.
 const FIRST_NURSERY: usize = 32 << 10;
@@ -146,10 +148,14 @@ impl Heap {
         }
         to.clear();
         let mut copier = Copier::new(&self.nursery, &self.old, &to);
+        let search = Search::new(&mut self.loads);
         // SAFETY: the new space has room for everything, and static data is well formed.
         unsafe {
-            self.statics.spaces().for_each(|space| copier.scan_space(space));
+            self.loads.iter().for_each(|load| copier.scan_run(load.data.clone()));
             self.trace(&mut copier, roots);
+            if let Some(search) = search {
+                self.keep_reached_loads(search, &mut copier, to.start, roots);
+            }
             self.objects.sweep(true, |object| copier.survivor(object));
         }
         to.free.top = copier.top;
@@ -187,13 +193,11 @@ impl Heap {
             // SAFETY: roots hold live values.
             unsafe { copier.forward(root) }
         };
-        let overhead = roots.visit(&mut visit);
-        self.handles.get_mut().iter_mut().for_each(&mut visit);
-        self.persistent.visit(&mut visit);
+        let overhead = self.visit_roots(roots, &mut visit);
         self.schedule.roots = count + overhead;
         // SAFETY: regions hold whole objects, and so does what has been copied.
         unsafe {
-            self.regions.spaces().for_each(|space| copier.scan_space(space));
+            self.regions.spaces().for_each(|space| copier.scan_run(space.objects()));
             copier.scan_copies();
         }
     }
@@ -208,94 +212,5 @@ impl Heap {
         self.nursery.clear();
         self.arm_stress(0);
         self.objects.drop_dead();
-    }
-}
-
-/// One collection's copying, from two address ranges to the free end of a space.
-#[derive(Clone, Copy)]
-struct Copier {
-    from: [(u64, u64); 2],
-    scan: *mut Word,
-    top: *mut Word,
-}
-
-impl Copier {
-    fn new(nursery: &Space, old: &Space, to: &Space) -> Self {
-        let from = [nursery, old].map(|space| (space.start as u64, space.bytes as u64));
-        Self { from, scan: to.free.top, top: to.free.top }
-    }
-
-    #[inline(always)]
-    fn moves(&self, value: Word) -> bool {
-        !value.is_int() && self.from.iter().any(|&(start, len)| value.0.wrapping_sub(start) < len)
-    }
-
-    /// Makes `slot`, which holds a value, point at its object's copy.
-    #[inline(always)]
-    unsafe fn forward(&mut self, slot: *mut Word) {
-        // SAFETY: a value inside the ranges is an object, and the target space has room for all.
-        unsafe {
-            let object = *slot;
-            if !self.moves(object) {
-                return;
-            }
-            let first = *object.address();
-            if !first.is_int() {
-                return *slot = first;
-            }
-            let copy = Word::pointer(self.top);
-            let fields = Header(first.0).fields();
-            *self.top = first;
-            // Most objects are tiny: a volatile loop keeps this from becoming a call of `memcpy`.
-            if fields < 16 {
-                (0..fields).for_each(|i| copy.slot(i).write_volatile(object.field(i)));
-            } else {
-                copy.slot(0).copy_from_nonoverlapping(object.slot(0), fields);
-            }
-            self.top = copy.slot(fields);
-            *object.address() = copy;
-            *slot = copy;
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn scan_object(&mut self, object: Word) {
-        // SAFETY: the object is whole, and its scanned fields hold values.
-        unsafe { object.header().scanned().for_each(|index| self.forward(object.slot(index))) }
-    }
-
-    unsafe fn scan_space(&mut self, space: &Space) {
-        let mut next = space.start;
-        while next < space.free.top {
-            let object = Word::pointer(next);
-            // SAFETY: the used part of a space is a run of objects.
-            unsafe {
-                self.scan_object(object);
-                next = next.add(object.header().words());
-            }
-        }
-    }
-
-    unsafe fn scan_copies(&mut self) {
-        // A local copy stays in registers, which the stores through raw pointers would forbid.
-        let mut copier = *self;
-        while copier.scan < copier.top {
-            let object = Word::pointer(copier.scan);
-            // SAFETY: what lies between `scan` and `top` is a run of objects.
-            unsafe {
-                copier.scan = copier.scan.add(object.header().words());
-                copier.scan_object(object);
-            }
-        }
-        *self = copier;
-    }
-
-    /// Where `object` is now, if it was reached.
-    unsafe fn survivor(&self, object: Word) -> Option<Word> {
-        if !self.moves(object) {
-            return Some(object);
-        }
-        // SAFETY: the spaces that were copied from are still mapped.
-        Some(unsafe { *object.address() }).filter(|copy| !copy.is_int())
     }
 }

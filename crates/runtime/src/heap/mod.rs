@@ -8,6 +8,8 @@
 
 mod allocate;
 mod collect;
+mod copier;
+mod loads;
 mod roots;
 mod space;
 
@@ -18,6 +20,8 @@ use rustc_hash::FxHashMap;
 
 use crate::{Limits, Word};
 use collect::Schedule;
+pub(crate) use loads::Hold;
+use loads::Load;
 use roots::{Objects, Persistent};
 pub use roots::{Root, Roots};
 pub use space::RegionMark;
@@ -32,6 +36,8 @@ pub struct Heap {
     /// The other half of a small old space, kept to save mapping it again.
     spare: Space,
     statics: Stack,
+    /// The parts of the static data that may still be used.
+    loads: Vec<Load>,
     remembered: Vec<*mut Word>,
     /// Large objects allocated straight into the old space, whose fields have had no barrier.
     fresh: Vec<Word>,
@@ -39,7 +45,7 @@ pub struct Heap {
     pub(crate) handles: std::cell::RefCell<Vec<Word>>,
     pub(crate) persistent: Persistent,
     pub(crate) objects: Objects,
-    exports: FxHashMap<Name, Word>,
+    exports: FxHashMap<Name, (Word, Hold)>,
     schedule: Schedule,
     statistics: Statistics,
     /// What the program may use.
@@ -107,6 +113,7 @@ impl Heap {
             old: Space::EMPTY,
             spare: Space::EMPTY,
             statics: Stack::new(),
+            loads: Vec::new(),
             remembered: Vec::new(),
             fresh: Vec::new(),
             handles: Default::default(),
@@ -183,15 +190,15 @@ impl Heap {
 
     /// The cell that holds the export of `unit`, if that has run.
     pub fn export(&self, unit: &str) -> Option<Word> {
-        self.exports.get(unit).copied()
+        self.exports.get(unit).map(|&(cell, _)| cell)
     }
 
     /// Makes `cell` the one that holds the export of `unit`.
     ///
     /// # Safety
-    /// `cell` is a static block of one field.
-    pub(crate) unsafe fn define_export(&mut self, unit: Name, cell: Word) {
-        self.exports.insert(unit, cell);
+    /// `cell` is a static block of one field, in the load of `hold`.
+    pub(crate) unsafe fn define_export(&mut self, unit: Name, cell: Word, hold: Hold) {
+        self.exports.insert(unit, (cell, hold));
     }
 
     /// Whether `value`, which is live in some heap, is live in this one.

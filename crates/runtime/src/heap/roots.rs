@@ -11,12 +11,19 @@ pub trait Roots {
     /// Shows `visit` every word that holds a value, and returns roughly how many further steps
     /// it took to find them.
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize;
+
+    /// Shows `visit` an address in the code of each call that is in progress.
+    fn visit_code(&self, visit: &mut dyn FnMut(usize));
 }
 
 impl Roots for (&mut dyn Roots, &mut [Word]) {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
         self.1.iter_mut().for_each(&mut *visit);
         self.0.visit(visit)
+    }
+
+    fn visit_code(&self, visit: &mut dyn FnMut(usize)) {
+        self.0.visit_code(visit);
     }
 }
 
@@ -38,7 +45,7 @@ pub(crate) struct Persistent {
 }
 
 impl Persistent {
-    pub(super) fn visit(&mut self, visit: &mut impl FnMut(&mut Word)) {
+    fn visit(&mut self, visit: &mut impl FnMut(&mut Word)) {
         self.cells.get_mut().retain(|cell| {
             let Some(cell) = cell.upgrade() else { return false };
             let mut value = cell.value.get();
@@ -50,6 +57,18 @@ impl Persistent {
 }
 
 impl super::Heap {
+    /// Like [`Roots::visit`], and also shows `visit` the values that the host holds.
+    pub(super) fn visit_roots(
+        &mut self,
+        roots: &mut dyn Roots,
+        visit: &mut impl FnMut(&mut Word),
+    ) -> usize {
+        let overhead = roots.visit(visit);
+        self.handles.get_mut().iter_mut().for_each(&mut *visit);
+        self.persistent.visit(visit);
+        overhead
+    }
+
     /// Roots `value`.
     ///
     /// # Safety

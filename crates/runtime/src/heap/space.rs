@@ -1,5 +1,7 @@
 //! Memory for objects: one contiguous space, and a stack of them.
 
+use std::ops::Range;
+
 use memmap2::MmapMut;
 
 use crate::{FaultKind, Word};
@@ -66,6 +68,11 @@ impl Space {
         (self.free.top as usize - self.start as usize) / size_of::<Word>()
     }
 
+    /// The words that are used.
+    pub(super) fn objects(&self) -> Range<*mut Word> {
+        self.start..self.free.top
+    }
+
     /// Whether `address` is inside. An int may look as if it were.
     #[inline(always)]
     pub(super) fn contains(&self, address: Word) -> bool {
@@ -84,6 +91,19 @@ impl Space {
             unsafe { self.start.write_bytes(POISON, self.used()) };
         }
     }
+}
+
+/// Each object of `run`.
+///
+/// # Safety
+/// It is a run of whole objects, which keep their headers meanwhile.
+pub(super) unsafe fn objects(mut run: Range<*mut Word>) -> impl Iterator<Item = Word> {
+    std::iter::from_fn(move || {
+        let object = (!run.is_empty()).then(|| Word::pointer(run.start))?;
+        // SAFETY: an object starts there, and the next follows it.
+        run.start = unsafe { run.start.add(object.header().words()) };
+        Some(object)
+    })
 }
 
 /// Objects that never move, freed last in, first out: the regions, and the static data.

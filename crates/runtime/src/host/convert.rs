@@ -35,6 +35,21 @@ fn misfit<T>(what: impl Display) -> Unwind {
     Fault::new(format_args!("{what} is no `{}`", type_name::<T>())).into()
 }
 
+/// The number of fields of `value`, which must be a block with `tag`, and of `length` if that is fixed.
+fn fields<T>(
+    cx: &Context<'_>,
+    value: Handle<'_>,
+    tag: Tag,
+    length: Option<usize>,
+) -> Result<usize, Unwind> {
+    let block = cx.block(value)?;
+    let found = block.fields.len();
+    if block.tag != tag || length.is_some_and(|length| length != found) {
+        return Err(misfit::<T>(format_args!("a block of tag {} and length {found}", block.tag.0)));
+    }
+    Ok(found)
+}
+
 fn int<'c>(number: impl TryInto<i64> + Display + Copy) -> Result<Handle<'c>, Unwind> {
     match number.try_into() {
         Ok(wide) if IntType::Int.wrap(wide) == wide => Ok(Handle::int(wide)),
@@ -169,6 +184,7 @@ impl<T: FromValue> FromValue for Option<T> {
         if cx.try_get(value)?.as_int() == Some(0) {
             return Ok(None);
         }
+        fields::<Self>(cx, value, Tag(1), Some(1))?;
         cx.read(cx.field(value, 0)?).map(Some)
     }
 }
@@ -183,7 +199,8 @@ impl<T: IntoValue> IntoValue for Option<T> {
 
 impl<T: FromValue> FromValue for Vec<T> {
     fn from_value(cx: &Context<'_>, value: Handle<'_>) -> Result<Self, Unwind> {
-        (0..cx.block(value)?.fields.len()).map(|index| cx.read(cx.field(value, index)?)).collect()
+        let length = fields::<Self>(cx, value, Tag(0), None)?;
+        (0..length).map(|index| cx.read(cx.field(value, index)?)).collect()
     }
 }
 
@@ -200,6 +217,7 @@ macro_rules! tuple {
     ($arity:literal: $($param:ident $at:tt)+) => {
         impl<$($param: FromValue),+> FromValue for ($($param,)+) {
             fn from_value(cx: &Context<'_>, value: Handle<'_>) -> Result<Self, Unwind> {
+                fields::<Self>(cx, value, Tag(0), Some($arity))?;
                 Ok(($(cx.read(cx.field(value, $at)?)?,)+))
             }
         }

@@ -21,7 +21,7 @@ pub struct Context<'c> {
 /// To keep it for longer, make a [`Root`]. The handle itself cannot get out:
 ///
 /// ```compile_fail
-/// fn leak<'c>(cx: &mut midspan_runtime::Context<'c>) -> midspan_runtime::Handle<'c> {
+/// fn leak<'c>(cx: &mut midspan::host::Context<'c>) -> midspan::host::Handle<'c> {
 ///     cx.scope(|inner| inner.new_f64(1.0).unwrap())
 /// }
 /// ```
@@ -146,7 +146,7 @@ impl<'c> Context<'c> {
 
     /// The value that `unit` exported.
     pub fn export(&self, unit: &str) -> Result<Handle<'c>, Unwind> {
-        let missing = || Fault::new(format_args!("no unit `{unit}` has run"));
+        let missing = || Fault::new(format_args!("no unit `{unit}` has run and kept its export"));
         let cell = self.heap.export(unit).ok_or_else(missing)?;
         // SAFETY: a cell is a static block of one field.
         Ok(unsafe { self.adopt(cell.field(0)) })

@@ -28,7 +28,7 @@ pub enum Returned {
 }
 
 /// What a leaf function can take: `i64` and `i32` (any integer), `bool`, `f64`, `&[u8]`, `&str`
-/// (a fault if it is not UTF-8), and `()` (any value, ignored).
+/// (a fault if it is not UTF-8), and `()` (any value, ignored). Only Midspan implements this.
 pub trait LeafParam {
     /// This type, borrowing from the heap for `'a`.
     #[doc(hidden)]
@@ -66,8 +66,9 @@ params! {
     () as (), "a value", _ => Some(());
 }
 
-/// What a leaf function can give: `()`, `bool`, `i32`, `i64`, `f64`, `Vec<u8>`, `String`, or a
-/// `Result` of one whose error is a [`Fault`] or an [`Unwind::Exit`].
+/// What a leaf function can give: `()`, `bool`, `i32`, `i64`, `usize`, `f64`, `Vec<u8>`, `String`,
+/// or a `Result` of one whose error is a [`Fault`] or an [`Unwind::Exit`]. An integer wraps to fit the
+/// layout that the call asks for, as in the program's own arithmetic. Only Midspan implements this.
 pub trait LeafResult {
     #[doc(hidden)]
     fn into_output(self) -> Result<Returned, Unwind>;
@@ -90,6 +91,7 @@ results! {
     bool, truth => Returned::Int(truth.into());
     i32, number => Returned::Int(number.into());
     i64, number => Returned::Int(number);
+    usize, number => Returned::Int(number as i64);
     f64, number => Returned::Float(number);
     Vec<u8>, bytes => Returned::Bytes(bytes);
     String, text => Returned::Bytes(text.into_bytes());
@@ -102,7 +104,8 @@ impl<T: LeafResult, E: Into<Unwind>> LeafResult for Result<T, E> {
     }
 }
 
-/// A function or closure of up to six [`LeafParam`]s that gives a [`LeafResult`].
+/// A function or closure of up to six [`LeafParam`]s that gives a [`LeafResult`]. Only Midspan
+/// implements this.
 pub trait LeafFunction<Params>: 'static {
     #[doc(hidden)]
     const ARITY: usize;

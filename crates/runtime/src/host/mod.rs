@@ -49,8 +49,7 @@ type OverflowHook = dyn for<'c> Fn(&mut Context<'c>) -> Result<Handle<'c>, Unwin
 /// The host functions and hooks of a front-end. State lives in what the closures capture.
 ///
 /// ```
-/// use midspan_base::{Effects, Tag};
-/// use midspan_runtime::Hosts;
+/// use midspan::host::{Effects, Hosts, Tag};
 ///
 /// let mut hosts = Hosts::new();
 /// hosts.leaf("sin", Effects::Pure, f64::sin);

@@ -11,15 +11,14 @@ use crate::Fault;
 /// keep one, and a failure to write is a [`Fault`].
 ///
 /// ```
-/// use midspan_base::Effects;
-/// use midspan_runtime::{Hosts, Output};
+/// use midspan::host::{Effects, Hosts, Output};
 ///
 /// let (mut hosts, output) = (Hosts::new(), Output::captured());
 /// let shared = output.clone();
 /// hosts.leaf("print", Effects::Writes, move |number: i64| writeln!(shared, "{number}"));
 /// output.write("so far")?;
 /// assert_eq!(output.take(), b"so far");
-/// # Ok::<(), midspan_runtime::Fault>(())
+/// # Ok::<(), midspan::host::Fault>(())
 /// ```
 #[derive(Clone)]
 pub struct Output(Rc<RefCell<Sink>>);

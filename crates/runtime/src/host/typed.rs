@@ -5,13 +5,14 @@ use midspan_base::{Effects, Name};
 use super::{Context, FromValue, Handle, Hosts, IntoValue};
 use crate::{Root, Unwind};
 
-/// A tuple of up to six arguments, for [`Context::call`].
+/// A tuple of up to six arguments, for [`Context::call`]. Only Midspan implements this.
 pub trait Arguments {
     #[doc(hidden)]
     fn into_values<'c>(self, cx: &mut Context<'c>) -> Result<Vec<Handle<'c>>, Unwind>;
 }
 
-/// A closure from a context and up to six [`FromValue`]s to a `Result` of an [`IntoValue`].
+/// A closure from a context and up to six [`FromValue`]s to a `Result` of an [`IntoValue`]. Only
+/// Midspan implements this.
 pub trait TypedFunction<Params>: 'static {
     #[doc(hidden)]
     fn register(self, hosts: &mut Hosts, name: Name, effects: Effects);
@@ -22,8 +23,7 @@ impl Hosts {
     /// any other of that name. One that may raise or call back is [`Effects::Writes`].
     ///
     /// ```
-    /// use midspan_base::Effects;
-    /// use midspan_runtime::{Context, Hosts, Root};
+    /// use midspan::host::{Context, Effects, Hosts, Root};
     ///
     /// let mut hosts = Hosts::new();
     /// hosts.function("parse", Effects::Writes, |cx: &mut Context, text: String| {
@@ -57,7 +57,8 @@ impl<'c> Context<'c> {
         value.into_value(self)
     }
 
-    /// Like [`Context::call_with`]. It leaves no handle behind, so it suits a loop.
+    /// Like [`Context::call_with`]. It leaves no handle behind, so it suits a loop. Every
+    /// function takes an argument, so one of no interest is written `((),)`; `()` calls nothing.
     pub fn call<R: FromValue>(&mut self, callee: &Root, args: impl Arguments) -> Result<R, Unwind> {
         self.scope(|cx| {
             let (callee, args) = (cx.load(callee)?, args.into_values(cx)?);

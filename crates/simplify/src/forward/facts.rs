@@ -2,7 +2,7 @@
 
 use midspan_base::{Boxed, Elements, Hint, Kind, Literal, Mutability, Prim, Shape, Tag};
 use midspan_flambda::{
-    Binding, Code, Cont, NameId, Op, Origin, Simple, Simples, Static, Symbol, Terminator, Var,
+    Binding, Code, Cont, Op, Origin, Simple, Simples, Static, Symbol, Terminator, Unit, Var,
     boxed_literal,
 };
 
@@ -234,17 +234,16 @@ impl Forward<'_, '_> {
     }
 
     /// Ends the initialiser of `unit`, and tells later units what it exports.
-    pub(super) fn export(&mut self, unit: NameId, returns: Vec<Edge>) {
+    pub(super) fn export(&mut self, unit: Unit, returns: Vec<Edge>) {
         let Some(mut results) =
             self.merge(returns, &[Wanted::plain(Kind::Value, Origin::NONE).info])
         else {
             return;
         };
-        if !self.world.exports.contains_key(&unit) && self.can_publish() {
+        if !self.world.exports.contains_key(&unit.name) && self.can_publish() {
             let export = self.publish(results[0]);
-            self.world.exports.insert(unit, export);
-            let is_exported = (self.world.surroundings.is_exported)(&self.world.program[unit]);
-            if !is_exported && !self.world.loaded_early.contains(&unit) {
+            self.world.exports.insert(unit.name, export);
+            if !unit.is_exported && !self.world.loaded_early.contains(&unit.name) {
                 results[0] = Simple::UNIT;
             }
         }

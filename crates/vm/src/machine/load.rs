@@ -32,9 +32,11 @@ impl Machine {
     ) -> Result<Vec<Initialiser>, Diagnostic> {
         let mut image = Image { code: module.code.clone(), module: Arc::clone(module) };
         let entry = |code| image.entry(code).to_word();
+        let code = image.code.as_ptr_range();
+        let code = code.start as usize..code.end as usize;
         // SAFETY: those are the entries of the code, which is relocated in place.
         let Linked { statics, mut hosts, units } =
-            unsafe { module.manifest.link(heap, &self.hosts, entry) }?;
+            unsafe { module.manifest.link(heap, &self.hosts, code, entry) }?;
         let signatures: Vec<_> =
             module.tables.signatures().map(|known| self.stubs.intern(known)).collect();
         for &(offset, relocation) in &module.relocations {

@@ -148,6 +148,12 @@ impl Machine {
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
+    /// Where an activation has stopped. The one after the suspended ones is the innermost.
+    fn stop(&self, activation: usize) -> (*mut Word, Pc) {
+        let suspended = self.suspended.get(activation);
+        suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc))
+    }
+
     /// The root registers at `pc`. What it takes to find them is added to `work`.
     fn root_map(&mut self, pc: Pc, work: &mut usize) -> Rc<[Reg]> {
         const MAX_CACHED: usize = 1 << 20;
@@ -176,9 +182,7 @@ impl Roots for Machine {
         let mut count = 0;
         let mut last: Option<(Pc, Rc<[Reg]>)> = None;
         for activation in 0..=self.suspended.len() {
-            let suspended = self.suspended.get(activation);
-            let (fp, pc) =
-                suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc));
+            let (fp, pc) = self.stop(activation);
             // SAFETY: the machine is stopped, and a root map names registers that hold values.
             unsafe {
                 for (fp, pc) in frames(fp, pc, self.stubs.halt) {
@@ -190,5 +194,13 @@ impl Roots for Machine {
             }
         }
         count
+    }
+
+    fn visit_code(&self, visit: &mut dyn FnMut(usize)) {
+        for (fp, pc) in (0..=self.suspended.len()).map(|activation| self.stop(activation)) {
+            // SAFETY: the machine is stopped.
+            let frames = unsafe { frames(fp, pc, self.stubs.halt) };
+            frames.for_each(|(_, pc)| visit(pc.offset(-1).0 as usize));
+        }
     }
 }
