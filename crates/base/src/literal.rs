@@ -58,7 +58,6 @@ impl Literal {
     }
 
     /// The type of the number.
-    #[doc(hidden)]
     pub const fn num_type(self) -> NumType {
         match self {
             Self::Int(_) => NumType::Int,

@@ -310,7 +310,6 @@ impl Prim {
     }
 
     /// What it does besides giving its result.
-    #[doc(hidden)]
     pub const fn effects(self) -> Effects {
         match self {
             Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::Opaque(_) => {
