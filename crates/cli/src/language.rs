@@ -16,7 +16,7 @@ pub(crate) enum Language {
 
 impl Language {
     pub(crate) fn of(file: &Path) -> Option<Self> {
-        match file.extension()?.to_str()? {
+        match file.extension()?.to_ascii_lowercase().to_str()? {
             "lam" => Some(Self::Lambda),
             "fl" => Some(Self::Flambda),
             "mlf" => Some(Self::Malfunction),

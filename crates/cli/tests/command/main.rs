@@ -103,8 +103,8 @@ fn the_evaluator_ends_as_the_vm_does() {
 #[test]
 fn a_file_saved_on_windows_reads_as_the_clean_one_does() {
     let saved = format!("\u{feff}{}\r\n", MAIN.replace(" (", "\r\n\t("));
-    let folder = Folder::with(&[("greet.lam", GREET), ("main.lam", &saved)]);
-    assert_eq!(folder.midspan("run greet.lam main.lam"), printed("héllo\n"));
+    let folder = Folder::with(&[("greet.lam", GREET), ("MAIN.LAM", &saved)]);
+    assert_eq!(folder.midspan("run greet.lam MAIN.LAM"), printed("héllo\n"));
 }
 
 #[test]

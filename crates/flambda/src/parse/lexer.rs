@@ -34,7 +34,7 @@ impl SyntaxError {
 pub(super) type Parsed<T = ()> = Result<T, Diagnostic>;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r]+", skip(r";[^\n]*", allow_greedy = true))]
+#[logos(skip r"[ \t]+", skip(r";[^\r\n]*", allow_greedy = true))]
 #[logos(subpattern string = r#""([^"\\\n]|\\[^\n])*"(\.[0-9]+)?"#)]
 #[logos(subpattern label = r"[A-Za-z0-9_'.]+|(?&string)")]
 pub(super) enum Sort {
@@ -58,7 +58,7 @@ pub(super) enum Sort {
     Export,
     #[regex(r"[()\[\]{},:=]|->")]
     Punctuation,
-    #[token("\n")]
+    #[regex(r"\r\n?|\n")]
     EndOfLine,
 }
 

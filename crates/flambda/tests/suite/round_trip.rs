@@ -80,10 +80,12 @@ unit U = @7";
 }
 
 #[test]
-fn a_byte_order_mark_crlf_and_tabs_change_nothing() {
+fn byte_order_marks_line_endings_and_tabs_change_nothing() {
     let clean = TYPED.replace('\r', "");
-    let untidy = format!("\u{feff}{}", clean.replace('\n', "\r\n").replace("  ", "\t"));
-    assert_eq!(accept(&untidy).to_string(), clean);
+    for ending in ["\r\n", "\r", " ; a comment\r"] {
+        let untidy = format!("\u{feff}{}", clean.replace('\n', ending).replace("  ", "\t"));
+        assert_eq!(accept(&untidy).to_string(), clean);
+    }
 }
 
 const A: &str = "unit A = @init\nfunction @init () -> value {\nk:\nx = load ^A\nreturn x\n}";

@@ -11,7 +11,7 @@ use crate::Excerpt;
 
 #[derive(Clone, Copy, Logos)]
 #[logos(skip r"\s+")]
-#[logos(skip(r";[^\n]*", allow_greedy = true))]
+#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
 #[logos(subpattern string = r#""([^"\\]|\\[\s\S])*""#)]
 enum Token {
     #[token("(")]

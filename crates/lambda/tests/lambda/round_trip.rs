@@ -174,6 +174,7 @@ fn byte_order_marks_line_endings_and_tabs_change_nothing() {
     let text = PRIMES.replace("first primes", "first\nprimes");
     let messy = format!("\u{feff}{}", text.replace('\n', "\r\n").replace("  ", "\t"));
     assert_eq!(print(&accept(&messy)), print(&accept(&text)));
+    assert_eq!(print(&accept(&PRIMES.replace('\n', "\r"))), print(&accept(PRIMES)));
 }
 
 #[test]
