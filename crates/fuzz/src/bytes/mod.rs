@@ -109,6 +109,10 @@ fn compile(source: &Source) -> Result<(), String> {
             Ok(mut compiler) => drop(compiler.emit(Stage::Bytecode).map_err(failed)?),
             // A unit that imports itself is well formed, and is refused as it is linked.
             Err(error) if error.message().ends_with("before it is linked") => {}
+            // So is Flambda that has no unit.
+            Err(error) if source.program().is_ok_and(|program| program.units.is_empty()) => {
+                located(source, &error)?;
+            }
             Err(error) => return Err(failed(error)),
         }
     }
@@ -126,5 +130,10 @@ mod tests {
                 assert_eq!(format.read(sample), Ok(Verdict::Accepted), "{sample}");
             }
         }
+    }
+
+    #[test]
+    fn flambda_that_is_cut_after_its_header_parses_though_it_does_not_link() {
+        assert_eq!(Format::Flambda.read("flambda 1 lowered\n"), Ok(Verdict::Accepted));
     }
 }
