@@ -40,6 +40,7 @@ mod toolchain;
 use midspan::lambda::Unit;
 use midspan::{Diagnostic, FileId, Limits, Sources};
 
+use dump::Params;
 pub use error::LoadError;
 pub use externals::{Process, register};
 pub use load::{Loaded, Loader};
@@ -49,11 +50,19 @@ pub use predef::{PREDEFINED, predefined};
 ///
 /// The unit has its name in OCaml, and spans into the dump. It may import [`PREDEFINED`].
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
-    translate(sources, file).map(|translation| translation.unit)
+    translate(sources, file, Params::Anyone).map(|translation| translation.unit)
 }
 
-fn translate(sources: &Sources, file: FileId) -> Result<lower::Translation, Diagnostic> {
-    lower::lower(&dump::parse(file, sources.input(file)?, sources.limits())?)
+fn translate(
+    sources: &Sources,
+    file: FileId,
+    params: Params,
+) -> Result<lower::Translation, Diagnostic> {
+    let mut dump = dump::parse(file, sources.input(file)?, sources.limits())?;
+    if params == Params::Compiler {
+        dump.unpack_patterns();
+    }
+    lower::lower(&dump)
 }
 
 /// The limits to run an OCaml program under.

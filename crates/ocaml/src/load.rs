@@ -8,6 +8,7 @@ use midspan::lambda::Unit;
 use midspan::{Name, Sources};
 use rustc_hash::FxHashSet;
 
+use crate::dump::Params;
 use crate::error::{Cause, LoadError};
 use crate::lower::Translation;
 use crate::toolchain::library::Library;
@@ -43,6 +44,19 @@ pub struct Loaded {
     warnings: String,
     ocamlc_time: Option<Duration>,
     read_time: Duration,
+}
+
+/// A dump that is yet to be read.
+struct Unread {
+    name: String,
+    text: String,
+    params: Params,
+}
+
+impl Unread {
+    fn saved(file: &Path, params: Params) -> Result<Self, Cause> {
+        Ok(Self { name: file.display().to_string(), text: read_text(file)?, params })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,8 +124,8 @@ impl Loader {
         let mut loaded = Loaded { units, warnings, ocamlc_time, read_time };
         let mut needed = FxHashSet::default();
         let mut own = Vec::new();
-        for (name, text) in self.dumps(files, &mut loaded)? {
-            let Translation { unit, imports } = loaded.read(sources, name, text)?;
+        for dump in self.dumps(files, &mut loaded)? {
+            let Translation { unit, imports } = loaded.read(sources, dump)?;
             needed.extend(imports);
             own.push(unit);
         }
@@ -129,11 +143,11 @@ impl Loader {
         Ok(loaded)
     }
 
-    /// The name and the text of each file's dump.
-    fn dumps(&self, files: &[&Path], loaded: &mut Loaded) -> Result<Vec<(String, String)>, Cause> {
+    /// Each file's dump.
+    fn dumps(&self, files: &[&Path], loaded: &mut Loaded) -> Result<Vec<Unread>, Cause> {
         let kind = |&file: &&Path| FileKind::of(file).ok_or(Cause::UnknownEnding(file.into()));
         let kinds = files.iter().map(kind).collect::<Result<Vec<_>, _>>()?;
-        let saved = |file: &Path| Ok((file.display().to_string(), read_text(file)?));
+        let saved = |file: &Path| Unread::saved(file, Params::Anyone);
         if kinds.iter().all(|&kind| kind == FileKind::Dump) {
             return files.iter().copied().map(saved).collect();
         }
@@ -146,16 +160,23 @@ impl Loader {
                 FileKind::Dump => dumps.push(saved(file)?),
                 FileKind::Interface => scratch.interface(file)?,
                 FileKind::Implementation => {
-                    dumps.push((
-                        format!("{} (dump)", file.display()),
-                        scratch.implementation(file)?,
-                    ));
+                    let (name, text) =
+                        (format!("{} (dump)", file.display()), scratch.implementation(file)?);
+                    dumps.push(Unread { name, text, params: self.params(file)? });
                 }
             }
         }
         loaded.warnings = scratch.messages;
         loaded.ocamlc_time = Some(start.elapsed());
         Ok(dumps)
+    }
+
+    /// Who names the variables called `param` in the dump of the source `file`.
+    fn params(&self, file: &Path) -> Result<Params, Cause> {
+        if self.flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(b"-pp")) {
+            return Ok(Params::Anyone);
+        }
+        Ok(Params::in_source(&std::fs::read(file).map_err(Cause::io("read", file))?))
     }
 
     /// The `needed` units of the library and those that they need, ending with [`EXIT_UNIT`].
@@ -176,8 +197,8 @@ impl Loader {
         // A unit imports only those before it, so one pass backwards finds them all.
         for name in LIBRARY.into_iter().rev() {
             if needed.contains(name) {
-                let file = library.dump(name);
-                let read = loaded.read(sources, file.display().to_string(), read_text(&file)?)?;
+                let dump = Unread::saved(&library.dump(name), Params::Compiler)?;
+                let read = loaded.read(sources, dump)?;
                 needed.extend(read.imports);
                 units.push(read.unit);
             }
@@ -216,12 +237,11 @@ impl Loaded {
     fn read(
         &mut self,
         sources: &mut Sources,
-        name: String,
-        dump: String,
+        Unread { name, text, params }: Unread,
     ) -> Result<Translation, Cause> {
         let start = Instant::now();
-        let file = sources.add(name, dump);
-        let unit = translate(sources, file)?;
+        let file = sources.add(name, text);
+        let unit = translate(sources, file, params)?;
         self.read_time += start.elapsed();
         Ok(unit)
     }

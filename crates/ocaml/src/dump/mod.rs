@@ -7,6 +7,7 @@ mod constant;
 mod cursor;
 mod error;
 mod parser;
+mod patterns;
 mod primitive;
 mod spelling;
 
@@ -18,6 +19,7 @@ use midspan::lambda::{Boxed, Direction, Hint, Inline, Pattern, Tag};
 
 pub(crate) use error::{Problem, ReadError};
 pub(crate) use parser::parse;
+pub(crate) use patterns::Params;
 pub(crate) use primitive::{Action, Primitive, Record, Repr};
 
 use crate::predef::Predefined;
@@ -51,7 +53,16 @@ pub(crate) struct Dump<'a> {
 
 struct IdentInfo<'a> {
     name: &'a str,
-    mutable: bool,
+    binding: Binding,
+}
+
+/// How an identifier is bound.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Binding {
+    Plain,
+    /// With `=o`, to a value that `ocamlc` may drop but not move, such as a mutable field.
+    Unmoved,
+    Mutable,
 }
 
 impl<'a> Dump<'a> {
@@ -65,7 +76,7 @@ impl<'a> Dump<'a> {
     }
 
     pub(crate) fn is_mutable(&self, ident: Ident) -> bool {
-        self.idents[ident.index()].mutable
+        self.idents[ident.index()].binding == Binding::Mutable
     }
 }
 

@@ -9,7 +9,7 @@ use midspan::{FileId, InputLimits, Span, descend};
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
-use super::{Constant, Dump, Form, Ident, IdentInfo, Problem, ReadError, Term, TermId};
+use super::{Binding, Constant, Dump, Form, Ident, IdentInfo, Problem, ReadError, Term, TermId};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -89,7 +89,9 @@ impl<'a> Parser<'a> {
     fn effects(&self, form: &Form<'a>) -> Effects {
         let of = |term: &TermId| self.terms[term.0 as usize].effects;
         match form {
-            Form::Var(ident) if self.idents[ident.index()].mutable => Effects::Reads,
+            Form::Var(ident) if self.idents[ident.index()].binding == Binding::Mutable => {
+                Effects::Reads
+            }
             Form::Var(_) | Form::Constant(_) | Form::Global(_) | Form::Exception(_) => {
                 Effects::Pure
             }

@@ -4,7 +4,7 @@ use midspan::lambda::Hint;
 
 use super::{Parser, Result};
 use crate::dump::spelling::kind;
-use crate::dump::{Binder, Bindings, Form, Ident, IdentInfo, Problem};
+use crate::dump::{Binder, Binding, Bindings, Form, Ident, IdentInfo, Problem};
 use crate::predef::Predefined;
 
 impl<'a> Parser<'a> {
@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
     fn intern(&mut self, spelling: &'a str) -> Ident {
         *self.spellings.entry(spelling).or_insert_with(|| {
             let name = spelling.rsplit_once('/').map_or(spelling, |(name, _)| name);
-            self.idents.push(IdentInfo { name, mutable: false });
+            self.idents.push(IdentInfo { name, binding: Binding::Plain });
             Ident(self.idents.len() as u32 - 1)
         })
     }
@@ -52,7 +52,8 @@ impl<'a> Parser<'a> {
         let spelling = self.spelling("an expression")?;
         // A star marks the read of a mutable, but may also be the start of a name.
         let starred = spelling.strip_prefix('*').and_then(|rest| self.spellings.get(rest));
-        let mutable = starred.copied().filter(|ident| self.idents[ident.index()].mutable);
+        let mutable =
+            starred.copied().filter(|ident| self.idents[ident.index()].binding == Binding::Mutable);
         Ok(Form::Var(mutable.unwrap_or_else(|| self.intern(spelling))))
     }
 
@@ -65,15 +66,16 @@ impl<'a> Parser<'a> {
 
     pub(super) fn let_binder(&mut self) -> Result<Binder> {
         let binder = self.binder()?;
-        let operator = match self.cursor.bytes() {
-            [b'=', b'm', b'u', b't', ..] => "=mut",
-            [b'=', b'a', ..] => "=a",
-            [b'=', b'o', ..] => "=o",
-            [b'=', ..] => "=",
+        let (operator, binding) = match self.cursor.bytes() {
+            [b'=', b'm', b'u', b't', ..] => ("=mut", Binding::Mutable),
+            [b'=', b'a', ..] => ("=a", Binding::Plain),
+            [b'=', b'o', ..] => ("=o", Binding::Unmoved),
+            [b'=', ..] => ("=", Binding::Plain),
             _ => return Err(self.cursor.expected("`=`")),
         };
         self.cursor.take(operator.len());
-        self.idents[binder.ident.index()].mutable |= operator == "=mut";
+        let known = &mut self.idents[binder.ident.index()].binding;
+        *known = binding.max(*known);
         Ok(Binder { hint: self.annotation(), ..binder })
     }
 
