@@ -122,3 +122,63 @@ fn each_link_of_a_chain_of_binds_still_knows_its_functions() {
     let output = compiler(&mut Sources::new(), Level::O2, &body).emit(Stage::Simplified).unwrap();
     assert!(!output.contains("apply") && !output.contains("closures"), "{output}");
 }
+
+#[test]
+fn a_recursion_that_wraps_its_continuation_is_not_copied_for_each_one() {
+    let step = |next: &str| {
+        format!(
+            "(fn (k list) (if list (switch (tag list)
+                 (case 0 (fn (a) (apply {next} (fn (x) (apply k (block.0 a x))) (field.0 list))))
+                 (case 1 (block.0 (apply {next} (fn (x) (apply k (block.1 x))) (field.1 list))))
+                 (default (block.0 (apply {next} k (field.2 list)))))
+               (apply k 0)))"
+        )
+    };
+    let (a, b, c) = (step("b"), step("c"), step("a"));
+    assert_modest(&format!(
+        "(letrec ((a {a}) (b {b}) (c {c})) (fn (list) (apply a (fn (x) (opaque.value x)) list)))"
+    ));
+}
+
+#[test]
+fn calls_that_run_once_are_not_grown() {
+    let cases: String = (0..20)
+        .map(|case| {
+            format!("(case {case} (fn (x) (apply print (block.{case} x acc) (field.0 format))))")
+        })
+        .collect();
+    let print =
+        format!("(fn (acc format) (if format (switch (tag format) {cases} (default 0)) acc))");
+    let calls: String = (0..200)
+        .map(|n| format!("(apply (apply print 0 (const block.{} 0)) {n})", n % 20))
+        .collect();
+    let body = format!("(letrec ((print {print})) (block.0 {calls}))");
+    let [before, after] = lines(compiler(&mut Sources::new(), Level::O2, &body));
+    assert!(after <= before, "{before} lines became {after}");
+}
+
+#[test]
+fn a_function_that_calls_its_argument_once_is_not_copied() {
+    let work = "(opaque.value 0)".repeat(100);
+    let calls: String =
+        (0..20).map(|n| format!("(apply guard (fn (u) (int.add x {n})))")).collect();
+    let body = format!("(let ((guard (fn (f) {work} (apply f 0)))) (fn (x) (block.0 {calls})))");
+    let [before, after] = lines(compiler(&mut Sources::new(), Level::O2, &body));
+    assert!(after <= before + 10, "{before} lines became {after}");
+}
+
+#[test]
+fn a_budget_does_not_depend_on_the_rest_of_the_program() {
+    let levels: String = (0..40)
+        .map(|_| "(f (fn (g) (block.0 (fn (x) (apply f (fn (y) (apply g y)))) (fn (x) (apply f (fn (y) (apply g x)))))))")
+        .collect();
+    let tower =
+        format!("(let ((f (fn (g) (opaque.value g))) {levels}) (fn (u) (apply f (fn (x) x))))");
+    let filler = format!("(fn (x) {})", "(opaque.value x)".repeat(20_000));
+    let growth = |body: &str| {
+        let [before, after] = lines(compiler(&mut Sources::new(), Level::O2, body));
+        after.saturating_sub(before)
+    };
+    let (alone, beside) = (growth(&tower), growth(&format!("(block.0 {tower} {filler})")));
+    assert!(alone.abs_diff(beside) < 100, "it grew by {alone} lines alone, and {beside} beside");
+}

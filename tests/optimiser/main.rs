@@ -8,6 +8,7 @@ mod closures;
 #[path = "../engines.rs"]
 mod engines;
 mod snapshots;
+mod space;
 
 use midspan::host::{Effects, Hosts};
 use midspan::{Compiler, Level, Options, RuntimeOptions, Sources, lambda};

@@ -2,7 +2,7 @@
 
 use midspan_base::{Boxed, IdMap, Prim};
 use midspan_flambda::{
-    Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Simple, Terminator, Var,
+    Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Simple, Terminator, Var,
 };
 
 /// How many bindings before a return are searched for the allocation of its result.
@@ -30,15 +30,31 @@ pub(crate) struct Uses {
     pub(crate) count: u32,
     /// The position of the last continuation that uses it.
     pub(crate) last: usize,
-    /// It is called, or goes where it may be: into a known call or a closure.
-    pub(crate) applied: bool,
+    /// How often it, or a field of it, is called: here, by a known callee or by a closure.
+    pub(crate) applied: Applied,
     /// It is tested, or something is loaded from it.
     pub(crate) inspected: bool,
     /// It may be kept or compared, so that a copy could be told from it.
     pub(crate) escapes: bool,
 }
 
+/// How often one call of a function may call some value.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Applied {
+    #[default]
+    Never,
+    Once,
+    Repeatedly,
+}
+
+/// How often a function calls its argument word at some index.
+type Callees<'a> = &'a dyn Fn(Code, usize) -> Applied;
+
 impl Uses {
+    fn apply(&mut self, applied: Applied) {
+        self.applied = self.applied.max(applied);
+    }
+
     fn add(&mut self, position: usize) {
         self.count += 1;
         self.last = self.last.max(position);
@@ -63,19 +79,25 @@ pub(crate) fn size(function: &Function) -> usize {
 
 impl Body {
     /// Analyses `function`, which is the code `own`.
-    pub(crate) fn new(function: Function, cfg: Cfg, own: Code) -> Self {
-        let (uses, size) = (Tally::of(&function, &cfg), size(&function));
+    pub(crate) fn new(function: Function, cfg: Cfg, own: Code, callees: Callees<'_>) -> Self {
+        let (uses, size) = (Tally::of(&function, &cfg, own, callees), size(&function));
         let conts = || cfg.order().iter().map(|&cont| &function[cont]);
         let mut entries = IdMap::filled(function.conts.len(), 0);
         conts().for_each(|cont| cont.terminator.for_each_target(|to| entries[to] += 1));
-        let calls_itself = conts().any(|cont| {
-            matches!(&cont.terminator, Terminator::Apply(apply)
-                if matches!(apply.callee, Callee::Direct(code, _) if code == own))
-        });
+        let calls_itself = conts().any(|cont| direct_callee(cont) == Some(own));
         let makes_closures =
             conts().flat_map(|cont| &cont.bindings).any(|it| matches!(it.op, Op::Closures(_)));
         let returns_known = conts().any(returns_known);
         Self { function, cfg, uses, entries, size, calls_itself, makes_closures, returns_known }
+    }
+
+    /// The function of each direct call.
+    pub(crate) fn callees(&self) -> impl Iterator<Item = Code> {
+        self.cfg.order().iter().filter_map(|&cont| direct_callee(&self.function[cont]))
+    }
+
+    pub(crate) fn has_loop(&self) -> bool {
+        self.cfg.order().iter().any(|&cont| self.cfg.is_loop_header(cont))
     }
 
     /// Whether all that happens to `var` is that one of the `next` few bindings unboxes it as a float.
@@ -85,10 +107,20 @@ impl Body {
         self.uses[var].count == 1 && next.iter().take(MAX_AFTER_LOAD).any(unboxes)
     }
 
+    /// The uses of the parameter word `at`.
+    pub(crate) fn param(&self, at: usize) -> Option<Uses> {
+        self.function[Cont::ENTRY].params.get(at).map(|&param| self.uses[param])
+    }
+
     /// The uses of each parameter word.
     pub(crate) fn params(&self) -> impl Iterator<Item = Uses> {
         self.function[Cont::ENTRY].params.iter().map(|&param| self.uses[param])
     }
+}
+
+fn direct_callee(cont: &Continuation) -> Option<Code> {
+    let Terminator::Apply(apply) = &cont.terminator else { return None };
+    if let Callee::Direct(code, _) = apply.callee { Some(code) } else { None }
 }
 
 fn returns_known(cont: &Continuation) -> bool {
@@ -102,38 +134,73 @@ fn returns_known(cont: &Continuation) -> bool {
 struct Tally(IdMap<Var, Uses>);
 
 impl Tally {
-    fn of(function: &Function, cfg: &Cfg) -> IdMap<Var, Uses> {
+    fn of(function: &Function, cfg: &Cfg, own: Code, callees: Callees<'_>) -> IdMap<Var, Uses> {
         let mut this = Self(IdMap::filled(function.vars.len(), Uses::default()));
+        let mut own_calls = Vec::new();
         for (position, &id) in cfg.order().iter().enumerate().rev() {
             let cont = &function[id];
             if let Terminator::Jump(jump) = &cont.terminator {
-                let goes_back = cfg.dominates(jump.to, id);
+                let (goes_back, is_loop) =
+                    (cfg.dominates(jump.to, id), cfg.is_loop_header(jump.to));
                 for (&arg, &param) in jump.args.iter().zip(&function[jump.to].params) {
                     let theirs = this.0[param];
                     this.note(arg, |uses| {
-                        uses.applied |= theirs.applied;
+                        // A loop's parameter is this value in the first round alone.
+                        let limit = if is_loop { Applied::Never } else { Applied::Repeatedly };
+                        uses.apply(theirs.applied.min(limit));
                         uses.inspected |= theirs.inspected;
                         uses.escapes |= theirs.escapes || goes_back && arg != param.into();
                     });
                 }
             }
+            if let Terminator::Apply(apply) = &cont.terminator {
+                let each = if cfg.loop_depth(id) > 0 { Applied::Repeatedly } else { Applied::Once };
+                match apply.callee {
+                    Callee::Direct(callee, _) if callee == own => own_calls.push(&apply.args[..]),
+                    _ => this.call(apply, each, callees),
+                }
+            }
             this.terminator(&cont.terminator, position);
             cont.bindings.iter().rev().for_each(|binding| this.binding(binding, position));
         }
+        if !own_calls.is_empty() {
+            this.recursion(&function[Cont::ENTRY].params, &own_calls);
+        }
         this.0
+    }
+
+    /// Notes what `apply` calls, given how often it runs for `each` call of its function.
+    fn call(&mut self, apply: &Apply, each: Applied, callees: Callees<'_>) {
+        match apply.callee {
+            Callee::Unknown(callee) => self.note(callee, |uses| uses.apply(each)),
+            Callee::Direct(callee, _) => {
+                for (at, &arg) in apply.args.iter().enumerate() {
+                    let applied = callees(callee, at);
+                    if applied != Applied::Never {
+                        self.note(arg, |uses| uses.apply(applied.max(each)));
+                    }
+                }
+            }
+            Callee::Host(_) | Callee::Force => {}
+        }
+    }
+
+    /// A function that calls itself applies a parameter again at each level, if it passes that on
+    /// as it is. To know one that it replaces would help the first level alone.
+    fn recursion(&mut self, params: &[Var], own_calls: &[&[Simple]]) {
+        for (at, &param) in params.iter().enumerate() {
+            let stays = own_calls.iter().any(|args| args[at] == param.into());
+            let applied = &mut self.0[param].applied;
+            if *applied != Applied::Never {
+                *applied = if stays { Applied::Repeatedly } else { Applied::Never };
+            }
+        }
     }
 
     fn terminator(&mut self, terminator: &Terminator, position: usize) {
         match terminator {
             Terminator::If(tested, ..) => self.note(*tested, |uses| uses.inspected = true),
             Terminator::Switch(switch) => self.note(switch.scrutinee, |uses| uses.inspected = true),
-            Terminator::Apply(apply) => match apply.callee {
-                Callee::Unknown(callee) => self.note(callee, |uses| uses.applied = true),
-                Callee::Direct(..) => {
-                    apply.args.iter().for_each(|&arg| self.note(arg, |uses| uses.applied = true));
-                }
-                Callee::Host(_) | Callee::Force => {}
-            },
             _ => {}
         }
         let escapes = !matches!(terminator, Terminator::Jump(_) | Terminator::If(..));
@@ -147,16 +214,16 @@ impl Tally {
 
     fn binding(&mut self, binding: &Binding, position: usize) {
         let applied = match binding.op {
-            Op::Closures(_) => true,
+            Op::Closures(_) => Applied::Repeatedly,
             Op::Prim(Prim::Field(..)) => self.0[binding.var].applied,
-            _ => false,
+            _ => Applied::Never,
         };
         let inspected = matches!(binding.op, Op::Prim(prim) if !prim.can_be_local());
         let escapes = !matches!(binding.op, Op::Prim(Prim::Field(..) | Prim::Tag | Prim::Is(_)));
         for &arg in &binding.args {
             self.note(arg, |uses| {
                 uses.add(position);
-                uses.applied |= applied;
+                uses.apply(applied);
                 uses.inspected |= inspected;
                 uses.escapes |= escapes;
             });

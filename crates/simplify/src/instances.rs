@@ -2,7 +2,7 @@
 //!
 //! An *instance* of a group has no slot for a capture that is global, and knows the code of captured
 //! closures. A *specialisation* of a static function knows the same of its arguments. Both are made
-//! from the source, once for each set of facts, within a budget for the whole program.
+//! from the source, once for each set of facts, and only if they gain by it.
 
 use std::rc::Rc;
 
@@ -14,15 +14,12 @@ use midspan_flambda::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::workers::Plan;
-use crate::world::{CodeInfo, World, heading};
+use crate::world::{CodeInfo, Contents, World, heading};
 
-/// How many specialisations may lead to one another.
-const MAX_GENERATION: usize = 4;
-/// The size that all copies together may have: a base, and so many times the program's.
-const BASE_BUDGET: usize = 50_000;
-const BUDGET_FACTOR: usize = 4;
-/// What a copy costs besides its body.
-const OVERHEAD: usize = 8;
+/// The largest function that is copied just so that its closure need not be allocated.
+const MAX_MADE_STATIC: usize = 16;
+/// How many fields of a block are searched for a function, to tell whether it is a module.
+const MAX_MODULE_FIELDS: usize = 64;
 
 /// What can be known of a word in another function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,23 +45,43 @@ impl Instance {
     }
 }
 
+/// The place that makes a closure.
+#[derive(Clone, Copy)]
+pub(crate) struct Asker {
+    /// The function that is being simplified.
+    pub(crate) code: Code,
+    /// The group, or the instance of it, that the place made until now.
+    pub(crate) named: Group,
+    /// An earlier round has been over the function.
+    pub(crate) again: bool,
+}
+
+/// Whether a group or an instance is in use. An instance that takes the place of one that nothing
+/// else uses is no growth.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    /// Only this function makes its closures, so far.
+    By(Code),
+    Taken,
+}
+
 pub(crate) struct Instances {
     of: IdMap<Group, Option<Rc<Instance>>>,
     groups: FxHashMap<(Group, Box<[Known]>), Group>,
     /// The source function that makes each group of the source.
     makers: IdMap<Group, Option<Code>>,
-    /// Groups that have an instance. The first is free, as it usually replaces its source.
-    copied: FxHashSet<Group>,
+    claims: FxHashMap<Group, Claim>,
+    /// For a group of the source, the instance that took its place.
+    successors: FxHashMap<Group, Group>,
     /// Groups whose slots are read from a closure that could be of any instance.
     pinned: FxHashSet<Group>,
     specialisations: FxHashMap<(Code, Rc<[Known]>), Code>,
     partials: FxHashMap<(Sig, usize), Group>,
     pub(crate) workers: FxHashMap<(Code, Plan), Code>,
-    budget: usize,
 }
 
 impl Instances {
-    pub(crate) fn new(program: &Program, size: usize) -> Self {
+    pub(crate) fn new(program: &Program) -> Self {
         let mut pinned = FxHashSet::default();
         let mut made = FxHashSet::default();
         let mut makers = IdMap::filled(program.groups.len(), None);
@@ -94,12 +111,12 @@ impl Instances {
             of: IdMap::default(),
             groups: FxHashMap::default(),
             makers,
-            copied: FxHashSet::default(),
+            claims: FxHashMap::default(),
+            successors: FxHashMap::default(),
             pinned,
             specialisations: FxHashMap::default(),
             partials: FxHashMap::default(),
             workers: FxHashMap::default(),
-            budget: BASE_BUDGET + BUDGET_FACTOR * size,
         }
     }
 
@@ -114,10 +131,22 @@ impl Instances {
         a == b || maker(a).is_some_and(|code| maker(b) == Some(code))
     }
 
-    /// Takes a copy of `size` out of the budget, if there is room.
-    pub(crate) fn spend(&mut self, size: usize) -> Option<()> {
-        self.budget = self.budget.checked_sub(size + OVERHEAD)?;
-        Some(())
+    /// The instance of `source` that knows exactly this, if there is one.
+    fn exactly(&self, key: &(Group, Box<[Known]>)) -> Option<Group> {
+        let knows_nothing = key.1.iter().all(|&known| known == Known::Nothing);
+        knows_nothing.then_some(key.0).or_else(|| self.groups.get(key).copied())
+    }
+
+    /// The instance at hand that knows the most, and nothing but what is `known`.
+    fn nearest(&self, source: Group, known: &[Known], named: Group) -> Group {
+        let fits = |group: Group| {
+            let facts = self.get(group)?.facts().zip(known);
+            let mut facts = facts.filter(|&(fact, _)| fact != Known::Nothing);
+            facts.try_fold(0, |count, (fact, &known)| (fact == known).then_some(count + 1))
+        };
+        let candidates = self.successors.get(&source).copied().into_iter().chain([named]);
+        let best = candidates.filter_map(|group| Some((fits(group)?, group))).max();
+        best.map_or(source, |(_, group)| group)
     }
 }
 
@@ -137,41 +166,88 @@ impl World<'_> {
         Some(*self.codes[code].symbol.get_or_insert_with(|| statics.alloc(Static::Closure(code))))
     }
 
-    /// The instance of `source` for a closure that `within` makes, knowing this of its captures.
-    /// It may know less, or be `source` itself.
+    /// Whether `known` tells of a function, or of a block that holds one.
+    pub(crate) fn has_function(&self, known: Known) -> bool {
+        let is_function = |value: &Simple| matches!(*value, Simple::Symbol(it) if matches!(self.program[it], Static::Closure(_)));
+        let Known::Global(value @ Simple::Symbol(symbol)) = known else {
+            return matches!(known, Known::Closure(_));
+        };
+        match (&self.program[symbol], self.cells.get(&symbol)) {
+            (Static::Block(_, fields), _) | (_, Some(Contents::Block(_, fields))) => {
+                fields.iter().take(MAX_MODULE_FIELDS).any(is_function)
+            }
+            _ => is_function(&value),
+        }
+    }
+
+    /// The instance of `source` for a closure, knowing this of its captures. It may know less, or be
+    /// `source` itself.
     pub(crate) fn instantiate(
         &mut self,
         source: Group,
         known: Box<[Known]>,
-        within: Code,
+        asker: Asker,
     ) -> Group {
-        let existing = |this: &Self, key: &(Group, Box<[Known]>)| {
-            let knows_nothing = key.1.iter().all(|&known| known == Known::Nothing);
-            knows_nothing.then_some(source).or_else(|| this.instances.groups.get(key).copied())
-        };
         if self.instances.pinned.contains(&source) {
             return source;
         }
         let mut key = (source, known);
-        if let Some(group) = existing(self, &key) {
-            return group;
+        let group = self.instances.exactly(&key).unwrap_or_else(|| {
+            let nearest = self.instances.nearest(source, &key.1, asker.named);
+            self.generalise(source, &mut key.1, asker.code);
+            let found = self.instances.exactly(&key);
+            found.or_else(|| self.copy_group(key, nearest, asker)).unwrap_or(nearest)
+        });
+        let claim = self.instances.claims.entry(group).or_insert(Claim::By(asker.code));
+        if *claim != Claim::By(asker.code) {
+            *claim = Claim::Taken;
         }
-        self.generalise(source, &mut key.1, within);
-        if let Some(group) = existing(self, &key) {
-            return group;
-        }
-        let Some(group) = self.new_instance(source, &key.1, within) else { return source };
-        self.instances.groups.insert(key, group);
         group
     }
 
-    fn new_instance(&mut self, source: Group, known: &[Known], within: Code) -> Option<Group> {
-        let GroupInfo { members, slots } = self.program[source].clone();
-        if !self.instances.copied.insert(source) {
-            let size =
-                members.iter().map(|&code| self.source(code).size).sum::<usize>() + slots.len();
-            self.instances.spend(size)?;
+    /// A new instance, if it replaces the one that was named, or gains enough over the `nearest`.
+    fn copy_group(
+        &mut self,
+        key: (Group, Box<[Known]>),
+        nearest: Group,
+        asker: Asker,
+    ) -> Option<Group> {
+        let (source, known) = (key.0, &key.1);
+        let replaces = match self.instances.claims.get(&asker.named) {
+            Some(&claim) => asker.again && claim == Claim::By(asker.code),
+            None => true,
+        };
+        let is_successor =
+            replaces && self.instances.successors.get(&source).is_none_or(|&it| it == asker.named);
+        let payer = if replaces {
+            self.instances.claims.insert(asker.named, Claim::Taken);
+            self.codes[self.program[asker.named].members[0]].payer
+        } else {
+            let members = self.program[source].members.clone();
+            let size = members.iter().map(|&code| self.source(code).size).sum::<usize>();
+            let becomes_static = known.iter().all(|known| matches!(known, Known::Global(_)));
+            let gains =
+                becomes_static && size <= MAX_MADE_STATIC || self.learns_function(nearest, known);
+            gains.then(|| self.pay_for_copy(asker.code, size + known.len()))??
+        };
+        let group = self.new_instance(source, known, asker.code);
+        for code in self.program[group].members.clone() {
+            self.codes[code].payer = if is_successor { self.codes[code].source } else { payer };
         }
+        self.instances.successors.extend(is_successor.then_some((source, group)));
+        self.instances.groups.insert(key, group);
+        Some(group)
+    }
+
+    /// Whether `known` tells of a function that `group` does not know.
+    fn learns_function(&self, group: Group, known: &[Known]) -> bool {
+        let instance = self.instances.get(group);
+        let is_new = |slot: usize| instance.is_none_or(|it| it.captures[slot].0 != known[slot]);
+        (0..known.len()).any(|slot| is_new(slot) && self.has_function(known[slot]))
+    }
+
+    fn new_instance(&mut self, source: Group, known: &[Known], within: Code) -> Group {
+        let GroupInfo { members, slots } = self.program[source].clone();
         let (mut kinds, mut source_slots) = (Vec::new(), Vec::new());
         let place = |(slot, &known): (usize, &Known)| {
             let own = kinds.len() as u32;
@@ -186,39 +262,41 @@ impl World<'_> {
         for (rank, member) in members.into_iter().enumerate() {
             let function = Function { group: Some(group), ..heading(&self.program[member]) };
             let code = self.add_code(function, |_| CodeInfo::new(member));
-            self.codes[code].generation = self.codes[within].generation;
             (self.codes[code].rank, self.codes[code].asked_by) = (rank, Some(within));
             self.program[group].members.push(code);
         }
         self.instances.of.grow(self.program.groups.len(), None);
         self.instances.of[group] =
             Some(Rc::new(Instance { source, captures, source_slots: source_slots.into() }));
-        Some(group)
+        group
     }
 
-    /// The copy of the static function `base` that knows this of its arguments, for a call in `caller`.
+    /// The copy of the static function `base`, of this `size`, for a call in `caller` that knows
+    /// this of the arguments. It may know less.
     pub(crate) fn specialise(
         &mut self,
         base: Code,
-        known: Rc<[Known]>,
+        mut known: Vec<Known>,
+        size: usize,
         caller: Code,
     ) -> Option<Code> {
-        let key = (base, known);
-        if let Some(&code) = self.instances.specialisations.get(&key) {
+        let existing = |this: &Self, known: &[Known]| {
+            this.instances.specialisations.get(&(base, known.into())).copied()
+        };
+        if let Some(code) = existing(self, &known) {
             return Some(code);
         }
-        let (source, generation) = (self.codes[base].source, self.codes[caller].generation + 1);
-        // A function that passes itself ever new closures would otherwise be copied without end.
-        if generation > MAX_GENERATION || source == self.codes[caller].source {
-            return None;
+        self.generalise_call(base, &mut known, caller);
+        known.iter().find(|&&known| known != Known::Nothing)?;
+        if let Some(code) = existing(self, &known) {
+            return Some(code);
         }
-        let size = self.source(base).size;
-        self.instances.spend(size)?;
+        let (key, source) = ((base, Rc::from(known)), self.codes[base].source);
+        let payer = self.pay_for_copy(caller, size)?;
         let function = Function { group: None, ..heading(&self.program[base]) };
         let code = self.add_code(function, |_| CodeInfo::new(source));
-        (self.codes[code].specialises, self.codes[code].generation) =
-            (Some(key.clone()), generation);
-        self.codes[code].asked_by = Some(caller);
+        let info = &mut self.codes[code];
+        (info.specialises, info.asked_by, info.payer) = (Some(key.clone()), Some(caller), payer);
         self.instances.specialisations.insert(key, code);
         Some(code)
     }

@@ -9,9 +9,11 @@
 
 mod backward;
 mod body;
+mod budget;
 mod compact;
 mod forward;
 mod instances;
+mod lasting;
 mod lineage;
 mod parts;
 mod reach;

@@ -1,4 +1,4 @@
-//! Stops the optimiser from unrolling a recursion that goes through a closure or a lazy.
+//! Stops the optimiser from unrolling a recursion by copying its functions.
 //!
 //! In `from n = (n, lazy (from (n + 1)))`, `from` never calls itself, so it may be inlined. The
 //! lazy of `from 2` gets an instance that knows 2. There `from 3` is inlined, whose lazy asks for
@@ -8,6 +8,10 @@
 //! is an instance of a closure from the same source function, and knew every function that it knows.
 //! It then keeps only the facts that the ancestor had too, and the next round finds that instance
 //! again. A chain of monadic binds does not recur, since each link brings a new function.
+//!
+//! Calls are alike. `count k n = count (fun x -> k (x + 1)) (n - 1)` would have a copy for each new
+//! closure. So within a specialised function, a call back into the same recursion keeps only the
+//! facts that the function was specialised on.
 
 use midspan_flambda::{Code, Group, Simple, Static};
 use rustc_hash::FxHashSet;
@@ -21,9 +25,8 @@ const MAX_ANCESTORS: usize = 64;
 impl World<'_> {
     /// Forgets what varies of the captures of `source`, if its closure recurs where `within` makes it.
     pub(crate) fn generalise(&self, source: Group, known: &mut [Known], within: Code) {
-        let ancestors = std::iter::successors(Some(within), |&code| self.codes[code].asked_by);
-        let mut relatives = ancestors
-            .take(MAX_ANCESTORS)
+        let mut relatives = self
+            .ancestors(within)
             .filter_map(|code| self.instances.get(self.program[code].group?))
             .filter(|instance| self.instances.are_made_together(instance.source, source));
         let repeated = relatives.find(|instance| {
@@ -37,6 +40,29 @@ impl World<'_> {
             let varying = known.iter_mut().filter(|fact| !stable.contains(fact));
             varying.for_each(|fact| *fact = Known::Nothing);
         }
+    }
+
+    /// Forgets what is new of the arguments of `callee`, if its call in `within` is a recursion.
+    pub(crate) fn generalise_call(&self, callee: Code, known: &mut [Known], within: Code) {
+        let source = |code: Code| self.codes[code].source;
+        let group = |code: Code| self.program[source(code)].group;
+        let earlier = self.ancestors(within).find_map(|code| {
+            let is_same = source(code) == source(callee);
+            let is_sibling = group(code).is_some() && group(code) == group(callee);
+            match &self.codes[code].specialises {
+                Some((_, facts)) => (is_same || is_sibling).then_some(&facts[..]),
+                None => (code == callee).then_some(&[][..]),
+            }
+        });
+        if let Some(stable) = earlier {
+            let varying = known.iter_mut().filter(|fact| !stable.contains(fact));
+            varying.for_each(|fact| *fact = Known::Nothing);
+        }
+    }
+
+    /// `code`, the code that asked for it, and so on.
+    fn ancestors(&self, code: Code) -> impl Iterator<Item = Code> {
+        std::iter::successors(Some(code), |&code| self.codes[code].asked_by).take(MAX_ANCESTORS)
     }
 
     /// The function of the source that `fact` says a word is a closure of, or of a copy of.

@@ -79,16 +79,23 @@ impl World<'_> {
         found.filter(|_| is_made)
     }
 
-    /// The worker of the static function `code` for `plan`, if the budget has room for its `size`.
-    pub(crate) fn worker(&mut self, code: Code, plan: Plan, size: usize) -> Option<Code> {
+    /// The worker of the static function `code` for `plan`, if `caller` can pay for its `size`.
+    pub(crate) fn worker(
+        &mut self,
+        code: Code,
+        plan: Plan,
+        size: usize,
+        caller: Code,
+    ) -> Option<Code> {
         let key = (code, plan);
         if let Some(&worker) = self.instances.workers.get(&key) {
             return Some(worker);
         }
-        self.instances.spend(size)?;
+        let payer = self.pay_for_copy(caller, size)?;
         let function = self.worker_source(code, &key.1);
         let worker = self.add_code(function, CodeInfo::new);
         (self.codes[worker].works_for, self.codes[worker].asked_by) = (Some(code), Some(code));
+        self.codes[worker].payer = payer;
         self.instances.workers.insert(key, worker);
         Some(worker)
     }

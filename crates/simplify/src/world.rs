@@ -11,35 +11,51 @@ use midspan_flambda::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::body::{self, Body};
+use crate::body::{Applied, Body};
 use crate::forward::Forward;
 use crate::instances::{Instances, Known};
 use crate::reach::Live;
 use crate::{Decision, Surroundings, backward};
 
-/// Each round may expose more to the next; this many are enough for nested boxes and tuples.
-const MAX_ROUNDS: usize = 4;
-/// The size that may be inlined into a function: a base, and so many times its own.
-const BASE_FUEL: usize = 300;
-const FUEL_FACTOR: usize = 8;
-/// What the initialiser of a unit gets besides, for the functors that it applies.
-const UNIT_FUEL: usize = 20_000;
+/// One pass forward and back over a function, counted from 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Round(usize);
 
-/// The tag and fields of an immutable block.
-type KnownBlock = (Tag, Box<[Simple]>);
+impl Round {
+    /// Each round may expose more to the next; this many are enough for nested boxes and tuples.
+    const COUNT: usize = 4;
+
+    pub(crate) fn is_first(self) -> bool {
+        self.0 == 0
+    }
+
+    pub(crate) fn is_last(self) -> bool {
+        self.0 + 1 == Self::COUNT
+    }
+}
+
+/// What is known of the value in a cell.
+pub(crate) enum Contents {
+    Unknown,
+    Constant(Simple),
+    /// The tag and fields of an immutable block.
+    Block(Tag, Box<[Simple]>),
+}
 
 pub(crate) struct World<'a> {
     pub(crate) program: &'a mut Program,
     pub(crate) surroundings: Surroundings<'a>,
     pub(crate) codes: IdMap<Code, CodeInfo>,
     pub(crate) instances: Instances,
-    /// The cells that hold values of the top level, each with its fields if it is a known block.
+    /// The cells that hold values of the top level.
     /// Where these tables hold the symbol of a cell, it stands for the cell's contents.
-    pub(crate) cells: FxHashMap<Symbol, Option<KnownBlock>>,
+    pub(crate) cells: FxHashMap<Symbol, Contents>,
     pub(crate) exports: FxHashMap<NameId, Simple>,
     /// The units whose export was loaded before it was known.
     pub(crate) loaded_early: FxHashSet<NameId>,
     pub(crate) decisions: Vec<Decision>,
+    /// How many functions are being simplified.
+    running: usize,
 }
 
 #[derive(Clone)]
@@ -54,12 +70,17 @@ pub(crate) struct CodeInfo {
     pub(crate) works_for: Option<Code>,
     /// If it is a copy, the code whose simplification asked for it first.
     pub(crate) asked_by: Option<Code>,
-    /// How many specialisations led to it.
-    pub(crate) generation: usize,
+    /// The function whose budget pays for the copies that this asks for.
+    pub(crate) payer: Code,
+    /// The size of the copies that it has paid for.
+    pub(crate) spent: usize,
     /// The unit that it initialises, if nothing else runs it.
     pub(crate) unit: Option<Unit>,
     /// Its static closure, once that is needed.
     pub(crate) symbol: Option<Symbol>,
+    /// If its simplified body has a call that leads back to it: a function of that cycle of calls
+    /// whose simplification began no later.
+    pub(crate) cycle: Option<Code>,
     /// Its source, once that has been taken out of the program.
     given: Option<Rc<Body>>,
     state: State,
@@ -68,7 +89,8 @@ pub(crate) struct CodeInfo {
 #[derive(Clone)]
 enum State {
     Waiting,
-    Running,
+    /// It is being simplified, for the sake of this many others that are.
+    Running(usize),
     Done(Rc<Body>),
 }
 
@@ -80,9 +102,11 @@ impl CodeInfo {
             specialises: None,
             works_for: None,
             asked_by: None,
-            generation: 0,
+            payer: source,
+            spent: 0,
             unit: None,
             symbol: None,
+            cycle: None,
             given: None,
             state: State::Waiting,
         }
@@ -109,9 +133,7 @@ impl<'a> World<'a> {
         }
         let mut runs = IdMap::filled(program.functions.len(), 0usize);
         program.units.iter().for_each(|unit| runs[unit.init] += 1);
-        let mut size = 0;
         for (_, function) in program.functions.iter() {
-            size += body::size(function);
             for (_, cont) in function.conts.iter() {
                 if let Terminator::Apply(apply) = &cont.terminator
                     && let Callee::Direct(code, None) = apply.callee
@@ -125,7 +147,7 @@ impl<'a> World<'a> {
             codes[unit.init].unit = Some(*unit);
         }
         Self {
-            instances: Instances::new(program, size),
+            instances: Instances::new(program),
             program,
             surroundings,
             codes,
@@ -133,6 +155,7 @@ impl<'a> World<'a> {
             exports: FxHashMap::default(),
             loaded_early: FxHashSet::default(),
             decisions: Vec::new(),
+            running: 0,
         }
     }
 
@@ -153,7 +176,7 @@ impl<'a> World<'a> {
         Rc::clone(self.codes[source].given.get_or_insert_with(|| {
             let function = std::mem::replace(function, heading(function));
             let cfg = Cfg::new(&function);
-            Rc::new(Body::new(function, cfg, source))
+            Rc::new(Body::new(function, cfg, source, &|_, _| Applied::Once))
         }))
     }
 
@@ -161,32 +184,66 @@ impl<'a> World<'a> {
     pub(crate) fn force(&mut self, code: Code) -> Option<Rc<Body>> {
         match &self.codes[code].state {
             State::Done(body) => return Some(Rc::clone(body)),
-            State::Running => return None,
-            State::Waiting => self.codes[code].state = State::Running,
+            State::Running(_) => return None,
+            State::Waiting => self.codes[code].state = State::Running(self.running),
         }
+        self.running += 1;
         let body = descend(|| self.simplify(code));
+        self.running -= 1;
+        self.codes[code].cycle = self.outermost_running_callee(&body);
         self.codes[code].state = State::Done(Rc::clone(&body));
         Some(body)
     }
 
     fn simplify(&mut self, code: Code) -> Rc<Body> {
         let mut body = self.source(code);
-        let extra = if self.codes[code].unit.is_some() { UNIT_FUEL } else { 0 };
-        let mut fuel = BASE_FUEL + FUEL_FACTOR * body.size + extra;
-        for round in 0..MAX_ROUNDS {
-            let mut function = Forward::run(self, code, &body, &mut fuel, round == 0);
-            let (cfg, again) = backward::clean(self, code, &mut function, round + 1 < MAX_ROUNDS);
-            body = Rc::new(Body::new(function, cfg, code));
-            if !again {
+        let mut fuel = self.inlining_fuel(code);
+        for round in (0..Round::COUNT).map(Round) {
+            let (mut function, unsettled) = Forward::run(self, code, &body, &mut fuel, round);
+            let (cfg, exposed) = backward::clean(self, code, &mut function, !round.is_last());
+            body = Rc::new(Body::new(function, cfg, code, &|callee, at| self.applies(callee, at)));
+            if !unsettled && !exposed {
                 break;
             }
         }
         body
     }
 
+    /// The function that `code` is a specialisation or a worker of, or else `code`.
+    fn base(&self, code: Code) -> Code {
+        let info = &self.codes[code];
+        info.specialises.as_ref().map(|&(base, _)| base).or(info.works_for).unwrap_or(code)
+    }
+
+    /// The function being simplified that a call of `code` leads to, after how deeply that is nested.
+    pub(crate) fn open_cycle(&self, code: Code) -> Option<(usize, Code)> {
+        let earlier = |&code: &Code| self.codes[code].cycle.filter(|&it| it != code);
+        std::iter::successors(Some(code), earlier).find_map(|code| match self.codes[code].state {
+            State::Running(depth) => Some((depth, code)),
+            State::Waiting | State::Done(_) => None,
+        })
+    }
+
+    /// Each function that is being simplified calls the next, so a call back to one closes a cycle.
+    fn outermost_running_callee(&self, body: &Body) -> Option<Code> {
+        let cycles = body.callees().filter_map(|callee| self.open_cycle(self.base(callee)));
+        cycles.min().map(|(_, code)| code)
+    }
+
+    /// How often `callee` calls its argument word `at`, as far as is known yet.
+    fn applies(&self, callee: Code, at: usize) -> Applied {
+        let base = self.codes[callee].specialises.as_ref().map_or(callee, |&(base, _)| base);
+        match &self.codes[base].state {
+            State::Done(body) => body.param(at).map_or(Applied::Never, |uses| uses.applied),
+            // The caller and the callee are in one recursion.
+            State::Running(_) => Applied::Repeatedly,
+            State::Waiting => Applied::Once,
+        }
+    }
+
     /// Takes back the simplified body of `code`, to which nothing else refers any more.
     pub(crate) fn take(&mut self, code: Code) -> Option<Function> {
-        match std::mem::replace(&mut self.codes[code].state, State::Running) {
+        match std::mem::replace(&mut self.codes[code].state, State::Running(0)) {
             State::Done(body) => Rc::into_inner(body).map(|body| body.function),
             _ => None,
         }

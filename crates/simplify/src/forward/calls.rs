@@ -28,6 +28,7 @@ impl Forward<'_, '_> {
             tail: frame.site.tail && apply.returns.is_none(),
             catcher: self.catcher(frame, apply.unwind.as_ref()),
             once: frame.runs_once(cont),
+            lasts: frame.lasting.has_result_of(frame.body, cont, apply.returns),
             in_loop: frame.site.in_loop || frame.body.cfg.loop_depth(cont) > 0,
         };
         let Apply { signature, inline, .. } = *apply;
@@ -87,6 +88,9 @@ impl Forward<'_, '_> {
     fn apply_partially(&mut self, callee: Simple, whole: Sig, mut call: Call) -> Vec<Edge> {
         let group = self.world.partial(whole, self.world.program[call.signature].arity());
         call.args.insert(0, callee);
+        for &capture in call.args.iter().filter(|_| call.site.once) {
+            self.offer_cell(capture, call.site.lasts);
+        }
         let closure = self.closures(
             group,
             call.args,
@@ -112,8 +116,12 @@ impl Forward<'_, '_> {
             (self.world.program[signature].arity(), self.world.program[signature].words().len());
         let rest: Signature = self.world.program[call.signature].after(taken);
         let args = call.args.drain(..words).collect();
-        let first =
-            Call { signature, args, site: Site { tail: false, ..call.site.clone() }, ..call };
+        let first = Call {
+            signature,
+            args,
+            site: Site { tail: false, lasts: false, ..call.site.clone() },
+            ..call
+        };
         let edges = self.call_known(code, closure, first);
         let Some(results) = self.merge(edges, &[Wanted::plain(Kind::Value, call.origin).info])
         else {

@@ -1,11 +1,10 @@
 //! Making closures and reading them. The source names slots as one instance of a group lays them
 //! out, and the closure at hand may be of another.
 
-use midspan_base::Kind;
 use midspan_flambda::{Code, Group, Op, Simple, Simples};
 
 use super::{Forward, Memory, Wanted};
-use crate::instances::Known;
+use crate::instances::{Asker, Known};
 
 impl Forward<'_, '_> {
     /// The closure of the first member of `group`, or of an instance that knows more.
@@ -26,15 +25,9 @@ impl Forward<'_, '_> {
                 (instance.source, instance.captures.iter().map(capture).collect())
             }
         };
-        let publish = once && self.can_publish();
-        let know = |&capture: &Simple| match self.known(capture) {
-            Known::Nothing if publish && self.out.kind(capture) == Kind::Value => {
-                Known::Global(self.publish(capture))
-            }
-            known => known,
-        };
-        let known = captures.iter().map(know).collect();
-        let group = self.world.instantiate(source, known, self.code);
+        let known = captures.iter().map(|&capture| self.known(capture)).collect();
+        let asker = Asker { code: self.code, named: group, again: !self.round.is_first() };
+        let group = self.world.instantiate(source, known, asker);
         let first = self.world.program[group].members[0];
         if let Some(symbol) = self.world.static_closure(first) {
             return Simple::Symbol(symbol);
@@ -46,6 +39,7 @@ impl Forward<'_, '_> {
             None => captures,
         };
         let args = kept.into_iter().map(|capture| self.fetch(capture)).collect();
+        self.has_top_level_closure |= once;
         let closure = self.emit(Op::Closures(group), args, wanted);
         (self.facts[closure].code, self.facts[closure].made_by) = (Some(first), Some(closure));
         closure.into()

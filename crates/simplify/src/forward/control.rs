@@ -1,6 +1,6 @@
 //! Terminators other than calls.
 
-use midspan_base::Prim;
+use midspan_base::{Prim, Shape};
 use midspan_flambda::{Arm, Cont, Jump, Simple, Simples, Switch, Terminator, Trap, Var};
 use rustc_hash::FxHashMap;
 
@@ -77,6 +77,7 @@ impl Forward<'_, '_> {
     fn branch(&mut self, frame: &mut Frame<'_>, mut condition: Simple, mut targets: [Cont; 2]) {
         while self.truth(condition).is_none()
             && let Some((Prim::Same, &[negated, Simple::UNIT])) = self.defining_prim(condition)
+            && self.can_outlive(negated, condition)
         {
             condition = negated;
             targets.reverse();
@@ -92,6 +93,14 @@ impl Forward<'_, '_> {
         let then = self.fork(frame, then, var.zip(Some(holds)));
         let otherwise = self.fork(frame, otherwise, var.zip(Some(Learnt::Is(0))));
         self.end(Terminator::If(condition, then, otherwise));
+    }
+
+    /// Whether `value` may be used here in place of `test`, which was computed from it: it is no
+    /// object, or no call has come since.
+    fn can_outlive(&self, value: Simple, test: Simple) -> bool {
+        let definition = test.as_var().and_then(|test| self.facts[test].definition);
+        self.shape(value) == Some(Shape::Int)
+            || definition.is_some_and(|(block, _)| block == self.at.block)
     }
 
     fn switch(&mut self, frame: &mut Frame<'_>, switch: &Switch) {

@@ -1,15 +1,13 @@
 //! What is known of a value. Most of it is read off the binding that defines it.
 
-use midspan_base::{Boxed, Elements, Hint, Kind, Literal, Mutability, Prim, Shape, Tag};
-use midspan_flambda::{
-    Binding, Code, Cont, Op, Origin, Simple, Simples, Static, Symbol, Terminator, Unit, Var,
-    boxed_literal,
-};
+use midspan_base::{Boxed, Elements, Hint, Literal, Mutability, Prim, Shape, Tag};
+use midspan_flambda::{Binding, Code, Cont, Op, Simple, Static, Symbol, Var, boxed_literal};
 
-use super::{Edge, Forward, Memory, Wanted};
+use super::Forward;
 use crate::instances::Known;
 use crate::parts::Parts;
 use crate::workers::{MAX_PARTS, passable};
+use crate::world::Contents;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -21,7 +19,7 @@ pub(super) struct Facts {
     /// It is a closure that its source uses once.
     pub(super) used_once: bool,
     /// A cell that holds it, wherever the continuation dominates.
-    cell: Option<(Cont, Symbol)>,
+    pub(super) cell: Option<(Cont, Symbol)>,
     /// What the last branch on it showed, wherever the continuation dominates.
     pub(super) learnt: Option<(Cont, Learnt)>,
 }
@@ -56,7 +54,7 @@ impl Forward<'_, '_> {
         Some((passable(binding)?, &binding.args))
     }
 
-    fn holds_here<T>(&self, fact: Option<(Cont, T)>) -> Option<T> {
+    pub(super) fn holds_here<T>(&self, fact: Option<(Cont, T)>) -> Option<T> {
         fact.filter(|&(block, _)| self.tree.dominates(block, self.at.block)).map(|(_, fact)| fact)
     }
 
@@ -131,10 +129,10 @@ impl Forward<'_, '_> {
             (_, Some(Binding { op: Op::Prim(Prim::MakeBlock(tag, how)), args, .. })) => {
                 Some((*tag, *how, args))
             }
-            (_, Some(Binding { op: Op::Load(cell), .. })) => {
-                let (tag, fields) = self.world.cells.get(cell)?.as_ref()?;
-                Some((*tag, Mutability::Immutable, fields))
-            }
+            (_, Some(Binding { op: Op::Load(cell), .. })) => match self.world.cells.get(cell)? {
+                Contents::Block(tag, fields) => Some((*tag, Mutability::Immutable, fields)),
+                Contents::Constant(_) | Contents::Unknown => None,
+            },
             _ => None,
         }
     }
@@ -165,88 +163,5 @@ impl Forward<'_, '_> {
             (_, Some(cell)) => Known::Global(Simple::Symbol(cell)),
             _ => Known::Nothing,
         }
-    }
-}
-
-/// Values of the top level, which go in cells so that the functions that use them can be static.
-impl Forward<'_, '_> {
-    /// `value` as an operand: if it is the symbol of a cell, the cell's contents.
-    pub(super) fn fetch(&mut self, value: Simple) -> Simple {
-        match value {
-            Simple::Symbol(cell) if self.world.program[cell].is_cell() => {
-                self.load(cell, Wanted::plain(Kind::Value, Origin::NONE))
-            }
-            _ => value,
-        }
-    }
-
-    pub(super) fn load(&mut self, cell: Symbol, wanted: Wanted) -> Simple {
-        let is_own = self.world.cells.contains_key(&cell);
-        let mut memory = if is_own { Memory::default() } else { self.at.memory };
-        if let Static::Export(unit) = self.world.program[cell] {
-            if let Some(&export) = self.world.exports.get(&unit) {
-                return self.fetch(export);
-            }
-            self.world.loaded_early.insert(unit);
-            memory = Memory::default();
-        }
-        let value = self.share(Op::Load(cell), Simples::new(), memory, wanted);
-        if let Some(var) = value.as_var().filter(|_| is_own) {
-            self.facts[var].cell.get_or_insert((self.at.block, cell));
-        }
-        value
-    }
-
-    /// Whether a value here may go in a cell, given that this point runs at most once.
-    pub(super) fn can_publish(&self) -> bool {
-        self.at.region.is_none() && self.out.region.is_none()
-    }
-
-    /// `value` as a constant or a cell, and likewise its fields if it is a known block.
-    pub(super) fn publish(&mut self, value: Simple) -> Simple {
-        let Simple::Var(var) = value else { return value };
-        if let Some(cell) = self.holds_here(self.facts[var].cell) {
-            return Simple::Symbol(cell);
-        }
-        let block = self.block_of(value).filter(|&(_, how, _)| how == Mutability::Immutable);
-        let contents = block.map(|(tag, _, fields)| (tag, fields.to_vec())).map(|(tag, fields)| {
-            (
-                tag,
-                midspan_base::descend(|| {
-                    fields.into_iter().map(|field| self.publish(field)).collect()
-                }),
-            )
-        });
-        let (cell, memory) = (self.world.program.statics.alloc(Static::Cell), self.at.memory);
-        self.world.cells.insert(cell, contents);
-        self.emit(
-            Op::Store(cell),
-            Simples::from_slice(&[value]),
-            Wanted::plain(Kind::Value, Origin::NONE),
-        );
-        self.at.memory = memory;
-        self.facts[var].cell = Some((self.at.block, cell));
-        self.computed.insert(
-            (Op::Load(cell), Simple::UNIT, Simple::UNIT, Memory::default()),
-            (self.at.block, value),
-        );
-        Simple::Symbol(cell)
-    }
-
-    /// Ends the initialiser of `unit`, and tells later units what it exports.
-    pub(super) fn export(&mut self, unit: Unit, returns: Vec<Edge>) {
-        let Some(mut results) =
-            self.merge(returns, &[Wanted::plain(Kind::Value, Origin::NONE).info])
-        else {
-            return;
-        };
-        if !self.world.exports.contains_key(&unit.name) && self.can_publish() {
-            let export = self.publish(results[0]);
-            self.world.exports.insert(unit.name, export);
-            if !unit.is_exported && !self.world.loaded_early.contains(&unit.name) {
-                results[0] = Simple::UNIT;
-            }
-        }
-        self.end(Terminator::Return(results));
     }
 }

@@ -9,8 +9,9 @@ use midspan_flambda::{Callee, Code, Inlined, Simple};
 
 use super::calls::Call;
 use super::{Edge, Forward, Frame};
-use crate::body::Body;
+use crate::body::{Applied, Body};
 use crate::instances::Known;
+use crate::lasting::Lasting;
 use crate::parts::Parts;
 use crate::workers::Plan;
 use crate::{Decision, Reason};
@@ -30,8 +31,6 @@ const MAX_SPECIALISED: usize = 600;
 const MAX_FUNCTOR: usize = 4000;
 /// How many inlined calls may lie within one another.
 const MAX_DEPTH: usize = 16;
-/// How many fields of a block are searched for a function, to tell whether it is a module.
-const MAX_MODULE_FIELDS: usize = 64;
 
 impl Forward<'_, '_> {
     pub(super) fn call_known(
@@ -42,7 +41,7 @@ impl Forward<'_, '_> {
     ) -> Vec<Edge> {
         let is_own_work = self.world.codes[self.code].works_for == Some(code);
         if is_own_work
-            && self.first_round
+            && self.round.is_first()
             && self.inlining.is_empty()
             && let Some(body) = self.world.force(code)
         {
@@ -92,7 +91,7 @@ impl Forward<'_, '_> {
         });
         let plan = Plan { args: args.collect(), result: self.world.fresh_result(code, &body) };
         plan.args.iter().flatten().chain(&plan.result).next()?;
-        Some((self.world.worker(code, plan.clone(), body.size)?, plan))
+        Some((self.world.worker(code, plan.clone(), body.size, self.code)?, plan))
     }
 
     fn inline(
@@ -104,6 +103,7 @@ impl Forward<'_, '_> {
         inlined: Option<Inlined>,
     ) -> Vec<Edge> {
         *self.fuel = self.fuel.saturating_sub(body.size.saturating_sub(TINY) + 1);
+        self.has_inlined = true;
         self.inlining.push(code);
         let edges =
             descend(|| self.splice(Frame::new(body, call.site, inlined, closure), call.args));
@@ -123,7 +123,7 @@ impl Forward<'_, '_> {
             return (Reason::Forbidden, None);
         }
         let body = if self.inlining.contains(&code) { None } else { self.world.force(code) };
-        let Some(body) = body.filter(|body| !body.calls_itself) else {
+        let Some(body) = body.filter(|body| !self.would_unroll(code, body)) else {
             return (Reason::Recursive, None);
         };
         let facts = closure.and_then(Simple::as_var).map(|var| self.facts[var]).unwrap_or_default();
@@ -134,7 +134,10 @@ impl Forward<'_, '_> {
             Reason::Worthwhile { size, worth }
         } else if facts.used_once && size <= MAX_ONLY_USE {
             Reason::OnlyUse
-        } else if call.site.once && body.makes_closures && body.returns_known && size <= MAX_FUNCTOR
+        } else if call.site.once
+            && body.makes_closures
+            && size <= MAX_FUNCTOR
+            && Lasting::has_closures(&body)
         {
             Reason::Functor
         } else {
@@ -145,15 +148,27 @@ impl Forward<'_, '_> {
         (if reason.is_inlined() && !affordable { Reason::OverBudget } else { reason }, Some(body))
     }
 
+    /// Whether to inline `code` would only expose another call of its recursion. A cycle of calls
+    /// is shortened while its own functions are simplified, which may turn it into a loop.
+    fn would_unroll(&self, code: Code, body: &Body) -> bool {
+        let shortens = || {
+            self.round.is_first()
+                && self.inlining.is_empty()
+                && self.world.open_cycle(code).is_some()
+        };
+        body.calls_itself
+            || self.world.codes[code].cycle.is_some() && body.size > TINY && !shortens()
+    }
+
     /// The largest size of `body` that is worth inlining for `call`.
     fn worth(&self, body: &Body, call: &Call, fresh_closure: bool) -> usize {
-        let has_loop = || body.cfg.order().iter().any(|&cont| body.cfg.is_loop_header(cont));
-        if call.site.once && (body.size > MAX_ONLY_USE || !has_loop()) {
+        let has_loop = body.size <= MAX_ONLY_USE && body.has_loop();
+        if call.site.once && !has_loop {
             return TINY;
         }
         let told = body.params().zip(&call.args).map(|(uses, &arg)| {
             let is_made = self.definition(arg).is_some_and(|binding| binding.op.can_be_local());
-            if uses.applied && self.closure_code(arg).is_some() {
+            if uses.applied != Applied::Never && self.closure_code(arg).is_some() {
                 KNOWN_FUNCTION
             } else if uses.inspected && is_made {
                 KNOWN_DATA
@@ -161,41 +176,32 @@ impl Forward<'_, '_> {
                 usize::from(uses.inspected && arg.as_var().is_none()) * KNOWN_DATA / 3
             }
         });
+        // Beside a loop of the callee's own, the call costs little.
         told.sum::<usize>().min(3 * KNOWN_FUNCTION)
-            + if call.site.in_loop { IN_LOOP } else { USUAL }
+            + if call.site.in_loop && !has_loop { IN_LOOP } else { USUAL }
             + usize::from(body.returns_known && !call.site.tail) * KNOWN_RESULT
             + usize::from(fresh_closure) * FRESH_CLOSURE
     }
 
-    /// A copy of the static function `code` for the functions, or blocks of them, that `call` gives it.
+    /// A copy of the static function `code` for the functions, or blocks of them, that `call` gives
+    /// it to call many times. One call through a closure costs less than a copy.
     fn specialisation(&mut self, code: Code, call: &Call) -> Option<Code> {
-        let is_function = |this: &Self, arg| this.closure_code(arg).is_some();
-        let is_module = |this: &Self, arg| {
-            this.block_of(arg).is_some_and(|(.., fields)| {
-                fields.iter().take(MAX_MODULE_FIELDS).any(|&field| is_function(this, field))
-            })
-        };
-        if !call.args.iter().any(|&arg| is_function(self, arg) || is_module(self, arg)) {
-            return None;
-        }
-        let source =
-            Some(self.world.source(code)).filter(|source| source.size <= MAX_SPECIALISED)?;
-        let known = source.params().zip(&call.args).map(|(uses, &arg)| {
-            let matters = uses.applied && (is_function(self, arg) || is_module(self, arg));
-            if matters { self.known(arg) } else { Known::Nothing }
+        let function =
+            |&arg: &Simple| Some(self.known(arg)).filter(|&known| self.world.has_function(known));
+        call.args.iter().find_map(function)?;
+        let functions: Vec<_> = call.args.iter().map(function).collect();
+        let body = self.world.force(code).filter(|body| body.size <= MAX_SPECIALISED)?;
+        let known = body.params().zip(functions).map(|(uses, function)| {
+            function.filter(|_| uses.applied == Applied::Repeatedly).unwrap_or(Known::Nothing)
         });
-        let known: Rc<[Known]> = known.collect();
-        known
-            .iter()
-            .any(|&known| known != Known::Nothing)
-            .then(|| self.world.specialise(code, known, self.code))?
+        self.world.specialise(code, known.collect(), body.size, self.code)
     }
 
     fn report(&mut self, callee: Code, call: &Call, reason: Reason) {
         let program = &self.world.program;
         let span = program[call.origin].span;
         // A call that stays is weighed again in each round.
-        let is_news = self.first_round || reason.is_inlined();
+        let is_news = self.round.is_first() || reason.is_inlined();
         if self.world.surroundings.report && is_news && span.file().is_some() {
             let [caller, callee] = [self.code, callee]
                 .map(|code| program[code].name.map(|name| program[name].clone()));

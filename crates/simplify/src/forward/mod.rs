@@ -5,6 +5,7 @@
 //! same output. Each target of an `If` or `Switch` in the output has that edge alone.
 
 mod calls;
+mod cells;
 mod closures;
 mod control;
 mod facts;
@@ -24,7 +25,8 @@ use rustc_hash::FxHashMap;
 
 use crate::body::Body;
 use crate::instances::Known;
-use crate::world::{World, heading};
+use crate::lasting::Lasting;
+use crate::world::{Round, World, heading};
 use facts::{Facts, Learnt};
 use traps::{Catcher, TrapId, TrapState};
 
@@ -48,7 +50,10 @@ pub(crate) struct Forward<'f, 'a> {
     inlining: Vec<Code>,
     /// How much more may be inlined into this function.
     fuel: &'f mut usize,
-    first_round: bool,
+    round: Round,
+    has_inlined: bool,
+    /// Whether it makes a closure, other than a static one, at a point that runs once.
+    has_top_level_closure: bool,
 }
 
 /// A state of all that is mutable.
@@ -78,6 +83,8 @@ struct Site {
     catcher: Option<Catcher>,
     /// It is at the top level, and runs at most once.
     once: bool,
+    /// It runs once, and its result [lasts](crate::lasting).
+    lasts: bool,
     in_loop: bool,
 }
 
@@ -85,6 +92,7 @@ struct Site {
 struct Frame<'b> {
     body: &'b Body,
     site: Site,
+    lasting: Lasting,
     inlined: Option<Inlined>,
     values: IdMap<Var, Simple>,
     edges: IdMap<Cont, Vec<Edge>>,
@@ -107,6 +115,7 @@ impl<'b> Frame<'b> {
         Self {
             body,
             site,
+            lasting: Lasting::default(),
             inlined,
             values,
             edges: body.function.conts.iter().map(|_| Vec::new()).collect(),
@@ -132,14 +141,15 @@ impl<'b> Frame<'b> {
 }
 
 impl<'f, 'a> Forward<'f, 'a> {
-    /// The function `code`, written from `body`: its source, or an earlier round's result.
+    /// The function `code`, written from `body`: its source, or an earlier round's result. With
+    /// it comes whether another round must follow.
     pub(crate) fn run(
         world: &'f mut World<'a>,
         code: Code,
         body: &Body,
         fuel: &'f mut usize,
-        first_round: bool,
-    ) -> Function {
+        round: Round,
+    ) -> (Function, bool) {
         let mut this = Self {
             out: heading(&world.program[code]),
             world,
@@ -153,17 +163,21 @@ impl<'f, 'a> Forward<'f, 'a> {
             outer_regions: FxHashMap::default(),
             inlining: Vec::new(),
             fuel,
-            first_round,
+            round,
+            has_inlined: false,
+            has_top_level_closure: false,
         };
         let (closure, args) = (this.own_closure(), this.own_arguments(body));
         let unit = this.world.codes[code].unit;
-        let site = Site { tail: unit.is_none(), once: unit.is_some(), ..Site::default() };
+        let once = unit.is_some();
+        let site = Site { tail: !once, once, lasts: once, ..Site::default() };
         let returns = this.splice(Frame::new(body, site, None, closure), args);
         if let Some(unit) = unit {
             this.export(unit, returns);
         }
         this.remove_unused_traps();
-        this.out
+        let unsettled = this.wants_another_round();
+        (this.out, unsettled)
     }
 
     fn own_closure(&mut self) -> Option<Simple> {
@@ -196,6 +210,9 @@ impl<'f, 'a> Forward<'f, 'a> {
 
     /// Writes the frame's body from the current point on, and gives the edges that return from it.
     fn splice(&mut self, mut frame: Frame<'_>, args: Simples) -> Vec<Edge> {
+        if frame.site.lasts {
+            frame.lasting = Lasting::new(frame.body, |op| self.world.own_store(op).is_some());
+        }
         frame.edges[Cont::ENTRY].push(self.edge(args));
         for &cont in frame.body.cfg.order() {
             let mut edges = std::mem::take(&mut frame.edges[cont]);
@@ -225,13 +242,21 @@ impl<'f, 'a> Forward<'f, 'a> {
                 }
                 Op::Prim(prim) => self.prim(prim, args, wanted),
                 Op::Closures(group) => {
-                    let closure = self.closures(group, args, wanted, frame.runs_once(cont));
+                    let once = frame.runs_once(cont);
+                    for (&capture, &source) in args.iter().zip(&binding.args).filter(|_| once) {
+                        self.offer_cell(capture, frame.lasting.contains(source));
+                    }
+                    let closure = self.closures(group, args, wanted, once);
                     self.note_uses(closure, body.uses[binding.var].count);
                     closure
                 }
                 Op::Sibling(from, to) => self.sibling(from, to, args[0], wanted),
                 Op::Slot(code, slot) => self.slot(code, slot, args[0], wanted),
                 Op::Load(cell) => self.load(cell, wanted),
+                Op::Store(cell) if self.world.cells.contains_key(&cell) => {
+                    self.fill(cell, args[0]);
+                    Simple::UNIT
+                }
                 op => self.effect(op, args, wanted),
             };
         }
