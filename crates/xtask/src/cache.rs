@@ -1,5 +1,5 @@
-//! What is derived from OCaml's source, and so kept out of the repository: the source tree itself
-//! and a Flambda compiler. Both live in `midspan/xtask` under the user's cache folder.
+//! What is derived from OCaml's source, and so kept out of the repository: the source tree itself,
+//! a Flambda compiler and so on. They live in `midspan/xtask` under the user's cache folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -59,7 +59,7 @@ pub(crate) fn flambda_compiler() -> Result<PathBuf> {
 }
 
 /// Unpacks the upstream archive that Debian's archive holds.
-fn unpack_ocaml(into: &Path) -> Result<()> {
+pub(crate) fn unpack_ocaml(into: &Path) -> Result<()> {
     let debian = PathBuf::from(format!("/usr/src/ocaml-source-{OCAML_VERSION}.tar"));
     ensure!(debian.exists(), "{} is missing: install `ocaml-source`", debian.display());
     let unpack = |archive: &Path, folder: &Path| {

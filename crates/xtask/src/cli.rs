@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::Value;
 
-use crate::process;
+use crate::process::{self, Finished};
 use crate::programs::{EXECUTABLE, Program};
 
 /// The configurations of Midspan that a task covers.
@@ -112,6 +112,19 @@ impl Cli {
         let mut command = self.compile("build", program, level);
         command.current_dir(folder).args(["-o", EXECUTABLE]);
         command
+    }
+
+    /// Builds `program` in `folder`, and tells how that went.
+    pub(crate) fn build_with_stats(
+        &self,
+        program: &Program,
+        level: Level,
+        folder: &Path,
+    ) -> Result<(Finished, Stats)> {
+        let stats = folder.join("stats.json");
+        let built =
+            process::run(self.build_executable(program, level, folder).arg("--stats").arg(&stats))?;
+        Ok((built, Stats::read(&stats)?))
     }
 
     fn compile(&self, verb: &str, program: &Program, level: Level) -> Command {

@@ -10,6 +10,7 @@ mod cli;
 mod conformance;
 mod fuzz;
 mod malfunction;
+mod ocamlc;
 mod process;
 mod programs;
 mod rust;

@@ -20,6 +20,8 @@ pub(crate) struct Finished {
     pub(crate) seconds: f64,
     /// The most resident memory, for a run with no time limit.
     pub(crate) peak_bytes: Option<u64>,
+    /// Its time on all processors, with its children's, likewise.
+    pub(crate) processor_seconds: Option<f64>,
 }
 
 impl Finished {
@@ -43,8 +45,8 @@ pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Resu
     let mut child = command
         .spawn()
         .with_context(|| format!("cannot start `{}`", command.get_program().display()))?;
-    let (status, peak_bytes) = match limit {
-        None => child.wait4().map(|ended| (ended.status, Some(ended.rusage.maxrss)))?,
+    let (status, usage) = match limit {
+        None => child.wait4().map(|ended| (ended.status, Some(ended.rusage)))?,
         Some(limit) => match child.wait_timeout(limit)? {
             Some(status) => (status, None),
             None => {
@@ -60,7 +62,8 @@ pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Resu
         stdout: contents(stdout)?,
         stderr: contents(stderr)?,
         seconds,
-        peak_bytes,
+        peak_bytes: usage.as_ref().map(|usage| usage.maxrss),
+        processor_seconds: usage.map(|usage| (usage.utime + usage.stime).as_secs_f64()),
     })
 }
 

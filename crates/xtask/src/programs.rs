@@ -20,6 +20,8 @@ pub(crate) struct Program {
     pub(crate) files: Vec<PathBuf>,
     /// Flags for the OCaml compiler.
     pub(crate) flags: Vec<String>,
+    /// What its executable is given.
+    arguments: &'static [&'static str],
     /// The file that holds its standard output, if it has any.
     expected: Option<PathBuf>,
     benchmark: bool,
@@ -36,6 +38,13 @@ impl Program {
             compiler.arg(name);
         }
         Ok(compiler)
+    }
+
+    /// The command that runs the [`EXECUTABLE`] in `folder`.
+    pub(crate) fn executable(&self, folder: &Path) -> Command {
+        let mut command = Command::new(folder.join(EXECUTABLE));
+        command.current_dir(folder).args(self.arguments);
+        command
     }
 
     /// Fails, saying how, unless `run` ended as this program should.
@@ -96,9 +105,35 @@ pub(crate) fn own(folder: &str) -> Result<Vec<Program>> {
         expected: Some(file.with_extension("expected")),
         files: vec![file],
         flags: Vec::new(),
+        arguments: &[],
         benchmark: false,
     };
     Ok(files_in(&root().join(folder), "ml")?.into_iter().map(program).collect())
+}
+
+/// Our own programs in every folder.
+pub(crate) fn all_own() -> Result<Vec<Program>> {
+    let mut programs = Vec::new();
+    for entry in fs::read_dir(root())? {
+        let folder = entry?.path();
+        if folder.is_dir() {
+            programs.extend(own(&stem(&folder))?);
+        }
+    }
+    Ok(programs)
+}
+
+/// OCaml's bytecode compiler, which is asked for its version.
+pub(crate) fn ocamlc() -> Result<Program> {
+    let (files, version) = crate::ocamlc::sources()?;
+    Ok(Program {
+        name: "ocamlc".to_owned(),
+        files,
+        flags: Vec::new(),
+        arguments: &["-version"],
+        expected: Some(version),
+        benchmark: false,
+    })
 }
 
 /// The listed programs of OCaml's test suite.
@@ -120,6 +155,7 @@ fn parse_row(row: &str, tests: &Path) -> Result<Program> {
         files: words(files).map(|file| tests.join(file)).collect(),
         flags: words(flags).map(str::to_owned).collect(),
         expected: words(expected).next().map(|file| tests.join(file)),
+        arguments: &[],
         benchmark: purpose == "bench",
     })
 }

@@ -1,143 +1,104 @@
-//! Compile time on the compile corpus, against the middle end of Flambda at `-O3`.
-//!
-//! The corpus is the front half of OCaml's own compiler. Each unit is compiled alone: both sides
-//! know the interfaces of the others, and neither can inline from them.
+//! Building OCaml's own compiler, as one closed program and down to an executable, against
+//! `ocamlopt` with and without Flambda.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
+use anyhow::{Context, Result};
 
-use super::{Options, geometric_mean, print_header, print_row};
+use super::{MEGABYTE, Options, print_header, print_row};
 use crate::cache;
 use crate::cli::{Cli, Level, Stats};
 use crate::process::{self, Finished};
-use crate::programs::{files_in, stem};
+use crate::programs::{self, EXECUTABLE, Program};
 
-const FOLDERS: &[&str] = &["utils", "parsing", "typing", "lambda", "bytecomp"];
-const STAGES: [&str; 3] = ["convert", "simplify", "closures"];
+const NO_USAGE: &str = "the system did not say what the build used";
+const MIDDLE_END: [&str; 3] = ["convert", "simplify", "closures"];
+const CONTESTANTS: [&str; 4] =
+    ["`ocamlopt`", "Flambda `-O3`", "`midspan build`", "`midspan build -O0`"];
+const COLUMNS: [&str; 7] = [
+    "Seconds",
+    "Over `ocamlopt`",
+    "Processor seconds",
+    "Middle end (s)",
+    "Peak MB",
+    "Executable MB",
+    "`-version` (ms)",
+];
+
+/// The times of one build. Ours leave out the runs of `ocamlc` that give the dumps.
+struct Times {
+    wall: f64,
+    processor: f64,
+    middle_end: f64,
+}
 
 pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
-    let ocamlc = Compiler::new("ocamlc".into())?;
-    let mut units = corpus(&ocamlc)?;
-    let dumps = cache::folder("corpus", |dumps| dump(&ocamlc, &units, dumps))?;
-    units.retain(|unit| stem(unit).contains(&options.filter));
-    ensure!(!units.is_empty(), "no unit's name contains `{}`", options.filter);
-    let flambda = Compiler::new(cache::flambda_compiler()?)?;
-
-    let stats = tempfile::NamedTempFile::new()?;
-    let mut times = Vec::new();
-    for (index, unit) in units.iter().enumerate() {
-        eprintln!("[{}/{}] {}", index + 1, units.len(), stem(unit));
-        let mut check = cli.command();
-        check.arg("check").arg(dump_of(unit, &dumps)).arg(options.target.level.to_string());
-        check.args(["--verify", "--stats"]).arg(stats.path());
-        times.push(options.medians(3, || {
-            let peer = flambda.compile(unit, &["-O3", "-dtimings"])?;
-            let peer = middle_end_seconds(&String::from_utf8_lossy(&peer.stdout));
-            process::run(&mut check)?;
-            let stats = Stats::read(stats.path())?;
-            let [convert, simplify, closures] = STAGES.map(|stage| stats.seconds(stage));
-            // The optimiser alone need not have run.
-            Ok(vec![peer, convert?, simplify.unwrap_or(0.0), closures?])
-        })?);
+    let (program, flambda) = (programs::ocamlc()?, cache::flambda_compiler()?);
+    let medians = options.medians(3, || {
+        Ok([
+            peer(&program, "ocamlopt".as_ref(), &[])?,
+            peer(&program, &flambda, &["-O3"])?,
+            ours(cli, &program, options.target.level)?,
+            ours(cli, &program, Level::O0)?,
+        ]
+        .concat())
+    })?;
+    print_header("Building `ocamlc`.", "Compiler", &COLUMNS);
+    for (name, figures) in CONTESTANTS.iter().zip(medians.chunks(COLUMNS.len() - 1)) {
+        let (times, sizes) = figures.split_at(3);
+        let times = [times[0], times[0] / medians[0], times[1], times[2]];
+        let times = times.iter().map(|time| format!("{time:.2}"));
+        print_row(name, times.chain(sizes.iter().map(|size| format!("{size:.0}"))));
     }
-    report(options.target.level, &times)
+    Ok(())
 }
 
-/// Prints the table. A unit's times are Flambda's, then those of our [`STAGES`].
-fn report(level: Level, units: &[Vec<f64>]) -> Result<()> {
-    let peer: f64 = units.iter().map(|unit| unit[0]).sum();
-    ensure!(peer > 0.0, "`-dtimings` showed no time for Flambda");
-    let caption = format!(
-        "Compile time of {} units at `{level}`. The mean is over the units that Flambda timed.",
-        units.len()
-    );
-    print_header(&caption, "Stage", &["Seconds", "Over Flambda", "Geometric mean by unit"]);
-    let row = |name: &str, seconds: &dyn Fn(&Vec<f64>) -> f64| {
-        let total: f64 = units.iter().map(seconds).sum();
-        let timed = units.iter().filter(|unit| unit[0] > 0.0);
-        let mean = geometric_mean(&timed.map(|unit| seconds(unit) / unit[0]).collect::<Vec<_>>());
-        print_row(
-            name,
-            [format!("{total:.3}"), format!("{:.4}", total / peer), format!("{mean:.4}")],
-        );
+fn peer(program: &Program, compiler: &Path, flags: &[&str]) -> Result<[f64; 6]> {
+    let folder = tempfile::tempdir()?;
+    let mut command = Command::new(compiler);
+    command.args(flags).arg("-dtimings");
+    let built = process::run(&mut program.compile_with(command, folder.path())?)?;
+    let middle_end = middle_end_seconds(&String::from_utf8_lossy(&built.stdout));
+    let times = Times {
+        wall: built.seconds,
+        processor: built.processor_seconds.context(NO_USAGE)?,
+        middle_end,
     };
-    row("Flambda `-O3`, middle end", &|unit| unit[0]);
-    for (index, stage) in STAGES.iter().enumerate() {
-        if units.iter().any(|unit| unit[index + 1] > 0.0) {
-            row(&format!("`{stage}`"), &|unit| unit[index + 1]);
-        }
-    }
-    row("**Our stages together**", &|unit| unit[1..].iter().sum());
-    Ok(())
+    figures(program, folder.path(), &built, times)
 }
 
-/// The time on the `flambda` line of `-dtimings`, which leaves out a line that rounds to zero.
+fn ours(cli: &Cli, program: &Program, level: Level) -> Result<[f64; 6]> {
+    let folder = tempfile::tempdir()?;
+    let (built, stats) = cli.build_with_stats(program, level, folder.path())?;
+    // `ocamlc` runs alone, so its time on a processor is the time that it takes.
+    let dumping = stats.seconds("ocamlc")?;
+    let times = Times {
+        wall: built.seconds - dumping,
+        processor: built.processor_seconds.context(NO_USAGE)? - dumping,
+        middle_end: middle_end(&stats),
+    };
+    figures(program, folder.path(), &built, times)
+}
+
+/// The time of those stages of our middle end that ran.
+fn middle_end(stats: &Stats) -> f64 {
+    MIDDLE_END.iter().filter_map(|stage| stats.seconds(stage).ok()).sum()
+}
+
+/// The figures of a build in `folder`, with those of a run of its executable.
+fn figures(program: &Program, folder: &Path, built: &Finished, times: Times) -> Result<[f64; 6]> {
+    let size = folder.join(EXECUTABLE).metadata().context("no executable was built")?.len();
+    let run = program.check(process::run(&mut program.executable(folder))?)?;
+    let [peak, size] =
+        [built.peak_bytes.context(NO_USAGE)?, size].map(|bytes| bytes as f64 / MEGABYTE);
+    Ok([times.wall, times.processor, times.middle_end, peak, size, run.seconds * 1e3])
+}
+
+/// The sum of the lines of `-dtimings` for Flambda. Plain `ocamlopt` has none.
 fn middle_end_seconds(timings: &str) -> f64 {
-    let seconds = |line: &str| line.trim().strip_suffix("s flambda")?.parse().ok();
-    timings.lines().find_map(seconds).unwrap_or(0.0)
-}
-
-/// The sources of the corpus: those in [`FOLDERS`] whose interface is installed.
-fn corpus(ocamlc: &Compiler) -> Result<Vec<PathBuf>> {
-    let tree = cache::ocaml_source()?;
-    let mut units = Vec::new();
-    for folder in FOLDERS {
-        units.extend(files_in(&tree.join(folder), "ml")?);
-    }
-    units.retain(|unit| ocamlc.interface_of(unit).exists());
-    Ok(units)
-}
-
-fn dump_of(unit: &Path, dumps: &Path) -> PathBuf {
-    dumps.join(stem(unit)).with_extension("dlambda")
-}
-
-fn dump(ocamlc: &Compiler, units: &[PathBuf], dumps: &Path) -> Result<()> {
-    eprintln!("dumping the compile corpus, once");
-    for unit in units {
-        fs::write(dump_of(unit, dumps), ocamlc.compile(unit, &["-dlambda"])?.stderr)?;
-    }
-    Ok(())
-}
-
-/// An OCaml compiler that sees the interfaces of its `compiler-libs`, but not their `.cmx` files.
-struct Compiler {
-    program: PathBuf,
-    interfaces: TempDir,
-}
-
-impl Compiler {
-    fn new(program: PathBuf) -> Result<Self> {
-        let library =
-            String::from_utf8(process::run(Command::new(&program).arg("-where"))?.stdout)?;
-        let installed = files_in(&Path::new(library.trim()).join("compiler-libs"), "cmi")
-            .context("install `ocaml-compiler-libs`")?;
-        let compiler = Compiler { program, interfaces: tempfile::tempdir()? };
-        for interface in installed {
-            fs::copy(&interface, compiler.interface_of(&interface))?;
-        }
-        Ok(compiler)
-    }
-
-    fn interface_of(&self, unit: &Path) -> PathBuf {
-        self.interfaces.path().join(stem(unit)).with_extension("cmi")
-    }
-
-    fn compile(&self, unit: &Path, flags: &[&str]) -> Result<Finished> {
-        let folder = tempfile::tempdir()?;
-        let copy = folder.path().join(stem(unit));
-        fs::copy(unit, copy.with_extension("ml"))?;
-        // With any `.mli` in sight the compiler takes the installed interface, and its field order.
-        fs::write(copy.with_extension("mli"), "")?;
-        fs::copy(self.interface_of(unit), copy.with_extension("cmi"))?;
-        let mut command = Command::new(&self.program);
-        command.current_dir(&folder).args(["-w", "-a", "-I"]).arg(self.interfaces.path());
-        process::run(command.args(flags).arg("-c").arg(stem(unit) + ".ml"))
-    }
+    let seconds = |line: &str| line.trim().strip_suffix("s flambda")?.parse::<f64>().ok();
+    timings.lines().filter_map(seconds).sum()
 }
 
 #[cfg(test)]
@@ -147,8 +108,8 @@ mod tests {
     #[test]
     fn only_the_whole_middle_end_counts() {
         let timings = "0.950s a.ml\n  0.800s generate\n    0.002s flambda_to_clambda\n    \
-                       0.512s flambda\n      0.300s inline_and_simplify\n";
-        assert_eq!(middle_end_seconds(timings), 0.512);
+                       0.500s flambda\n      0.300s inline_and_simplify\n";
+        assert_eq!(middle_end_seconds(&timings.repeat(2)), 1.0);
         assert_eq!(middle_end_seconds("0.001s a.ml\n"), 0.0);
     }
 }

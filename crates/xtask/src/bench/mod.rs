@@ -4,6 +4,7 @@
 //! alike. Each figure is the median of its rounds.
 
 mod compile;
+mod growth;
 mod native;
 mod run;
 mod scale;
@@ -17,16 +18,18 @@ use clap::{Args, ValueEnum};
 use crate::cli::{Cli, Target};
 use crate::programs::{self, Program};
 
+const MEGABYTE: f64 = 1e6;
+
 #[derive(Args)]
 pub(crate) struct Options {
     /// What to measure [default: everything]
     suite: Option<Suite>,
-    /// Measure only the programs and units whose name contains this
+    /// Measure only the programs whose name contains this
     #[arg(long, default_value = "", hide_default_value = true)]
     filter: String,
     #[command(flatten)]
     target: Target,
-    /// How many times to measure each figure [default: 5 for run, native and scale, 3 for compile, 21 for startup]
+    /// How many times to measure each figure [default: 5 for run, native and scale, 3 for compile and growth, 21 for startup]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
 }
@@ -37,8 +40,10 @@ enum Suite {
     Run,
     /// Executables' run time, memory and build time on the benchmark set, against ocamlopt and Flambda
     Native,
-    /// Compile time on OCaml's own compiler, against Flambda
+    /// Building OCaml's own compiler, against ocamlopt and Flambda
     Compile,
+    /// Build time and code size of every conformance program, against -O0
+    Growth,
     /// A small program from source to exit, against ocamlopt building it
     Startup,
     /// Large programs, at a tenth and at full size
@@ -51,6 +56,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::Run => run::measure(cli, options),
         Suite::Native => native::measure(cli, options),
         Suite::Compile => compile::measure(cli, options),
+        Suite::Growth => growth::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
     })

@@ -6,12 +6,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{Options, geometric_mean, print_header, print_row};
+use super::{MEGABYTE, Options, geometric_mean, print_header, print_row};
 use crate::cli::Cli;
-use crate::programs::{EXECUTABLE, Program};
+use crate::programs::Program;
 use crate::{cache, process};
-
-const MEGABYTE: f64 = 1e6;
 
 /// What one compiler makes of one program.
 #[derive(Clone, Copy)]
@@ -55,8 +53,7 @@ fn row<'a>(cli: &Cli, options: &Options, program: &'a Program, flambda: &Path) -
         let mut figures = Vec::new();
         for (build, folder) in builds.iter_mut().zip(&folders) {
             let built = process::run(build)?;
-            let mut executable = Command::new(folder.path().join(EXECUTABLE));
-            let run = program.check(process::run(executable.current_dir(folder))?)?;
+            let run = program.check(process::run(&mut program.executable(folder.path()))?)?;
             let peak = run.peak_bytes.context("the system gave no peak memory")?;
             figures.extend([built.seconds, run.seconds, peak as f64 / MEGABYTE]);
         }
