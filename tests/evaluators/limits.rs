@@ -27,7 +27,7 @@ fn each_limit_is_a_fault_that_names_it() {
             stack,
         );
     }
-    let heap = "error: the heap limit of 65536 bytes was passed";
+    let heap = "error: the heap limit of 65536 bytes was passed; `Limits::heap` sets it";
     for body in [
         "(let ((:mut list 0)) (while 1 (set list (block.0 list))))",
         "(array.new.value 4611686018427387903 0)",

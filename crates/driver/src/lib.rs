@@ -83,7 +83,7 @@ pub mod host {
     pub use midspan_base::{Effects, Shape, Tag};
     pub use midspan_runtime::{
         Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, FromValue,
-        Handle, Hosts, IntoValue, LeafFunction, LeafParam, LeafResult, Limit, Output, Redirect,
-        Root, Statistics, TypedFunction, Unwind, Value, View,
+        Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit, Output,
+        Redirect, Root, Statistics, TypedFunction, Unwind, Value, View,
     };
 }

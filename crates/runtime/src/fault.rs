@@ -151,7 +151,7 @@ pub enum FaultKind {
 #[non_exhaustive]
 pub enum Limit {
     /// The heap.
-    #[error("the heap limit of {0} bytes was passed")]
+    #[error("the heap limit of {0} bytes was passed; `Limits::heap` sets it")]
     Heap(usize),
     /// The stack.
     #[error("stack overflow: the stack limit of {0} bytes was passed")]

@@ -17,7 +17,7 @@ pub use backtrace::{Backtrace, Frame};
 pub use fault::{Exception, Fault, FaultKind, Limit, Unwind};
 pub use heap::{Heap, HeapLayout, RegionMark, Root, Roots, Statistics};
 pub use host::{
-    Arguments, Block, Context, Engine, FromValue, Handle, HostFunction, Hosts, IntoValue,
+    Arguments, Block, Context, Engine, FromValue, Handle, HostFunction, Hosts, IntoValue, IsForced,
     LeafFunction, LeafParam, LeafResult, Output, Redirect, Returned, Scalar, TypedFunction, Value,
     View,
 };

@@ -11,7 +11,7 @@
 #[non_exhaustive]
 pub struct Limits {
     /// Bytes of live data on the heap, and likewise in regions. A collection briefly needs as
-    /// much again.
+    /// much again. With `usize::MAX`, the heap grows until the system gives no more.
     pub heap: usize,
     /// Bytes of call stack.
     pub stack: usize,

@@ -36,10 +36,13 @@ fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
             "a function of signature (f64) -> value was called as (value) -> value",
         ),
         ("(invalid \"not here\")", "not here"),
-        ("(bytes.new 4611686018427387903)", "the heap limit of 16777216 bytes was passed"),
+        (
+            "(bytes.new 4611686018427387903)",
+            "the heap limit of 16777216 bytes was passed; `Limits::heap` sets it",
+        ),
         (
             "(let ((:mut list 0)) (while 1 (set list (block.0 list))))",
-            "the heap limit of 16777216 bytes was passed",
+            "the heap limit of 16777216 bytes was passed; `Limits::heap` sets it",
         ),
         ("(let ((:mut list 0)) (for i 1 to 500000 (set list (block.0 list))) 0)", "0"),
     ] {
@@ -51,7 +54,7 @@ fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
 
 #[test]
 fn a_limit_leaves_the_runtime_usable() {
-    let heap = "the heap limit of 16777216 bytes was passed";
+    let heap = "the heap limit of 16777216 bytes was passed; `Limits::heap` sets it";
     for &engine in Engine::ALL {
         let (mut runtime, good) = start(engine, Hosts::new(), "(block.0 (opaque.value 1))");
         for (body, fault) in [

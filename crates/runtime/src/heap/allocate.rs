@@ -94,7 +94,10 @@ impl Heap {
     }
 
     pub(super) fn over_limit(&self) -> FaultKind {
-        FaultKind::Limit(Limit::Heap(self.limits.heap))
+        match self.limits.heap {
+            usize::MAX => FaultKind::OutOfMemory,
+            bytes => FaultKind::Limit(Limit::Heap(bytes)),
+        }
     }
 
     /// A new object in the innermost region. Nothing moves.

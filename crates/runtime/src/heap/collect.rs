@@ -112,6 +112,7 @@ impl Heap {
 
     /// Empties the nursery, and leaves `reserve` words free in the old space.
     unsafe fn minor(&mut self, reserve: usize, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        self.statistics.peak_heap_words = self.peak_words();
         let before = self.old.used();
         if before + self.nursery.used() + reserve > self.schedule.old_limit {
             // SAFETY: the caller vouches for the roots.
@@ -139,6 +140,7 @@ impl Heap {
 
     /// Copies all that is live, and leaves `reserve` words free in the old space.
     unsafe fn major(&mut self, reserve: usize, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        self.statistics.peak_heap_words = self.peak_words();
         let worst = self.old.used() + self.nursery.used() + reserve;
         let mut to = std::mem::replace(&mut self.spare, Space::EMPTY);
         let tight = worst + worst / 8 + self.nursery.capacity();

@@ -64,6 +64,10 @@ pub struct Statistics {
     pub promoted_words: u64,
     /// Words in the old space now, live or not.
     pub old_words: u64,
+    /// The most words that the heap has held at once, live or not, without a collection's copies.
+    pub peak_heap_words: u64,
+    /// Words that the nursery has left before its next collection.
+    pub free_nursery_words: u64,
     /// Collections of the nursery alone.
     pub minor_collections: u64,
     /// Collections of the whole heap.
@@ -131,8 +135,15 @@ impl Heap {
         Statistics {
             heap_words: self.statistics.heap_words + self.nursery.used() as u64,
             old_words: self.old.used() as u64,
+            peak_heap_words: self.peak_words(),
+            free_nursery_words: (self.nursery.capacity() - self.nursery.used()) as u64,
             ..self.statistics
         }
+    }
+
+    /// The heap shrinks only in a collection, so each collection records this before it starts.
+    fn peak_words(&self) -> u64 {
+        self.statistics.peak_heap_words.max((self.old.used() + self.nursery.used()) as u64)
     }
 
     /// Stores a value in a field, with the write barrier.

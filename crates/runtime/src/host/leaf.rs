@@ -12,9 +12,16 @@ pub enum Scalar<'a> {
     Float(f64),
     /// A byte string.
     Bytes(&'a [u8]),
+    /// A lazy value that has its result.
+    Forced,
     /// Any other value.
     Other,
 }
+
+/// A parameter of a leaf function that takes any value, and tells whether it is a lazy value that
+/// has its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IsForced(pub bool);
 
 /// The result of a leaf function, before it is given the layout that the call asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +35,7 @@ pub enum Returned {
 }
 
 /// What a leaf function can take: `i64` and `i32` (any integer), `bool`, `f64`, `&[u8]`, `&str`
-/// (a fault if it is not UTF-8), and `()` (any value, ignored). Only Midspan implements this.
+/// (a fault if it is not UTF-8), [`IsForced`], and `()` (any value, ignored). Only Midspan implements this.
 pub trait LeafParam {
     /// This type, borrowing from the heap for `'a`.
     #[doc(hidden)]
@@ -63,6 +70,7 @@ params! {
     f64 as f64, "a float", Scalar::Float(number) => Some(number);
     &[u8] as &'a [u8], "a byte string", Scalar::Bytes(bytes) => Some(bytes);
     &str as &'a str, "UTF-8 text", Scalar::Bytes(bytes) => str::from_utf8(bytes).ok();
+    IsForced as IsForced, "a value", scalar => Some(IsForced(scalar == Scalar::Forced));
     () as (), "a value", _ => Some(());
 }
 

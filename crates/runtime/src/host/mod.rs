@@ -35,7 +35,7 @@ use call::Call;
 pub use call::Engine;
 pub use convert::{FromValue, IntoValue};
 pub use handle::{Context, Handle};
-pub use leaf::{LeafFunction, LeafParam, LeafResult, Returned, Scalar};
+pub use leaf::{IsForced, LeafFunction, LeafParam, LeafResult, Returned, Scalar};
 pub use output::Output;
 pub use typed::{Arguments, TypedFunction};
 pub use value::{Block, Value, View};

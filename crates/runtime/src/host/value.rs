@@ -97,6 +97,12 @@ impl<'a> Value<'a> {
         unsafe { self.word.shape() }
     }
 
+    /// The words that its object takes after the header. An int has none.
+    pub fn size_in_words(self) -> usize {
+        // SAFETY: the value is live, and what is not an int is an object.
+        if self.word.is_int() { 0 } else { unsafe { self.word.header() }.fields() }
+    }
+
     /// Whether the two are the same int or the same object.
     #[inline]
     pub fn same(self, other: Self) -> bool {
@@ -168,6 +174,7 @@ impl<'a, V: Copy> View<'a, V> {
             View::I32(number) => Scalar::Int(number.into()),
             View::F64(number) => Scalar::Float(number),
             View::Bytes(bytes) => Scalar::Bytes(bytes),
+            View::Thunk(Some(_)) => Scalar::Forced,
             _ => Scalar::Other,
         }
     }
