@@ -103,7 +103,7 @@ keywords! {
         UGe = "uge",
     }
 
-    /// Binary float operations, as IEEE 754 has them.
+    /// Binary float operations, as IEEE 754 has them. Of two NaNs, the first gives the result.
     #[non_exhaustive]
     pub enum FloatOp {
         /// Sum.
@@ -337,6 +337,12 @@ impl FloatOp {
     #[inline]
     pub fn apply(self, a: f64, b: f64) -> f64 {
         match self {
+            // Rust may exchange these operands, and the processor keeps the first of two NaNs.
+            Self::Add | Self::Mul if a.is_nan() => {
+                const QUIET: u64 = 1 << 51;
+                std::hint::cold_path();
+                f64::from_bits(a.to_bits() | QUIET)
+            }
             Self::Add => a + b,
             Self::Sub => a - b,
             Self::Mul => a * b,

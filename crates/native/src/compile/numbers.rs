@@ -126,7 +126,12 @@ impl Body<'_> {
         self.small(order)
     }
 
-    fn float(&mut self, prim: Prim, a: Value, b: Value) -> Value {
+    fn float(&mut self, prim: Prim, mut a: Value, b: Value) -> Value {
+        if matches!(prim, Prim::Float(FloatOp::Add | FloatOp::Mul)) {
+            // Cranelift exchanges the operands if the first is a load, which would pick the other
+            // of two NaNs. This cast hides the load, and makes no instruction.
+            a = self.out.ins().bitcast(F64, MemFlagsData::new(), a);
+        }
         let ins = self.out.ins();
         match prim {
             Prim::Float(FloatOp::Add) => ins.fadd(a, b),
