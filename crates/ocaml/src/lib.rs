@@ -36,6 +36,7 @@ mod lower;
 mod predef;
 mod tags;
 mod toolchain;
+mod typing;
 
 use midspan::lambda::Unit;
 use midspan::{Diagnostic, FileId, Limits, Sources};
@@ -45,24 +46,29 @@ pub use error::LoadError;
 pub use externals::{Process, register};
 pub use load::{Loaded, Loader};
 pub use predef::{PREDEFINED, predefined};
+use typing::Typing;
 
 /// Translates what `ocamlc -dlambda` printed for one unit. Warnings around it are skipped.
 ///
-/// The unit has its name in OCaml, and spans into the dump. It may import [`PREDEFINED`].
+/// The unit has its name in OCaml, and spans into the dump. It may import [`PREDEFINED`]. If it
+/// stores into any block, all of its blocks but its modules are taken to be mutable, because a dump
+/// does not show casts.
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
-    translate(sources, file, Params::Anyone).map(|translation| translation.unit)
+    let typing = Typing::of(&[], [None], [sources.input(file)?]);
+    translate(sources, file, Params::Anyone, typing).map(|translation| translation.unit)
 }
 
 fn translate(
     sources: &Sources,
     file: FileId,
     params: Params,
+    typing: Typing,
 ) -> Result<lower::Translation, Diagnostic> {
     let mut dump = dump::parse(file, sources.input(file)?, sources.limits())?;
     if params == Params::Compiler {
         dump.unpack_patterns();
     }
-    lower::lower(&dump)
+    lower::lower(&dump, typing)
 }
 
 /// The limits to run an OCaml program under.

@@ -1,6 +1,6 @@
 //! From a program's files to its units, in link order.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,8 +14,9 @@ use crate::lower::Translation;
 use crate::toolchain::library::Library;
 use crate::toolchain::ocamlc::Ocamlc;
 use crate::toolchain::read_text;
-use crate::toolchain::scratch::Scratch;
+use crate::toolchain::scratch::{Scratch, interface_beside};
 use crate::toolchain::version::{EXIT_UNIT, LIBRARY};
+use crate::typing::Typing;
 use crate::{predefined, translate};
 
 /// Turns `.ml`, `.mli` and `.dlambda` files into units.
@@ -68,7 +69,7 @@ enum FileKind {
 
 impl FileKind {
     fn of(file: &Path) -> Option<Self> {
-        match file.extension().and_then(OsStr::to_str)? {
+        match file.extension()?.to_ascii_lowercase().to_str()? {
             "ml" => Some(Self::Implementation),
             "mli" => Some(Self::Interface),
             "dlambda" => Some(Self::Dump),
@@ -86,6 +87,11 @@ impl Loader {
     /// Whether `file` has one of the endings that a loader takes.
     pub fn takes(file: &Path) -> bool {
         FileKind::of(file).is_some()
+    }
+
+    /// The interface that is read with `file`, if that is a `.ml` file and has one beside it.
+    pub fn interface_of(file: &Path) -> Option<PathBuf> {
+        (FileKind::of(file)? == FileKind::Implementation).then(|| interface_beside(file))?
     }
 
     /// Passes `flags` to `ocamlc` for the files given, but not for the library.
@@ -124,8 +130,10 @@ impl Loader {
         let mut loaded = Loaded { units, warnings, ocamlc_time, read_time };
         let mut needed = FxHashSet::default();
         let mut own = Vec::new();
-        for dump in self.dumps(files, &mut loaded)? {
-            let Translation { unit, imports } = loaded.read(sources, dump)?;
+        let dumps = self.dumps(files, &mut loaded)?;
+        let typing = self.typing(files, &dumps);
+        for dump in dumps {
+            let Translation { unit, imports } = loaded.read(sources, dump, typing)?;
             needed.extend(imports);
             own.push(unit);
         }
@@ -136,11 +144,21 @@ impl Loader {
         // Saved dumps that stand on their own run without OCaml.
         let stands_alone =
             loaded.ocamlc_time.is_none() && !LIBRARY.iter().any(|&unit| needed.contains(unit));
-        let mut library =
-            if stands_alone { Vec::new() } else { self.library(sources, needed, &mut loaded)? };
+        let mut library = if stands_alone {
+            Vec::new()
+        } else {
+            self.library(sources, needed, typing, &mut loaded)?
+        };
         let exit = library.pop();
         loaded.units = [predefined()].into_iter().chain(library).chain(own).chain(exit).collect();
         Ok(loaded)
+    }
+
+    fn typing(&self, files: &[&Path], dumps: &[Unread]) -> Typing {
+        let source =
+            |file| (FileKind::of(file)? != FileKind::Dump).then(|| read_text(file).ok())?;
+        let dumps = dumps.iter().map(|dump| &*dump.text);
+        Typing::of(&self.flags, files.iter().copied().map(source), dumps)
     }
 
     /// Each file's dump.
@@ -184,6 +202,7 @@ impl Loader {
         &self,
         sources: &mut Sources,
         mut needed: FxHashSet<Name>,
+        typing: Typing,
         loaded: &mut Loaded,
     ) -> Result<Vec<Unit>, Cause> {
         let start = Instant::now();
@@ -198,7 +217,7 @@ impl Loader {
         for name in LIBRARY.into_iter().rev() {
             if needed.contains(name) {
                 let dump = Unread::saved(&library.dump(name), Params::Compiler)?;
-                let read = loaded.read(sources, dump)?;
+                let read = loaded.read(sources, dump, typing)?;
                 needed.extend(read.imports);
                 units.push(read.unit);
             }
@@ -238,10 +257,11 @@ impl Loaded {
         &mut self,
         sources: &mut Sources,
         Unread { name, text, params }: Unread,
+        typing: Typing,
     ) -> Result<Translation, Cause> {
         let start = Instant::now();
         let file = sources.add(name, text);
-        let unit = translate(sources, file, params)?;
+        let unit = translate(sources, file, params, typing)?;
         self.read_time += start.elapsed();
         Ok(unit)
     }

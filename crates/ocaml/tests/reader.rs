@@ -49,6 +49,9 @@ snapshots! { Result::unwrap;
     overwritten_blocks_are_mutable: unit("(makeblock 0 (makeblock 248 \"E\" 0) (makeblock 250 1.))");
     the_dummy_class_is_mutable:
         "(setglobal CamlinternalOO! (let (dummy_class/1 = (makeblock 0 1)) (makeblock 0 2)))";
+    a_dump_that_stores_may_overwrite_any_block_but_a_module:
+        unit("(let (M/1 = (function X/2 (makeblock 0 X/2)) cell/3 = (makeblock 0 M/1 [0: 1]))
+    (seq (array.unsafe_set[gen] cell/3 1 0) (makeblock 0 M/1 cell/3)))");
     logic: unit("(function f/1 x/2 (|| (not (isint x/2)) (&& (!= x/2 3) (apply f/1 (isout 9 x/2)))))");
     divisions: unit("(function x/1 y/2 (makeblock 0 (/ x/1 2) (mod x/1 0) (Int64.div x/1 y/2)))");
     references: unit("(function r/1 (seq (+:=-1 r/1) (setfield_ptr(heap-init) 1 r/1 0)

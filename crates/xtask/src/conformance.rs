@@ -100,14 +100,16 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     for folder in OWN_FOLDERS {
         own.extend(programs::own(folder)?);
     }
+    // Some of these fill a gigabyte, or count what is live.
+    let faults = programs::own("faults")?;
     let (engines, benchmarks) = (options.target.engines(), programs::benchmarks()?);
-    let plain = testsuite.iter().chain(&own).map(|program| (program, false));
+    let plain = testsuite.iter().chain(&own).chain(&faults).map(|program| (program, false));
     let mut cases = Vec::new();
     for (program, gc_stress) in plain.chain(own.iter().map(|program| (program, true))) {
         cases.extend(engines.iter().map(|&it| Case { program, way: Way::Run(it), gc_stress }));
     }
     if engines.contains(&Engine::Native) {
-        let sample = own.iter().chain(&benchmarks);
+        let sample = own.iter().chain(&faults).chain(&benchmarks);
         cases.extend(sample.map(|program| Case { program, way: Way::Build, gc_stress: false }));
     }
     cases.retain(|case| case.program.name.contains(&options.filter));

@@ -4,7 +4,8 @@ pub(crate) mod bigint;
 mod console;
 mod text;
 
-use midspan::host::{Effects, Hosts, Unwind};
+use midspan::host::{Effects, Hosts, IsForced, Unwind};
+use midspan_numerics::maths;
 
 pub use console::Console;
 
@@ -19,18 +20,19 @@ pub fn register(hosts: &mut Hosts, console: &Console) {
     text::register(hosts);
     console.register(hosts);
     register_maths(hosts);
+    hosts.leaf(name("is_forced"), Effects::Reads, |IsForced(is_forced)| is_forced);
     hosts.leaf(name("exit"), Effects::Writes, |status: i64| {
         Err::<(), _>(Unwind::Exit(status as i32))
     });
 }
 
-/// `libm` gives the same bits on every platform.
 fn register_maths(hosts: &mut Hosts) {
-    macro_rules! from_libm {
-        ($($function:ident)+) => {
-            $(hosts.leaf(name(stringify!($function)), Effects::Pure, libm::$function);)+
-        };
+    let primitives: [(_, maths::Unary); 2] = [("sqrt", f64::sqrt), ("fabs", f64::abs)];
+    for &(short, function) in maths::UNARY.iter().chain(&primitives) {
+        hosts.leaf(name(short), Effects::Pure, function);
     }
-    from_libm!(pow sqrt exp log log10 sin cos tan asin acos atan atan2 sinh cosh tanh floor ceil fabs);
-    hosts.leaf(name("f64.rem"), Effects::Pure, libm::fmod);
+    for &(short, function) in maths::BINARY {
+        let short = if short == "fmod" { "f64.rem" } else { short };
+        hosts.leaf(name(short), Effects::Pure, function);
+    }
 }

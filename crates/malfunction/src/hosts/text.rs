@@ -2,13 +2,13 @@
 
 use midspan::host::{Effects, Fault, Hosts};
 use midspan::lambda::IntType;
+use midspan_numerics::numerals::{self, float};
+use midspan_numerics::printf::string_of_float;
 
 use super::name;
-use crate::numeral;
 
 pub(super) fn register(hosts: &mut Hosts) {
-    let int = |text: &[u8]| numeral::integer(str::from_utf8(text).ok()?, IntType::Int).ok();
-    let float = |text: &[u8]| numeral::float(str::from_utf8(text).ok()?);
+    let int = |text: &[u8]| numerals::integer(text, IntType::Int.bits());
     let unreadable = || Fault::new("this string is not a number");
     hosts
         .leaf(name("append"), Effects::Reads, |a: &[u8], b: &[u8]| [a, b].concat())
@@ -19,7 +19,7 @@ pub(super) fn register(hosts: &mut Hosts) {
         .leaf(name("string_of_float"), Effects::Allocates, string_of_float)
         .leaf(name("is_int"), Effects::Reads, move |text: &[u8]| int(text).is_some())
         .leaf(name("to_int"), Effects::Reads, move |text: &[u8]| int(text).ok_or_else(unreadable))
-        .leaf(name("is_float"), Effects::Reads, move |text: &[u8]| float(text).is_some())
+        .leaf(name("is_float"), Effects::Reads, |text: &[u8]| float(text).is_some())
         .leaf(name("to_float"), Effects::Reads, move |text: &[u8]| {
             float(text).ok_or_else(unreadable)
         });
@@ -52,19 +52,4 @@ fn float_literal(number: f64) -> String {
         // Without a point, it would be taken for an int.
         text => text.replace('e', ".0e"),
     }
-}
-
-/// As in OCaml: C's `%.12g`, and a point after what would look like an int.
-fn string_of_float(number: f64) -> String {
-    const DIGITS: i32 = 12;
-    let scientific = format!("{number:.*e}", DIGITS as usize - 1);
-    let Some((mantissa, exponent)) = scientific.split_once('e') else {
-        return scientific.to_lowercase();
-    };
-    let exponent: i32 = exponent.parse().expect("Rust writes a decimal exponent");
-    if !(-4..DIGITS).contains(&exponent) {
-        return format!("{}e{exponent:+03}", mantissa.trim_end_matches('0').trim_end_matches('.'));
-    }
-    let fixed = format!("{number:.*}", (DIGITS - 1 - exponent) as usize);
-    if fixed.contains('.') { fixed.trim_end_matches('0').into() } else { fixed + "." }
 }

@@ -1,11 +1,12 @@
 //! Globals. Each one that a file needs is bound once, at the top of its unit.
 
-use midspan::lambda::{Case, Expr, Layout, Pattern, Prim, Var};
+use midspan::lambda::{Case, Expr, IntType, Layout, Pattern, Prim, Var};
 
 use super::binding::Binding;
 use super::operand::{BIGINT_TAG, Operand};
 use super::{Form, Source, Translator};
 use crate::error::{Problem, Result};
+use crate::numeral::Type;
 use crate::{globals, hosts};
 
 /// Starts the names that the library keeps to itself.
@@ -75,6 +76,10 @@ impl<'a> Translator<'a> {
                 b.host(hosts::name(name), self.values(&form.rest[1..])?, Layout::VALUE)
             }
             ("raise", ..) => b.raise(self.value(&form.operands::<1>()?[0])?),
+            ("truncate", ..) => {
+                let float = self.expr(&form.operands::<1>()?[0], Type::F64)?;
+                midspan_numerics::truncate(b, float, IntType::Int)
+            }
             ("is.ibig", ..) => {
                 let cases = [Case::new([Pattern::tag(BIGINT_TAG)], b.int(1))];
                 b.switch(self.value(&form.operands::<1>()?[0])?, cases, Some(b.int(0)))

@@ -150,7 +150,9 @@ impl<'a> Translator<'a> {
             "makevec" | "load" | "store" | "length" => self.vector(form),
             "makevec.byte" | "load.byte" | "store.byte" | "length.byte" => self.byte_vector(form),
             "global" => self.global(form).map(Operand::value),
-            "prim" | "host" | "raise" | "is.ibig" if self.source.is_library => self.intrinsic(form),
+            "prim" | "host" | "raise" | "is.ibig" | "truncate" if self.source.is_library => {
+                self.intrinsic(form)
+            }
             _ => self.arithmetic(form),
         }
     }

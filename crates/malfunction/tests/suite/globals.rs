@@ -44,6 +44,16 @@ fn numbers() {
         ("$int_of_string", r#""-0x1f""#, "-31"),
         ("$int_of_string", r#""1.""#, r#"raise (block.0 "Failure" "int_of_string")"#),
         ("$float_of_string", r#""1e3""#, "1000.0"),
+        ("$float_of_string", r#"" 1""#, "1.0"),
+        ("$float_of_string", r#""nan(1)""#, "nan"),
+        ("$string_of_float", "(neg.f64 nan)", r#""-nan""#),
+        ("$lsl", "1 63", "0"),
+        ("$lsl", "1 64", "1"),
+        ("$lsr", "-1 63", "0"),
+        ("$asr", "-8 -1", "-1"),
+        ("$int_of_float", "nan", "0"),
+        ("$truncate", "infinity", "0"),
+        ("$truncate", "-2.5", "-2"),
         ("$Z $to_string", "-5.ibig", r#""-5""#),
     ]);
 }
@@ -99,6 +109,26 @@ fn comparison_is_structural() {
             r#"raise (block.0 "Invalid_argument" "compare: functional value")"#,
         ),
     ]);
+}
+
+#[test]
+fn comparison_sees_through_a_lazy_value_once_it_is_forced() {
+    let functional = r#"raise (block.0 "Invalid_argument" "compare: functional value")"#;
+    for (global, args, expected) in [
+        ("$=", "$forced $forced", "1"),
+        ("$compare", "(block (tag 0) $forced) (block (tag 0) $later)", "-1"),
+        ("$=", "$forced (seq (force $later) $later)", "0"),
+        ("$compare", "$later $later", "0"),
+        ("$=", "$later $later", functional),
+        ("$compare", "(global $fst) (global $fst)", "0"),
+        ("$=", "(global $fst) (global $fst)", functional),
+    ] {
+        let text = format!(
+            "(let ($forced (lazy (+ 1 1))) ($later (lazy (+ 2 1))) (_ (force $forced))
+               (apply (global {global}) {args}))"
+        );
+        check(&[(&text, expected)]);
+    }
 }
 
 #[test]

@@ -91,5 +91,5 @@ fn number(text: &str) -> Option<Constant> {
 
 /// A float is printed as the source had it, and means what `float_of_string` makes of that.
 fn float(text: &str) -> Option<f64> {
-    crate::externals::numerals::float(text.as_bytes())
+    midspan_numerics::numerals::float(text.as_bytes())
 }

@@ -25,7 +25,7 @@ pub(crate) use primitive::{Action, Primitive, Record, Repr};
 use crate::predef::Predefined;
 
 /// A term of a [`Dump`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TermId(u32);
 
 /// A name with its stamp, such as `x/12`.
@@ -47,6 +47,8 @@ pub(crate) struct ExitNumber(pub(crate) i64);
 pub(crate) struct Dump<'a> {
     pub(crate) unit: &'a str,
     pub(crate) body: TermId,
+    /// Whether it calls `Obj.set_tag`.
+    pub(crate) sets_tags: bool,
     terms: Vec<Term<'a>>,
     idents: Vec<IdentInfo<'a>>,
 }

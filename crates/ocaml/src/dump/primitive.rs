@@ -62,6 +62,10 @@ pub(crate) enum Action<'a> {
     /// The total order of floats, in which NaN comes first.
     OrderFloats,
     CompareBytes(Comparison),
+    /// The whole part of a float.
+    Truncate(IntType),
+    /// The length or an unchecked element of a generic array, which is also how `Obj` reads.
+    Generic(Prim),
     /// Makes a float array if the elements are floats, and a block if not.
     MakeGenericArray,
     /// A shallow copy of a record.
@@ -115,7 +119,7 @@ impl<'a> Primitive<'a> {
     }
 
     /// `action`, with the operands and the result of this primitive.
-    pub(super) fn doing(self, action: Action<'a>) -> Self {
+    pub(crate) fn doing(self, action: Action<'a>) -> Self {
         Self { action, ..self }
     }
 
@@ -140,9 +144,9 @@ impl<'a> Primitive<'a> {
     pub(super) fn effects(&self) -> Effects {
         use Action::*;
         match self.action {
-            Prim(prim) | FloatField(prim, _) => prim.effects(),
+            Prim(prim) | Generic(prim) | FloatField(prim, _) => prim.effects(),
             Identity | Constant(_) | Not | NotSame | And | Or => Effects::Pure,
-            Negate(_) | Offset(_) | OrderFloats => Effects::Pure,
+            Negate(_) | Offset(_) | OrderFloats | Truncate(_) => Effects::Pure,
             MakeGenericArray => Effects::Allocates,
             CompareBytes(_) | CopyRecord(_) => Effects::Reads,
             Checked(_) | Divide(..) | Raise | OffsetRef(_) => Effects::Writes,

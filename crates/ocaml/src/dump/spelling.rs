@@ -125,7 +125,9 @@ fn fixed(head: &str) -> Option<Primitive<'static>> {
         "bswap16" => Prim::SwapBytes(IntType::Int).into(),
         "compare_ints" => Prim::Order(IntType::Int).into(),
         "compare_floats" => Primitive::new(Action::OrderFloats, &[Repr::FLOAT; 2], Repr::Value),
-        "int_of_float" => Prim::Convert(NumType::F64, NumType::Int).into(),
+        "int_of_float" => {
+            Primitive::new(Action::Truncate(IntType::Int), &[Repr::FLOAT], Repr::Value)
+        }
         "float_of_int" => Prim::Convert(NumType::Int, NumType::F64).into(),
         "~." => Prim::FloatUnary(FloatUnary::Neg).into(),
         "abs." => Prim::FloatUnary(FloatUnary::Abs).into(),
@@ -293,7 +295,10 @@ fn array(head: &str) -> Option<Primitive<'static>> {
         Elements::Floats => Prim::MakeFloats(mutability).into(),
         _ => Primitive::variadic(Action::MakeGenericArray),
     };
+    let generic = |prim: Prim| Primitive::from(prim).doing(Action::Generic(prim));
     Some(match operation {
+        "array.length" if elements == Elements::Either => generic(Prim::Length),
+        "array.unsafe_get" if elements == Elements::Either => generic(Prim::Get(elements, Mutable)),
         "array.length" => Prim::Length.into(),
         "array.get" | "array.unsafe_get" => guarded(Prim::Get(elements, Mutable), operation),
         "array.set" | "array.unsafe_set" => guarded(Prim::Set(elements), operation),
@@ -346,7 +351,10 @@ fn expanded_external(name: &str) -> Option<Primitive<'static>> {
             let ty = int_type(boxed);
             let prim = match operation {
                 "compare" => Prim::Order(ty),
-                "of_float" => Prim::Convert(NumType::F64, ty.as_num()),
+                "of_float" => {
+                    let gives = Repr::Unboxed(boxed);
+                    return Some(Primitive::new(Action::Truncate(ty), &[Repr::FLOAT], gives));
+                }
                 "to_float" => Prim::Convert(ty.as_num(), NumType::F64),
                 _ => return None,
             };

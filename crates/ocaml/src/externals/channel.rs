@@ -24,7 +24,8 @@ pub(super) type Output = Tracked<BufWriter<File>>;
 
 impl Read for Input {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.buffered.read(into).inspect(|&count| self.position += count as i64)
+        let most = into.len().min(BUFFER);
+        self.buffered.read(&mut into[..most]).inspect(|&count| self.position += count as i64)
     }
 }
 
@@ -38,8 +39,16 @@ impl Input {
 }
 
 impl Write for Output {
+    /// As in OCaml, the file gets only full buffers until the program flushes.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.buffered.write(bytes).inspect(|&count| self.position += count as i64)
+        let room = BUFFER - self.buffered.buffer().len();
+        let count = self.buffered.write(&bytes[..bytes.len().min(room)])?;
+        self.position += count as i64;
+        if count == room {
+            self.buffered.flush()?;
+        }
+        // A failed flush leaves no room, and then this call has only made some.
+        if room == 0 { self.write(bytes) } else { Ok(count) }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -144,11 +153,17 @@ impl Files {
         number
     }
 
-    /// Closes a channel. As in OCaml, what the program has not flushed is lost.
-    pub(super) fn close(&mut self, number: i64) {
-        if let Some(Channel::Out(output)) = self.channels.remove(&number) {
-            drop(output.buffered.into_parts());
-        }
+    /// Closes a channel, and gives the position that it keeps from then on, if it was open. As in
+    /// OCaml, what the program has not flushed is lost, and the position is the end of the buffer.
+    pub(super) fn close(&mut self, number: i64) -> Option<i64> {
+        Some(match self.channels.remove(&number)? {
+            Channel::In(input) => input.position + input.buffered.buffer().len() as i64,
+            Channel::Out(output) => {
+                let written = output.position - output.buffered.buffer().len() as i64;
+                drop(output.buffered.into_parts());
+                written + BUFFER as i64
+            }
+        })
     }
 
     /// Flushes whatever can be.

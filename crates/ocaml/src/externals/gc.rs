@@ -4,7 +4,7 @@ use midspan::host::{Context, Effects, Handle, Statistics};
 use midspan::lambda::Tag;
 
 use super::State;
-use super::table::{Result, Table};
+use super::table::{Error, Result, Table};
 
 /// What `Gc` knows beyond the runtime's statistics.
 pub(super) struct Ledger {
@@ -50,7 +50,6 @@ pub(super) fn define(table: &mut Table) {
     // These are about an incremental collector, huge pages and an event log. We have none.
     for name in [
         "caml_gc_major_slice",
-        "caml_get_major_bucket",
         "caml_get_major_credit",
         "caml_gc_huge_fallback_count",
         "caml_eventlog_pause",
@@ -59,6 +58,14 @@ pub(super) fn define(table: &mut Table) {
         table.leaf(name, Effects::Pure, |(): ()| 0);
     }
 
+    table.heap("caml_get_major_bucket", Effects::Writes, |cx, [bucket]| match cx.int(bucket)? {
+        0.. => Ok(Handle::int(0)),
+        _ => Err(Error::invalid_argument("Gc.get_bucket")),
+    });
+
+    table.heap("caml_get_minor_free", Effects::Writes, |cx, [_]| {
+        Ok(Handle::int(cx.statistics().free_nursery_words.cast_signed()))
+    });
     table.stateful("caml_gc_minor_words", |state, cx, [_]| {
         // As under `ocamlopt`, reading this counter does not move it.
         let before = state.gc.statistics(cx).heap_words;
@@ -97,7 +104,7 @@ fn stat<'c>(state: &mut State, cx: &mut Context<'c>, [_]: [Handle<'c>; 1]) -> Re
     let statistics = state.gc.statistics(cx);
     let Statistics { minor_collections, major_collections, old_words, .. } = statistics;
     let (heap_words, heap_chunks, live_words, top_heap_words) =
-        (old_words, 1, old_words, old_words);
+        (old_words, 1, old_words, statistics.peak_heap_words);
     let [live_blocks, free_words, free_blocks, largest_free, fragments, stack_size] = [0; 6];
     let compactions = major_collections;
     let counts = [

@@ -1,6 +1,7 @@
 //! The externals on channels, and MD5 digests.
 //!
-//! A channel is a [`CUSTOM`] block whose one field is its number in the process's table.
+//! A channel is a [`CUSTOM`] block with its number in the process's table, and its position once it
+//! is closed.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -19,7 +20,9 @@ pub(super) fn define(table: &mut Table) {
     opening(table, "caml_ml_open_descriptor_in", Channel::reading);
     opening(table, "caml_ml_open_descriptor_out", Channel::writing);
     table.stateful("caml_ml_close_channel", |state, cx, [channel]| {
-        state.files.close(number(cx, channel)?);
+        if let Some(position) = state.files.close(number(cx, channel)?) {
+            cx.set_field(channel, 1, Handle::int(position))?;
+        }
         Ok(Handle::UNIT)
     });
     table.stateful("caml_ml_out_channels_list", |state, cx, [_]| {
@@ -45,7 +48,7 @@ pub(super) fn define(table: &mut Table) {
 }
 
 fn new_channel<'c>(cx: &mut Context<'c>, number: i64) -> Result<Handle<'c>> {
-    Ok(cx.new_block(CUSTOM, &[Handle::int(number)])?)
+    Ok(cx.new_block(CUSTOM, &[Handle::int(number), Handle::int(-1)])?)
 }
 
 fn number(cx: &Context<'_>, channel: Handle<'_>) -> Result<i64> {
@@ -135,17 +138,25 @@ fn positions(table: &mut Table) {
             Ok(Handle::UNIT)
         });
     }
-    let mut query = |[small, large]: [&'static str; 2], ask: fn(&Channel) -> io::Result<i64>| {
-        table.stateful(small, move |state, cx, [channel]| {
-            Ok(Handle::int(ask(state.files.channel(number(cx, channel)?)?)?))
-        });
-        table.stateful(large, move |state, cx, [channel]| {
-            Ok(cx.new_i64(ask(state.files.channel(number(cx, channel)?)?)?)?)
-        });
+    type Ask = fn(&mut State, &Context<'_>, Handle<'_>) -> Result<i64>;
+    let mut query = |[small, large]: [&'static str; 2], ask: Ask| {
+        table
+            .stateful(small, move |state, cx, [channel]| Ok(Handle::int(ask(state, cx, channel)?)));
+        table
+            .stateful(large, move |state, cx, [channel]| Ok(cx.new_i64(ask(state, cx, channel)?)?));
     };
-    query(["caml_ml_pos_in", "caml_ml_pos_in_64"], |channel| Ok(channel.position()));
-    query(["caml_ml_pos_out", "caml_ml_pos_out_64"], |channel| Ok(channel.position()));
-    query(["caml_ml_channel_size", "caml_ml_channel_size_64"], Channel::length);
+    query(["caml_ml_pos_in", "caml_ml_pos_in_64"], position);
+    query(["caml_ml_pos_out", "caml_ml_pos_out_64"], position);
+    query(["caml_ml_channel_size", "caml_ml_channel_size_64"], |state, cx, channel| {
+        Ok(state.files.channel(number(cx, channel)?)?.length()?)
+    });
+}
+
+fn position(state: &mut State, cx: &Context<'_>, channel: Handle<'_>) -> Result<i64> {
+    match state.files.channel(number(cx, channel)?) {
+        Ok(open) => Ok(open.position()),
+        Err(_) => Ok(cx.int(cx.field(channel, 1)?)?),
+    }
 }
 
 /// The digest of `count` bytes of a channel, or of all the rest if `count` is negative.

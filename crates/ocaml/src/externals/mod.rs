@@ -16,9 +16,7 @@ mod hash;
 mod io;
 mod murmur;
 mod numbers;
-pub(crate) mod numerals;
 mod obj;
-mod printf;
 mod sys;
 mod table;
 
@@ -32,6 +30,7 @@ use midspan::host::{Context, Exception, Hosts, Root, Unwind};
 use midspan::lambda::Kind;
 use rustc_hash::FxHashMap;
 
+pub(crate) use obj::OBJ_SIZE;
 use table::{Catalogue, Table};
 
 /// What OCaml's runtime system keeps for one run of a program: its arguments, its open files and

@@ -5,52 +5,10 @@ use std::num::FpCategory;
 use midspan::host::{Context, Effects, Fault, Handle, Unwind};
 use midspan::lambda::Kind::{F64, Value};
 use midspan::lambda::Tag;
+use midspan_numerics::printf::{self, Conversion};
+use midspan_numerics::{maths, numerals};
 
-use super::numerals;
-use super::printf::{self, Conversion};
 use super::table::{Error, Table};
-
-type Unary = fn(f64) -> f64;
-type Binary = fn(f64, f64) -> f64;
-
-// Rust's own functions are the C library's, as OCaml's are. `libm` has those that are not.
-const UNARY: &[(&str, Unary)] = &[
-    ("caml_acos_float", f64::acos),
-    ("caml_acosh_float", libm::acosh),
-    ("caml_asin_float", f64::asin),
-    ("caml_asinh_float", libm::asinh),
-    ("caml_atan_float", f64::atan),
-    ("caml_atanh_float", libm::atanh),
-    ("caml_cbrt_float", f64::cbrt),
-    ("caml_ceil_float", f64::ceil),
-    ("caml_cos_float", f64::cos),
-    ("caml_cosh_float", f64::cosh),
-    ("caml_erf_float", libm::erf),
-    ("caml_erfc_float", libm::erfc),
-    ("caml_exp2_float", f64::exp2),
-    ("caml_exp_float", f64::exp),
-    ("caml_expm1_float", f64::exp_m1),
-    ("caml_floor_float", f64::floor),
-    ("caml_log10_float", f64::log10),
-    ("caml_log1p_float", f64::ln_1p),
-    ("caml_log2_float", f64::log2),
-    ("caml_log_float", f64::ln),
-    ("caml_round_float", f64::round),
-    ("caml_sin_float", f64::sin),
-    ("caml_sinh_float", f64::sinh),
-    ("caml_tan_float", f64::tan),
-    ("caml_tanh_float", f64::tanh),
-    ("caml_trunc_float", f64::trunc),
-];
-
-const BINARY: &[(&str, Binary)] = &[
-    ("caml_atan2_float", f64::atan2),
-    ("caml_copysign_float", f64::copysign),
-    ("caml_fmod_float", std::ops::Rem::rem),
-    ("caml_hypot_float", f64::hypot),
-    ("caml_nextafter_float", libm::nextafter),
-    ("caml_power_float", f64::powf),
-];
 
 pub(super) fn define(table: &mut Table) {
     mathematics(table);
@@ -108,14 +66,18 @@ fn floats_as_text(table: &mut Table) {
 }
 
 fn mathematics(table: &mut Table) {
-    for &(name, function) in UNARY {
-        table.unboxed(name, (&[F64], F64), function);
+    for &(name, function) in maths::UNARY {
+        table.unboxed(&format!("caml_{name}_float"), (&[F64], F64), function);
     }
-    for &(name, function) in BINARY {
-        table.unboxed(name, (&[F64; 2], F64), function);
+    for &(name, function) in maths::BINARY {
+        let name = if name == "pow" { "power" } else { name };
+        table.unboxed(&format!("caml_{name}_float"), (&[F64; 2], F64), function);
     }
     table.unboxed("caml_fma_float", (&[F64; 3], F64), f64::mul_add);
-    table.unboxed("caml_ldexp_float", (&[F64, Value], F64), numerals::ldexp);
+    table.unboxed("caml_ldexp_float", (&[F64, Value], F64), |number: f64, exponent: i64| {
+        // C takes an `int`.
+        maths::ldexp(number, (exponent as i32).into())
+    });
     table.unboxed("caml_signbit_float", (&[F64], Value), f64::is_sign_negative);
     table.unboxed("caml_classify_float", (&[F64], Value), |number: f64| match number.classify() {
         FpCategory::Normal => 0,
@@ -125,12 +87,12 @@ fn mathematics(table: &mut Table) {
         FpCategory::Nan => 4,
     });
     table.heap("caml_frexp_float", Effects::Allocates, |cx, [number]| {
-        let (fraction, exponent) = libm::frexp(cx.f64(number)?);
+        let (fraction, exponent) = maths::frexp(cx.f64(number)?);
         let pair = [cx.new_f64(fraction)?, Handle::int(exponent.into())];
         Ok(cx.new_block(Tag(0), &pair)?)
     });
     table.heap("caml_modf_float", Effects::Allocates, |cx, [number]| {
-        let (fraction, whole) = libm::modf(cx.f64(number)?);
+        let (fraction, whole) = maths::modf(cx.f64(number)?);
         let pair = [cx.new_f64(fraction)?, cx.new_f64(whole)?];
         Ok(cx.new_block(Tag(0), &pair)?)
     });

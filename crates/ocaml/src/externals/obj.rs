@@ -9,10 +9,14 @@ use super::arrays::MAX_FIELDS;
 use super::table::{Error, Result, Table};
 use crate::tags::{CLOSURE, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT, STRING};
 
+/// `Obj.size`, which OCaml has as a primitive, for what is no array.
+pub(crate) const OBJ_SIZE: &str = "caml_obj_size";
+
 pub(super) fn define(table: &mut Table) {
     table.heap("caml_obj_tag", Effects::Reads, |cx, [value]| {
         Ok(Handle::int(tag(cx.get(value)).0.into()))
     });
+    table.heap(OBJ_SIZE, Effects::Pure, |cx, [value]| Ok(Handle::int(size(cx.get(value)) as i64)));
     table.heap("caml_obj_set_tag", Effects::Writes, |cx, [block, tag]| {
         cx.set_tag(block, read_tag(cx, tag)?)?;
         Ok(Handle::UNIT)
@@ -71,6 +75,16 @@ pub(super) fn tag(value: Value<'_>) -> Tag {
     }
 }
 
+/// The words that the value would take in OCaml's bytecode, after its header.
+fn size(value: Value<'_>) -> usize {
+    match value.view() {
+        View::Bytes(bytes) => 1 + bytes.len() / 8,
+        // These have one more word, for their arity or their operations.
+        View::Closure | View::I32(_) | View::I64(_) | View::Size(_) => 1 + value.size_in_words(),
+        _ => value.size_in_words(),
+    }
+}
+
 /// What a forced lazy value stands for. A chain of them may be a cycle, so after as many steps as
 /// OCaml's hash takes, the result is a [`FORWARD`] block still.
 #[inline]
@@ -119,11 +133,10 @@ fn reachable_words(root: Value<'_>) -> Result<usize> {
                 pending.extend(block.fields);
                 1 + block.fields.len()
             }
-            View::Bytes(bytes) => 2 + bytes.len() / 8,
-            View::Floats(floats) => 1 + floats.len(),
-            View::F64(_) => 2,
-            View::I32(_) | View::I64(_) | View::Size(_) => 3,
-            _ => return Err(Fault::new("`Obj.reachable_words` cannot see into a function").into()),
+            View::Closure => {
+                return Err(Fault::new("`Obj.reachable_words` cannot see into a function").into());
+            }
+            _ => 1 + size(value),
         };
     }
     Ok(words)

@@ -65,7 +65,9 @@ fn process(table: &mut Table) {
         Ok(argv)
     });
     table.stateful("caml_sys_executable_name", |state, cx, [_]| {
-        Ok(cx.new_bytes(state.arguments.first().map_or(&[][..], |name| name.as_bytes()))?)
+        // A shell names a program as it was typed, even if it came from the `PATH`.
+        let name = state.arguments.first().cloned().unwrap_or_default();
+        Ok(cx.new_bytes(which::which(&name).map_or(name, Into::into).as_bytes())?)
     });
     table.leaf("caml_sys_exit", Effects::Writes, |status: i64| {
         Err::<(), _>(Unwind::Exit(status as i32))
@@ -75,6 +77,9 @@ fn process(table: &mut Table) {
         Ok(cx.new_bytes(value.as_bytes())?)
     });
     table.heap("caml_sys_system_command", Effects::Writes, |cx, [line]| {
+        if cx.bytes(line)?.contains(&0) {
+            return Err(Error::system(&[cx.bytes(line)?, b": "].concat(), &Errno::INVAL.into()));
+        }
         let shell = |line: &Path| Command::new("/bin/sh").arg("-c").arg(line).status();
         Ok(Handle::int(at_path(cx, line, shell)?.code().unwrap_or(255).into()))
     });

@@ -14,7 +14,7 @@ use super::State;
 use crate::predef::{PREDEFINED, Predefined};
 
 /// The name of every external, with the kinds of those that take or give unboxed floats.
-pub(super) type Catalogue = FxHashMap<&'static str, Option<(&'static [Kind], Kind)>>;
+pub(super) type Catalogue = FxHashMap<Box<str>, Option<(&'static [Kind], Kind)>>;
 
 /// The externals defined so far.
 pub(super) struct Table {
@@ -28,8 +28,8 @@ impl Table {
         Self { hosts, catalogue: Catalogue::default(), state }
     }
 
-    fn list(&mut self, name: &'static str, kinds: Option<(&'static [Kind], Kind)>) {
-        let earlier = self.catalogue.insert(name, kinds);
+    fn list(&mut self, name: &str, kinds: Option<(&'static [Kind], Kind)>) {
+        let earlier = self.catalogue.insert(name.into(), kinds);
         debug_assert!(earlier.is_none(), "`{name}` is defined twice");
     }
 
@@ -47,7 +47,7 @@ impl Table {
     /// A pure function that is called with the given kinds.
     pub(super) fn unboxed<P>(
         &mut self,
-        name: &'static str,
+        name: &str,
         kinds: (&'static [Kind], Kind),
         body: impl LeafFunction<P>,
     ) {
@@ -107,6 +107,10 @@ impl Error {
     #[cold]
     fn unwind(self, cx: &mut Context<'_>) -> Unwind {
         match self {
+            // As in OCaml, a program can catch the system's refusal of one large object.
+            Self::Unwind(Unwind::Fault(fault)) if *fault.kind() == FaultKind::OutOfMemory => {
+                Self::from(Predefined::OutOfMemory).unwind(cx)
+            }
             Self::Unwind(unwind) => unwind,
             Self::Raise(which, message) => match exception(cx, which, message.as_deref()) {
                 Ok(exception) => cx.raise(exception),

@@ -3,6 +3,7 @@
 //! Each term is translated for the representation in which its result is wanted. That wish goes
 //! down into branches, so no number is boxed only to be unboxed.
 
+mod casts;
 mod letrec;
 mod operands;
 mod primitive;
@@ -14,7 +15,7 @@ use midspan::lambda::{
     Label, Layout, Literal, Mutability, Prim, Unit, Var,
 };
 use midspan::{Diagnostic, Name, descend};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::operands::Prelude;
 use self::unboxing::Unboxing;
@@ -24,6 +25,7 @@ use crate::dump::{
 };
 use crate::predef::{Helper, PREDEFINED};
 use crate::toolchain::version::OVERWRITTEN_BLOCKS;
+use crate::typing::Typing;
 
 type Result<T> = std::result::Result<T, ReadError>;
 
@@ -34,7 +36,10 @@ pub(crate) struct Translation {
     pub(crate) imports: Vec<Name>,
 }
 
-pub(crate) fn lower(dump: &Dump<'_>) -> std::result::Result<Translation, Diagnostic> {
+pub(crate) fn lower(
+    dump: &Dump<'_>,
+    typing: Typing,
+) -> std::result::Result<Translation, Diagnostic> {
     let mut lowering = Lowering {
         dump,
         builder: Builder::new(),
@@ -44,7 +49,10 @@ pub(crate) fn lower(dump: &Dump<'_>) -> std::result::Result<Translation, Diagnos
         handlers: FxHashMap::default(),
         imports: IndexSet::default(),
         blocks_are_overwritten: false,
+        typing,
+        modules: FxHashSet::default(),
     };
+    lowering.note_module(dump.body);
     let body = lowering.value(dump.body)?;
     let unit = lowering.builder.finish(dump.unit, body)?;
     Ok(Translation { unit, imports: lowering.imports.into_iter().collect() })
@@ -62,6 +70,9 @@ struct Lowering<'d, 'a> {
     imports: IndexSet<Name, FxBuildHasher>,
     /// Whether this is inside one of [`OVERWRITTEN_BLOCKS`].
     blocks_are_overwritten: bool,
+    typing: Typing,
+    /// The terms that make modules, if other blocks may be overwritten.
+    modules: FxHashSet<TermId>,
 }
 
 #[derive(Clone, Copy)]
@@ -99,7 +110,8 @@ impl<'d> Lowering<'d, '_> {
         let value = match &self.dump[term].form {
             Form::Var(_) => return self.term(term, want),
             Form::Primitive(primitive, operands) => {
-                return self.primitive(b, primitive, operands, want);
+                let primitive = primitive.doing(self.allowing_changes(term, primitive.action));
+                return self.primitive(b, &primitive, operands, want);
             }
             Form::Let(bindings, body) => return self.let_in(b, bindings, *body, want),
             Form::LetRec(bindings, body) => return self.let_rec(b, bindings, *body, want),
@@ -123,7 +135,10 @@ impl<'d> Lowering<'d, '_> {
                 let exception = self.bind(exception);
                 return Ok(b.try_with(body, exception, self.term(*handler, want)?));
             }
-            Form::Constant(constant) => self.constant(b, constant)?,
+            Form::Constant(constant @ (Constant::Block(..) | Constant::Floats(_))) => {
+                self.changeable(b, term, self.constant(b, constant))
+            }
+            Form::Constant(constant) => self.constant(b, constant),
             Form::Global(unit) => self.import(b, unit),
             Form::Exception(exception) => self.predefined(b, exception.index()),
             Form::Apply(operands, inline) => self.apply(b, operands, *inline)?,
@@ -141,8 +156,8 @@ impl<'d> Lowering<'d, '_> {
         Ok(coerce(b, value, Repr::Value, want))
     }
 
-    fn constant(&mut self, b: &Builder, constant: &Constant) -> Result<Expr> {
-        Ok(match *constant {
+    fn constant(&self, b: &Builder, constant: &Constant) -> Expr {
+        match *constant {
             Constant::Int(int) => b.int(int),
             Constant::Number(Boxed::F64, bits) => b.boxed_f64(f64::from_bits(bits as u64)),
             Constant::Number(Boxed::I32, bits) => b.boxed_i32(bits as i32),
@@ -151,15 +166,21 @@ impl<'d> Lowering<'d, '_> {
             Constant::String(ref bytes) => b.bytes(bytes),
             Constant::Floats(ref elements) => b.constant_floats(elements.iter().copied()),
             Constant::Block(tag, ref fields) => {
-                let fields = fields.iter().map(|&field| self.value(field));
-                b.constant_block(tag, fields.collect::<Result<Vec<_>>>()?)
+                let fields = fields.iter().map(|&field| match &self.dump[field].form {
+                    Form::Constant(inner) => {
+                        descend(|| self.constant(&b.at(self.dump[field].span), inner))
+                    }
+                    _ => unreachable!("the fields of a constant are constants"),
+                });
+                b.constant_block(tag, fields.collect::<Vec<_>>())
             }
-        })
+        }
     }
 
     fn let_in(&mut self, b: &Builder, bound: &Bindings, body: TermId, want: Repr) -> Result<Expr> {
         let mut prelude = Prelude::default();
         for (binder, value) in bound {
+            self.note_binding(binder, *value);
             let outer = self.blocks_are_overwritten;
             self.blocks_are_overwritten |=
                 OVERWRITTEN_BLOCKS.contains(&(self.dump.unit, self.dump.name(binder.ident)));
@@ -176,7 +197,7 @@ impl<'d> Lowering<'d, '_> {
         if function.tupled {
             let tuple = b.temporary(Layout::VALUE);
             for (index, param) in (0..).zip(std::mem::replace(&mut params, vec![tuple])) {
-                let field = Prim::Field(index, Mutability::Immutable);
+                let field = Prim::Field(index, self.tuple_fields());
                 prelude.bind(param, b.prim(field, [b.get(tuple)]));
             }
         }
@@ -204,6 +225,7 @@ impl<'d> Lowering<'d, '_> {
 
     fn switch(&mut self, b: &Builder, switch: &Switch, want: Repr) -> Result<Expr> {
         let scrutinee = self.value(switch.scrutinee)?;
+        let scrutinee = self.scrutinee(b, scrutinee);
         let mut cases = Vec::with_capacity(switch.cases.len());
         for (pattern, arm) in &switch.cases {
             cases.push(Case::new([pattern.clone()], self.term(*arm, want)?));

@@ -6,7 +6,7 @@ use midspan::lambda::{
 };
 
 use super::operands::Atom;
-use super::{Lowering, Result, coerce, layout};
+use super::{Lowering, Result, casts, coerce, layout};
 use crate::dump::{Action, Primitive, Repr, TermId};
 use crate::predef::{Helper, Predefined, compare_ints, on_ints};
 
@@ -40,6 +40,10 @@ impl Lowering<'_, '_> {
                 let (prelude, operands) = self.operands(b, operands, takes)?;
                 (prelude, b.prim(Prim::Int(ty, op), operands))
             }
+            Action::Generic(access) if self.may_probe(access) => {
+                let (prelude, atoms) = self.atoms(b, operands, takes)?;
+                (prelude, casts::probe(b, access, &atoms))
+            }
             Action::Checked(_)
             | Action::Divide(..)
             | Action::OffsetRef(_)
@@ -69,10 +73,8 @@ impl Lowering<'_, '_> {
     ) -> Expr {
         let not = |truth| b.prim(Prim::Same, [truth, b.int(0)]);
         match action {
-            Action::Prim(Prim::MakeBlock(tag, _)) if self.blocks_are_overwritten => {
-                b.prim(Prim::MakeBlock(tag, Mutability::Mutable), operands)
-            }
-            Action::Prim(prim) => b.prim(prim, operands),
+            Action::Prim(prim) | Action::Generic(prim) => b.prim(prim, operands),
+            Action::Truncate(to) => midspan_numerics::truncate(b, operands[0], to),
             Action::FloatField(access, index) => {
                 operands.insert(1, b.int(index.into()));
                 b.prim(access, operands)

@@ -73,11 +73,16 @@ impl<'a> Scratch<'a> {
     /// The dump of a `.ml` file. An interface beside it is compiled first.
     pub(crate) fn implementation(&mut self, file: &Path) -> Result<String, Cause> {
         self.fetch(file)?;
-        let interface = file.with_extension("mli");
-        if interface.exists() {
+        let usual = self.flags.len();
+        if let Some(interface) = interface_beside(file) {
             self.interface(&interface)?;
+            let mut suffix = OsString::from(".");
+            suffix.extend(interface.extension());
+            self.flags.extend(["-intf-suffix".into(), suffix]);
         }
-        self.dump_as(file, &output_name(file, "cmo"))
+        let dump = self.dump_as(file, &output_name(file, "cmo"));
+        self.flags.truncate(usual);
+        dump
     }
 
     /// The dump of `file`, whose unit is named after `object`.
@@ -120,6 +125,12 @@ impl<'a> Scratch<'a> {
         let messages = std::mem::take(&mut self.messages);
         Err(Cause::Refused { file: file.to_owned(), status: result.status, messages })
     }
+}
+
+/// The interface of the `.ml` file `file`, with its ending in any case.
+pub(crate) fn interface_beside(file: &Path) -> Option<PathBuf> {
+    let endings = ["mli", "MLI", "Mli", "mLI", "MLi", "mlI", "MlI", "mLi"];
+    endings.into_iter().map(|ending| file.with_extension(ending)).find(|it| it.exists())
 }
 
 fn output_name(file: &Path, extension: &str) -> PathBuf {

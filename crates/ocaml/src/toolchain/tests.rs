@@ -124,6 +124,16 @@ fn an_interface_is_compiled_once_and_before_its_implementation() {
 }
 
 #[test]
+fn endings_may_be_in_capitals() {
+    let ocaml = Installation::new("4.13.1");
+    let (file, _) = (ocaml.write("A.ML", &dump("A", &[])), ocaml.write("A.MLI", "\n"));
+    let loaded = ocaml.loader().without_library().load(&mut Sources::new(), &[file]).unwrap();
+    assert_eq!(names(&loaded), ["A"]);
+    let runs = ocaml.runs();
+    assert!(runs[0].ends_with("A.MLI") && runs[1].contains(" -intf-suffix .MLI "), "{runs:?}");
+}
+
+#[test]
 fn messages_name_a_file_as_it_was_given() {
     let ocaml = Installation::new("4.13.1");
     let file = ocaml.write("-a $b; 'é'.ml", &format!("Warning\n{}", dump("A", &[])));

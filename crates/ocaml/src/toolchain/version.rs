@@ -20,6 +20,12 @@ pub(crate) const DUMP_SUFFIX: &str = ".dump";
 /// The functions, each after its unit, that build as immutable a block that is later overwritten.
 pub(crate) const OVERWRITTEN_BLOCKS: [(&str, &str); 1] = [("CamlinternalOO", "dummy_class")];
 
+/// The names that a module gets when the source gives it none.
+pub(crate) const MODULE_TEMPORARIES: [&str; 4] = ["include", "open", "let", "funarg"];
+
+/// The unit `Obj`.
+pub(crate) const OBJ_UNIT: &str = "Stdlib__Obj";
+
 /// The unit that is linked last, and runs what `at_exit` registered.
 pub(crate) const EXIT_UNIT: &str = "Std_exit";
 

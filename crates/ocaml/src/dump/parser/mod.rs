@@ -34,7 +34,8 @@ pub(crate) fn parse(file: FileId, text: &str, limits: InputLimits) -> Result<Dum
     if let Some(second) = find_unit(parser.cursor.rest()) {
         return Err(Problem::SecondUnit.at(parser.cursor.span_ahead(second, OPENING.len())));
     }
-    Ok(Dump { unit, body, terms: parser.terms, idents: parser.idents })
+    let sets_tags = text.contains("(caml_obj_set_tag");
+    Ok(Dump { unit, body, sets_tags, terms: parser.terms, idents: parser.idents })
 }
 
 fn find_unit(text: &str) -> Option<usize> {

@@ -3,10 +3,7 @@
 use std::iter::repeat_n;
 
 /// Fills in the one conversion of `format` by `convert`. `None` if there are more or fewer.
-pub(super) fn fill(
-    format: &[u8],
-    convert: impl FnOnce(Conversion) -> Option<String>,
-) -> Option<Vec<u8>> {
+pub fn fill(format: &[u8], convert: impl FnOnce(Conversion) -> Option<String>) -> Option<Vec<u8>> {
     let (mut text, mut rest, mut convert) = (Vec::new(), format, Some(convert));
     loop {
         let length = match rest {
@@ -32,8 +29,8 @@ pub(super) fn fill(
 }
 
 /// One conversion, such as `%+08.3f`.
-#[derive(Clone, Copy)]
-pub(super) struct Conversion {
+#[derive(Clone, Copy, Debug)]
+pub struct Conversion {
     left_aligned: bool,
     zero_padded: bool,
     alternate: bool,
@@ -71,7 +68,7 @@ impl Conversion {
     }
 
     /// Formats an integer of `bits` bits. `None` if this is no conversion for integers.
-    pub(super) fn integer(mut self, number: i64, bits: u32) -> Option<String> {
+    pub fn integer(mut self, number: i64, bits: u32) -> Option<String> {
         let unsigned = number.cast_unsigned() & (u64::MAX >> (64 - bits));
         let marked = |mark| if self.alternate && number != 0 { mark } else { "" };
         let (prefix, mut digits) = match self.letter {
@@ -93,7 +90,7 @@ impl Conversion {
     }
 
     /// Formats a float. `None` if this is no conversion for floats.
-    pub(super) fn float(mut self, number: f64) -> Option<String> {
+    pub fn float(mut self, number: f64) -> Option<String> {
         let precision = self.precision.unwrap_or(6);
         let magnitude = number.abs();
         let mut text = match self.letter.to_ascii_lowercase() {
@@ -156,6 +153,13 @@ impl Conversion {
     }
 }
 
+/// OCaml's `string_of_float`: `%.12g`, and a point after what would look like an int.
+pub fn string_of_float(number: f64) -> String {
+    let conversion = Conversion::parse(b"%.12g").and_then(|it| it.float(number));
+    let text = conversion.expect("this is a conversion for floats");
+    if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') { text + "." } else { text }
+}
+
 /// Past this many decimals a float has only zeros. Rust panics when asked for very many.
 const EXACT_DECIMALS: usize = 1074;
 
@@ -174,7 +178,7 @@ fn scientific(magnitude: f64, decimals: usize) -> (String, isize) {
 
 /// `%h`, with `decimals` hexadecimal places or else as many as it takes to be exact. `plus` stands
 /// before a number that is not negative.
-pub(super) fn hexadecimal(number: f64, decimals: Option<usize>, plus: &str) -> String {
+pub fn hexadecimal(number: f64, decimals: Option<usize>, plus: &str) -> String {
     const FRACTION_BITS: usize = 52;
     const PLACES: usize = FRACTION_BITS / 4;
     let sign = if number.is_sign_negative() { "-" } else { plus };
