@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::limits::LimitFlags;
+use crate::outcome::Failure;
 
 /// Compiles and runs Lambda (.lam), Flambda (.fl), Malfunction (.mlf), OCaml (.ml, .mli, .dlambda)
 /// and Rust (.rs) programs.
@@ -62,7 +63,7 @@ pub(crate) enum Command {
         /// The files, whose imports may be left open
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
-        /// The file to write
+        /// The file to write, or - for standard output
         #[arg(short, long, value_name = "PAGE")]
         output: PathBuf,
     },
@@ -71,18 +72,18 @@ pub(crate) enum Command {
         /// The program's files
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
-        /// The file to write
+        /// The file to write, or - for standard output
         #[arg(short, long, value_name = "EXECUTABLE")]
         output: PathBuf,
     },
 }
 
-/// The options that every command takes.
+/// The options that may stand anywhere on the line.
 #[derive(Args)]
 pub(crate) struct Common {
-    /// What `run` runs the program on
-    #[arg(long, global = true, default_value = "vm")]
-    pub(crate) engine: Engine,
+    /// What `run` runs the program on [default: vm]
+    #[arg(long, global = true)]
+    pub(crate) engine: Option<Engine>,
     /// How hard to optimise
     #[arg(short = 'O', global = true, default_value = "2")]
     pub(crate) level: Level,
@@ -92,7 +93,7 @@ pub(crate) struct Common {
     /// Tell what the optimiser does with each call of known code and each closure, and why
     #[arg(long, global = true)]
     pub(crate) report: bool,
-    /// Collect at every allocation (less often as the heap grows), to find bugs
+    /// Collect at every allocation (less often as the heap grows), to find bugs (run, build)
     #[arg(long, global = true)]
     pub(crate) gc_stress: bool,
     /// Ignore regions, and allocate local objects on the heap
@@ -101,18 +102,19 @@ pub(crate) struct Common {
     /// Pass FLAG to ocamlc for the files given; may be repeated
     #[arg(long, global = true, value_name = "FLAG", allow_hyphen_values = true)]
     pub(crate) ocaml_flag: Vec<OsString>,
-    /// Write times and counts to FILE, as one JSON object
+    /// Write times and counts to FILE, or - for standard output, as one JSON object
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) stats: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) limits: LimitFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, ValueEnum)]
 pub(crate) enum Engine {
     /// The input's own IR, slowly, with all undefined behaviour reported
     Eval,
     /// Bytecode, with undefined behaviour caught as faults
+    #[default]
     Vm,
     /// Bytecode without the checks, for programs that are known to be sound
     VmUnchecked,
@@ -140,6 +142,66 @@ pub(crate) enum Stage {
     Closures,
     Bytecode,
     Clif,
+}
+
+impl Arguments {
+    /// Refuses an option that the command would ignore.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        use Engine::{Concrete, Eval, Native, Vm, VmUnchecked};
+        let Common { engine, report, gc_stress, limits, .. } = &self.common;
+        let (verb, runs_on) = match self.command {
+            Command::Run { .. } => ("run", Some(engine.unwrap_or_default())),
+            Command::Build { .. } => ("build", Some(Native)),
+            Command::Check { .. } => ("check", None),
+            Command::Emit { .. } => ("emit", None),
+            Command::Explore { .. } => ("explore", None),
+        };
+        let refuse = |message| Err(Failure::Usage(message));
+        if engine.is_some() && !matches!(self.command, Command::Run { .. }) {
+            return refuse(format!("`--engine` is for `run`, and `{verb}` would ignore it"));
+        }
+        let trace = matches!(self.command, Command::Run { trace: true, .. });
+        let has_collector = matches!(runs_on, Some(Vm | VmUnchecked | Native));
+        for (option, is_given, is_heeded) in [
+            ("--trace", trace, matches!(runs_on, Some(Vm | VmUnchecked))),
+            ("--gc-stress", *gc_stress, has_collector),
+            ("--fuel", limits.fuel.is_some(), !matches!(runs_on, None | Some(Native))),
+            ("--max-heap", limits.max_heap.is_some(), !matches!(runs_on, None | Some(Concrete))),
+            ("--max-stack", limits.max_stack.is_some(), runs_on.is_some()),
+            ("--report", *report, !matches!(runs_on, Some(Eval | Concrete))),
+        ] {
+            if is_given && !is_heeded {
+                return refuse(match runs_on.and_then(|it| it.to_possible_value()) {
+                    Some(it) => {
+                        format!(
+                            "`{option}` needs another engine: `{}` would ignore it",
+                            it.get_name()
+                        )
+                    }
+                    None => format!("`{verb}` runs no program, and would ignore `{option}`"),
+                });
+            }
+        }
+        if let Command::Emit { stage: Stage::Lambda | Stage::Flambda, .. } = self.command
+            && *report
+        {
+            return refuse(
+                "this stage comes before the optimiser, and would ignore `--report`".into(),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Command {
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        let (Self::Run { files, .. }
+        | Self::Check { files }
+        | Self::Emit { files, .. }
+        | Self::Explore { files, .. }
+        | Self::Build { files, .. }) = self;
+        files
+    }
 }
 
 impl From<Level> for midspan::Level {

@@ -1,16 +1,19 @@
 //! `midspan build`, and the `main` of what it builds.
 
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use midspan::{Compiler, Executable, Limits, Runtime, RuntimeOptions, Sources, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::Session;
-use crate::input::{Scope, spare_inputs};
+use crate::input::Scope;
 use crate::language::Languages;
 use crate::outcome::Failure;
+use crate::outputs::Destination;
 use crate::stats::Stats;
-use crate::world::World;
+use crate::world::{World, end_with_the_reader};
 
 /// What an executable remembers of its command.
 #[derive(Serialize, Deserialize)]
@@ -22,11 +25,12 @@ struct Note {
 }
 
 impl Session<'_> {
-    pub(crate) fn build(&mut self, files: &[PathBuf], output: &Path) -> Result<(), Failure> {
+    pub(crate) fn build(&mut self, files: &[PathBuf], output: &Destination) -> Result<(), Failure> {
+        if matches!(output, Destination::Stdout) && io::stdout().is_terminal() {
+            return Err(Failure::Usage("an executable is not written to a terminal".into()));
+        }
         let languages = Languages::of(files);
-        let Limits { heap, stack, .. } =
-            self.flags.limits.at_run_time(languages, Target::Native)?;
-        spare_inputs(files, output)?;
+        let Limits { heap, stack, .. } = self.flags.limits.at_run_time(languages);
         let inputs = self.read(files, Scope::Program)?;
         self.hosts = World::new(languages, &[]).hosts();
         let options = self.options().target(Target::Native);
@@ -36,7 +40,14 @@ impl Session<'_> {
 
         let note = Note { languages, gc_stress: self.flags.gc_stress, heap, stack };
         let note = serde_json::to_vec(&note).expect("numbers and booleans can be written");
-        program.write_executable(output, &self.sources, &note)?;
+        if let Destination::File { name, .. } = output {
+            program.write_executable(name, &self.sources, &note)?;
+        } else {
+            let failed = |error| Failure::cannot_write("a temporary file", &error);
+            let draft = tempfile::NamedTempFile::new().map_err(failed)?;
+            program.write_executable(&draft, &self.sources, &note)?;
+            output.write(File::open(&draft).map_err(failed)?)?;
+        }
         // The process is about to end, which frees these faster than their destructors would.
         std::mem::forget((inputs, program));
         Ok(())
@@ -50,6 +61,7 @@ pub(crate) fn launch(executable: Executable) -> Result<(), Failure> {
         .map_err(|error| {
             Failure::refused(format!("cannot read this executable's note: {error}"))
         })?;
+    end_with_the_reader();
     let mut limits = Limits::default();
     (limits.heap, limits.stack) = (heap, stack);
     let options = RuntimeOptions::new().limits(limits).gc_stress(gc_stress);

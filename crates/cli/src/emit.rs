@@ -1,12 +1,12 @@
 //! `midspan emit`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::Session;
 use crate::arguments::Stage;
 use crate::input::{Input, Scope};
 use crate::outcome::Failure;
+use crate::outputs::Destination;
 
 impl Session<'_> {
     pub(crate) fn emit(&mut self, files: &[PathBuf], stage: Stage) -> Result<(), Failure> {
@@ -44,12 +44,6 @@ impl Session<'_> {
     }
 }
 
-/// A reader that has seen enough, as `head` does, is no failure.
 fn print(text: &str) -> Result<(), Failure> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::cannot_write("the output", &error))
-        }
-        _ => Ok(()),
-    }
+    Destination::Stdout.write(text.as_bytes())
 }

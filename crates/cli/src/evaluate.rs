@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use midspan::{EvalError, Evaluator, Stage, Target};
+use midspan::{EvalError, Evaluator, Stage};
 
 use crate::input::{Input, Scope};
 use crate::outcome::Failure;
@@ -16,7 +16,7 @@ impl Session<'_> {
             let why = "the evaluator cannot run OCaml, whose library needs the runtime's heap";
             return Err(Failure::refused(format!("{why}; use `--engine vm`")));
         }
-        let limits = self.flags.limits.at_run_time(world.languages, Target::Bytecode)?;
+        let limits = self.flags.limits.at_run_time(world.languages);
         let inputs = self.read(files, Scope::Program)?;
         let units = inputs.iter().map(|input| match input {
             Input::Lambda(unit) => Some(unit),

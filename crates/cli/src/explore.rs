@@ -5,13 +5,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use html_escape::encode_text;
 use midspan::{Compiler, Diagnostic, FileId, Listing, Sources, Span, Stage};
 
-use crate::input::{Input, Scope, spare_inputs};
+use crate::input::{Input, Scope};
 use crate::outcome::Failure;
+use crate::outputs::Destination;
 use crate::session::{Session, report};
 
 const STAGES: [(&str, Stage); 4] = [
@@ -105,8 +106,11 @@ fn page(sources: &Sources, panes: &[Pane]) -> String {
 }
 
 impl Session<'_> {
-    pub(crate) fn explore(&mut self, files: &[PathBuf], output: &Path) -> Result<(), Failure> {
-        spare_inputs(files, output)?;
+    pub(crate) fn explore(
+        &mut self,
+        files: &[PathBuf],
+        output: &Destination,
+    ) -> Result<(), Failure> {
         let inputs = self.read(files, Scope::Files)?;
         let units = inputs.iter().flat_map(|input| match input {
             Input::Lambda(unit) => lines(&unit.listing()),
@@ -115,7 +119,6 @@ impl Session<'_> {
         let mut panes = vec![Pane { title: "Lambda", lines: units.collect() }];
         panes.extend(self.compile(&inputs, self.options().open(true).report(true), stages)?);
         let page = self.progress.during("writing the page", || page(&self.sources, &panes));
-        std::fs::write(output, page)
-            .map_err(|error| Failure::cannot_write(output.display(), &error))
+        output.write(page.as_bytes())
     }
 }

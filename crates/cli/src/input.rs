@@ -28,17 +28,6 @@ pub(crate) enum Scope {
     Program,
 }
 
-/// Refuses an `output` that is one of `files`.
-pub(crate) fn spare_inputs(files: &[PathBuf], output: &Path) -> Result<(), Failure> {
-    if let Ok(existing) = output.canonicalize()
-        && files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing))
-    {
-        let message = format!("{} is an input, and would be overwritten", output.display());
-        return Err(Failure::Usage(message));
-    }
-    Ok(())
-}
-
 impl Session<'_> {
     /// The units of `files` in link order.
     pub(crate) fn read(&mut self, files: &[PathBuf], scope: Scope) -> Result<Vec<Input>, Failure> {

@@ -1,23 +1,23 @@
 //! The flags that set limits.
 
 use clap::Args;
-use midspan::{InputLimits, Limits, Target};
+use midspan::host::Limit;
+use midspan::{InputLimits, Limits};
 
 use crate::language::Languages;
-use crate::outcome::Failure;
 
 #[derive(Args)]
 #[command(next_help_heading = "Limits (a SIZE is in bytes, or ends in K, M or G)")]
 pub(crate) struct LimitFlags {
-    /// Stop the program after this many steps (not in native code)
+    /// Stop the program after this many steps (run, but not in native code)
     #[arg(long, global = true, value_name = "STEPS")]
-    fuel: Option<u64>,
-    /// The most live data on the heap [default: 1G]
+    pub(crate) fuel: Option<u64>,
+    /// The most live data on the heap (run, build) [default: what the machine has]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
-    max_heap: Option<usize>,
-    /// The largest call stack [default: 1G, or 512M for OCaml]
+    pub(crate) max_heap: Option<usize>,
+    /// The largest call stack (run, build) [default: 1G, or 512M for OCaml]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
-    max_stack: Option<usize>,
+    pub(crate) max_stack: Option<usize>,
     /// The largest input file [default: 256M]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     max_input: Option<usize>,
@@ -39,20 +39,25 @@ impl LimitFlags {
         limits
     }
 
-    /// The language's usual limits, but for those that a flag sets.
-    pub(crate) fn at_run_time(
-        &self,
-        languages: Languages,
-        target: Target,
-    ) -> Result<Limits, Failure> {
-        if self.fuel.is_some() && target == Target::Native {
-            let message = "native code counts no steps, so `--fuel` needs another engine";
-            return Err(Failure::Usage(message.into()));
-        }
+    /// The language's usual limits, but for those that a flag sets. The heap has none of its own.
+    pub(crate) fn at_run_time(&self, languages: Languages) -> Limits {
         let mut limits = if languages.ocaml { midspan_ocaml::limits() } else { Limits::default() };
         limits.fuel = self.fuel.or(limits.fuel);
-        limits.heap = self.max_heap.unwrap_or(limits.heap);
+        limits.heap = self.max_heap.unwrap_or(usize::MAX);
         limits.stack = self.max_stack.unwrap_or(limits.stack);
-        Ok(limits)
+        limits
     }
+}
+
+/// What to say of a `limit` that was passed, if a flag sets it.
+pub(crate) fn passed(limit: Limit) -> Option<String> {
+    Some(match limit {
+        // The library's own words name its own setting.
+        Limit::Heap(bytes) => {
+            format!("the heap limit of {bytes} bytes was passed; `--max-heap` sets it")
+        }
+        Limit::Stack(_) => format!("{limit}; `--max-stack` sets it"),
+        Limit::Fuel(_) => format!("{limit}; `--fuel` sets it"),
+        _ => return None,
+    })
 }

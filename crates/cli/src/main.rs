@@ -9,6 +9,7 @@ mod input;
 mod language;
 mod limits;
 mod outcome;
+mod outputs;
 mod progress;
 mod run;
 mod rust;
@@ -23,6 +24,8 @@ use clap::Parser;
 use midspan::{Executable, Sources};
 
 use crate::arguments::{Arguments, Command};
+use crate::outcome::Failure;
+use crate::outputs::{Claims, Destination};
 use crate::session::Session;
 
 fn main() -> ExitCode {
@@ -35,20 +38,36 @@ fn main() -> ExitCode {
 }
 
 fn command() -> ExitCode {
-    let Arguments { command, common } = Arguments::parse();
-    let mut session = Session::new(&common);
-    let outcome = match &command {
+    let arguments = Arguments::parse();
+    let (mut session, mut stats) = (Session::new(&arguments.common), None);
+    let outcome = perform(&mut session, &arguments, &mut stats);
+    // A refused command changes no file.
+    let stats = stats.filter(|_| !outcome.as_ref().is_err_and(Failure::is_refusal));
+    let written = stats.map_or(Ok(()), |output| session.stats.write(&output));
+    let statuses = [outcome, written]
+        .map(|outcome| outcome.err().map(|failure| failure.report(&session.sources)));
+    ExitCode::from(statuses.into_iter().flatten().find(|&status| status != 0).unwrap_or(0))
+}
+
+/// Does what `arguments` ask, and leaves in `stats` where the figures are to go.
+fn perform(
+    session: &mut Session<'_>,
+    arguments: &Arguments,
+    stats: &mut Option<Destination>,
+) -> Result<(), Failure> {
+    arguments.check()?;
+    let mut claims = Claims::of_inputs(arguments.command.files());
+    if let Some(name) = &arguments.common.stats {
+        *stats = Some(claims.claim("--stats", name)?);
+    }
+    match &arguments.command {
         Command::Run { files, trace, arguments } => session.run(files, arguments, *trace),
         Command::Check { files } => session.check(files),
         Command::Emit { files, stage, graphviz: false, .. } => session.emit(files, *stage),
         Command::Emit { files, stage, function, .. } => {
             session.graphviz(files, *stage, function.as_deref())
         }
-        Command::Explore { files, output } => session.explore(files, output),
-        Command::Build { files, output } => session.build(files, output),
-    };
-    let written = common.stats.as_deref().map_or(Ok(()), |file| session.stats.write(file));
-    let statuses = [outcome, written]
-        .map(|outcome| outcome.err().map(|failure| failure.report(&session.sources)));
-    ExitCode::from(statuses.into_iter().flatten().find(|&status| status != 0).unwrap_or(0))
+        Command::Explore { files, output } => session.explore(files, &claims.claim("-o", output)?),
+        Command::Build { files, output } => session.build(files, &claims.claim("-o", output)?),
+    }
 }

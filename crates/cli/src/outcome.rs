@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use midspan::host::Fault;
+use midspan::host::{Fault, FaultKind};
 use midspan::{Diagnostic, Sources, Span};
 use midspan_ocaml::LoadError;
+
+use crate::limits;
 
 pub(crate) enum Failure {
     Refused(Diagnostic),
@@ -29,7 +31,21 @@ pub(crate) fn note(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
+fn render(fault: &Fault, sources: &Sources) -> String {
+    if let FaultKind::Limit(limit) = fault.kind()
+        && let Some(message) = limits::passed(*limit)
+    {
+        return fault.backtrace().render(message, sources);
+    }
+    fault.render(sources)
+}
+
 impl Failure {
+    /// Whether the command or its input was turned down, and not a program that ended badly.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::Ocaml(_) | Self::Usage(_))
+    }
+
     pub(crate) fn refused(message: String) -> Self {
         Diagnostic::new(message, Span::NONE).into()
     }
@@ -45,7 +61,7 @@ impl Failure {
             Self::Ocaml(error) => (1, Some(error.render(sources))),
             Self::Usage(message) => (2, Some(Diagnostic::new(message, Span::NONE).render(sources))),
             Self::Uncaught(report) => (2, report),
-            Self::Fault(fault) => (3, Some(fault.render(sources))),
+            Self::Fault(fault) => (3, Some(render(&fault, sources))),
             Self::Exit(status) => (status as u8, None),
         };
         message.into_iter().for_each(note);

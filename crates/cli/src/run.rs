@@ -12,7 +12,7 @@ use crate::input::Scope;
 use crate::language::Languages;
 use crate::outcome::Failure;
 use crate::trace::Tracer;
-use crate::world::World;
+use crate::world::{World, end_with_the_reader};
 
 type NewRuntime = unsafe fn(Hosts, RuntimeOptions) -> Runtime;
 
@@ -24,20 +24,18 @@ impl Session<'_> {
         arguments: &[OsString],
         trace: bool,
     ) -> Result<(), Failure> {
-        if trace && !matches!(self.flags.engine, Engine::Vm | Engine::VmUnchecked) {
-            return Err(Failure::Usage("`--trace` needs the VM".into()));
-        }
+        end_with_the_reader();
         let name = files.last().map(OsString::from);
         let argv: Vec<_> = name.iter().chain(arguments).cloned().collect();
         let world = World::new(Languages::of(files), &argv);
-        let (target, new_runtime): (_, NewRuntime) = match self.flags.engine {
+        let (target, new_runtime): (_, NewRuntime) = match self.flags.engine.unwrap_or_default() {
             Engine::Eval => return self.evaluate(files, &world).and(world.flush()),
             Engine::Concrete => return self.interpret(files, &world).and(world.flush()),
             Engine::Vm => (Target::Bytecode, Runtime::checked),
             Engine::VmUnchecked => (Target::Bytecode, Runtime::unchecked),
             Engine::Native => (Target::Native, Runtime::native),
         };
-        let limits = self.flags.limits.at_run_time(world.languages, target)?;
+        let limits = self.flags.limits.at_run_time(world.languages);
         let inputs = self.read(files, Scope::Program)?;
         self.hosts = world.hosts();
         let program = self.compile(&inputs, self.options().target(target), Compiler::compile)?;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use midspan::Diagnostic;
 use midspan::borrows::{Interpreter, Program, Stop};
 use midspan::lambda::Unit;
-use midspan::{Diagnostic, Target};
 
 use crate::input::Scope;
 use crate::outcome::Failure;
@@ -32,7 +32,7 @@ impl Session<'_> {
         let ([path], true) = (files, world.languages.rust) else {
             return Err(Failure::Usage("`--engine concrete` runs one .rs file".into()));
         };
-        let limits = self.flags.limits.at_run_time(world.languages, Target::Bytecode)?;
+        let limits = self.flags.limits.at_run_time(world.languages);
         let program = self.rust(path, Scope::Program)?;
         let interpreter = Interpreter::new(&program).check_invariants(self.flags.verify);
         if let Err(refusal) = self.reading(path, |_| interpreter.translate("main"))

@@ -1,6 +1,5 @@
 //! What `--stats` writes.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use midspan::Metrics;
@@ -8,6 +7,7 @@ use midspan::host::Statistics;
 use serde_json::{Map, Value, json};
 
 use crate::outcome::Failure;
+use crate::outputs::Destination;
 
 /// A stage that has not run has no time.
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(crate) fn time<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) ->
 }
 
 impl Stats {
-    pub(crate) fn write(&self, file: &Path) -> Result<(), Failure> {
+    pub(crate) fn write(&self, output: &Destination) -> Result<(), Failure> {
         let stages = [
             ("ocamlc", self.ocamlc),
             ("read", self.read),
@@ -46,9 +46,9 @@ impl Stats {
             "seconds": ran.collect::<Map<String, Value>>(),
             "continuation_params": self.compiler.continuation_params,
             "heap_words": memory.heap_words,
+            "peak_heap_words": memory.peak_heap_words,
             "region_words": memory.region_words,
         });
-        std::fs::write(file, format!("{stats:#}\n"))
-            .map_err(|error| Failure::cannot_write(file.display(), &error))
+        output.write(format!("{stats:#}\n").as_bytes())
     }
 }

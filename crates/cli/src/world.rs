@@ -21,6 +21,12 @@ pub(crate) struct World {
     console: Console,
 }
 
+/// Lets `SIGPIPE` end the process in silence once nobody reads its output or its trace, as it ends
+/// a program in C or OCaml. Rust ignores that signal.
+pub(crate) fn end_with_the_reader() {
+    sigpipe::reset();
+}
+
 /// Adds the host functions of `.lam` and `.fl` programs.
 fn register_printers(hosts: &mut Hosts, output: &Output) {
     for name in ["print_int", "print_i32", "print_i64"] {

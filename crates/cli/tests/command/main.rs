@@ -4,6 +4,7 @@
 
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod native;
+mod outputs;
 #[cfg(target_os = "linux")]
 mod progress;
 mod rust;
@@ -138,15 +139,16 @@ fn stats_name_the_stages_that_ran() {
                 .unwrap();
         let stages: Vec<_> = stats["seconds"].as_object().unwrap().keys().cloned().collect();
         format!(
-            "{} {} {} {}",
+            "{} {} {} {} {}",
             stages.join(","),
             stats["continuation_params"],
             stats["heap_words"],
-            stats["region_words"]
+            stats["region_words"],
+            stats["peak_heap_words"]
         )
     };
-    assert_eq!(stats("check"), "closures,convert,read 1 0 0");
-    assert_eq!(stats("run --engine vm-unchecked"), "closures,codegen,convert,read,run 1 2 30");
+    assert_eq!(stats("check"), "closures,convert,read 1 0 0 0");
+    assert_eq!(stats("run --engine vm-unchecked"), "closures,codegen,convert,read,run 1 2 30 2");
 }
 
 #[test]
@@ -194,6 +196,43 @@ fn each_way_to_fail_has_its_status_and_message() {
     });
     insta::assert_snapshot!(transcript.join("\n"));
     assert_eq!(folder.midspan("run main.lam --engine steam").0, 2);
+}
+
+#[test]
+fn an_option_that_would_be_ignored_is_wrong_usage() {
+    let folder = Folder::with(&[("a.lam", "(unit a 0)"), ("a.rs", "fn main() {}")]);
+    let at_run_time = ["--engine=vm", "--gc-stress", "--fuel=9", "--max-heap=1M", "--max-stack=1M"];
+    for (command, options) in [
+        ("check a.lam", &at_run_time[..]),
+        ("emit a.lam --stage clif", &at_run_time),
+        ("explore a.lam -o out", &at_run_time),
+        ("emit a.lam --stage flambda", &["--report"]),
+        ("build a.lam -o out", &["--engine=native", "--fuel=9"]),
+        ("run a.lam --engine native", &["--trace", "--fuel=9"]),
+        ("run a.lam --engine eval", &["--trace", "--gc-stress", "--report"]),
+        ("run a.rs --engine concrete", &["--max-heap=1M", "--gc-stress", "--report"]),
+    ] {
+        for option in options {
+            let (status, _, message) = folder.midspan(&format!("{command} {option}"));
+            let name = option.split('=').next().unwrap();
+            assert!(status == 2 && message.contains(name), "{command} {option}: {message}");
+        }
+    }
+}
+
+#[test]
+fn the_heap_is_as_large_as_the_machine_allows() {
+    let sized = |bytes: u64| format!("(unit a (opaque.value (bytes.new {bytes})) 0)");
+    let folder = Folder::with(&[("large.lam", &sized(9 << 27)), ("vast.lam", &sized(1 << 60))]);
+    assert_eq!(folder.midspan("run large.lam"), printed(""));
+    let (status, _, message) = folder.midspan("run vast.lam");
+    assert!(status == 3 && message.starts_with("error: out of memory"), "{message}");
+}
+
+#[test]
+fn a_saved_dump_may_have_its_ending_in_capitals() {
+    let folder = Folder::with(&[("A.DLAMBDA", "(setglobal A! (caml_sys_exit 7))")]);
+    assert_eq!(folder.midspan("run A.DLAMBDA").0, 7);
 }
 
 #[test]

@@ -1,0 +1,141 @@
+//! Where a command writes. Every destination is checked before any work is done, so that no output
+//! replaces an input, another output or a source.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use midspan_ocaml::Loader;
+
+use crate::language::Language;
+use crate::outcome::Failure;
+
+/// Linux follows no more links than this in one path.
+const MAX_LINKS: usize = 40;
+
+/// A place that has been found fit to write to.
+pub(crate) enum Destination {
+    /// Written after what the stream has had so far, even if it leads to a file.
+    Stdout,
+    Stderr,
+    /// A path as it was given, and the place that it leads to.
+    File {
+        name: PathBuf,
+        place: PathBuf,
+    },
+}
+
+/// What tells one file from another, however its path is spelled.
+#[derive(PartialEq)]
+enum Identity {
+    Existing { device: u64, inode: u64 },
+    New(PathBuf),
+}
+
+impl From<&Metadata> for Identity {
+    fn from(metadata: &Metadata) -> Self {
+        Self::Existing { device: metadata.dev(), inode: metadata.ino() }
+    }
+}
+
+/// The files that a command reads, and those that it is going to write.
+pub(crate) struct Claims(Vec<(Identity, &'static str)>);
+
+impl Claims {
+    pub(crate) fn of_inputs(files: &[PathBuf]) -> Self {
+        let interfaces: Vec<_> = files.iter().filter_map(|it| Loader::interface_of(it)).collect();
+        let found = files.iter().chain(&interfaces).filter_map(|file| file.metadata().ok());
+        Self(found.map(|metadata| (Identity::from(&metadata), "an input")).collect())
+    }
+
+    /// Takes `name`, which the user gave to `option`, for one output.
+    pub(crate) fn claim(&mut self, option: &str, name: &Path) -> Result<Destination, Failure> {
+        let is_dash = name.as_os_str() == "-";
+        let path = if is_dash { Path::new("/dev/stdout") } else { name };
+        let refuse = |what| {
+            let name = if is_dash { "standard output".into() } else { name.to_string_lossy() };
+            Failure::Usage(format!("{name} is {what}, so `{option}` may not write to it"))
+        };
+        let existing = if is_dash { stream(io::stdout().as_fd()) } else { name.metadata().ok() };
+        let links: Vec<_> = links(path).take(MAX_LINKS).collect();
+        let place = match existing {
+            Some(_) => std::path::absolute(path),
+            None => locate(links.last().map_or(path, |last| last)),
+        };
+        let place = place.map_err(|error| Failure::cannot_write(name.display(), &error))?;
+        let identity = existing.as_ref().map_or_else(|| Identity::New(place.clone()), Into::into);
+        if let Some((_, what)) = self.0.iter().find(|(taken, _)| *taken == identity) {
+            return Err(refuse(*what));
+        }
+        if links.iter().any(|link| Language::of(link).is_some()) {
+            return Err(refuse("a source by its ending"));
+        }
+
+        let is =
+            |fd: BorrowedFd<'_>| stream(fd).is_some_and(|metadata| identity == (&metadata).into());
+        // A device, such as a terminal or `/dev/null`, can take any number of outputs.
+        let is_device = existing.is_some_and(|it| it.file_type().is_char_device());
+        let destination = if is_dash || (!is_device && is(io::stdout().as_fd())) {
+            Destination::Stdout
+        } else if !is_device && is(io::stderr().as_fd()) {
+            Destination::Stderr
+        } else {
+            Destination::File { name: name.into(), place }
+        };
+        self.0.extend((!is_device).then_some((identity, "already another output")));
+        Ok(destination)
+    }
+}
+
+fn stream(descriptor: BorrowedFd<'_>) -> Option<Metadata> {
+    File::from(descriptor.try_clone_to_owned().ok()?).metadata().ok()
+}
+
+/// `path`, and then each path that it is a symbolic link to. The last need not exist.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), next)
+}
+
+/// The one spelling of the path of a file that is not there yet.
+fn locate(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
+        _ => path.canonicalize(),
+    }
+}
+
+impl Destination {
+    /// A reader that has seen enough, as `head` does, is no failure.
+    pub(crate) fn write(&self, mut contents: impl Read) -> Result<(), Failure> {
+        let (name, written) = match self {
+            Self::Stdout => ("the output".into(), copy(&mut contents, io::stdout())),
+            Self::Stderr => ("the output".into(), copy(&mut contents, io::stderr())),
+            Self::File { name, place } => {
+                (name.to_string_lossy(), create(place).and_then(|file| copy(&mut contents, file)))
+            }
+        };
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Failure::cannot_write(name, &error))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn copy(contents: &mut impl Read, mut to: impl Write) -> io::Result<()> {
+    io::copy(contents, &mut to)?;
+    to.flush()
+}
+
+/// An empty file at `place`. Its other hard links keep their contents, as one may be a source.
+fn create(place: &Path) -> io::Result<File> {
+    if place.metadata().is_ok_and(|old| old.is_file() && old.nlink() > 1) {
+        fs::remove_file(place.canonicalize()?)?;
+    }
+    File::create(place)
+}
