@@ -1,10 +1,11 @@
 //! Runs a program on one engine, and keeps all that can be seen of the run.
 
 use midspan::host::{FaultKind, Hosts, Unwind};
-use midspan::{EvalError, Evaluator, Limits, Program, RunError, Runtime, RuntimeOptions};
+use midspan::{EvalError, Evaluator, Limits, Program, RunError, Runtime, RuntimeOptions, Target};
 
 use crate::trace::{Event, Trace};
 
+pub(crate) const HAS_NATIVE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 /// Far more steps than a generated program takes, so that wrong code which loops is reported.
 const FUEL: u64 = 20_000_000;
 
@@ -21,14 +22,15 @@ pub(crate) enum Outcome {
     Raise(String),
     Exit(i32),
     Fault(FaultKind),
+    /// A unit or a host function is missing.
+    Unlinked,
     Error(String),
 }
 
 impl Behaviour {
-    fn of(run: impl FnOnce(Hosts, Limits) -> Outcome) -> Self {
-        let (trace, mut limits) = (Trace::default(), Limits::default());
-        limits.fuel = Some(FUEL);
-        let outcome = run(trace.hosts(), limits);
+    fn of(run: impl FnOnce(Hosts) -> Outcome) -> Self {
+        let trace = Trace::default();
+        let outcome = run(trace.hosts());
         Self { trace: trace.take(), outcome }
     }
 
@@ -52,54 +54,89 @@ impl Behaviour {
     }
 }
 
-pub(crate) fn evaluate(run: impl FnOnce(&mut Evaluator) -> Result<(), EvalError>) -> Behaviour {
-    Behaviour::of(|hosts, limits| {
-        let mut evaluator = Evaluator::new(hosts, limits);
-        match run(&mut evaluator) {
-            Ok(()) => Outcome::Export(evaluator.export("main").unwrap_or_default()),
-            Err(EvalError::Raise { value, .. }) => Outcome::Raise(value),
-            Err(EvalError::Fault(fault)) => Outcome::Fault(fault.kind().clone()),
-            Err(EvalError::Exit(status)) => Outcome::Exit(status),
-            Err(other) => Outcome::Error(other.to_string()),
+impl Outcome {
+    /// The outcome of a run on `evaluator`, whose last unit is `unit`.
+    pub(crate) fn of_evaluator(
+        evaluator: &Evaluator,
+        result: Result<(), EvalError>,
+        unit: &str,
+    ) -> Self {
+        match result {
+            Ok(()) => Self::Export(evaluator.export(unit).unwrap_or_default()),
+            Err(EvalError::Raise { value, .. }) => Self::Raise(value),
+            Err(EvalError::Fault(fault)) => Self::Fault(fault.kind().clone()),
+            Err(EvalError::Exit(status)) => Self::Exit(status),
+            Err(EvalError::Link(_)) => Self::Unlinked,
+            Err(other) => Self::Error(other.to_string()),
         }
+    }
+
+    /// Runs `program`, whose last unit is `unit`.
+    pub(crate) fn of_run(runtime: &mut Runtime, program: &Program, unit: &str) -> Self {
+        let result = runtime.run(program);
+        let outcome = runtime.enter(|cx| {
+            Ok::<_, Unwind>(match result {
+                Ok(()) => Self::Export(cx.get(cx.export(unit)?).to_string()),
+                Err(RunError::Unwind(Unwind::Raise(exception))) => {
+                    Self::Raise(cx.get(cx.load(exception.value())?).to_string())
+                }
+                Err(RunError::Unwind(Unwind::Fault(fault))) => Self::Fault(fault.kind().clone()),
+                Err(RunError::Unwind(Unwind::Exit(status))) => Self::Exit(status),
+                Err(RunError::Link(_)) => Self::Unlinked,
+                Err(other) => Self::Error(other.to_string()),
+            })
+        });
+        outcome.unwrap_or_else(|error| Self::Error(error.to_string()))
+    }
+}
+
+pub(crate) fn evaluate(run: impl FnOnce(&mut Evaluator) -> Result<(), EvalError>) -> Behaviour {
+    Behaviour::of(|hosts| {
+        let mut evaluator = Evaluator::new(hosts, limits());
+        let result = run(&mut evaluator);
+        Outcome::of_evaluator(&evaluator, result, "main")
     })
 }
 
-pub(crate) fn run_vm(program: &Program, checked: bool, gc_stress: bool) -> Behaviour {
-    Behaviour::of(|hosts, limits| {
-        let options = RuntimeOptions::new().limits(limits).gc_stress(gc_stress);
-        #[allow(unsafe_code)]
-        let runtime = match checked {
-            true => Runtime::checked(hosts, options),
+fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.fuel = Some(FUEL);
+    limits
+}
+
+/// What runs compiled code. Only the checked VM may be given a program that an evaluator has not
+/// found free of undefined behaviour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Engine {
+    CheckedVm,
+    UncheckedVm,
+    /// It counts no fuel, so only the worker's watchdog stops it if it loops.
+    Native,
+}
+
+impl Engine {
+    pub(crate) fn all_for(target: Target) -> &'static [Self] {
+        if target == Target::Native {
+            &[Self::Native]
+        } else {
+            &[Self::CheckedVm, Self::UncheckedVm]
+        }
+    }
+
+    #[allow(unsafe_code)]
+    pub(crate) fn start(self, hosts: Hosts, gc_stress: bool) -> Runtime {
+        let options = RuntimeOptions::new().gc_stress(gc_stress);
+        match self {
+            Self::CheckedVm => Runtime::checked(hosts, options.limits(limits())),
             // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
-            false => unsafe { Runtime::unchecked(hosts, options) },
-        };
-        finish(runtime, program)
-    })
-}
+            Self::UncheckedVm => unsafe { Runtime::unchecked(hosts, options.limits(limits())) },
+            // SAFETY: likewise.
+            Self::Native => unsafe { Runtime::native(hosts, options) },
+        }
+    }
 
-/// Native code counts no fuel, so only the worker's watchdog stops it if it loops.
-pub(crate) fn run_native(program: &Program, gc_stress: bool) -> Behaviour {
-    Behaviour::of(|hosts, _| {
-        #[allow(unsafe_code)]
-        // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
-        let runtime = unsafe { Runtime::native(hosts, RuntimeOptions::new().gc_stress(gc_stress)) };
-        finish(runtime, program)
-    })
-}
-
-fn finish(mut runtime: Runtime, program: &Program) -> Outcome {
-    let result = runtime.run(program);
-    let outcome = runtime.enter(|cx| {
-        Ok::<_, Unwind>(match result {
-            Ok(()) => Outcome::Export(cx.get(cx.export("main")?).to_string()),
-            Err(RunError::Unwind(Unwind::Raise(exception))) => {
-                Outcome::Raise(cx.get(cx.load(exception.value())?).to_string())
-            }
-            Err(RunError::Unwind(Unwind::Fault(fault))) => Outcome::Fault(fault.kind().clone()),
-            Err(RunError::Unwind(Unwind::Exit(status))) => Outcome::Exit(status),
-            Err(other) => Outcome::Error(other.to_string()),
-        })
-    });
-    outcome.unwrap_or_else(|error| Outcome::Error(error.to_string()))
+    /// Runs a program that ends with the unit `main`, in a runtime of its own.
+    pub(crate) fn run(self, program: &Program, gc_stress: bool) -> Behaviour {
+        Behaviour::of(|hosts| Outcome::of_run(&mut self.start(hosts, gc_stress), program, "main"))
+    }
 }

@@ -6,8 +6,10 @@
 mod behaviour;
 pub mod borrows;
 pub mod bytes;
+pub mod embedded;
 mod generator;
 pub mod good;
 pub mod ill;
 mod source;
 mod trace;
+mod tree;

@@ -3,13 +3,16 @@
 
 #![forbid(unsafe_code)]
 
+use std::fs;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
+use midspan_fuzz::embedded::Property;
 use midspan_fuzz::{borrows, bytes, good, ill};
 
 /// How long one seed may take, shrinking included.
@@ -19,9 +22,14 @@ const PATIENCE: Duration = Duration::from_secs(300);
 struct Arguments {
     kind: Kind,
     /// The first seed
-    first: u64,
+    #[arg(required_unless_present = "file")]
+    first: Option<u64>,
     /// The seed after the last
-    end: u64,
+    #[arg(required_unless_present = "file")]
+    end: Option<u64>,
+    /// Check the units in these files, and no seeds. It is for `hosts` and `leaks`
+    #[arg(long, num_args = 1.., conflicts_with = "first")]
+    file: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,6 +38,10 @@ enum Kind {
     Good,
     /// The same programs, as native code alone
     Native,
+    /// Programs that call heap host functions, and add units to a live runtime
+    Hosts,
+    /// Programs that tell which objects are alive, with and without optimisation
+    Leaks,
     /// Ill-behaved programs
     Ill,
     /// Damaged text
@@ -38,12 +50,17 @@ enum Kind {
     Borrows,
     /// Print the Rust programs, and check nothing
     PrintBorrows,
+    /// Print the programs of `hosts`, and check nothing
+    PrintHosts,
+    /// Print the programs of `leaks`, and check nothing
+    PrintLeaks,
     /// Print the well-behaved programs, and check nothing
     Print,
 }
 
 fn main() -> ExitCode {
-    let Arguments { kind, first, end } = Arguments::parse();
+    let Arguments { kind, first, end, file } = Arguments::parse();
+    let (Some(first), Some(end)) = (first, end) else { return check_files(kind, &file) };
     let seeds = first..end;
     let plain = |check: fn(u64) -> Result<(), String>| {
         check_each(first..end, |seed| check(seed).map(|()| String::new()))
@@ -51,17 +68,43 @@ fn main() -> ExitCode {
     let outcome = match kind {
         Kind::Good => plain(good::check),
         Kind::Native => plain(good::check_native),
+        Kind::Hosts => plain(|seed| Property::Agreement.check(seed)),
+        Kind::Leaks => plain(|seed| Property::NoLeaks.check(seed)),
         Kind::Ill => plain(ill::check),
         Kind::Bytes => plain(bytes::check),
         Kind::Borrows => borrows::Batch::judge(seeds.clone())
             .map_err(|error| format!("rustc cannot judge the seeds {seeds:?}: {error}"))
             .and_then(|batch| check_each(seeds, |seed| Ok(format!(" {}", batch.check(seed)?)))),
         Kind::PrintBorrows => return print(seeds, borrows::program),
+        Kind::PrintHosts => return print(seeds, |seed| Property::Agreement.program(seed)),
+        Kind::PrintLeaks => return print(seeds, |seed| Property::NoLeaks.program(seed)),
         Kind::Print => return print(seeds, good::program),
     };
     outcome
         .inspect_err(|report| eprintln!("{report}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn check_files(kind: Kind, files: &[PathBuf]) -> ExitCode {
+    let check = |file: &Path| {
+        let text = fs::read_to_string(file).map_err(|error| error.to_string())?;
+        match kind {
+            Kind::Hosts => Property::Agreement.check_text(&text),
+            Kind::Leaks => Property::NoLeaks.check_text(&text),
+            _ => Err("only `hosts` and `leaks` check files".into()),
+        }
+    };
+    let mut status = ExitCode::SUCCESS;
+    for file in files {
+        match check(file) {
+            Ok(()) => println!("{} passed", file.display()),
+            Err(report) => {
+                eprintln!("{} failed\n{report}", file.display());
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    status
 }
 
 fn print(seeds: Range<u64>, program: fn(u64) -> String) -> ExitCode {

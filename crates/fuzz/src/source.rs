@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::{fs, io};
 
 use fastrand::Rng;
+use midspan::host::Hosts;
 use midspan::lambda::Unit;
 use midspan::{Compiler, Diagnostic, FileId, Level, Options, Sources, Stage};
 use midspan_flambda::Program;
@@ -103,6 +104,23 @@ impl Source {
         }
         Ok(compiler)
     }
+}
+
+pub(crate) fn parse_unit(text: &str) -> Result<Unit, String> {
+    let source = Source::new(Ir::Lambda, text);
+    source.unit().map_err(|error| source.render(&error))
+}
+
+/// A compilation of `units`, which knows the effects of `hosts`.
+pub(crate) fn link(
+    units: &[Unit],
+    options: Options,
+    hosts: &Hosts,
+) -> Result<Compiler, Diagnostic> {
+    let mut compiler = Compiler::new(options);
+    compiler.declare(hosts);
+    units.iter().try_for_each(|unit| compiler.add(unit))?;
+    Ok(compiler)
 }
 
 /// Runs `work`, and counts a panic as one more way for it to fail.

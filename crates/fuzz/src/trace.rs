@@ -27,7 +27,7 @@ impl Trace {
         self.0.take()
     }
 
-    fn push(&self, event: Event) {
+    pub(crate) fn push(&self, event: Event) {
         self.0.borrow_mut().push(event);
     }
 

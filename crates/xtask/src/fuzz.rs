@@ -22,9 +22,9 @@ const MOST_FAILURES: u64 = 10;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Well-behaved programs, the same as native code alone, ill-behaved ones, damaged text, or
-    /// Rust programs that borrow
-    #[arg(default_value = "good", value_parser = ["good", "native", "ill", "bytes", "borrows"])]
+    /// Well-behaved programs, the same as native code alone, ones that call heap host functions,
+    /// ones that look for leaks, ill-behaved ones, damaged text, or Rust programs that borrow
+    #[arg(default_value = "good", value_parser = ["good", "native", "hosts", "leaks", "ill", "bytes", "borrows"])]
     kind: String,
     /// How many seeds to check
     #[arg(long, default_value_t = 10_000)]

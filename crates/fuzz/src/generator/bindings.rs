@@ -1,7 +1,7 @@
 //! Sequences of bindings and statements.
 
-use super::scope::{Goal, Level, Scope, Variable};
-use super::types::{BUFFER, Ty};
+use super::scope::{Goal, HEAP, Level, Scope, Variable};
+use super::types::{BUFFER, INT, Ty};
 use super::{Generator, spaced};
 
 impl Generator<'_> {
@@ -21,14 +21,35 @@ impl Generator<'_> {
                 self.part(|this, kept| kept.then(|| this.item(&mut scope, defines, each.size))),
             );
         }
-        let declared = scope.variables[outer.variables.len()..].iter();
-        let shown = spaced(declared.map(|variable| {
+        let shown = self.show_some(&scope, outer);
+        format!("(let ({}) {shown} {})", spaced(bindings), self.expr(&scope, each))
+    }
+
+    /// Shows some of the variables that `scope` has beyond those of `outer`.
+    pub(super) fn show_some(&mut self, scope: &Scope, outer: &Scope) -> String {
+        spaced(scope.variables[outer.variables.len()..].iter().map(|variable| {
             self.part(|this, kept| match kept && (variable.mutable || this.choices.one_in(2)) {
-                true => this.show_variable(&scope, variable),
+                true => this.show_variable(scope, variable),
                 false => String::new(),
             })
+        }))
+    }
+
+    /// The body of a unit as a front-end writes a module: phrases, of which some define the members
+    /// of the `export`, and at the end the block of those.
+    pub(super) fn module(&mut self, outer: &Scope, export: &Ty, size: u32) -> String {
+        let Ty::Block(.., members) = export else { unreachable!("a module is a block") };
+        let (mut scope, mut names) = (outer.clone(), Vec::new());
+        let size = size / (2 * members.len() as u32 + 1);
+        let phrases = spaced(members.iter().map(|ty| {
+            let private = self.item(&mut scope, true, size);
+            let value = self.operand(&scope, ty, size);
+            let name = self.declare(&mut scope, ty, HEAP);
+            names.push(name.clone());
+            format!("{private} ({name} {value})")
         }));
-        format!("(let ({}) {shown} {})", spaced(bindings), self.expr(&scope, each))
+        let (shown, last) = (self.show_some(&scope, outer), self.operand(&scope, &INT, size));
+        format!("(let ({phrases}) {shown} {last} (block.0 {}))", spaced(names))
     }
 
     fn item(&mut self, scope: &mut Scope, defines: bool, size: u32) -> String {

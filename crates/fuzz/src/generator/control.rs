@@ -174,7 +174,9 @@ impl Generator<'_> {
         let jump = match label {
             Some(label) => format!("(exit {} {})", label.name, self.arguments(scope, label, size)),
             None if scope.shielded || self.choices.one_in(30) => {
-                format!("(raise {})", self.operand(scope, &Ty::exception(), size))
+                let by_host = goal.ty.is_value() && self.through_host();
+                let raise = if by_host { "host raise" } else { "raise" };
+                format!("({raise} {})", self.operand(scope, &Ty::exception(), size))
             }
             None => return None,
         };

@@ -6,7 +6,7 @@ use super::functions::Guard;
 use super::paths::{Step, steps_from};
 use super::scope::{Goal, HEAP, Scope, Variable};
 use super::types::{FLOAT, INT, Ty};
-use super::{Generator, Rule, spaced};
+use super::{Dialect, Generator, Rule, spaced};
 
 impl Generator<'_> {
     pub(super) fn statement(&mut self, scope: &Scope, size: u32) -> String {
@@ -23,6 +23,9 @@ impl Generator<'_> {
         ];
         self.part(|this, kept| match size.checked_sub(1) {
             _ if !kept => "0".into(),
+            _ if this.dialect == Dialect::Ballast && this.choices.one_in(4) => {
+                this.labelled("probe")
+            }
             _ if this.choices.one_in(1000) => "(host exit 7)".into(),
             Some(size) => this.apply_rule(RULES, scope, Goal::heap(&INT, size)),
             None => format!("(host trace_int {})", this.choices.below(100)),
@@ -60,13 +63,14 @@ impl Generator<'_> {
         let store = match &ty {
             Ty::Block(.., fields) => {
                 let index = self.choices.below(fields.len() as u32);
-                let value = match &fields[index as usize] {
-                    Ty::Function(arrow) => {
-                        self.function(scope, arrow, false, Guard::Tick, size / 2)
-                    }
-                    field => self.operand(scope, field, size / 2),
-                };
-                format!("(set_field.{index} {name} {value})")
+                let value = self.stored(scope, &fields[index as usize], size / 2);
+                match self.through_host() {
+                    true => format!("(host set_field {name} {index} {value})"),
+                    false => format!("(set_field.{index} {name} {value})"),
+                }
+            }
+            Ty::Held(holder, ty) => {
+                format!("(host {}_set {name} {})", holder.host(), self.stored(scope, ty, size / 2))
             }
             Ty::Array(_, of) => {
                 let (at, value) = (self.index(scope, &name, 0), self.operand(scope, of, size / 2));
@@ -87,6 +91,14 @@ impl Generator<'_> {
         let after =
             if self.choices.one_in(2) { self.show(scope, &alias, &ty, 1) } else { String::new() };
         Some(format!("(let (({name} {object})) {store} {after})"))
+    }
+
+    /// A new value for a mutable place.
+    fn stored(&mut self, scope: &Scope, ty: &Ty, size: u32) -> String {
+        match ty {
+            Ty::Function(arrow) => self.function(scope, arrow, false, Guard::Tick, size),
+            _ => self.operand(scope, ty, size),
+        }
     }
 
     fn for_loop(&mut self, scope: &Scope, size: u32) -> String {
@@ -153,6 +165,7 @@ impl Generator<'_> {
             Ty::Any => {
                 format!("(host trace_int (switch {value} (case int 1) (case block 2) (default 3)))")
             }
+            Ty::Ballast => format!("(host weigh {value})"),
             _ if depth == 0 => format!("(seq {value} 0)"),
             Ty::Function(_) | Ty::Lazy(_) => self.show_result(scope, value, ty, depth),
             _ => {

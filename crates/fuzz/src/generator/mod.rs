@@ -8,11 +8,13 @@
 //!   come to call itself, so it first asks the host for one of a few ticks.
 //! - Nothing unspecified shows: neither the bits of a NaN nor the identity of an immutable object.
 
+mod ballast;
 mod bindings;
 mod choices;
 mod control;
 mod effects;
 mod functions;
+mod hosts;
 mod numbers;
 mod paths;
 mod scope;
@@ -28,7 +30,19 @@ use self::types::Ty;
 /// Writes an expression that meets the goal, if the rule applies.
 type Rule = fn(&mut Generator<'_>, &Scope, Goal<'_>) -> Option<String>;
 
+/// The heap host functions that a program calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// None, so that the evaluators can run it as it is.
+    Plain,
+    /// Those that make objects, and see which of them are alive.
+    Ballast,
+    /// Those that allocate, keep values and call back.
+    Hosts,
+}
+
 struct Generator<'a> {
+    dialect: Dialect,
     choices: Choices<'a>,
     names: u32,
     prims: Vec<Prim>,
@@ -36,7 +50,7 @@ struct Generator<'a> {
 
 /// The text of each unit in link order: sometimes `library` if `may_import`, and then `main`.
 pub(crate) fn units(choices: Choices<'_>, may_import: bool) -> Vec<String> {
-    let mut generator = Generator { choices, names: 0, prims: Prim::all() };
+    let mut generator = Generator::new(choices, Dialect::Plain);
     let (mut scope, mut units) = (Scope::default(), Vec::new());
     if generator.choices.one_in(5) {
         generator.part(|this, kept| {
@@ -59,14 +73,55 @@ pub(crate) fn lone_unit(seed: u64) -> String {
     units(Choices::new(seed, &[true]), false).concat()
 }
 
+/// The text of units that run one after another in a runtime. A name may come again, with an export
+/// of the same type, and a unit may fail.
+pub(crate) fn script(seed: u64, dialect: Dialect) -> String {
+    let mut generator = Generator::new(Choices::new(seed, &[true]), dialect);
+    let count = generator.choices.pick(&[1, 1, 1, 2, 2, 3, 4, 6]);
+    let names = ["a", "b", "c"];
+    let exports = names.map(|_| generator.module_type());
+    let mut imports = [const { None }; 3];
+    spaced((0..count).map(|_| {
+        let index = generator.choices.below(3) as usize;
+        let (name, export) = (names[index], &exports[index]);
+        let import = generator.variable(&format!("(import {name})"), export, scope::HEAP);
+        let is_new = imports[index].take().is_none();
+        let mut scope = Scope::default();
+        scope.variables.extend(imports.iter().flatten().cloned());
+        imports[index] = Some(import);
+        // Nothing catches what such a unit raises, so it may well leave the old export in place.
+        scope.shielded = !is_new && generator.choices.one_in(2);
+        let size = generator.choices.pick(&[60, 120, 200]) / count.min(3);
+        generator.script_unit(name, &scope, export, size)
+    }))
+}
+
 fn spaced(words: impl IntoIterator<Item = String>) -> String {
     words.into_iter().collect::<Vec<_>>().join(" ")
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(choices: Choices<'a>, dialect: Dialect) -> Self {
+        Self { dialect, choices, names: 0, prims: Prim::all() }
+    }
+
     fn unit(&mut self, name: &str, scope: &Scope, export: &Ty, size: u32) -> String {
         let items = 3 + self.choices.below(5);
         format!("(unit {name} {})", self.block(scope, Goal::heap(export, size), items))
+    }
+
+    /// A unit of a script. The optimiser treats the top level apart, so some do all in a function.
+    fn script_unit(&mut self, name: &str, scope: &Scope, export: &Ty, size: u32) -> String {
+        match self.choices.below(3) {
+            0 => self.unit(name, scope, export, size),
+            1 => format!("(unit {name} {})", self.module(scope, export, size)),
+            _ => {
+                let (body, hiding) = (self.module(scope, export, size), self.choices.one_in(2));
+                let functor = format!("(fn (unused) {body})");
+                let functor = if hiding { format!("(opaque.value {functor})") } else { functor };
+                format!("(unit {name} (apply {functor} 0))")
+            }
+        }
     }
 
     /// Runs `write` on choices of its own, and tells it whether shrinking has kept it.
@@ -119,6 +174,14 @@ impl Generator<'_> {
             (10, |g, scope, goal| g.exclave(scope, goal)),
             (10, |g, scope, goal| g.closing_call(scope, goal)),
         ];
+        let special = match self.dialect {
+            Dialect::Plain => None,
+            Dialect::Ballast => self.ballast_expr(scope, goal),
+            Dialect::Hosts => self.host_expr(scope, goal),
+        };
+        if let Some(text) = special {
+            return text;
+        }
         self.part(|this, kept| match goal.size {
             _ if !kept => this.simplest(goal.ty),
             0 => this.leaf(scope, goal),

@@ -136,7 +136,7 @@ impl Generator<'_> {
 
     /// A value of whatever type, to be used at once.
     pub(super) fn any(&mut self, scope: &Scope, size: u32) -> String {
-        let ty = self.type_in_scope_that(scope, Ty::is_value).filter(|_| self.choices.one_in(2));
+        let ty = self.type_in_scope_that(scope, Ty::shows_shape).filter(|_| self.choices.one_in(2));
         self.transient(scope, &ty.unwrap_or(Ty::Any), size)
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use midspan::lambda::{Boxed, Mutability};
 
 use super::scope::{Goal, HEAP, Level, Scope, Variable};
-use super::types::{Arrow, FLOAT, INT, MIN_ARRAY, Ty};
+use super::types::{Arrow, FLOAT, Holder, INT, MIN_ARRAY, Ty};
 use super::{Generator, spaced};
 
 #[derive(Clone)]
@@ -14,6 +14,7 @@ pub(super) enum Step {
     Element(Mutability, Rc<Ty>),
     Project(usize),
     Unbox(Boxed),
+    Fetch(Holder),
     Force,
     Apply(Rc<Arrow>),
 }
@@ -37,6 +38,7 @@ pub(super) fn steps_from(ty: &Ty) -> Vec<(Step, Ty)> {
             vec![(Step::Element(*how, element.clone()), (**element).clone())]
         }
         Ty::Boxed(boxed) => vec![(Step::Unbox(*boxed), Ty::number(boxed.kind()))],
+        Ty::Held(holder, value) => vec![(Step::Fetch(*holder), (**value).clone())],
         Ty::Lazy(value) => vec![(Step::Force, (**value).clone())],
         Ty::Function(arrow) => vec![(Step::Apply(arrow.clone()), arrow.result.clone())],
         _ => Vec::new(),
@@ -45,6 +47,12 @@ pub(super) fn steps_from(ty: &Ty) -> Vec<(Step, Ty)> {
 
 pub(super) fn mutability_suffix(how: Mutability) -> &'static str {
     if how == Mutability::Mutable { ".mut" } else { "" }
+}
+
+/// Whether a host function can make these calls: it has only values, and no region for a result.
+fn suits_host(calls: &[Step]) -> bool {
+    let suits = |it: &Arrow| it.param.is_value() && it.result.is_value() && !it.local_result;
+    calls.len() <= 2 && calls.iter().filter_map(Step::arrow).all(suits)
 }
 
 impl Step {
@@ -204,7 +212,12 @@ impl Generator<'_> {
         goal: Goal<'_>,
     ) -> String {
         let text = self.follow(scope, start, steps, goal.size);
-        if scope.shielded || !steps.iter().any(Step::runs_code) || self.choices.one_in(6) {
+        if steps.iter().any(Step::runs_code) { self.shielded(scope, text, goal) } else { text }
+    }
+
+    /// `text`, most likely within a `try` if nothing else would catch what it raises.
+    pub(super) fn shielded(&mut self, scope: &Scope, text: String, goal: Goal<'_>) -> String {
+        if scope.shielded || self.choices.one_in(6) {
             return text;
         }
         format!("(try {text} {})", self.handler(scope, Goal { size: 0, ..goal }))
@@ -220,17 +233,26 @@ impl Generator<'_> {
         let Some(step) = steps.first() else { return start.text.into() };
         let (from, mut taken) = (start.text, 1);
         let text = match step {
+            Step::Field(index, _) if self.through_host() => format!("(host field {from} {index})"),
             Step::Field(index, how) => format!("(field{}.{index} {from})", mutability_suffix(*how)),
             Step::Element(how, element) => self.element(scope, from, *how, element, size / 2),
             Step::Project(index) => format!("(project {index} {from})"),
             Step::Unbox(boxed) => format!("(unbox.{boxed} {from})"),
+            Step::Fetch(holder) => format!("(host {}_get {from})", holder.host()),
+            Step::Force if self.through_host() => format!("(host force {from})"),
             Step::Force => format!("(force {from})"),
             Step::Apply(_) => {
                 taken = steps.iter().map_while(Step::arrow).count();
                 if self.choices.one_in(4) {
                     taken = 1 + self.choices.below(taken as u32) as usize;
                 }
-                format!("(apply {})", self.call(scope, start, &steps[..taken], scope.level(), size))
+                let (calls, level) = (&steps[..taken], scope.level());
+                if suits_host(calls) && self.through_host() {
+                    let args = self.call_arguments(scope, start, calls, level, size);
+                    format!("(host call{taken} {from} {args})")
+                } else {
+                    format!("(apply {})", self.call(scope, start, calls, level, size))
+                }
             }
         };
         self.follow(scope, text.as_str().into(), &steps[taken..], size / 2)
@@ -245,17 +267,29 @@ impl Generator<'_> {
         level: Level,
         size: u32,
     ) -> String {
-        let arrows: Vec<_> = steps.iter().filter_map(Step::arrow).collect();
-        let result = self.layout(&arrows[arrows.len() - 1].result);
+        let last = steps.last().and_then(Step::arrow).expect("the steps are calls");
+        let result = self.layout(&last.result);
         let local = if steps.iter().any(Step::needs_region) { ":local" } else { "" };
-        let (inline, mut given) = (self.inline_hint(), callee.first_argument.map(String::from));
-        let size = size.saturating_sub(1) / arrows.len() as u32;
-        let args = spaced(arrows.iter().map(|arrow| {
+        let inline = self.inline_hint();
+        let args = self.call_arguments(scope, callee, steps, level, size);
+        format!(":returns {result} {inline} {local} {} {args}", callee.text)
+    }
+
+    fn call_arguments(
+        &mut self,
+        scope: &Scope,
+        callee: Start<'_>,
+        steps: &[Step],
+        level: Level,
+        size: u32,
+    ) -> String {
+        let mut given = callee.first_argument.map(String::from);
+        let size = size.saturating_sub(1) / steps.len() as u32;
+        spaced(steps.iter().filter_map(Step::arrow).map(|arrow| {
             let goal =
                 Goal::within(&arrow.param, if arrow.local_param { level } else { HEAP }, size);
             given.take().unwrap_or_else(|| self.expr(scope, goal))
-        }));
-        format!(":returns {result} {inline} {local} {} {args}", callee.text)
+        }))
     }
 
     fn element(

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use midspan::lambda::{Boxed, Kind, Mutability, NumType};
 
 use super::scope::Scope;
-use super::{Generator, spaced};
+use super::{Dialect, Generator, spaced};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Ty {
@@ -26,6 +26,26 @@ pub(super) enum Ty {
     Function(Rc<Arrow>),
     Lazy(Rc<Ty>),
     Product(Rc<[Ty]>),
+    /// A Rust object whose death the host sees.
+    Ballast,
+    /// A mutable place of the host's, which holds a value.
+    Held(Holder, Rc<Ty>),
+}
+
+/// Where the host keeps a value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Holder {
+    /// In a Rust object on the heap.
+    Object,
+    /// In a table of roots, to which the program has an int as a key.
+    Table,
+}
+
+impl Holder {
+    /// The host function that makes one. Those that read and write it add `_get` and `_set`.
+    pub(super) fn host(self) -> &'static str {
+        if self == Self::Object { "cell" } else { "keep" }
+    }
 }
 
 /// One parameter of a curried function. How many a closure takes at once is no part of its type.
@@ -78,7 +98,7 @@ impl Ty {
     /// Whether it can never point into a region.
     pub(super) fn ignores_regions(&self) -> bool {
         match self {
-            Self::Number(_) | Self::Bytes(_) => true,
+            Self::Number(_) | Self::Bytes(_) | Self::Ballast | Self::Held(..) => true,
             Self::Product(components) => components.iter().all(Self::ignores_regions),
             _ => false,
         }
@@ -87,19 +107,36 @@ impl Ty {
     /// Whether it holds nothing that can be run.
     pub(super) fn is_inert(&self) -> bool {
         match self {
-            Self::Number(_) | Self::Boxed(_) | Self::Any | Self::Bytes(_) => true,
+            Self::Number(_) | Self::Boxed(_) | Self::Any | Self::Bytes(_) | Self::Ballast => true,
             Self::Block(.., all) | Self::Variant(_, all) | Self::Product(all) => {
                 all.iter().all(Self::is_inert)
             }
-            Self::Array(_, element) | Self::List(element) => element.is_inert(),
+            Self::Array(_, it) | Self::List(it) | Self::Held(_, it) => it.is_inert(),
             Self::Function(_) | Self::Lazy(_) => false,
         }
+    }
+
+    /// Whether it always displays the same.
+    pub(super) fn is_frozen(&self) -> bool {
+        match self {
+            Self::Any | Self::Lazy(_) => false,
+            _ if self.is_mutable() => false,
+            Self::Block(.., all) | Self::Variant(_, all) => all.iter().all(Self::is_frozen),
+            Self::Array(_, element) | Self::List(element) => element.is_frozen(),
+            _ => true,
+        }
+    }
+
+    /// Whether it is a value whose shape may be tested. The model of a Rust object has another.
+    pub(super) fn shows_shape(&self) -> bool {
+        self.is_value() && !matches!(self, Self::Ballast | Self::Held(Holder::Object, _))
     }
 
     /// Whether it is a mutable object, and so has an identity.
     pub(super) fn is_mutable(&self) -> bool {
         use Mutability::Mutable;
         matches!(self, Self::Block(_, Mutable, _) | Self::Array(Mutable, _) | Self::Bytes(Mutable))
+            || matches!(self, Self::Held(..))
     }
 
     /// The count of ints and the blocks that a variant or a list can be.
@@ -131,6 +168,7 @@ impl Generator<'_> {
     /// A type of any layout. Often it is one that the scope can supply, so that values flow.
     pub(super) fn any_type(&mut self, scope: &Scope, depth: u32) -> Ty {
         match self.choices.below(10) {
+            0 | 1 if self.dialect == Dialect::Ballast && !self.choices.one_in(4) => Ty::Ballast,
             0 => FLOAT,
             1 => Ty::Number(self.choices.pick(NumType::ALL)),
             2 if depth > 0 => {
@@ -143,6 +181,16 @@ impl Generator<'_> {
     }
 
     pub(super) fn value_type(&mut self, scope: &Scope, depth: u32) -> Ty {
+        match self.dialect {
+            Dialect::Ballast if self.choices.one_in(if depth == 0 { 2 } else { 8 }) => {
+                return Ty::Ballast;
+            }
+            Dialect::Hosts if depth > 0 && self.choices.one_in(6) => {
+                let holder = self.choices.pick(&[Holder::Object, Holder::Table]);
+                return Ty::Held(holder, self.stored_type(scope, depth - 1, 3).into());
+            }
+            _ => {}
+        }
         let Some(depth) = depth.checked_sub(1) else {
             return match self.choices.below(16) {
                 0..3 => Ty::Boxed(Boxed::F64),
@@ -171,17 +219,33 @@ impl Generator<'_> {
         Some(self.value_type(scope, depth)).filter(Ty::is_inert).unwrap_or(INT)
     }
 
-    fn tuple_type(&mut self, scope: &Scope, tag: u16, depth: u32) -> Ty {
+    pub(super) fn tuple_type(&mut self, scope: &Scope, tag: u16, depth: u32) -> Ty {
         Ty::tuple(tag, (0..=self.choices.below(3)).map(|_| self.value_type(scope, depth)))
     }
 
     /// A mutable block, whose fields are functions or inert.
     pub(super) fn record_type(&mut self, scope: &Scope, depth: u32) -> Ty {
-        let fields = (0..=self.choices.below(2)).map(|_| match self.choices.one_in(8) {
+        let fields = (0..=self.choices.below(2)).map(|_| self.stored_type(scope, depth, 8));
+        Ty::Block(0, Mutability::Mutable, fields.collect())
+    }
+
+    /// What a mutable place can hold: a function once in `rarity` times, and otherwise inert data.
+    fn stored_type(&mut self, scope: &Scope, depth: u32, rarity: u32) -> Ty {
+        match self.choices.one_in(rarity) {
             true => self.function_type(scope, 0),
             false => self.inert_type(scope, depth),
+        }
+    }
+
+    /// An export, of functions and of places in which later units can leave their own.
+    pub(super) fn module_type(&mut self) -> Ty {
+        let scope = Scope::default();
+        let members = (0..=self.choices.below(3)).map(|_| match self.choices.below(4) {
+            0 => self.function_type(&scope, 1),
+            1 => Ty::Block(0, Mutability::Mutable, [self.stored_type(&scope, 1, 2)].into()),
+            _ => self.value_type(&scope, 2),
         });
-        Ty::Block(0, Mutability::Mutable, fields.collect())
+        Ty::tuple(0, members)
     }
 
     pub(super) fn array_type(&mut self, scope: &Scope, depth: u32) -> Ty {

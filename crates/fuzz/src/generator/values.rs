@@ -61,6 +61,10 @@ impl Generator<'_> {
                 let all = all.iter().map(|ty| self.expr(scope, Goal { ty, ..each }));
                 format!("(product {})", spaced(all))
             }
+            Ty::Ballast => self.labelled("ballast"),
+            Ty::Held(holder, ty) => {
+                format!("(host {} {})", holder.host(), self.operand(scope, ty, inner.size))
+            }
         }
     }
 
@@ -82,7 +86,9 @@ impl Generator<'_> {
                 let (param, result) = (self.layout(&arrow.param), self.layout(&arrow.result));
                 format!("(fn :returns {result} ((x {param})) {})", self.simplest(&arrow.result))
             }
-            Ty::Bytes(_) | Ty::Array(..) => self.construct(&Scope::default(), Goal::heap(ty, 0)),
+            Ty::Bytes(_) | Ty::Array(..) | Ty::Ballast | Ty::Held(..) => {
+                self.construct(&Scope::default(), Goal::heap(ty, 0))
+            }
         }
     }
 
@@ -175,7 +181,7 @@ impl Generator<'_> {
         if self.choices.one_in(8) {
             return self.choices.pick(EMPTY).into();
         }
-        let ty = self.value_type(&Scope::default(), 1);
+        let ty = Some(self.value_type(&Scope::default(), 1)).filter(Ty::shows_shape).unwrap_or(INT);
         self.expr(scope, Goal { ty: &ty, ..goal })
     }
 

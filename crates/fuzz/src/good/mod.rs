@@ -9,13 +9,13 @@ use midspan::{Compiler, Diagnostic, Level, Options, Stage, Target};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, TestCaseError, TestError, TestRunner};
 
-use crate::behaviour::{Behaviour, evaluate, run_native, run_vm};
+use crate::behaviour::{Behaviour, Engine, HAS_NATIVE, evaluate};
 use crate::generator::{self, Choices};
-use crate::source::{Ir, Source, guarded};
+use crate::source::{self, Ir, Source, guarded, parse_unit as parse};
+use crate::trace::Trace;
 
 const LEVELS: [Level; 2] = [Level::O0, Level::O2];
 const STAGES: [Stage; 3] = [Stage::Flambda, Stage::Simplified, Stage::Closures];
-const HAS_NATIVE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 /// The flags that shrinking may clear. Parts of a program seldom share one.
 const FLAGS: usize = 8192;
 
@@ -77,11 +77,6 @@ pub(crate) fn verdict(texts: &[String]) -> Result<(), String> {
     guarded(|| compare(texts))
 }
 
-fn parse(text: &str) -> Result<Unit, String> {
-    let source = Source::new(Ir::Lambda, text);
-    source.unit().map_err(|error| source.render(&error))
-}
-
 /// The units of a program, and what it means.
 fn meaning(texts: &[String]) -> Result<(Vec<Unit>, Behaviour), String> {
     let units = texts.iter().map(|text| parse(text)).collect::<Result<Vec<_>, _>>()?;
@@ -98,7 +93,7 @@ fn compare_native(texts: &[String]) -> Result<(), String> {
         let program = link(&units, Options::new().level(level).target(Target::Native))
             .and_then(|mut compiler| compiler.compile())
             .map_err(|error| format!("{level:?}: {error}\n"))?;
-        let difference = run_native(&program, true).difference(&expected);
+        let difference = Engine::Native.run(&program, true).difference(&expected);
         difference.map_or(Ok(()), |difference| Err(format!("{level:?}: {difference}\n")))
     })
 }
@@ -166,11 +161,12 @@ impl Comparison {
         }
         if is_new {
             let program = compiler.compile()?;
-            for (checked, stress) in [(true, false), (true, true), (false, false), (false, true)] {
-                let name = format!("{name}, VM, checked {checked}, gc stress {stress}");
+            let engines = Engine::all_for(Target::Bytecode).iter();
+            for (&engine, stress) in engines.flat_map(|it| [(it, false), (it, true)]) {
+                let name = format!("{name}, {engine:?}, gc stress {stress}");
                 // Code that is known to be wrong might bring the process down unchecked.
-                if checked || self.report.is_empty() {
-                    self.expect(&name, &run_vm(&program, checked, stress));
+                if engine == Engine::CheckedVm || self.report.is_empty() {
+                    self.expect(&name, &engine.run(&program, stress));
                 }
             }
         }
@@ -178,7 +174,7 @@ impl Comparison {
             let program = link(units, options.target(Target::Native))?.compile()?;
             for stress in [false, true] {
                 let name = format!("{name}, native, gc stress {stress}");
-                self.expect(&name, &run_native(&program, stress));
+                self.expect(&name, &Engine::Native.run(&program, stress));
             }
         }
         Ok(())
@@ -186,9 +182,7 @@ impl Comparison {
 }
 
 fn link(units: &[Unit], options: Options) -> Result<Compiler, Diagnostic> {
-    let mut compiler = Compiler::new(options);
-    units.iter().try_for_each(|unit| compiler.add(unit))?;
-    Ok(compiler)
+    source::link(units, options, &Trace::default().hosts())
 }
 
 fn changed_line(before: &str, after: &str) -> Option<String> {

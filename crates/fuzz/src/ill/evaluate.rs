@@ -46,7 +46,9 @@ fn difference(mutant: &Source) -> Result<Option<String>, Diagnostic> {
         behaviour::evaluate(|evaluator| evaluator.run_flambda(&mut compiler, Stage::Flambda));
     for level in [Level::O0, Level::O2] {
         let program = mutant.compiler(Options::new().level(level))?.compile()?;
-        if let Some(difference) = behaviour::run_vm(&program, true, false).difference(&expected) {
+        if let Some(difference) =
+            behaviour::Engine::CheckedVm.run(&program, false).difference(&expected)
+        {
             return Ok(Some(format!(
                 "at {level:?} the VM departs from the evaluator: {difference}"
             )));
