@@ -1,8 +1,8 @@
 //! How much each function of the source may grow.
 //!
 //! [`lineage`](crate::lineage) makes copying end. These limits keep it linear where it would end
-//! late, as in a tower of functions that each call the next twice. They are local: what one
-//! function spends takes nothing from any other, and does not depend on the size of the program.
+//! late, as in a tower of functions that each call the next twice. They are local: each belongs to
+//! one function, and none depends on the size of the program.
 
 use midspan_flambda::Code;
 
@@ -12,19 +12,32 @@ use crate::world::World;
 struct Allowance {
     base: usize,
     factor: usize,
-    /// What the initialiser of a unit gets besides, for the functors that it applies.
-    unit: usize,
 }
 
-const INLINING: Allowance = Allowance { base: 300, factor: 8, unit: 20_000 };
-const COPYING: Allowance = Allowance { base: 1000, factor: 8, unit: 20_000 };
+const INLINING: Allowance = Allowance { base: 300, factor: 4 };
+const COPYING: Allowance = Allowance { base: 800, factor: 4 };
+/// A unit's initialiser has this for each. It applies functors, but it runs once.
+const TOP_LEVEL: Allowance = Allowance { base: 20_000, factor: 1 };
 /// What a copy costs besides its body.
 const OVERHEAD: usize = 16;
+/// A copy of up to this size is about as large as the call and the closure that it is made for.
+const SMALL: usize = 32;
+/// The size of all the copies of one larger function.
+const MAX_COPIED: usize = 4000;
+
+/// What one function has used of its limits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Account {
+    /// The size of the copies that it has paid for.
+    paid: usize,
+    /// The size of the copies of it.
+    copied: usize,
+}
 
 impl World<'_> {
-    fn allowance(&mut self, code: Code, allowance: &Allowance) -> usize {
-        let extra = if self.codes[code].unit.is_some() { allowance.unit } else { 0 };
-        allowance.base + allowance.factor * self.source(code).size + extra
+    fn allowance(&mut self, code: Code, usual: &Allowance) -> usize {
+        let allowance = if self.codes[code].unit.is_some() { &TOP_LEVEL } else { usual };
+        allowance.base + allowance.factor * self.source(code).size
     }
 
     /// The size that may be inlined into `code`.
@@ -32,13 +45,20 @@ impl World<'_> {
         self.allowance(code, &INLINING)
     }
 
-    /// Pays for a copy of `size` that `asker` wants, if there is room, and gives the function that
-    /// paid. That function also pays for the copies that the copy wants.
-    pub(crate) fn pay_for_copy(&mut self, asker: Code, size: usize) -> Option<Code> {
-        let payer = self.codes[asker].payer;
-        let spent = self.codes[payer].spent + size + OVERHEAD;
-        (spent <= self.allowance(payer, &COPYING)).then(|| {
-            self.codes[payer].spent = spent;
+    /// Pays for a copy of `original`, of this `size`, if there is room for it, and gives the function
+    /// that paid: `asker`, or the function that paid for `asker`.
+    pub(crate) fn pay_for_copy(
+        &mut self,
+        original: Code,
+        size: usize,
+        asker: Code,
+    ) -> Option<Code> {
+        let (payer, original) = (self.codes[asker].payer, self.codes[original].source);
+        let paid = self.codes[payer].account.paid + size + OVERHEAD;
+        let is_spent = size > SMALL && self.codes[original].account.copied > MAX_COPIED;
+        (!is_spent && paid <= self.allowance(payer, &COPYING)).then(|| {
+            self.codes[payer].account.paid = paid;
+            self.codes[original].account.copied += size;
             payer
         })
     }

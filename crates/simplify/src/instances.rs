@@ -228,7 +228,7 @@ impl World<'_> {
             let becomes_static = known.iter().all(|known| matches!(known, Known::Global(_)));
             let gains =
                 becomes_static && size <= MAX_MADE_STATIC || self.learns_function(nearest, known);
-            gains.then(|| self.pay_for_copy(asker.code, size + known.len()))??
+            gains.then(|| self.pay_for_copy(members[0], size + known.len(), asker.code))??
         };
         let group = self.new_instance(source, known, asker.code);
         for code in self.program[group].members.clone() {
@@ -292,7 +292,7 @@ impl World<'_> {
             return Some(code);
         }
         let (key, source) = ((base, Rc::from(known)), self.codes[base].source);
-        let payer = self.pay_for_copy(caller, size)?;
+        let payer = self.pay_for_copy(base, size, caller)?;
         let function = Function { group: None, ..heading(&self.program[base]) };
         let code = self.add_code(function, |_| CodeInfo::new(source));
         let info = &mut self.codes[code];

@@ -11,7 +11,9 @@
 //!
 //! Calls are alike. `count k n = count (fun x -> k (x + 1)) (n - 1)` would have a copy for each new
 //! closure. So within a specialised function, a call back into the same recursion keeps only the
-//! facts that the function was specialised on.
+//! facts that the function was specialised on. Distinct functions can wrap their argument for one
+//! another in the same way, and the copies would then double with each. So a function that is known
+//! is followed down any number of calls, but only through one such wrapping.
 
 use midspan_flambda::{Code, Group, Simple, Static};
 use rustc_hash::FxHashSet;
@@ -42,7 +44,8 @@ impl World<'_> {
         }
     }
 
-    /// Forgets what is new of the arguments of `callee`, if its call in `within` is a recursion.
+    /// Forgets what is new of the arguments of `callee`, if its call in `within` is a recursion, or
+    /// if `within` is already a copy for a function that an earlier copy wrapped.
     pub(crate) fn generalise_call(&self, callee: Code, known: &mut [Known], within: Code) {
         let source = |code: Code| self.codes[code].source;
         let group = |code: Code| self.program[source(code)].group;
@@ -54,7 +57,14 @@ impl World<'_> {
                 None => (code == callee).then_some(&[][..]),
             }
         });
-        if let Some(stable) = earlier {
+        let mut given =
+            self.ancestors(within).filter_map(|code| self.codes[code].specialises.as_ref());
+        let wrapped = given.next().map(|(_, nearest)| &nearest[..]).filter(|nearest| {
+            given.any(|(_, facts)| {
+                nearest.iter().any(|it| *it != Known::Nothing && !facts.contains(it))
+            })
+        });
+        if let Some(stable) = earlier.or(wrapped) {
             let varying = known.iter_mut().filter(|fact| !stable.contains(fact));
             varying.for_each(|fact| *fact = Known::Nothing);
         }

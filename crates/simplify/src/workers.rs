@@ -91,7 +91,7 @@ impl World<'_> {
         if let Some(&worker) = self.instances.workers.get(&key) {
             return Some(worker);
         }
-        let payer = self.pay_for_copy(caller, size)?;
+        let payer = self.pay_for_copy(code, size, caller)?;
         let function = self.worker_source(code, &key.1);
         let worker = self.add_code(function, CodeInfo::new);
         (self.codes[worker].works_for, self.codes[worker].asked_by) = (Some(code), Some(code));

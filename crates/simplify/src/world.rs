@@ -12,6 +12,7 @@ use midspan_flambda::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::{Applied, Body};
+use crate::budget::Account;
 use crate::forward::Forward;
 use crate::instances::{Instances, Known};
 use crate::reach::Live;
@@ -72,8 +73,7 @@ pub(crate) struct CodeInfo {
     pub(crate) asked_by: Option<Code>,
     /// The function whose budget pays for the copies that this asks for.
     pub(crate) payer: Code,
-    /// The size of the copies that it has paid for.
-    pub(crate) spent: usize,
+    pub(crate) account: Account,
     /// The unit that it initialises, if nothing else runs it.
     pub(crate) unit: Option<Unit>,
     /// Its static closure, once that is needed.
@@ -103,7 +103,7 @@ impl CodeInfo {
             works_for: None,
             asked_by: None,
             payer: source,
-            spent: 0,
+            account: Account::default(),
             unit: None,
             symbol: None,
             cycle: None,
