@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::keywords;
+use crate::{Shape, keywords};
 
 keywords! {
     /// What one machine word holds. Roots and write barriers follow kinds.
@@ -24,6 +24,7 @@ keywords! {
     }
 
     /// The sorts of boxed number.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     #[non_exhaustive]
     pub enum Boxed {
         /// Holds an `i32`.
@@ -50,6 +51,7 @@ impl Boxed {
 
 /// What a front-end promises about a value. A wrong hint is undefined behaviour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Hint {
     /// Nothing.
@@ -149,6 +151,15 @@ impl Default for Layout {
 
 #[doc(hidden)]
 impl Hint {
+    /// The shape that it promises, if any.
+    pub fn shape(self) -> Option<Shape> {
+        match self {
+            Self::Any => None,
+            Self::Int => Some(Shape::Int),
+            Self::Boxed(boxed) => Some(boxed.shape()),
+        }
+    }
+
     /// The hint that `Display` spells as `name`.
     pub fn from_name(name: &str) -> Option<Self> {
         match name {

@@ -1,6 +1,6 @@
 //! Calls of closures, of host functions and of thunks.
 
-use midspan_base::{Inline, Kind, Layout, Name, Signature};
+use midspan_base::{Hint, Inline, Kind, Layout, Name, Signature};
 use midspan_env::Value;
 use midspan_flambda::{Apply, Callee, Code, Sig, Simples, Terminator};
 use midspan_lambda::{self as lambda, Expr, Place};
@@ -67,7 +67,8 @@ impl Converter<'_> {
         dest: Dest,
     ) -> Option<Value> {
         let (args, name) = (self.arguments(args)?, self.program.name(name));
-        self.call(Callee::Host(name), &args, Site::plain(expr, result, dest))
+        let hint = if let Layout::Value(hint) = *result { hint } else { Hint::Any };
+        self.call(Callee::Host(name, hint), &args, Site::plain(expr, result, dest))
     }
 
     pub(crate) fn force(&mut self, expr: Expr, thunk: Expr, dest: Dest) -> Option<Value> {

@@ -44,8 +44,8 @@ pub struct RuntimeOptions {
     gc_stress: bool,
 }
 
-/// Why [`Runtime::run`] did not run a program to its end. It may hold a value of the runtime, so it
-/// is not `Send`: give `anyhow` or another thread what [`Runtime::render`] makes of it.
+/// Why [`Runtime::run`] did not run a program to its end. It is `Send` and `Sync`, so `?` can
+/// give it to `anyhow`. [`Runtime::render`] adds an excerpt of the source to what it displays.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
@@ -96,7 +96,11 @@ impl Runtime {
     ///
     /// # Safety
     /// No program that it runs has undefined behaviour, as the front-end's type checker ensures.
-    /// That includes the arguments that [`Context::call_with`] gives to its functions.
+    ///
+    /// A host function cannot break that promise by keeping a local value, or by a result of another
+    /// layout than the call declares. But what a program assumes of a value beyond its layout, such
+    /// as that it is a pair, is part of the promise, whether the value is a host function's result,
+    /// an argument of [`Context::call_with`], or something that Rust has changed.
     #[allow(unsafe_code)]
     pub unsafe fn unchecked(hosts: Hosts, options: RuntimeOptions) -> Self {
         // SAFETY: the caller makes the same promise.
@@ -117,9 +121,8 @@ impl Runtime {
 
     /// Links `program` and runs its units in order. [`Context::export`] then gives their values.
     ///
-    /// A unit replaces the export of any earlier one of its name, and values that nothing can reach
-    /// any more are collected. The code and the constants stay until the runtime is dropped, so for
-    /// work that is done many times, run once and [call](Context::call) an exported function.
+    /// A unit replaces the export of any earlier one of its name. Values, code and constants that
+    /// nothing can reach any more are collected.
     pub fn run(&mut self, program: &Program) -> Result<(), RunError> {
         if let Some(import) =
             program.imports.iter().find(|(unit, _)| self.enter(|cx| cx.export(unit).is_err()))
@@ -127,7 +130,7 @@ impl Runtime {
             return Err(unresolved(import).into());
         }
         match (&mut self.engine, &program.code) {
-            (Engine::Vm(vm), Code::Bytecode(module)) => Ok(vm.load(module)?.run()?),
+            (Engine::Vm(vm), Code::Bytecode(module)) => Ok(vm.run(module)??),
             #[cfg(feature = "native")]
             (Engine::Native(native), Code::Native(module)) => Ok(native.run(module)??),
             #[cfg(feature = "native")]
@@ -142,6 +145,11 @@ impl Runtime {
         self.enter(|cx| cx.read(cx.export(unit)?))
     }
 
+    /// Drops the export of `unit`, as [`Context::forget`] does.
+    pub fn forget(&mut self, unit: &str) -> bool {
+        self.enter(|cx| cx.forget(unit))
+    }
+
     /// Lends the runtime's values and functions to `body`.
     pub fn enter<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
         on_either!(&mut self.engine, engine => engine.enter(body))
@@ -152,12 +160,14 @@ impl Runtime {
     pub fn render(&mut self, error: &RunError, sources: &Sources) -> String {
         match error {
             RunError::Link(diagnostic) => diagnostic.render(sources),
-            RunError::Unwind(Unwind::Raise(exception)) => {
-                let value = self
-                    .enter(|cx| cx.load(exception.value()).map(|value| cx.get(value).to_string()));
-                let message = format!("uncaught exception {}", value.unwrap_or_default());
+            RunError::Unwind(Unwind::Raise(exception)) => self.enter(|cx| {
+                // The exception's own text of a long value is cut short.
+                let Ok(value) = cx.load(exception.value()) else {
+                    return exception.render(sources);
+                };
+                let message = format!("uncaught exception {}", cx.get(value));
                 exception.backtrace().render(message, sources)
-            }
+            }),
             RunError::Unwind(Unwind::Fault(fault)) => fault.render(sources),
             RunError::Unwind(other) => other.to_string(),
         }

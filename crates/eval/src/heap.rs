@@ -215,11 +215,7 @@ impl Heap {
     }
 
     pub(crate) fn check_hint(&self, value: Value, hint: Hint) -> Result<(), FaultKind> {
-        let promised = match hint {
-            Hint::Int => Shape::Int,
-            Hint::Boxed(boxed) => boxed.shape(),
-            _ => return Ok(()),
-        };
+        let Some(promised) = hint.shape() else { return Ok(()) };
         let found = self.shape_at_birth(value);
         if found == promised { Ok(()) } else { Err(FaultKind::WrongHint { promised, found }) }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use midspan_base::{Boxed, Elements, IntType, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
+use midspan_base::{Boxed, Elements, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
 use midspan_flambda::boxed_literal;
 use midspan_runtime::{FaultKind, HostFunction, Returned, Scalar, Unwind};
 
@@ -213,11 +213,7 @@ impl Heap {
         let scalars: Vec<_> = args.iter().map(|&arg| self.scalar(arg)).collect();
         let output = function.call_leaf(&scalars).expect("linking admits only leaf functions")?;
         Ok(match (output, kind) {
-            (Returned::Int(number), Kind::Value) => {
-                Value::Number(Literal::integer(IntType::Int, number))
-            }
-            (Returned::Int(number), Kind::I32) => Value::Number(Literal::I32(number as i32)),
-            (Returned::Int(number), Kind::I64) => Value::Number(Literal::I64(number)),
+            (Returned::Int(number), kind) => Value::Number(Returned::integer(number, kind)?),
             (Returned::Float(number), Kind::F64 | Kind::Value) => self.float_as(number, kind),
             (Returned::Bytes(bytes), Kind::Value) => self.allocate(new_bytes(bytes.into()))?,
             (output, kind) => return Err(output.mismatch(kind).into()),

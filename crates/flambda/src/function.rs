@@ -284,8 +284,9 @@ pub enum Callee {
     Unknown(Simple),
     /// Known code of exactly the call's signature, with its closure if it has one.
     Direct(Code, Option<Simple>),
-    /// A host function. Each parameter is one word, and so is the result.
-    Host(NameId),
+    /// A host function. Each parameter is one word, and so is the result. The engines check the
+    /// result against the hint, because safe Rust could otherwise break it.
+    Host(NameId, Hint),
     /// Forces the one argument. The signature is from a value to a value.
     Force,
 }
@@ -334,6 +335,13 @@ impl Function {
     /// Declares a variable with no name and no hint.
     pub fn temporary(&mut self, kind: Kind) -> Var {
         self.vars.alloc(VarInfo { kind, hint: Hint::Any, name: None })
+    }
+
+    /// The hint of the variable that takes the one result of `apply`, if there is such a variable.
+    pub(crate) fn result_hint(&self, apply: &Apply) -> Hint {
+        let params = apply.returns.and_then(|returns| self.conts.get(returns)).map(|it| &it.params);
+        let result = params.and_then(|params| self.vars.get(*params.first()?));
+        result.map_or(Hint::Any, |result| result.hint)
     }
 
     /// The kind of an operand.

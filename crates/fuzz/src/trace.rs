@@ -52,7 +52,7 @@ impl Trace {
         hosts.leaf("exit", Writes, |status: i32| Err::<(), _>(Unwind::Exit(status)));
         hosts.leaf("traced", Reads, move || length.0.borrow().len() as i64);
         hosts.leaf("reverse", Allocates, |it: &[u8]| it.iter().rev().copied().collect::<Vec<_>>());
-        hosts.leaf("mix", Pure, |a: i64, b: i64| a.wrapping_mul(31).wrapping_add(b));
+        hosts.leaf("mix", Pure, |a: i64, b: i64| a.wrapping_mul(31).wrapping_add(b) as i32);
         hosts.leaf("half", Pure, |number: f64| number / 2.0);
         hosts
     }

@@ -27,19 +27,15 @@ impl Native {
     /// Links `module` to the host functions and to the units that have already run here, or says
     /// why not. Then runs its units in order, and keeps the export of each one that ends normally.
     pub fn run(&mut self, module: &Arc<Module>) -> Result<Result<(), Unwind>, Diagnostic> {
-        let Self { heap, machine } = self;
-        let units = machine.load(heap, module)?;
-        // SAFETY: the units were linked to this heap, the machine is idle, and an initialiser takes
-        // nothing and gives a value.
-        Ok(units.into_iter().try_for_each(|unit| unsafe {
-            unit.run(heap, |heap, entry| machine.activate(heap, entry))
-        }))
+        let units = self.machine.load(&mut self.heap, module)?;
+        // SAFETY: the units were just linked to this heap, and the machine is idle.
+        Ok(unsafe { units.run(&mut self.heap, &mut self.machine) })
     }
 
     /// Lends the engine's values and functions to `body`.
     pub fn enter<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
         // SAFETY: the machine runs on this heap, and is idle.
-        body(&mut unsafe { Context::new(&mut self.heap, &mut self.machine) })
+        unsafe { Context::enter(&mut self.heap, &mut self.machine, body) }
     }
 
     /// Changes the limits.

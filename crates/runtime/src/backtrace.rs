@@ -56,20 +56,26 @@ impl Backtrace {
     pub fn render(&self, message: impl fmt::Display, sources: &Sources) -> String {
         let span = self.frames.iter().fold(Span::NONE, |span, frame| span.or(frame.span));
         let mut text = Diagnostic::new(message, span).render(sources);
+        let _ = self.write_frames(&mut text, sources);
+        text
+    }
+
+    /// Writes each frame on a new line, with its place if that is known.
+    pub(crate) fn write_frames(&self, text: &mut impl Write, sources: &Sources) -> fmt::Result {
         for run in self.frames.chunk_by(|a, b| a == b) {
             let name = run[0].function.as_deref().unwrap_or("an anonymous function");
-            let _ = write!(text, "\n  in {}", name.escape_debug());
+            write!(text, "\n  in {}", name.escape_debug())?;
             let located = sources.locate(run[0].span).map(|location| location.to_string());
             if let Some(location) = located.as_ref().or(run[0].location.as_ref()) {
-                let _ = write!(text, " at {location}");
+                write!(text, " at {location}")?;
             }
             if run.len() > 1 {
-                let _ = write!(text, " ({} times)", run.len());
+                write!(text, " ({} times)", run.len())?;
             }
         }
         if self.truncated {
-            text.push_str("\n  ...");
+            text.write_str("\n  ...")?;
         }
-        text
+        Ok(())
     }
 }

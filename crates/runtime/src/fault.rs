@@ -2,17 +2,16 @@
 
 use std::fmt;
 
-use midspan_base::{Kind, Name, Shape, Signature, Sources};
+use midspan_base::{IntType, Kind, Name, Shape, Signature, Sources};
 
 use crate::{Backtrace, Root};
 
-/// Why a call gave no result. A host function passes it on with `?`. It may hold a value of the
-/// runtime, so it cannot leave the runtime's thread; its text can, and so can a [`Fault`].
+/// Why a call gave no result. A host function passes it on with `?`. It is `Send` and `Sync`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unwind {
     /// An exception, which the program may catch.
-    #[error("uncaught exception")]
+    #[error(transparent)]
     Raise(Exception),
     /// Undefined behaviour or a limit. Nothing in the program catches it.
     #[error(transparent)]
@@ -28,26 +27,60 @@ impl From<FaultKind> for Unwind {
     }
 }
 
-/// A raised value.
+/// A raised value. It displays as that value, and a line for each call in its backtrace.
 #[derive(Debug)]
-pub struct Exception(Box<(Root, Backtrace)>);
+pub struct Exception(Box<Raised>);
+
+#[derive(Debug)]
+struct Raised {
+    value: Root,
+    /// The value as text, unless the exception is on its way into the program.
+    shown: Option<String>,
+    backtrace: Backtrace,
+}
 
 impl Exception {
+    /// An exception that the program is about to get, so nobody will display it.
     #[doc(hidden)]
-    pub fn new(value: Root, backtrace: Backtrace) -> Self {
-        Self(Box::new((value, backtrace)))
+    pub fn new(value: Root) -> Self {
+        Self(Box::new(Raised { value, shown: None, backtrace: Backtrace::default() }))
+    }
+
+    pub(crate) fn uncaught(value: Root, shown: String, backtrace: Backtrace) -> Self {
+        Self(Box::new(Raised { value, shown: Some(shown), backtrace }))
     }
 
     /// What was raised.
     pub fn value(&self) -> &Root {
-        &self.0.0
+        &self.0.value
     }
 
     /// The calls that were active at the last raise.
     pub fn backtrace(&self) -> &Backtrace {
-        &self.0.1
+        &self.0.backtrace
+    }
+
+    fn headline(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            f.write_str("uncaught exception")?;
+            self.0.shown.iter().try_for_each(|shown| write!(f, " {shown}"))
+        })
+    }
+
+    /// The value with an excerpt of the source and the backtrace, as plain text.
+    pub fn render(&self, sources: &Sources) -> String {
+        self.backtrace().render(self.headline(), sources)
     }
 }
+
+impl fmt::Display for Exception {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.headline().fmt(f)?;
+        self.backtrace().write_frames(f, &Sources::new())
+    }
+}
+
+impl std::error::Error for Exception {}
 
 /// An error that ends a run. The runtime can be used again afterwards.
 #[derive(Clone, Debug)]
@@ -99,8 +132,9 @@ pub enum FaultKind {
     /// A thunk that was forced while it was being forced.
     #[error("a lazy value depends on itself")]
     CyclicThunk,
-    /// A value that is not what its layout's hint says. Like the next six, only an evaluator
-    /// reports it.
+    /// A value that is not what its layout's hint says. An engine reports it only of a host
+    /// function's result. The next six are for the evaluators, but an engine may report
+    /// [`FaultKind::ClosedRegion`] of a value that is given to Rust.
     #[error("a hint promises {}, but the value is {}", describe(*promised), describe(*found))]
     WrongHint {
         /// What the hint says.
@@ -141,6 +175,15 @@ pub enum FaultKind {
     /// A handle, root or value was used with a runtime that it does not belong to.
     #[error("a value of another runtime was used")]
     ForeignValue,
+    /// An integer from Rust that is too large for an int, or for the kind that the call asks for.
+    #[error("{number} does not fit in an {}", IntType::name(*ty))]
+    #[non_exhaustive]
+    DoesNotFit {
+        /// The integer.
+        number: i128,
+        /// What it was to become.
+        ty: IntType,
+    },
     /// A host function's own complaint.
     #[error("{0}")]
     Host(String),

@@ -17,10 +17,10 @@ pub use backtrace::{Backtrace, Frame};
 pub use fault::{Exception, Fault, FaultKind, Limit, Unwind};
 pub use heap::{Heap, HeapLayout, RegionMark, Root, Roots, Statistics};
 pub use host::{
-    Arguments, Block, Context, Engine, FromValue, Handle, HostFunction, Hosts, IntoValue, IsForced,
-    LeafFunction, LeafParam, LeafResult, Output, Redirect, Returned, Scalar, TypedFunction, Value,
-    View,
+    Arguments, Block, BoundHost, Context, Engine, FromValue, Handle, HostFunction, Hosts,
+    IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Output, Redirect, Returned, Scalar,
+    TypedFunction, Value, View,
 };
 pub use limits::Limits;
-pub use link::{HostId, Initialiser, Linked, Manifest};
+pub use link::{HostId, HostUse, Linked, Manifest, Units};
 pub use word::{Header, ThunkState, Word};

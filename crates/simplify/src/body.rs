@@ -181,7 +181,7 @@ impl Tally {
                     }
                 }
             }
-            Callee::Host(_) | Callee::Force => {}
+            Callee::Host(..) | Callee::Force => {}
         }
     }
 

@@ -250,7 +250,7 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn is_droppable_call(&self, callee: Callee) -> bool {
-        matches!(callee, Callee::Host(name) if (self.surroundings.effects)(&self.program[name]) < Effects::Writes)
+        matches!(callee, Callee::Host(name, _) if (self.surroundings.effects)(&self.program[name]) < Effects::Writes)
     }
 
     /// The cell that `op` fills, if it is one of the optimiser's own.

@@ -17,4 +17,4 @@ mod vm;
 pub use compile::compile;
 pub use module::Module;
 pub use observer::{Observer, Step};
-pub use vm::{Loaded, Vm};
+pub use vm::Vm;

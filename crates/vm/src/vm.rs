@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use midspan_base::Diagnostic;
-use midspan_runtime::{Context, Heap, Hosts, Initialiser, Limits, Statistics, Unwind};
+use midspan_runtime::{Context, Heap, Hosts, Limits, Statistics, Unwind};
 
-use crate::bytecode::Pc;
 use crate::machine::{Machine, Mode};
 use crate::{Module, Observer};
 
@@ -13,13 +12,6 @@ use crate::{Module, Observer};
 pub struct Vm {
     heap: Heap,
     machine: Machine,
-}
-
-/// A module that is linked into a VM, and whose units have yet to run.
-#[must_use]
-pub struct Loaded<'a> {
-    vm: &'a mut Vm,
-    units: Vec<Initialiser>,
 }
 
 impl Vm {
@@ -36,16 +28,18 @@ impl Vm {
         Self { heap, machine: Machine::new(hosts, Mode::Unchecked) }
     }
 
-    /// Links `module` to the host functions and to the units that have already run here.
-    pub fn load(&mut self, module: &Arc<Module>) -> Result<Loaded<'_>, Diagnostic> {
-        let units = self.machine.load(&mut self.heap, module)?;
-        Ok(Loaded { vm: self, units })
+    /// Links `module` to the host functions and to the units that have already run here, or says
+    /// why not. Then runs its units in order, and keeps the export of each one that ends normally.
+    pub fn run(&mut self, module: &Arc<Module>) -> Result<Result<(), Unwind>, Diagnostic> {
+        let units = self.machine.load(&self.heap, module)?;
+        // SAFETY: the units were just linked to this heap, and the machine is idle.
+        Ok(unsafe { units.run(&mut self.heap, &mut self.machine) })
     }
 
     /// Lends the VM's values and functions to `body`.
     pub fn enter<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
         // SAFETY: the machine runs on this heap, and is idle.
-        body(&mut unsafe { Context::new(&mut self.heap, &mut self.machine) })
+        unsafe { Context::enter(&mut self.heap, &mut self.machine, body) }
     }
 
     /// Changes the limits, and fills up the fuel.
@@ -68,17 +62,5 @@ impl Vm {
     /// What has been allocated and collected.
     pub fn statistics(&self) -> Statistics {
         self.heap.statistics()
-    }
-}
-
-impl Loaded<'_> {
-    /// Runs the units in order, and keeps the export of each one that ends normally.
-    pub fn run(self) -> Result<(), Unwind> {
-        let Vm { heap, machine } = self.vm;
-        // SAFETY: the units were linked to this heap, the machine is idle, and an initialiser takes
-        // nothing and gives a value.
-        self.units.into_iter().try_for_each(|unit| unsafe {
-            unit.run(heap, |heap, entry| machine.activate(heap, Pc::from_word(entry), &[]))
-        })
     }
 }

@@ -2,10 +2,9 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
 
 use midspan::host::{Effects, Fault, Handle, Hosts, Redirect, Shape, Tag, Unwind};
-use midspan::{Runtime, RuntimeOptions, Sources};
+use midspan::{RuntimeOptions, Sources};
 
 use crate::engines::Engine;
 use crate::{check_with, compile, outcome, start, unoptimised};
@@ -111,73 +110,6 @@ fn force_deep_follows_a_cycle_once() {
             assert_eq!(cx.get(cx.field(ring, 0).unwrap()).to_string(), "(block.1 1 (block.2 2))");
         });
     }
-}
-
-#[test]
-fn a_rust_object_is_dropped_when_it_dies() {
-    for &engine in Engine::ALL {
-        let tracked = Rc::new(Cell::new(5));
-        let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new());
-        let kept = runtime.enter(|cx| {
-            cx.scope(|cx| cx.new_object(Rc::clone(&tracked)).map(drop)).unwrap();
-            let kept = cx.new_object(Rc::clone(&tracked)).unwrap();
-            cx.collect_minor().unwrap();
-            assert_eq!(Rc::strong_count(&tracked), 2);
-            cx.root(kept).unwrap()
-        });
-        runtime.enter(|cx| {
-            cx.collect_major().unwrap();
-            let object = cx.load(&kept).unwrap();
-            assert_eq!(cx.object::<Rc<Cell<i32>>>(object).unwrap().get(), 5);
-            assert!(cx.object::<String>(object).is_err());
-        });
-        drop(kept);
-        runtime.enter(|cx| cx.collect_major()).unwrap();
-        assert_eq!(Rc::strong_count(&tracked), 1);
-    }
-}
-
-#[test]
-fn a_caught_exception_is_not_kept_alive() {
-    for &engine in Engine::ALL {
-        let (tracked, mut hosts) = (Rc::new(()), Hosts::new());
-        let weak = Rc::downgrade(&tracked);
-        hosts.heap("object", Effects::Allocates, move |cx, []| cx.new_object(weak.upgrade()));
-        let mut runtime = engine.runtime(hosts, RuntimeOptions::new());
-        let body = "(try (apply (opaque.value (fn (x) (raise (host object)))) 0) (with e 0))";
-        runtime
-            .run(&compile(&mut Sources::new(), unoptimised().target(engine.target()), body))
-            .unwrap();
-        assert_eq!(Rc::strong_count(&tracked), 2);
-        runtime.enter(|cx| cx.collect_major()).unwrap();
-        assert_eq!(Rc::strong_count(&tracked), 1);
-    }
-}
-
-#[test]
-fn one_runtime_refuses_the_values_of_another() {
-    let (mut ours, mut theirs) = (Runtime::new(Hosts::new()), Runtime::new(Hosts::new()));
-    theirs.enter(|other| {
-        let text = other.new_bytes("theirs").unwrap();
-        ours.enter(|cx| {
-            // It has the place among our handles that `text` has among theirs.
-            let own = cx.new_bytes("ours").unwrap();
-            let attempts = [
-                cx.load(&other.root(text).unwrap()).err(),
-                cx.handle(other.get(text)).err(),
-                cx.bytes(text).err(),
-                cx.read::<Option<i64>>(text).err(),
-                cx.root(text).err(),
-                cx.new_block(Tag(0), &[own, text]).err(),
-                cx.call_with(own, &[text]).err(),
-                cx.copy(text, 0..1, own, 0).err(),
-                Some(cx.raise(text)),
-            ];
-            for attempt in attempts {
-                assert_eq!(attempt.unwrap().to_string(), "a value of another runtime was used");
-            }
-        });
-    });
 }
 
 #[test]

@@ -1,7 +1,7 @@
-//! The top-level values of a program live as long as something can reach them, and no longer.
+//! The code, constants and top-level values of a program live as long as something can reach them, and no longer.
 
-use midspan::host::{Context, Effects, Hosts, Root};
-use midspan::{Level, Options, Runtime, RuntimeOptions, Sources};
+use midspan::host::{Context, Effects, Hosts, Root, Unwind};
+use midspan::{Level, Options, RunError, Runtime, RuntimeOptions, Sources};
 
 use crate::engines::Engine;
 use crate::{compile_unit, outcome, small_limits};
@@ -40,6 +40,18 @@ impl Repl {
     fn live_words(&mut self) -> u64 {
         self.runtime.enter(|cx| cx.collect_major()).unwrap();
         self.runtime.statistics().old_words
+    }
+
+    fn live_programs(&mut self) -> u64 {
+        self.live_words();
+        self.runtime.statistics().loaded_programs
+    }
+
+    /// Has the code that is dead freed, and other code loaded in its place.
+    fn churn(&mut self) {
+        self.live_words();
+        self.define("filler", r#"(block.0 "filler" (fn (u) (int.add u (host collect))))"#);
+        self.runtime.forget("filler");
     }
 }
 
@@ -84,9 +96,7 @@ fn a_replaced_unit_lives_on_in_those_that_imported_it() {
         repl.define("b", "0");
         assert_eq!(repl.ask("(host collect) (apply (import c) 0)"), "7");
         repl.define("c", "0");
-        assert_ne!(repl.live_words(), 0, "`main` has imported it too");
-        repl.define("main", "0");
-        assert_eq!(repl.live_words(), 0);
+        assert_eq!((repl.live_words(), repl.live_programs()), (0, 0));
     }
 }
 
@@ -104,6 +114,7 @@ fn a_failed_unit_lives_on_in_its_closures_thunks_and_running_calls() {
             repl.define("box", "(block.mut.0 0)");
             let fail = with_state(&format!("(set_field.0 (import box) {escaping}) (raise 1)"));
             assert_eq!(repl.ask(&fail), "raise 1");
+            repl.churn();
             assert_eq!(repl.ask(take), "7", "{escaping}");
             assert_eq!(repl.live_words(), 2, "{escaping}");
         }
@@ -116,9 +127,72 @@ fn a_root_keeps_a_replaced_unit() {
         repl.define("a", &with_state(&format!("(fn (u) {READ})")));
         let function: Root = repl.runtime.export("a").unwrap();
         repl.define("a", "0");
-        assert_ne!(repl.live_words(), 0);
+        repl.churn();
+        assert_eq!(repl.live_programs(), 1);
         assert_eq!(repl.runtime.enter(|cx| cx.call::<i64>(&function, (0,))).unwrap(), 7);
         drop(function);
         assert_eq!(repl.live_words(), 0);
+    }
+}
+
+#[test]
+fn a_constant_outlives_the_unit_that_gave_it_away() {
+    for mut repl in Repl::all(true) {
+        repl.define("box", "(block.mut.0 0)");
+        repl.define("a", r#"(set_field.0 (import box) (const block.0 "text" 5))"#);
+        repl.churn();
+        assert_eq!(repl.ask("(field.mut.0 (import box))"), r#"(block.0 "text" 5)"#);
+        assert_eq!(repl.ask("(set_field.0 (import box) 0)"), "0");
+        assert_eq!(repl.live_programs(), 0);
+    }
+}
+
+#[test]
+fn an_export_keeps_no_code_that_its_value_does_not_reach() {
+    for mut repl in Repl::all(true) {
+        repl.define("a", "(block.0 (apply (opaque.value (fn (n) (int.add n 1))) 6))");
+        assert_eq!(repl.live_programs(), 0);
+        assert_eq!(repl.ask("(field.0 (import a))"), "7");
+        assert!(repl.runtime.forget("a") && !repl.runtime.forget("a"));
+        assert_eq!(repl.live_words(), 0);
+    }
+}
+
+#[test]
+fn an_import_that_only_the_top_level_read_is_not_kept() {
+    for mut repl in Repl::all(false) {
+        repl.define("b", "(fn (u) 0)");
+        for (name, other) in [("a", "b"), ("b", "a")].repeat(3) {
+            let next = format!("(int.add 1 (apply (import {other}) 0))");
+            repl.define(name, &format!("(let ((n {next})) (fn (u) n))"));
+        }
+        assert_eq!(repl.live_programs(), 2);
+        assert_eq!(repl.ask("(apply (import b) 0)"), "6");
+    }
+}
+
+#[test]
+fn calls_that_rust_sets_up_outlast_the_first_unit() {
+    for mut repl in Repl::all(true) {
+        repl.define("first", "0");
+        repl.define("a", "(apply (opaque.value (fn ((x f64) y z) (lazy y))) 1.5)");
+        repl.churn();
+        repl.churn();
+        assert_eq!(repl.ask("(force (apply (import a) 7 0))"), "7");
+    }
+}
+
+#[test]
+fn a_backtrace_outlasts_its_code() {
+    for mut repl in Repl::all(true) {
+        let text = "(unit main (block.0 (apply (opaque.value (fn :name f (n) (raise n))) 7)))";
+        let program = compile_unit(&mut Sources::new(), repl.options, text);
+        let Err(RunError::Unwind(Unwind::Raise(exception))) = repl.runtime.run(&program) else {
+            panic!("it raises")
+        };
+        drop(program);
+        repl.churn();
+        assert_eq!(repl.live_programs(), 0);
+        assert_eq!(exception.to_string(), "uncaught exception 7\n  in f\n  in main");
     }
 }

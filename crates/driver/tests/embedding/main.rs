@@ -7,13 +7,17 @@ mod convention;
 mod division;
 #[path = "../../../../tests/engines.rs"]
 mod engines;
+mod errors;
 mod faults;
 mod hosts;
 mod linking;
 mod loads;
+mod locals;
 #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
 mod native;
+mod objects;
 mod observer;
+mod results;
 mod typed;
 
 use midspan::host::{Hosts, Unwind};

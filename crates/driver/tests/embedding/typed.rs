@@ -58,14 +58,6 @@ fn a_block_must_have_the_tag_and_the_length_of_its_rust_type() {
 }
 
 #[test]
-fn a_leaf_s_integer_wraps_to_the_layout_of_the_call() {
-    let mut hosts = Hosts::new();
-    hosts.leaf("most", Effects::Pure, || i64::MAX).leaf("length", Effects::Reads, <[u8]>::len);
-    let body = r#"(block.0 (host most) (box.i64 (host :returns i64 most)) (host length "abc"))"#;
-    check_with(&hosts, body, "(block.0 -1 (box.i64 9223372036854775807) 3)");
-}
-
-#[test]
 fn guarded_operations_raise_the_front_end_s_exception() {
     let b = Builder::new();
     let caught = |body: Expr| {

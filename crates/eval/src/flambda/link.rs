@@ -41,7 +41,7 @@ pub(crate) fn link(
                 caught.insert((code_ref(code).index, function[unwind.handler].params[0]));
             }
             if let Terminator::Apply(apply) = terminator
-                && let Callee::Host(name) = apply.callee
+                && let Callee::Host(name, _) = apply.callee
             {
                 let (signature, span) = (&program[apply.signature], program[apply.origin].span);
                 hosts.insert(name, linker.host(&program[name], signature, span)?);

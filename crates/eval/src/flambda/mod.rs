@@ -228,9 +228,11 @@ impl<'a> Flambda<'a> {
                 }
                 Control::Enter(self.code_ref(code), closure, self.read_all(&apply.args))
             }
-            Callee::Host(name) => {
+            Callee::Host(name, hint) => {
                 let (args, kind) = (self.read_all(&apply.args), signature.results()[0]);
-                Control::Return(heap.call_host(&linked.hosts[&name], &args, kind)?)
+                let result = heap.call_host(&linked.hosts[&name], &args, kind)?;
+                heap.check_hint(result, hint)?;
+                Control::Return(result)
             }
         };
         if tail.is_some() {

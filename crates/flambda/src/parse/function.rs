@@ -1,13 +1,14 @@
 //! Parses one function: its header, its continuations and their bindings.
 
-use midspan_base::{Arena, Hint, Inline, Kind, Prim};
+use midspan_base::{Arena, Hint, Id, Inline, Kind, Prim};
 
 use super::Parser;
 use super::lexer::{Cursor, Parsed, Reader, Sort, SyntaxError, Token};
 use super::scope::Locals;
 use crate::validate::Place;
 use crate::{
-    Binding, Code, Cont, Continuation, Function, Op, Origin, Simple, Simples, Var, VarInfo,
+    Binding, Callee, Code, Cont, Continuation, Function, Op, Origin, Simple, Simples, Terminator,
+    Var, VarInfo,
 };
 
 pub(super) struct FunctionParser<'p, 'a> {
@@ -42,9 +43,23 @@ impl<'a> FunctionParser<'_, 'a> {
         }
         this.locals.conts.check_all_defined()?;
         this.locals.vars.check_all_defined()?;
+        this.hint_host_calls();
         this.file.labels.locals.insert(code, this.locals);
         this.file.program[code] = this.function;
         Ok(())
+    }
+
+    /// Gives each host call that has no hint of its own that of the variable which takes its result.
+    fn hint_host_calls(&mut self) {
+        for cont in (0..self.function.conts.len()).map(Cont::new) {
+            let Terminator::Apply(apply) = &self.function[cont].terminator else { continue };
+            let implied = self.function.result_hint(apply);
+            if let Terminator::Apply(apply) = &mut self.function[cont].terminator
+                && let Callee::Host(_, hint @ Hint::Any) = &mut apply.callee
+            {
+                *hint = implied;
+            }
+        }
     }
 
     fn header(&mut self, label: Token<'a>) -> Parsed {

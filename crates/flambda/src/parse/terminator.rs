@@ -1,10 +1,10 @@
 //! Parses the last line of a continuation.
 
-use midspan_base::Signature;
+use midspan_base::{Hint, Signature};
 
 use super::Parser;
 use super::function::FunctionParser;
-use super::lexer::{Parsed, Reader, Sort};
+use super::lexer::{Parsed, Reader, Sort, Token};
 use crate::{Apply, Arm, Callee, Jump, Simples, Switch, Terminator, Trap, Unwind};
 
 impl FunctionParser<'_, '_> {
@@ -96,7 +96,12 @@ impl FunctionParser<'_, '_> {
                 };
                 Callee::Direct(self.file.code()?, self.clause("[", closure)?)
             }
-            "host" => Callee::Host(self.file.name()?),
+            "host" => {
+                let name = self.file.name()?;
+                let meaning = |token: Token<'_>| Hint::from_name(token.text);
+                let hint = self.clause(":", |this| this.cursor().choose("a hint", meaning))?;
+                Callee::Host(name, hint.unwrap_or_default())
+            }
             "force" => Callee::Force,
             _ => return Err(keyword.expected("`apply`, `call`, `host` or `force`")),
         })

@@ -179,7 +179,13 @@ impl FunctionPrinter<'_, '_> {
                     self.text("]")?;
                 }
             }
-            Callee::Host(name) => self.text("host ").and_then(|()| self.printer.name(name))?,
+            Callee::Host(name, hint) => {
+                self.text("host ")?;
+                self.printer.name(name)?;
+                if hint != Hint::Any && hint != self.function.result_hint(apply) {
+                    write!(self.printer.out, ": {hint}")?;
+                }
+            }
             Callee::Force => self.text("force")?,
         }
         self.arguments(&apply.args)?;

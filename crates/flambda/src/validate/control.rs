@@ -3,7 +3,7 @@
 //! A handler has one push and a region one beginning, so whatever lies under either is fixed. The
 //! top of a stack therefore names all of it, and stacks compare in constant time.
 
-use midspan_base::{Kind, Signature};
+use midspan_base::{Hint, Kind, Signature};
 
 use super::body::Body;
 use super::{Outcome, Problem, check_int, require};
@@ -113,10 +113,12 @@ impl Body<'_> {
                 require(signature.arity() > 0, || Problem::EmptyApply)
             }
             Callee::Direct(code, closure) => self.direct(apply, code, closure),
-            Callee::Host(name) => {
+            Callee::Host(name, hint) => {
                 self.checker.name(Some(name))?;
                 let mut groups = signature.groups().chain([signature.results()]);
-                require(groups.all(|group| group.len() == 1), || Problem::HostSignature)
+                require(groups.all(|group| group.len() == 1), || Problem::HostSignature)?;
+                let gives_value = signature.results() == [Kind::Value];
+                require(hint == Hint::Any || gives_value, || Problem::HostHint)
             }
             Callee::Force => {
                 let fits = signature.arity() == 1 && signature.is_uniform();

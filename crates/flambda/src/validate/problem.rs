@@ -74,6 +74,8 @@ pub(super) enum Problem {
     EmptyApply,
     #[error("each parameter of a host function is one word, and so is its result")]
     HostSignature,
+    #[error("a host call has a hint, but its result is not a value")]
+    HostHint,
     #[error("`force` takes one value and gives one value")]
     ForceSignature,
 

@@ -175,19 +175,26 @@ impl Body<'_> {
 
     pub(super) fn begin_region(&mut self) -> Value {
         let heap = self.out.address(Target::Heap);
-        self.out.load(I64, heap, Heap::LAYOUT.region_top)
+        let [top, bias] = [Heap::LAYOUT.region_top, Heap::LAYOUT.region_bias]
+            .map(|at| self.out.load(I64, heap, at));
+        self.out.ins().iadd(top, bias)
     }
 
-    /// Cuts the region stack back to `mark`, which Rust does unless that is in its newest part.
+    /// Cuts the region stack back to `mark`, unless that is low enough to need Rust.
     pub(super) fn end_region(&mut self, mark: Value, origin: Origin) {
         let (out, layout) = (&mut self.out, Heap::LAYOUT);
         let heap = out.address(Target::Heap);
-        let [start, top] =
-            [layout.region_start, layout.region_top].map(|at| out.load(I64, heap, at));
-        let [kept, used] = [mark, top].map(|address| out.ins().isub(address, start));
-        let elsewhere = out.ins().icmp(IntCC::UnsignedGreaterThan, kept, used);
-        let safepoint = Safepoint::dead(Purpose::Source(origin));
-        out.rarely(elsewhere, |out| out.interlude(Service::EndRegion, &[mark], safepoint));
-        out.store(mark, heap, layout.region_top);
+        let (far, done) = (out.cold_block(), out.new_block());
+        let [low, bias] = [layout.region_low, layout.region_bias].map(|at| out.load(I64, heap, at));
+        let is_far = out.ins().icmp(IntCC::UnsignedLessThan, mark, low);
+        out.leave_if(is_far, far);
+        let top = out.ins().isub(mark, bias);
+        out.store(top, heap, layout.region_top);
+        out.jump(done, &[]);
+
+        out.block = far;
+        out.interlude(Service::EndRegion, &[mark], Safepoint::dead(Purpose::Source(origin)));
+        out.jump(done, &[]);
+        out.block = done;
     }
 }

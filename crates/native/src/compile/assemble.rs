@@ -203,8 +203,8 @@ impl Assembler<'_> {
             Target::Heap => Relocation::Heap,
             Target::Static(symbol) => Relocation::Static(symbol.index() as u32),
             Target::Signature(sig) => Relocation::Signature(sig.index() as u32),
-            Target::Host(name, sig, origin) => {
-                let host = self.module.tables.manifest.host(self.program, name, sig, origin);
+            Target::Host(callee, sig, origin) => {
+                let host = self.module.tables.manifest.host(self.program, callee, sig, origin);
                 Relocation::Host(host.index() as u32)
             }
         };

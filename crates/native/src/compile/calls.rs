@@ -88,7 +88,7 @@ impl Body<'_> {
         if apply.callee == flambda::Callee::Force {
             self.skip_forcing(apply);
         }
-        let is_host = matches!(apply.callee, flambda::Callee::Host(_));
+        let is_host = matches!(apply.callee, flambda::Callee::Host(..));
         if apply.returns.is_some() && !is_host {
             self.check_stack(apply.origin);
         }
@@ -139,10 +139,10 @@ impl Body<'_> {
                     uniform.map_or(Expected::Other(apply.signature), Expected::Uniform),
                 )
             }
-            flambda::Callee::Host(name) => {
+            flambda::Callee::Host(name, hint) => {
                 self.out.store_words(&args);
                 args = Values::from_elem(
-                    self.out.address(Target::Host(name, apply.signature, apply.origin)),
+                    self.out.address(Target::Host((name, hint), apply.signature, apply.origin)),
                     1,
                 );
                 Callee::Known(Target::Service(Service::Host))

@@ -24,7 +24,7 @@ use std::sync::LazyLock;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
-use midspan_base::{Diagnostic, Id};
+use midspan_base::{Diagnostic, Hint, Id};
 use midspan_flambda::{Code, NameId, Origin, Program, Sig, Symbol};
 use rayon::prelude::*;
 
@@ -43,7 +43,7 @@ enum Target {
     Static(Symbol),
     Signature(Sig),
     /// A host function, and a call of it.
-    Host(NameId, Sig, Origin),
+    Host((NameId, Hint), Sig, Origin),
     /// The index of a message among the module's names.
     Message(NameId),
 }
@@ -136,7 +136,7 @@ fn describe(target: Target, program: &Program) -> String {
         Target::Heap => "the heap".into(),
         Target::Static(symbol) => format!("static {}", symbol.index()),
         Target::Signature(sig) => format!("signature {}", program[sig]),
-        Target::Host(name, ..) => format!("host {:?}", program[name]),
+        Target::Host((name, _), ..) => format!("host {:?}", program[name]),
         Target::Message(name) => format!("message {:?}", program[name]),
     }
 }

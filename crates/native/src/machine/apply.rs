@@ -146,7 +146,7 @@ impl Machine {
                 if call.callee.is(Shape::Thunk) {
                     self.words().write(call.callee);
                     (*self.state()).parked = parked;
-                    return Ok(self.images[0].force());
+                    return Ok(self.stubs().force);
                 }
                 self.held.push(parked);
                 let redirect = Rc::clone(&self.hosts).redirect(heap, self, call.callee);
@@ -156,7 +156,7 @@ impl Machine {
                 if !args.is_empty() {
                     let signature = self.signatures.uniform(args.len());
                     (*self.state()).parked = parked;
-                    return Ok(self.prepare(self.images[0].generic(), callee, signature, args));
+                    return Ok(self.prepare(self.stubs().generic, callee, signature, args));
                 }
                 call = Call { callee, ..self.unbundle(parked) };
                 if callee.is(Shape::Closure) {
@@ -186,7 +186,7 @@ impl Machine {
             call.callee = keep[keep.len() - 1];
             roots.zip(keep).for_each(|(at, moved)| call.args[at] = moved);
             let word = |at: usize| call.args[at];
-            let fields = [self.images[0].generic(), Word(id.0)].into_iter();
+            let fields = [self.stubs().generic, Word(id.0)].into_iter();
             let fields = fields.chain(unboxed.into_iter().map(word)).chain([call.callee]);
             let fields = fields.chain(values.into_iter().map(word));
             fields.enumerate().for_each(|(at, word)| bundle.init(at, word));

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use memmap2::{Mmap, MmapMut};
-use midspan_base::{Diagnostic, Id, Signature, Span};
+use midspan_base::{Diagnostic, Id, Span};
 use midspan_flambda::{Code, Symbol};
-use midspan_runtime::{Heap, HostFunction, Initialiser, Linked, Word};
+use midspan_runtime::{BoundHost, Heap, Linked, Units, Word};
 
+use super::frames::Sites;
 use super::{Machine, services};
-use crate::module::{Module, Offset, Relocation};
+use crate::module::{Module, Offset, Relocation, Site};
 use crate::target;
 
 /// A module's code, as one runtime has relocated it.
@@ -16,7 +17,7 @@ pub(super) struct Image {
     code: Mmap,
     pub(super) module: Arc<Module>,
     /// The code points at these.
-    _hosts: Vec<(HostFunction, Signature)>,
+    _hosts: Vec<BoundHost>,
 }
 
 impl Image {
@@ -24,15 +25,21 @@ impl Image {
         Word::pointer(&self.code[offset as usize])
     }
 
-    /// The stub that applies any callee to any arguments.
-    pub(super) fn generic(&self) -> Word {
-        self.address(self.module.tables.generic)
+    /// Its sites, by return address.
+    fn sites(&self) -> impl Iterator<Item = (usize, Site)> {
+        let start = self.code.as_ptr() as usize;
+        self.module.tables.sites.iter().map(move |&(at, site)| (start + at as usize, site))
     }
+}
 
-    /// The stub that forces a thunk.
-    pub(super) fn force(&self) -> Word {
-        self.address(self.module.tables.force)
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Stubs {
+    /// Applies any callee to any arguments.
+    pub(super) generic: Word,
+    /// Forces a thunk.
+    pub(super) force: Word,
+    /// The address of their image.
+    image: usize,
 }
 
 impl Machine {
@@ -41,7 +48,7 @@ impl Machine {
         &mut self,
         heap: &mut Heap,
         module: &Arc<Module>,
-    ) -> Result<Vec<Initialiser>, Diagnostic> {
+    ) -> Result<Units, Diagnostic> {
         let refused = |error| Diagnostic::new(format!("cannot map the code: {error}"), Span::NONE);
         let tables = &module.tables;
         let mut code = MmapMut::map_anon(module.code.len()).map_err(refused)?;
@@ -71,16 +78,30 @@ impl Machine {
             patch(offset, &target::veneer(self.state(), function, service.keeps_registers()));
         }
         let code = code.make_exec().map_err(refused)?;
-        self.sites.extend(tables.sites.iter().map(|&(at, site)| (start + at as usize, site)));
+        let image = Image { code, module: Arc::clone(module), _hosts: hosts };
+        let [generic, force] = [tables.generic, tables.force].map(|stub| image.address(stub));
+        self.stubs.get_or_insert(Stubs { generic, force, image: start });
+        self.sites.extend(image.sites());
         self.stack.allow_frame(tables.largest_frame as usize);
-        let place = self.images.partition_point(|other| other.code.as_ptr() < code.as_ptr());
-        self.images.insert(place, Image { code, module: Arc::clone(module), _hosts: hosts });
+        self.images.insert(start, image);
         Ok(units)
+    }
+
+    /// Unmaps the images at `starts`. The machine is idle.
+    pub(super) fn remove_images(&mut self, starts: &[usize]) {
+        let first = self.stubs().image;
+        starts.iter().filter(|&&it| it != first).for_each(|start| drop(self.images.remove(start)));
+        self.sites = Sites::new();
+        self.sites.extend(self.images.values().flat_map(Image::sites));
+    }
+
+    pub(super) fn stubs(&self) -> Stubs {
+        self.stubs.expect("code has been loaded")
     }
 
     /// The module of the code that `pc` is in.
     pub(super) fn module_at(&self, pc: usize) -> &Module {
-        let after = self.images.partition_point(|image| (image.code.as_ptr() as usize) < pc);
-        &self.images[after - 1].module
+        let (_, image) = self.images.range(..pc).next_back().expect("code is in an image");
+        &image.module
     }
 }

@@ -12,6 +12,7 @@ mod stack;
 mod unwind;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
 use std::rc::Rc;
@@ -23,7 +24,7 @@ use crate::convention::{Lent, SigId, State, Stop};
 use crate::target;
 use apply::Signatures;
 use frames::Sites;
-use load::Image;
+use load::{Image, Stubs};
 use stack::Stack;
 use unwind::Trace;
 
@@ -34,7 +35,10 @@ pub(crate) struct Machine {
     /// Where each outer activation stopped.
     suspended: Vec<Stop>,
     sites: Sites,
-    images: Vec<Image>,
+    /// By the address of their code.
+    images: BTreeMap<usize, Image>,
+    /// The stubs that Rust uses. They are those of the first image, which is therefore never freed.
+    stubs: Option<Stubs>,
     signatures: Signatures,
     hosts: Rc<Hosts>,
     /// Roots that a service holds while the front-end's hook runs.
@@ -65,7 +69,8 @@ impl Machine {
             stack: Stack::default(),
             suspended: Vec::new(),
             sites: Sites::new(),
-            images: Vec::new(),
+            images: BTreeMap::new(),
+            stubs: None,
             signatures: Signatures::new(),
             hosts: Rc::new(hosts),
             held: Vec::new(),
@@ -100,7 +105,7 @@ impl Machine {
     /// # Safety
     /// `heap` is this machine's, and the machine is idle or stopped in a service. `code` gives one
     /// value, and takes only values, which are in their places among the state's words.
-    pub(crate) unsafe fn activate(&mut self, heap: &mut Heap, code: Word) -> Result<Word, Unwind> {
+    unsafe fn activate(&mut self, heap: &mut Heap, code: Word) -> Result<Word, Unwind> {
         if heap.limits.fuel.is_some() {
             return Err(Fault::new("native code cannot count fuel; the VM can").into());
         }
@@ -125,7 +130,7 @@ impl Machine {
         self.set_stop(outer);
         if self.suspended.is_empty() {
             // No handler is left that could raise it again.
-            self.trace.exception = Word::UNIT;
+            self.trace.clear();
         }
         let Some(ending) = self.ending.take() else { return Ok(result) };
         self.held.truncate(held);
@@ -155,9 +160,8 @@ impl Engine for Machine {
         // SAFETY: the callee and the arguments are live values, and the code is made for them.
         unsafe {
             // Before any code is loaded there are no closures, so no call can end in one.
-            let image =
-                self.images.first().ok_or_else(|| FaultKind::NotCallable(callee.shape()))?;
-            let generic = image.generic();
+            let Stubs { generic, .. } =
+                self.stubs.ok_or_else(|| FaultKind::NotCallable(callee.shape()))?;
             let signature = self.signatures.uniform(args.len());
             let code = self.prepare(generic, callee, signature, args);
             self.activate(heap, code)
@@ -174,8 +178,17 @@ impl Engine for Machine {
                 return Ok(value.field(0));
             }
             self.words().write(value);
-            self.activate(heap, self.images[0].force())
+            self.activate(heap, self.stubs().force)
         }
+    }
+
+    unsafe fn initialise(&mut self, heap: &mut Heap, entry: Word) -> Result<Word, Unwind> {
+        // SAFETY: the code takes no values.
+        unsafe { self.activate(heap, entry) }
+    }
+
+    unsafe fn unload(&mut self, starts: &[usize]) {
+        self.remove_images(starts);
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use midspan_base::{Elements, Signature};
+use midspan_base::Elements;
 use midspan_runtime::{
-    Backtrace, Exception, FaultKind, Header, Heap, HostFunction, RegionMark, ThunkState, Unwind,
-    Word,
+    BoundHost, Exception, FaultKind, Header, Heap, RegionMark, ThunkState, Unwind, Word,
 };
 
 use super::{Ending, Machine};
@@ -97,9 +96,8 @@ impl Machine {
         // SAFETY: the code was relocated to point at a function that was resolved for the
         // signature, and has stored the arguments.
         unsafe {
-            let (function, signature) = &*host.address().cast::<(HostFunction, Signature)>();
-            let args = std::ptr::slice_from_raw_parts(self.words(), signature.words().len());
-            function.call(heap, self, signature, args)
+            let args = self.words();
+            (*host.address().cast::<BoundHost>()).call(heap, self, args)
         }
     }
 
@@ -124,9 +122,7 @@ unsafe fn bad_thunk(heap: &Heap, thunk: Word) -> Unwind {
     // SAFETY: a thunk that raised holds its exception.
     unsafe {
         match thunk.header().thunk_state() {
-            ThunkState::Raised => {
-                Unwind::Raise(Exception::new(heap.root(thunk.field(0)), Backtrace::default()))
-            }
+            ThunkState::Raised => Unwind::Raise(Exception::new(heap.root(thunk.field(0)))),
             _ => FaultKind::CyclicThunk.into(),
         }
     }

@@ -1,6 +1,6 @@
 //! Leaving frames without a result: exceptions, faults and panics, and their backtraces.
 
-use midspan_runtime::{Backtrace, Exception, Header, Heap, ThunkState, Unwind, Word};
+use midspan_runtime::{Backtrace, Header, Heap, ThunkState, Unwind, Word};
 
 use super::frames::frames;
 use super::{Ending, Machine};
@@ -25,6 +25,12 @@ impl Trace {
 
     pub(super) fn new() -> Self {
         Self { exception: Word::UNIT, places: [0; _], len: 0, earlier: None }
+    }
+
+    /// Forgets the exception, and the places, whose code may be freed.
+    pub(super) fn clear(&mut self) {
+        self.exception = Word::UNIT;
+        self.restart();
     }
 
     #[inline(always)]
@@ -79,10 +85,7 @@ impl Machine {
         let places = &self.trace.places[..self.trace.len.min(Trace::CAPACITY)];
         self.describe(places.iter().copied(), &mut backtrace);
         // SAFETY: nothing has been allocated since the raise, and the machine is stopped.
-        unsafe {
-            let exception = Exception::new(heap.root(exception), backtrace);
-            self.end(Ending::Unwind(Unwind::Raise(exception)))
-        }
+        unsafe { self.end(Ending::Unwind(heap.uncaught(exception, backtrace))) }
     }
 
     /// Adds the source-level frames of the return addresses `places` to `backtrace`.

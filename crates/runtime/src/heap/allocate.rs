@@ -1,4 +1,4 @@
-//! Making objects: in the nursery, the old space, a region or the static data.
+//! Making objects: in the nursery, the old space or a region.
 
 use midspan_base::{Boxed, Elements, Shape, Tag};
 
@@ -108,7 +108,7 @@ impl Heap {
     pub unsafe fn allocate_local(&mut self, header: Header) -> Result<Word, FaultKind> {
         let words = header.words();
         self.statistics.region_words += words as u64;
-        let object = match self.regions.current.free.take(words) {
+        let object = match self.regions.current.space.free.take(words) {
             Some(object) => object,
             None => self.grow_regions(words)?,
         };
@@ -119,24 +119,10 @@ impl Heap {
 
     #[cold]
     fn grow_regions(&mut self, words: usize) -> Result<Word, FaultKind> {
-        if self.regions.used() + words > self.limits.heap / size_of::<Word>() {
+        if self.regions.open_words() + words > self.limits.heap / size_of::<Word>() {
             return Err(self.over_limit());
         }
-        self.regions.take(words)
-    }
-
-    /// Copies `objects` to where they never move, and gives the address of the first.
-    ///
-    /// # Safety
-    /// They are whole objects, whose scanned fields hold values by the time that the heap is used.
-    pub(crate) unsafe fn place_statics(&mut self, objects: &[u64]) -> Result<*mut Word, FaultKind> {
-        if objects.is_empty() {
-            return Ok(std::ptr::dangling_mut());
-        }
-        let start = self.statics.take(objects.len())?.address();
-        // SAFETY: the room was just taken.
-        unsafe { start.copy_from(objects.as_ptr().cast(), objects.len()) };
-        Ok(start)
+        self.regions.grow(words)
     }
 
     /// A boxed number.

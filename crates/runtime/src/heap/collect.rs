@@ -6,8 +6,8 @@
 
 use super::allocate::LARGE;
 use super::copier::Copier;
-use super::loads::Search;
-use super::{Heap, Roots, Space};
+use super::pressure::Allowance;
+use super::{Heap, Roots, Space, memcheck};
 use crate::{FaultKind, Word};
 
 /// The nursery starts small, so that a runtime is cheap, and grows each time it fills.
@@ -26,7 +26,8 @@ pub(super) struct Schedule {
     /// A major collection comes before the old space passes this size.
     old_limit: usize,
     /// The roots that the last collection visited.
-    roots: usize,
+    pub(super) roots: usize,
+    pub(super) allowance: Allowance,
     stress: Option<Stress>,
 }
 
@@ -39,7 +40,8 @@ struct Stress {
 
 impl Schedule {
     pub(super) fn new(stress: bool) -> Self {
-        Self { old_limit: 0, roots: 0, stress: stress.then(Stress::default) }
+        let stress = stress.then(Stress::default);
+        Self { old_limit: 0, roots: 0, allowance: Allowance::FIRST, stress }
     }
 }
 
@@ -124,10 +126,13 @@ impl Heap {
         unsafe {
             self.remembered.iter().for_each(|&slot| copier.forward(slot));
             self.fresh.iter().for_each(|&object| copier.scan_object(object));
+            self.loads.young.iter().for_each(|export| copier.forward(export.slot()));
+            self.regions.kept().for_each(|run| copier.scan_run(run));
             self.trace(&mut copier, roots);
             self.objects.sweep(false, |object| copier.survivor(object));
         }
         self.old.free.top = copier.top;
+        self.schedule.roots += self.regions.kept_words();
         let promoted = self.old.used() - before;
         self.statistics.promoted_words += promoted as u64;
         self.statistics.minor_collections += 1;
@@ -141,7 +146,7 @@ impl Heap {
     /// Copies all that is live, and leaves `reserve` words free in the old space.
     unsafe fn major(&mut self, reserve: usize, roots: &mut dyn Roots) -> Result<(), FaultKind> {
         self.statistics.peak_heap_words = self.peak_words();
-        let worst = self.old.used() + self.nursery.used() + reserve;
+        let worst = self.old.used() + self.nursery.used() + self.regions.kept_words() + reserve;
         let mut to = std::mem::replace(&mut self.spare, Space::EMPTY);
         let tight = worst + worst / 8 + self.nursery.capacity();
         if to.capacity() < tight {
@@ -150,14 +155,12 @@ impl Heap {
         }
         to.clear();
         let mut copier = Copier::new(&self.nursery, &self.old, &to);
-        let search = Search::new(&mut self.loads);
         // SAFETY: the new space has room for everything, and static data is well formed.
         unsafe {
-            self.loads.iter().for_each(|load| copier.scan_run(load.data.clone()));
+            self.loads.running.iter().for_each(|data| copier.scan_load(&self.loads.all[data]));
+            self.loads.exports.values().for_each(|export| copier.forward(export.slot()));
             self.trace(&mut copier, roots);
-            if let Some(search) = search {
-                self.keep_reached_loads(search, &mut copier, to.start, roots);
-            }
+            self.search(&mut copier, roots);
             self.objects.sweep(true, |object| copier.survivor(object));
         }
         to.free.top = copier.top;
@@ -166,13 +169,15 @@ impl Heap {
         self.statistics.promoted_words += live.saturating_sub(from.used()) as u64;
         self.statistics.major_collections += 1;
         if let Some(stress) = &mut self.schedule.stress {
-            stress.major_debt = (self.schedule.roots + self.statics.used() + live) as isize;
+            stress.major_debt = (self.schedule.roots + self.loads.data_words() + live) as isize;
             from.poison();
         }
         if from.used() <= MAX_SPARE {
+            memcheck::forbidden(from.objects());
             self.spare = from;
         }
         self.schedule.old_limit = self.old_limit_for(live + reserve).min(self.old.capacity());
+        self.schedule.allowance = self.allowance(self.schedule.roots);
         self.empty_nursery();
         if live + reserve > self.limits.heap / size_of::<Word>() {
             return Err(self.over_limit());
@@ -189,7 +194,7 @@ impl Heap {
 
     /// Copies what the roots reach.
     unsafe fn trace(&mut self, copier: &mut Copier, roots: &mut dyn Roots) {
-        let mut count = self.regions.used();
+        let mut count = self.regions.open_words();
         let mut visit = |root: &mut Word| {
             count += 1;
             // SAFETY: roots hold live values.
@@ -199,7 +204,7 @@ impl Heap {
         self.schedule.roots = count + overhead;
         // SAFETY: regions hold whole objects, and so does what has been copied.
         unsafe {
-            self.regions.spaces().for_each(|space| copier.scan_run(space.objects()));
+            self.regions.open().for_each(|run| copier.scan_run(run));
             copier.scan_copies();
         }
     }
@@ -208,6 +213,7 @@ impl Heap {
         self.statistics.heap_words += self.nursery.used() as u64;
         self.remembered.clear();
         self.fresh.clear();
+        self.loads.young.clear();
         if self.schedule.stress.is_some() {
             self.nursery.poison();
         }

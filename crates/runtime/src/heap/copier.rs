@@ -9,6 +9,8 @@ use crate::{Header, Word};
 #[derive(Clone, Copy)]
 pub(super) struct Copier {
     from: [(u64, u64); 2],
+    /// The first copy.
+    pub(super) start: *mut Word,
     scan: *mut Word,
     pub(super) top: *mut Word,
 }
@@ -16,7 +18,7 @@ pub(super) struct Copier {
 impl Copier {
     pub(super) fn new(nursery: &Space, old: &Space, to: &Space) -> Self {
         let from = [nursery, old].map(|space| (space.start as u64, space.bytes as u64));
-        Self { from, scan: to.free.top, top: to.free.top }
+        Self { from, start: to.free.top, scan: to.free.top, top: to.free.top }
     }
 
     #[inline(always)]
@@ -24,15 +26,27 @@ impl Copier {
         !value.is_int() && self.from.iter().any(|&(start, len)| value.0.wrapping_sub(start) < len)
     }
 
+    pub(super) fn has_copied(&self, value: Word) -> bool {
+        (self.start..self.top).contains(&value.address())
+    }
+
     /// Makes `slot`, which holds a value, point at its object's copy.
     #[inline(always)]
     pub(super) unsafe fn forward(&mut self, slot: *mut Word) {
         // SAFETY: a value inside the ranges is an object, and the target space has room for all.
         unsafe {
-            let object = *slot;
-            if !self.moves(object) {
-                return;
+            if self.moves(*slot) {
+                self.relocate(slot);
             }
+        }
+    }
+
+    /// Copies the object that `slot` points at, unless that has been done, and points it at the copy.
+    #[inline(always)]
+    pub(super) unsafe fn relocate(&mut self, slot: *mut Word) {
+        // SAFETY: the caller gives an object, for which the target space has room.
+        unsafe {
+            let object = *slot;
             let first = *object.address();
             if !first.is_int() {
                 return *slot = first;

@@ -1,135 +1,169 @@
-//! The static data of each compilation that has been loaded, and when it stops being a root.
+//! The compilations that have been loaded, and the exports of their units.
 //!
-//! Static objects never move, and their cells hold a program's top-level values. While a load has a
-//! unit that is yet to end, or an export that nothing has replaced, it is **held**, and all its
-//! data is a root. Otherwise it lives only as long as something leads to it: a value that points
-//! into its data, a closure or a frame of its code, or an import by a load that lives.
+//! A **load** is the code and the static data of one compilation. It never moves. It lives while its
+//! units are running, and afterwards for as long as the program can reach it: through a pointer into
+//! its data, or a closure or a frame of its code. A major collection frees the data of a load that is
+//! not reached, and the engine frees the code the next time that it is idle.
 //!
-//! The copier knows nothing of this. If some load is not held, a major collection reads what it has
-//! copied a second time, so a program that is run once pays nothing.
+//! An export is not part of its load, so a unit whose value is an int leaves nothing else behind. It
+//! lives until another unit takes its name, and afterwards as long as a load whose functions read it.
 
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
-use midspan_base::Shape;
+use midspan_base::{Name, Tag};
+use rustc_hash::FxHashMap;
 
-use super::copier::Copier;
-use super::space::objects;
-use super::{Heap, Roots};
-use crate::Word;
+use super::Heap;
+use crate::{Engine, FaultKind, Header, Word};
+
+/// Where a unit's value is kept. Code reads it as a block of one field, but no value points at it.
+#[derive(Clone, Debug)]
+pub(crate) struct Export(Rc<[Cell<Word>; 2]>);
+
+impl Export {
+    pub(crate) fn new() -> Self {
+        Self(Rc::new([Word(Header::block(Tag(0), 1).0), Word::UNIT].map(Cell::new)))
+    }
+
+    pub(crate) fn address(&self) -> Word {
+        Word::pointer(self.0.as_ptr())
+    }
+
+    pub(crate) fn value(&self) -> Word {
+        self.0[1].get()
+    }
+
+    pub(super) fn slot(&self) -> *mut Word {
+        self.0[1].as_ptr()
+    }
+}
 
 /// One compilation, as one runtime has linked it.
 #[derive(Debug)]
-pub(super) struct Load {
-    pub(super) data: Range<*mut Word>,
-    code: Range<usize>,
-    /// The cells of other loads that its code reads.
-    imports: Box<[Word]>,
-    hold: Weak<()>,
+pub(crate) struct Load {
+    /// Static objects, end to end. There is at least one, so that no two loads have one address.
+    data: Vec<Cell<Word>>,
+    pub(super) code: Range<usize>,
+    /// The exports that its code may still read.
+    pub(crate) exports: Vec<Export>,
 }
 
-/// Keeps a load's data a root.
-#[derive(Clone, Debug)]
-pub(crate) struct Hold(Rc<()>);
+impl Load {
+    /// A load of a copy of `objects`, which reads no exports yet.
+    pub(crate) fn new(objects: &[u64], code: Range<usize>) -> Result<Self, FaultKind> {
+        let mut data = Vec::new();
+        data.try_reserve_exact(objects.len() + 1).map_err(|_| FaultKind::OutOfMemory)?;
+        let words = objects.iter().copied().chain([Header::block(Tag(0), 0).0]);
+        data.extend(words.map(|word| Cell::new(Word(word))));
+        Ok(Self { data, code, exports: Vec::new() })
+    }
 
-/// Looks for the loads that are not held, among the addresses that it is shown.
-pub(super) struct Search {
-    /// The data and the code of each, in order, with its place in `unseen`.
-    ranges: Vec<(Range<usize>, usize)>,
-    unseen: Vec<Option<Load>>,
-    found: Vec<Load>,
+    pub(crate) fn data(&self) -> Range<*mut Word> {
+        let Range { start, end } = self.data.as_ptr_range();
+        start.cast_mut().cast()..end.cast_mut().cast()
+    }
+
+    /// Roughly the memory that it keeps, with the engine's tables and the compiled module.
+    fn bytes(&self) -> usize {
+        (8 << 10) + 4 * self.code.len() + 2 * size_of_val(&self.data[..])
+    }
 }
 
-impl Search {
-    /// Takes the loads that are not held out of `loads`, if there are any.
-    pub(super) fn new(loads: &mut Vec<Load>) -> Option<Self> {
-        let (mut ranges, mut unseen) = (Vec::new(), Vec::new());
-        for load in loads.extract_if(.., |load| load.hold.strong_count() == 0) {
-            let data = load.data.start as usize..load.data.end as usize;
-            ranges.extend([data, load.code.clone()].map(|range| (range, unseen.len())));
-            unseen.push(Some(load));
-        }
-        ranges.retain(|(range, _)| !range.is_empty());
-        ranges.sort_unstable_by_key(|(range, _)| range.start);
-        (!unseen.is_empty()).then_some(Self { ranges, unseen, found: Vec::new() })
+#[derive(Debug, Default)]
+pub(super) struct Loads {
+    /// By the address of their data.
+    pub(super) all: BTreeMap<*mut Word, Load>,
+    /// The one whose units are running.
+    pub(super) running: Option<*mut Word>,
+    pub(super) exports: FxHashMap<Name, Export>,
+    /// The exports that have been set since the last collection.
+    pub(super) young: Vec<Export>,
+    /// Roughly the memory that the loads keep.
+    pub(super) bytes: usize,
+    /// Where the code of each freed load starts, until the engine is told.
+    freed_code: Vec<usize>,
+}
+
+impl Loads {
+    pub(super) fn contains(&self, object: Word) -> bool {
+        let last = self.all.range(..=object.address()).next_back();
+        last.is_some_and(|(_, load)| load.data().contains(&object.address()))
     }
 
-    fn address(&mut self, address: usize) {
-        let next = self.ranges.partition_point(|(range, _)| range.end <= address);
-        if let Some((_, load)) = self.ranges.get(next).filter(|it| it.0.contains(&address)) {
-            self.found.extend(self.unseen[*load].take());
-        }
+    pub(super) fn data_words(&self) -> usize {
+        self.all.values().map(|load| load.data.len()).sum()
     }
 
-    fn value(&mut self, value: Word) {
-        if !value.is_int() {
-            self.address(value.0 as usize);
+    pub(super) fn free(&mut self, data: *mut Word) {
+        let load = self.all.remove(&data).expect("a load is freed once");
+        self.bytes -= load.bytes();
+        self.freed_code.push(load.code.start);
+        // A stale pointer to a constant is then as easy to notice as one into the heap.
+        if cfg!(debug_assertions) {
+            load.data.iter().for_each(|word| word.set(super::space::POISON));
         }
-    }
-
-    /// # Safety
-    /// `run` is a run of whole objects.
-    unsafe fn run(&mut self, run: Range<*mut Word>) {
-        // SAFETY: scanned fields hold values, and a closure starts with its code.
-        unsafe {
-            for object in objects(run) {
-                if object.is(Shape::Closure) {
-                    self.address(object.field(0).0 as usize);
-                }
-                object.header().scanned().for_each(|index| self.value(object.field(index)));
-            }
-        }
-    }
-
-    fn load(&mut self, load: &Load) {
-        load.imports.iter().for_each(|&cell| self.value(cell));
-        // SAFETY: a load's data is a run of objects.
-        unsafe { self.run(load.data.clone()) };
     }
 }
 
 impl Heap {
-    /// Makes `data` a root, for as long as the hold lasts or the program can reach it.
-    ///
-    /// # Safety
-    /// `data` is a run of static objects. Only the code at the addresses `code` knows where they
-    /// are, and it reads no static data of another load but the cells `imports`.
-    pub(crate) unsafe fn add_load(
-        &mut self,
-        data: Range<*mut Word>,
-        code: Range<usize>,
-        imports: Box<[Word]>,
-    ) -> Hold {
-        let hold = Hold(Rc::new(()));
-        self.loads.push(Load { data, code, imports, hold: Rc::downgrade(&hold.0) });
-        hold
+    /// The export of `unit`, if that has run.
+    pub(crate) fn export(&self, unit: &str) -> Option<&Export> {
+        self.loads.exports.get(unit)
     }
 
-    /// Takes back the loads of `search` that can be reached, and copies what they reach in turn.
+    /// Gives `export` its value, and the name by which later loads find it, if it has one.
     ///
     /// # Safety
-    /// `copier` has copied all that the roots and the other loads reach, to `copies` and on.
-    pub(super) unsafe fn keep_reached_loads(
-        &mut self,
-        mut search: Search,
-        copier: &mut Copier,
-        mut copies: *mut Word,
-        roots: &mut dyn Roots,
-    ) {
-        self.visit_roots(roots, &mut |root| search.value(*root));
-        roots.visit_code(&mut |address| search.address(address));
-        self.loads.iter().for_each(|load| search.load(load));
-        // SAFETY: regions, loads and what has been copied are runs of whole objects.
-        unsafe {
-            self.regions.spaces().for_each(|space| search.run(space.objects()));
-            loop {
-                search.run(std::mem::replace(&mut copies, copier.top)..copier.top);
-                let Some(load) = search.found.pop() else { break };
-                copier.scan_run(load.data.clone());
-                copier.scan_copies();
-                search.load(&load);
-                self.loads.push(load);
-            }
+    /// `value` is a live value of this heap.
+    pub(crate) unsafe fn set_export(&mut self, name: Option<Name>, export: Export, value: Word) {
+        export.0[1].set(value);
+        if self.is_young(value) {
+            self.loads.young.push(export.clone());
+        }
+        self.loads.exports.extend(name.map(|name| (name, export)));
+    }
+
+    /// Takes the name `unit` from its export. False if no export has it.
+    pub(crate) fn forget_export(&mut self, unit: &str) -> bool {
+        self.loads.exports.remove(unit).is_some()
+    }
+
+    /// Adds a load whose units are about to run. If earlier loads have piled up, they are collected.
+    ///
+    /// # Safety
+    /// Its data is a run of whole objects. Only its code knows where they are, and that code reads
+    /// no exports but the load's. `engine` runs on this heap, and is idle.
+    pub(crate) unsafe fn start_load(&mut self, load: Load, engine: &mut dyn Engine) {
+        let is_due = self.is_collection_due();
+        self.loads.bytes += load.bytes();
+        self.loads.running = Some(load.data().start);
+        self.loads.all.insert(load.data().start, load);
+        if is_due {
+            // SAFETY: an idle engine's roots are ready.
+            unsafe { self.collect_unasked(engine) };
+        }
+    }
+
+    /// Ends the run of the newest load. From now on its code reads only the exports `lasting`.
+    pub(crate) fn end_load(&mut self, lasting: Vec<Export>) {
+        let running = self.loads.running.take().and_then(|data| self.loads.all.get_mut(&data));
+        running.expect("a load was started").exports = lasting;
+    }
+
+    /// Tidies up now that no code is running: the engine frees the code of dead loads, and what
+    /// was allocated as local outside any region becomes the collector's.
+    ///
+    /// # Safety
+    /// `engine` runs on this heap, and is idle.
+    #[inline]
+    pub(crate) unsafe fn rest(&mut self, engine: &mut dyn Engine) {
+        self.regions.keep_all();
+        if !self.loads.freed_code.is_empty() {
+            // SAFETY: nothing reaches that code, and the engine is idle.
+            unsafe { engine.unload(&std::mem::take(&mut self.loads.freed_code)) };
         }
     }
 }

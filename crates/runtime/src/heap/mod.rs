@@ -1,8 +1,8 @@
 //! The heap: a nursery, an old space, the region stack and static data.
 //!
 //! Invariants between collections:
-//! - A field outside the nursery that points into it is in a region, in `remembered`, or in an
-//!   object of `fresh`.
+//! - A field outside the nursery that points into it is in a region, in `remembered`, in an
+//!   object of `fresh`, or in a young export.
 //! - A scanned field holds an int or a pointer to a live object, or to a closed region if the
 //!   field is dead. The collector follows pointers by address alone, so it never reads the latter.
 
@@ -10,42 +10,43 @@ mod allocate;
 mod collect;
 mod copier;
 mod loads;
+mod memcheck;
+mod objects;
+mod pressure;
+mod regions;
 mod roots;
+mod search;
 mod space;
 
 use std::mem::offset_of;
 
-use midspan_base::Name;
-use rustc_hash::FxHashMap;
-
 use crate::{Limits, Word};
 use collect::Schedule;
-pub(crate) use loads::Hold;
-use loads::Load;
-use roots::{Objects, Persistent};
+use loads::Loads;
+pub(crate) use loads::{Export, Load};
+use objects::Objects;
+pub use regions::RegionMark;
+use regions::Regions;
+use roots::Persistent;
 pub use roots::{Root, Roots};
-pub use space::RegionMark;
-use space::{Space, Stack};
+use space::Space;
 
 /// The memory of one runtime.
 #[derive(Debug)]
 pub struct Heap {
     nursery: Space,
-    regions: Stack,
+    regions: Regions,
     old: Space,
     /// The other half of a small old space, kept to save mapping it again.
     spare: Space,
-    statics: Stack,
-    /// The parts of the static data that may still be used.
-    loads: Vec<Load>,
+    loads: Loads,
     remembered: Vec<*mut Word>,
     /// Large objects allocated straight into the old space, whose fields have had no barrier.
     fresh: Vec<Word>,
     /// What host functions and engines hold across an allocation.
     pub(crate) handles: std::cell::RefCell<Vec<Word>>,
-    pub(crate) persistent: Persistent,
+    persistent: Persistent,
     pub(crate) objects: Objects,
-    exports: FxHashMap<Name, (Word, Hold)>,
     schedule: Schedule,
     statistics: Statistics,
     /// What the program may use.
@@ -72,6 +73,8 @@ pub struct Statistics {
     pub minor_collections: u64,
     /// Collections of the whole heap.
     pub major_collections: u64,
+    /// Programs whose code and constants are in memory now, whether or not they can be reached.
+    pub loaded_programs: u64,
 }
 
 /// Where generated code finds the words of a [`Heap`] that it uses, in bytes from its start.
@@ -89,8 +92,10 @@ pub struct HeapLayout {
     pub region_top: usize,
     /// Where the free words of that part end.
     pub region_limit: usize,
-    /// The first word of that part.
-    pub region_start: usize,
+    /// What is added to an address in that part to make a [`RegionMark`].
+    pub region_bias: usize,
+    /// The lowest mark that needs only that first free word moved back to it.
+    pub region_low: usize,
     /// [`Statistics::region_words`].
     pub region_words: usize,
 }
@@ -102,9 +107,10 @@ impl Heap {
         nursery_limit: offset_of!(Self, nursery.free.limit),
         nursery_start: offset_of!(Self, nursery.start),
         nursery_bytes: offset_of!(Self, nursery.bytes),
-        region_top: offset_of!(Self, regions.current.free.top),
-        region_limit: offset_of!(Self, regions.current.free.limit),
-        region_start: offset_of!(Self, regions.current.start),
+        region_top: offset_of!(Self, regions.current.space.free.top),
+        region_limit: offset_of!(Self, regions.current.space.free.limit),
+        region_bias: offset_of!(Self, regions.current.bias),
+        region_low: offset_of!(Self, regions.low),
         region_words: offset_of!(Self, statistics.region_words),
     };
 
@@ -113,17 +119,15 @@ impl Heap {
     pub fn new(limits: Limits, stress: bool) -> Self {
         Self {
             nursery: Space::EMPTY,
-            regions: Stack::new(),
+            regions: Regions::new(),
             old: Space::EMPTY,
             spare: Space::EMPTY,
-            statics: Stack::new(),
-            loads: Vec::new(),
+            loads: Loads::default(),
             remembered: Vec::new(),
             fresh: Vec::new(),
             handles: Default::default(),
             persistent: Persistent::default(),
             objects: Objects::default(),
-            exports: FxHashMap::default(),
             schedule: Schedule::new(stress),
             statistics: Statistics::default(),
             limits,
@@ -137,6 +141,7 @@ impl Heap {
             old_words: self.old.used() as u64,
             peak_heap_words: self.peak_words(),
             free_nursery_words: (self.nursery.capacity() - self.nursery.used()) as u64,
+            loaded_programs: self.loads.all.len() as u64,
             ..self.statistics
         }
     }
@@ -184,40 +189,17 @@ impl Heap {
         remembered.push(object.slot(index));
     }
 
-    /// Opens a region.
+    /// Whether `object` is in the nursery or the old space.
     #[inline(always)]
-    pub fn begin_region(&self) -> RegionMark {
-        self.regions.mark()
-    }
-
-    /// Closes the region that `mark` opened, and any inside it.
-    ///
-    /// # Safety
-    /// The region is open, and nothing in it is used again.
-    #[inline(always)]
-    pub unsafe fn end_region(&mut self, mark: RegionMark) {
-        self.regions.cut(mark);
-    }
-
-    /// The cell that holds the export of `unit`, if that has run.
-    pub fn export(&self, unit: &str) -> Option<Word> {
-        self.exports.get(unit).map(|&(cell, _)| cell)
-    }
-
-    /// Makes `cell` the one that holds the export of `unit`.
-    ///
-    /// # Safety
-    /// `cell` is a static block of one field, in the load of `hold`.
-    pub(crate) unsafe fn define_export(&mut self, unit: Name, cell: Word, hold: Hold) {
-        self.exports.insert(unit, (cell, hold));
+    fn is_movable(&self, object: Word) -> bool {
+        self.nursery.contains(object) || self.old.contains(object)
     }
 
     /// Whether `value`, which is live in some heap, is live in this one.
     pub(crate) fn owns(&self, value: Word) -> bool {
-        let mut pinned = self.statics.spaces().chain(self.regions.spaces());
         value.is_int()
-            || self.nursery.contains(value)
-            || self.old.contains(value)
-            || pinned.any(|space| space.contains(value))
+            || self.is_movable(value)
+            || self.loads.contains(value)
+            || self.regions.contains(value)
     }
 }

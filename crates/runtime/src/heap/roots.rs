@@ -1,8 +1,9 @@
-//! What ties the heap to Rust: roots that keep values alive, and Rust objects that values keep.
+//! What keeps values alive: an engine's frames, and the roots that Rust holds.
 
-use std::any::Any;
-use std::cell::{Cell, RefCell};
-use std::rc::{Rc, Weak};
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::{FaultKind, Word};
 
@@ -28,32 +29,28 @@ impl Roots for (&mut dyn Roots, &mut [Word]) {
 }
 
 /// Keeps a value alive for as long as it or a clone exists, across calls and collections.
+///
+/// It may be sent to any thread and dropped there, but only its own runtime can give the value.
 #[derive(Clone, Debug)]
-pub struct Root(Rc<RootCell>);
+pub struct Root(
+    /// Its place in its heap's table. Another heap finds another root there, or none.
+    Arc<AtomicUsize>,
+);
 
-#[derive(Debug)]
-struct RootCell {
-    value: Cell<Word>,
-    owner: Rc<()>,
-}
-
-/// The roots that a heap has given out.
-#[derive(Debug, Default)]
-pub(crate) struct Persistent {
-    identity: Rc<()>,
-    cells: RefCell<Vec<Weak<RootCell>>>,
-}
-
-impl Persistent {
-    fn visit(&mut self, visit: &mut impl FnMut(&mut Word)) {
-        self.cells.get_mut().retain(|cell| {
-            let Some(cell) = cell.upgrade() else { return false };
-            let mut value = cell.value.get();
-            visit(&mut value);
-            cell.value.set(value);
-            true
-        });
+impl Root {
+    /// Whether the heap's own copy is the last.
+    fn is_dropped(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
     }
+}
+
+/// The roots that a heap has given out, with their values.
+#[derive(Debug, Default)]
+pub(super) struct Persistent(RefCell<Vec<(Root, Word)>>);
+
+fn remove_dropped(table: &mut Vec<(Root, Word)>) {
+    table.retain(|(root, _)| !root.is_dropped());
+    table.iter().enumerate().for_each(|(place, (root, _))| root.0.store(place, Relaxed));
 }
 
 impl super::Heap {
@@ -65,7 +62,9 @@ impl super::Heap {
     ) -> usize {
         let overhead = roots.visit(visit);
         self.handles.get_mut().iter_mut().for_each(&mut *visit);
-        self.persistent.visit(visit);
+        let table = self.persistent.0.get_mut();
+        remove_dropped(table);
+        table.iter_mut().for_each(|(_, value)| visit(value));
         overhead
     }
 
@@ -74,68 +73,29 @@ impl super::Heap {
     /// # Safety
     /// `value` is a live value of this heap.
     pub unsafe fn root(&self, value: Word) -> Root {
-        let owner = Rc::clone(&self.persistent.identity);
-        let cell = Rc::new(RootCell { value: Cell::new(value), owner });
-        let mut cells = self.persistent.cells.borrow_mut();
-        if cells.len() == cells.capacity() {
-            cells.retain(|cell| cell.strong_count() > 0);
-            let live = cells.len();
-            cells.reserve(live);
+        // SAFETY: the value is live.
+        unsafe { self.keep(value) };
+        let mut table = self.persistent.0.borrow_mut();
+        // Most roots last for one call of a host function, and the next call can use them again.
+        if let Some((root, old)) = table.iter_mut().rev().take(4).find(|it| it.0.is_dropped()) {
+            *old = value;
+            return root.clone();
         }
-        cells.push(Rc::downgrade(&cell));
-        Root(cell)
+        if table.len() == table.capacity() {
+            remove_dropped(&mut table);
+            let live = table.len();
+            table.reserve(live);
+        }
+        let root = Root(Arc::new(table.len().into()));
+        table.push((root.clone(), value));
+        root
     }
 
     /// The value that `root` keeps, if it is this heap's.
     pub fn rooted(&self, root: &Root) -> Result<Word, FaultKind> {
-        let ours = Rc::ptr_eq(&root.0.owner, &self.persistent.identity);
-        ours.then(|| root.0.value.get()).ok_or(FaultKind::ForeignValue)
-    }
-}
-
-/// The Rust objects on the heap. Each has a stand-in there, whose field is its place here.
-#[derive(Debug, Default)]
-pub(crate) struct Objects {
-    entries: Vec<(Word, Box<dyn Any>)>,
-    /// How many entries are older than the last collection.
-    old: usize,
-    /// Dropped once the heap is whole again, since a destructor may panic.
-    dead: Vec<Box<dyn Any>>,
-}
-
-impl Objects {
-    /// # Safety
-    /// `stand_in` was just allocated with the header of a Rust object.
-    pub(crate) unsafe fn insert(&mut self, stand_in: Word, object: Box<dyn Any>) {
-        // SAFETY: a stand-in has one unscanned field.
-        unsafe { stand_in.init(0, Word(self.entries.len() as u64)) };
-        self.entries.push((stand_in, object));
-    }
-
-    pub(crate) fn get(&self, place: Word) -> &dyn Any {
-        &*self.entries[place.0 as usize].1
-    }
-
-    pub(crate) fn get_mut(&mut self, place: Word) -> &mut dyn Any {
-        &mut *self.entries[place.0 as usize].1
-    }
-
-    /// Follows the stand-ins that moved, and sets aside the objects of those that died.
-    ///
-    /// # Safety
-    /// `survivor` gives a stand-in's present address.
-    pub(super) unsafe fn sweep(&mut self, major: bool, survivor: impl Fn(Word) -> Option<Word>) {
-        for (stand_in, object) in self.entries.split_off(if major { 0 } else { self.old }) {
-            match survivor(stand_in) {
-                // SAFETY: the copy has the stand-in's header.
-                Some(moved) => unsafe { self.insert(moved, object) },
-                None => self.dead.push(object),
-            }
+        match self.persistent.0.borrow().get(root.0.load(Relaxed)) {
+            Some((ours, value)) if Arc::ptr_eq(&ours.0, &root.0) => Ok(*value),
+            _ => Err(FaultKind::ForeignValue),
         }
-        self.old = self.entries.len();
-    }
-
-    pub(super) fn drop_dead(&mut self) {
-        self.dead.clear();
     }
 }

@@ -1,10 +1,14 @@
-//! Memory for objects: one contiguous space, and a stack of them.
+//! Contiguous memory for objects.
 
 use std::ops::Range;
 
 use memmap2::MmapMut;
 
+use super::memcheck;
 use crate::{FaultKind, Word};
+
+/// What freed objects are overwritten with. It is neither an int nor a valid address.
+pub(super) const POISON: Word = Word(0xdede_dede_dede_dede);
 
 /// The free end of a space. Generated code allocates by moving `top` up, and not past `limit`.
 #[derive(Clone, Copy, Debug)]
@@ -80,15 +84,15 @@ impl Space {
     }
 
     pub(super) fn clear(&mut self) {
+        memcheck::unwritten(self.objects());
         self.free = Bump { top: self.start, limit: self.start.wrapping_add(self.capacity()) };
     }
 
     /// Overwrites the objects, so that a stale pointer to one cannot go unnoticed.
     pub(super) fn poison(&mut self) {
-        const POISON: u8 = 0xde;
         if self.memory.is_some() {
             // SAFETY: the used words are inside the mapping.
-            unsafe { self.start.write_bytes(POISON, self.used()) };
+            unsafe { self.start.write_bytes(POISON.0 as u8, self.used()) };
         }
     }
 }
@@ -104,69 +108,4 @@ pub(super) unsafe fn objects(mut run: Range<*mut Word>) -> impl Iterator<Item = 
         run.start = unsafe { run.start.add(object.header().words()) };
         Some(object)
     })
-}
-
-/// Objects that never move, freed last in, first out: the regions, and the static data.
-#[derive(Debug)]
-pub(super) struct Stack {
-    pub(super) current: Space,
-    full: Vec<Space>,
-    /// Never unmapped: a dead pointer into one, which a frame may still hold, must not come to look like a pointer into the heap.
-    emptied: Vec<Space>,
-}
-
-/// The top of the region stack at some time.
-#[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
-pub struct RegionMark(pub Word);
-
-impl Stack {
-    const FIRST_SPACE: usize = 8 << 10;
-
-    pub(super) const fn new() -> Self {
-        Self { current: Space::EMPTY, full: Vec::new(), emptied: Vec::new() }
-    }
-
-    pub(super) fn take(&mut self, words: usize) -> Result<Word, FaultKind> {
-        if let Some(object) = self.current.free.take(words) {
-            return Ok(object);
-        }
-        let mut next = match self.emptied.iter().rposition(|space| space.capacity() >= words) {
-            Some(roomy) => self.emptied.remove(roomy),
-            None => Space::new(words.max(Self::FIRST_SPACE).max(self.used() / 2))?,
-        };
-        next.clear();
-        self.full.push(std::mem::replace(&mut self.current, next));
-        self.current.free.take(words).ok_or(FaultKind::OutOfMemory)
-    }
-
-    #[inline(always)]
-    pub(super) fn mark(&self) -> RegionMark {
-        RegionMark(Word::pointer(self.current.free.top))
-    }
-
-    /// Frees all that was allocated since `mark`.
-    #[inline(always)]
-    pub(super) fn cut(&mut self, RegionMark(mark): RegionMark) {
-        if !(self.current.start..=self.current.free.top).contains(&mark.address()) {
-            self.pop_spaces(mark);
-        }
-        self.current.free.top = mark.address();
-    }
-
-    #[cold]
-    fn pop_spaces(&mut self, mark: Word) {
-        while !(self.current.start..=self.current.free.top).contains(&mark.address()) {
-            let below = self.full.pop().expect("a region's mark is in the region stack");
-            self.emptied.push(std::mem::replace(&mut self.current, below));
-        }
-    }
-
-    pub(super) fn spaces(&self) -> impl Iterator<Item = &Space> {
-        self.full.iter().chain([&self.current])
-    }
-
-    pub(super) fn used(&self) -> usize {
-        self.spaces().map(Space::used).sum()
-    }
 }

@@ -109,7 +109,7 @@ impl Context<'_> {
         self.heap.objects.get_mut(place).downcast_mut().ok_or_else(wrong_object::<T>)
     }
 
-    /// Changes one field of a block.
+    /// Changes one field of a block. A local `value` then outlives its region.
     #[inline]
     pub fn set_field(
         &mut self,
@@ -119,7 +119,7 @@ impl Context<'_> {
     ) -> Result<(), Unwind> {
         check(index..index.saturating_add(1), self.block(block)?.fields.len())?;
         // SAFETY: the block has the field.
-        unsafe { self.heap.store(self.word(block)?, index, self.word(value)?) };
+        unsafe { self.heap.store(self.word(block)?, index, self.kept_word(value)?) };
         Ok(())
     }
 
@@ -156,8 +156,11 @@ impl Context<'_> {
         check(range.clone(), from_length)?;
         check(start..start.saturating_add(count), to_length)?;
         // SAFETY: both ranges are in bounds, and values go through the barrier unless the target
-        // is young.
+        // is young. Only a local block can hold a local value that is not kept already.
         unsafe {
+            if shape == Shape::Block {
+                self.heap.keep(from);
+            }
             if shape == Shape::Bytes {
                 let (from, to) = (from.slot(0).cast::<u8>(), to.slot(0).cast::<u8>());
                 to.add(start).copy_from(from.add(range.start), count);

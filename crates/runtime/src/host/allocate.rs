@@ -18,7 +18,7 @@ impl<'c> Context<'c> {
         let object = self.word(block)?;
         for (index, &field) in fields.iter().enumerate() {
             // SAFETY: the block has the field, and nothing was allocated since.
-            unsafe { object.init(index, self.word(field)?) };
+            unsafe { object.init(index, self.kept_word(field)?) };
         }
         Ok(block)
     }
@@ -30,7 +30,7 @@ impl<'c> Context<'c> {
         length: usize,
         element: Handle<'_>,
     ) -> Result<Handle<'c>, Unwind> {
-        let element = self.word(element)?;
+        let element = self.kept_word(element)?;
         // SAFETY: the engine and the handles are the roots, and the element is a value.
         unsafe {
             let block =
@@ -97,12 +97,24 @@ impl<'c> Context<'c> {
     }
 
     /// Puts a Rust object on the heap. It is dropped when a collection finds it dead, or with the
-    /// runtime.
+    /// runtime. New objects bring the next collection closer, by their number and their size.
     pub fn new_object(&mut self, object: impl Any) -> Result<Handle<'c>, Unwind> {
+        self.new_object_owning(object, 0)
+    }
+
+    /// Like [`Context::new_object`], for an object that owns `bytes` of memory outside itself, as a
+    /// `Vec` does. The more that is, the sooner the collector looks whether the object is dead.
+    pub fn new_object_owning(
+        &mut self,
+        object: impl Any,
+        bytes: usize,
+    ) -> Result<Handle<'c>, Unwind> {
+        let bytes = bytes.saturating_add(size_of_val(&object));
         // SAFETY: the engine and the handles are the roots, and the stand-in is new.
         unsafe {
+            self.heap.collect_objects(self.engine)?;
             let stand_in = self.heap.allocate(Header::OBJECT, self.engine, &mut [])?;
-            self.heap.objects.insert(stand_in, Box::new(object));
+            self.heap.objects.insert(stand_in, Box::new(object), bytes);
             Ok(self.adopt(stand_in))
         }
     }
@@ -116,6 +128,9 @@ impl<'c> Context<'c> {
                 return Ok(self.adopt(keep[0]));
             }
             let header = keep[0].header().not_local();
+            if !header.scanned().is_empty() {
+                self.heap.keep(keep[0]);
+            }
             let copy = self.heap.allocate(header, self.engine, keep)?;
             copy.slot(0).copy_from_nonoverlapping(keep[0].slot(0), header.fields());
             Ok(self.adopt(copy))

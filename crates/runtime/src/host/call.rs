@@ -1,6 +1,6 @@
 //! Calls across the boundary: from an engine into a host function, and from a context back.
 
-use midspan_base::{Boxed, Kind, Shape, Signature};
+use midspan_base::{Boxed, Hint, Kind, Shape, Signature};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -23,6 +23,18 @@ pub trait Engine: Roots {
     /// # Safety
     /// `heap` is the engine's own, and `value` is a live value of it.
     unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
+
+    /// Runs the initialiser of a unit, which takes nothing and gives a value.
+    ///
+    /// # Safety
+    /// `heap` is the engine's own, the engine is idle, and `entry` is such code that it has loaded.
+    unsafe fn initialise(&mut self, heap: &mut Heap, entry: Word) -> Result<Word, Unwind>;
+
+    /// Frees the loaded code that starts at each of these addresses.
+    ///
+    /// # Safety
+    /// The engine is idle, and nothing can call that code any more.
+    unsafe fn unload(&mut self, starts: &[usize]);
 }
 
 impl<'c> Context<'c> {
@@ -39,16 +51,18 @@ impl<'c> Context<'c> {
         unsafe {
             if !args.is_empty() {
                 result = self.engine.call(self.heap, result, &args)?;
+                self.heap.received(result)?;
             }
             Ok(self.adopt(result))
         }
     }
 
+    /// The callee may keep them, since it takes them to be on the heap.
     fn arguments(&self, args: &[Handle<'_>]) -> Result<Words, Unwind> {
         if args.len() > Signature::MAX_WORDS {
             return Err(Fault::new("too many arguments for one call").into());
         }
-        args.iter().map(|&arg| self.word(arg)).collect()
+        args.iter().map(|&arg| self.kept_word(arg)).collect()
     }
 
     /// The result of a thunk. Any other value is its own result.
@@ -57,7 +71,7 @@ impl<'c> Context<'c> {
         // SAFETY: handles hold live values of the engine's heap, and so does its result.
         unsafe {
             let result = self.engine.force(self.heap, value)?;
-            Ok(self.adopt(result))
+            Ok(self.adopt(self.heap.received(result)?))
         }
     }
 
@@ -107,29 +121,54 @@ impl HostFunction {
     pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Returned, Unwind>> {
         self.leaf.as_ref().map(|body| body(args))
     }
+}
 
+/// A host function, for calls that agree on their signature and on what the result is.
+pub struct BoundHost {
+    function: HostFunction,
+    signature: Signature,
+    /// What the result's hint promises. Compiled code relies on it, so each call checks it.
+    promised: Option<Shape>,
+}
+
+impl BoundHost {
     /// Runs the function on `args`, and gives a word of the signature's result kind.
     ///
     /// # Safety
-    /// `engine` runs on `heap` with its roots ready. [`Hosts::resolve`] gave this function for
-    /// `signature`, and `args` are live words of its kinds. They are read before anything runs.
+    /// `engine` runs on `heap` with its roots ready, and `args` points at live words of the
+    /// signature's kinds. They are read before anything runs.
     #[inline]
     pub unsafe fn call(
         &self,
         heap: &mut Heap,
         engine: &mut dyn Engine,
-        signature: &Signature,
-        args: *const [Word],
+        args: *const Word,
     ) -> Result<Word, Unwind> {
-        (self.entry)(Call { heap, engine, signature, args: args.cast() })
+        (self.function.entry)(Call { heap, engine, host: self, args })
+    }
+
+    /// # Safety
+    /// `result` is a live value.
+    #[inline(always)]
+    unsafe fn check(&self, result: Word) -> Result<Word, Unwind> {
+        #[cold]
+        fn broken(promised: Shape, found: Shape) -> Unwind {
+            FaultKind::WrongHint { promised, found }.into()
+        }
+        // SAFETY: the value is live, and nothing is allocated while it is read.
+        let value = unsafe { Value::new(result) };
+        match self.promised {
+            Some(promised) if !value.is(promised) => Err(broken(promised, value.shape())),
+            _ => Ok(result),
+        }
     }
 }
 
-/// A call for which the promises of [`HostFunction::call`] hold.
+/// A call for which the promises of [`BoundHost::call`] hold.
 pub(super) struct Call<'a> {
     heap: &'a mut Heap,
     engine: &'a mut dyn Engine,
-    signature: &'a Signature,
+    host: &'a BoundHost,
     args: *const Word,
 }
 
@@ -139,17 +178,40 @@ impl Call<'_> {
         self,
         function: &F,
     ) -> Result<Word, Unwind> {
-        let (mut scalars, kinds) = ([Scalar::Other; 6], &self.signature.words()[..F::ARITY]);
+        let (mut scalars, kinds) = ([Scalar::Other; 6], &self.host.signature.words()[..F::ARITY]);
         // SAFETY: the arguments are of these kinds, and a leaf function cannot reach the heap while
         // it borrows from it.
         unsafe {
             (0..F::ARITY).for_each(|at| scalars[at] = scalar(*self.args.add(at), kinds[at]));
-            place_output(
-                function.call(&scalars)?,
-                self.signature.results()[0],
-                self.heap,
-                self.engine,
-            )
+            self.place(function.call(&scalars)?)
+        }
+    }
+
+    /// Gives `output` the layout that the call asks for.
+    #[inline(always)]
+    fn place(self, output: Returned) -> Result<Word, Unwind> {
+        let Self { heap, engine, host, .. } = self;
+        // SAFETY: the roots are ready, and only values are checked.
+        unsafe {
+            let value = match (output, host.signature.results()[0]) {
+                (Returned::Int(number), Kind::Value) => {
+                    Word::literal(Returned::integer(number, Kind::Value)?)
+                }
+                (Returned::Int(number), kind) => {
+                    return Ok(Word::literal(Returned::integer(number, kind)?));
+                }
+                (Returned::Float(number), Kind::F64) => return Ok(Word::float(number)),
+                (Returned::Float(number), Kind::Value) => {
+                    heap.new_box(Boxed::F64, Word::float(number), engine)?
+                }
+                (Returned::Bytes(contents), Kind::Value) => {
+                    let bytes = heap.new_bytes(contents.len() as i64, engine)?;
+                    (*bytes.bytes()).copy_from_slice(&contents);
+                    bytes
+                }
+                (output, kind) => return Err(output.mismatch(kind).into()),
+            };
+            host.check(value)
         }
     }
 
@@ -165,8 +227,9 @@ impl Call<'_> {
             // SAFETY: likewise.
             *arg = unsafe { cx.adopt(*self.args.add(at)) };
         }
-        let result = function(&mut cx, args)?;
-        cx.word(result)
+        let result = cx.lend(|cx| function(cx, args))?;
+        // SAFETY: handles hold live values.
+        unsafe { self.host.check(cx.kept_word(result)?) }
     }
 }
 
@@ -184,49 +247,19 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
     }
 }
 
-/// # Safety
-/// `engine` runs on `heap` with its roots ready.
-#[inline(always)]
-unsafe fn place_output(
-    output: Returned,
-    kind: Kind,
-    heap: &mut Heap,
-    engine: &mut dyn Engine,
-) -> Result<Word, Unwind> {
-    // SAFETY: the caller vouches for the roots.
-    unsafe {
-        Ok(match (output, kind) {
-            (Returned::Int(number), Kind::Value) => Word::int(number),
-            (Returned::Int(number), Kind::I32) => Word(number as i32 as u64),
-            (Returned::Int(number), Kind::I64) => Word(number as u64),
-            (Returned::Float(number), Kind::F64) => Word::float(number),
-            (Returned::Float(number), Kind::Value) => {
-                heap.new_box(Boxed::F64, Word::float(number), engine)?
-            }
-            (Returned::Bytes(contents), Kind::Value) => {
-                let bytes = heap.new_bytes(contents.len() as i64, engine)?;
-                (*bytes.bytes()).copy_from_slice(&contents);
-                bytes
-            }
-            (output, kind) => return Err(output.mismatch(kind).into()),
-        })
-    }
-}
-
-impl Returned {
-    /// The fault of a call that wants a result of `kind`, which this cannot be.
-    #[cold]
-    pub fn mismatch(&self, kind: Kind) -> Fault {
-        let given = match self {
-            Self::Int(_) => "an integer",
-            Self::Float(_) => "a float",
-            Self::Bytes(_) => "a byte string",
-        };
-        Fault::new(format_args!("the host function gives {given}, but the call expects {kind}"))
-    }
-}
-
 impl Hosts {
+    /// What calls of `name` with `signature` reach, or why there is nothing. They take the result to
+    /// be as `hint` says.
+    pub(crate) fn bind(
+        &self,
+        name: &str,
+        signature: &Signature,
+        hint: Hint,
+    ) -> Result<BoundHost, String> {
+        let function = self.resolve(name, signature)?.clone();
+        Ok(BoundHost { function, signature: signature.clone(), promised: hint.shape() })
+    }
+
     /// Asks the apply hook about a call of `callee`: gives the new callee, then its first arguments.
     ///
     /// # Safety
@@ -242,9 +275,10 @@ impl Hosts {
         let mut cx = unsafe { Context::new(heap, engine) };
         // SAFETY: likewise.
         let callee = unsafe { cx.adopt(callee) };
-        let answer = self.apply.as_ref().map(|hook| hook(&mut cx, callee)).transpose()?.flatten();
+        let hook = self.apply.as_ref();
+        let answer = hook.map_or(Ok(None), |hook| cx.lend(|cx| hook(cx, callee)))?;
         let redirect = answer.ok_or_else(|| FaultKind::NotCallable(cx.get(callee).shape()))?;
-        Ok(std::iter::once(cx.word(redirect.callee)?)
+        Ok(std::iter::once(cx.kept_word(redirect.callee)?)
             .chain(cx.arguments(&redirect.args)?)
             .collect())
     }
@@ -259,7 +293,7 @@ impl Hosts {
         let Some(hook) = &self.overflow else { return fault.into() };
         // SAFETY: the caller's promises are passed on.
         let mut cx = unsafe { Context::new(heap, engine) };
-        match hook(&mut cx) {
+        match cx.lend(|cx| hook(cx)) {
             Ok(exception) => cx.raise(exception),
             Err(Unwind::Fault(_)) => fault.into(),
             Err(unwind) => unwind,

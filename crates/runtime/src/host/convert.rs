@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use midspan_base::{IntType, Tag};
 
+use super::leaf::fit;
 use super::{Arguments, Context, Handle};
 use crate::{Fault, Root, Unwind};
 
@@ -50,11 +51,8 @@ fn fields<T>(
     Ok(found)
 }
 
-fn int<'c>(number: impl TryInto<i64> + Display + Copy) -> Result<Handle<'c>, Unwind> {
-    match number.try_into() {
-        Ok(wide) if IntType::Int.wrap(wide) == wide => Ok(Handle::int(wide)),
-        _ => Err(Fault::new(format_args!("{number} does not fit in an int")).into()),
-    }
+fn int<'c>(number: i128) -> Result<Handle<'c>, Unwind> {
+    Ok(Handle::int(fit(number, IntType::Int)?))
 }
 
 macro_rules! integers {
@@ -68,7 +66,7 @@ macro_rules! integers {
 
         impl IntoValue for $ty {
             fn into_value<'c>(self, _: &mut Context<'c>) -> Result<Handle<'c>, Unwind> {
-                int(self)
+                int(self as i128)
             }
         }
     )+};
@@ -85,7 +83,7 @@ impl FromValue for char {
 
 impl IntoValue for char {
     fn into_value<'c>(self, _: &mut Context<'c>) -> Result<Handle<'c>, Unwind> {
-        int(u32::from(self))
+        int(u32::from(self).into())
     }
 }
 

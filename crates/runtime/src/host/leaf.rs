@@ -1,6 +1,8 @@
 //! Leaf functions: ordinary Rust closures over numbers and bytes, which know nothing of the heap.
 
-use crate::{Fault, Unwind};
+use midspan_base::{IntType, Kind, Literal};
+
+use crate::{Fault, FaultKind, Unwind};
 
 /// An argument of a leaf function, whether the program held it tagged, boxed or unboxed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,12 +28,49 @@ pub struct IsForced(pub bool);
 /// The result of a leaf function, before it is given the layout that the call asks for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Returned {
-    /// Becomes a tagged int, an `i32` or an `i64`, wrapped to fit.
+    /// Becomes a tagged int, an `i32` or an `i64`, if it fits.
     Int(i64),
     /// Becomes an `f64` or a boxed float.
     Float(f64),
     /// Becomes a new byte string.
     Bytes(Vec<u8>),
+}
+
+/// `number`, if it is one of `ty`.
+#[inline(always)]
+pub(super) fn fit(number: i128, ty: IntType) -> Result<i64, Fault> {
+    #[cold]
+    fn misfit(number: i128, ty: IntType) -> Fault {
+        FaultKind::DoesNotFit { number, ty }.into()
+    }
+    let wrapped = ty.wrap(number as i64);
+    if i128::from(wrapped) == number { Ok(wrapped) } else { Err(misfit(number, ty)) }
+}
+
+impl Returned {
+    /// What [`Returned::Int`] of `number` becomes in a call that wants a result of `kind`.
+    #[inline(always)]
+    pub fn integer(number: i64, kind: Kind) -> Result<Literal, Fault> {
+        match kind {
+            Kind::Value => fit(number.into(), IntType::Int).map(Literal::Int),
+            // An `i32` has no sign of its own, so an unsigned number loses nothing in it.
+            Kind::I32 if u32::try_from(number).is_ok() => Ok(Literal::I32(number as i32)),
+            Kind::I32 => fit(number.into(), IntType::I32).map(|it| Literal::I32(it as i32)),
+            Kind::I64 => Ok(Literal::I64(number)),
+            _ => Err(Self::Int(number).mismatch(kind)),
+        }
+    }
+
+    /// The fault of a call that wants a result of `kind`, which this cannot be.
+    #[cold]
+    pub fn mismatch(&self, kind: Kind) -> Fault {
+        let given = match self {
+            Self::Int(_) => "an integer",
+            Self::Float(_) => "a float",
+            Self::Bytes(_) => "a byte string",
+        };
+        Fault::new(format_args!("the host function gives {given}, but the call expects {kind}"))
+    }
 }
 
 /// What a leaf function can take: `i64` and `i32` (any integer), `bool`, `f64`, `&[u8]`, `&str`
@@ -75,8 +114,8 @@ params! {
 }
 
 /// What a leaf function can give: `()`, `bool`, `i32`, `i64`, `usize`, `f64`, `Vec<u8>`, `String`,
-/// or a `Result` of one whose error is a [`Fault`] or an [`Unwind::Exit`]. An integer wraps to fit the
-/// layout that the call asks for, as in the program's own arithmetic. Only Midspan implements this.
+/// or a `Result` of one whose error is a [`Fault`] or an [`Unwind::Exit`]. A result that does not fit
+/// the layout that the call asks for is a fault. Only Midspan implements this.
 pub trait LeafResult {
     #[doc(hidden)]
     fn into_output(self) -> Result<Returned, Unwind>;
@@ -99,7 +138,7 @@ results! {
     bool, truth => Returned::Int(truth.into());
     i32, number => Returned::Int(number.into());
     i64, number => Returned::Int(number);
-    usize, number => Returned::Int(number as i64);
+    usize, number => Returned::Int(fit(number as i128, IntType::I64)?);
     f64, number => Returned::Float(number);
     Vec<u8>, bytes => Returned::Bytes(bytes);
     String, text => Returned::Bytes(text.into_bytes());

@@ -32,7 +32,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Unwind, Word};
 use call::Call;
-pub use call::Engine;
+pub use call::{BoundHost, Engine};
 pub use convert::{FromValue, IntoValue};
 pub use handle::{Context, Handle};
 pub use leaf::{IsForced, LeafFunction, LeafParam, LeafResult, Returned, Scalar};

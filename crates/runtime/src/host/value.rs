@@ -1,11 +1,14 @@
 //! Reading values without rooting them. A borrow of the context keeps the collector away.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::marker::PhantomData;
 
 use midspan_base::{Shape, Tag};
 
-use crate::{Scalar, ThunkState, Word};
+use crate::{Header, Scalar, ThunkState, Word};
+
+/// The object that [`Value::invalid`] points at. It is in no heap.
+static NOWHERE: [u64; 2] = [Header::OBJECT.0, 0];
 
 /// A value that can be read for as long as its [`Context`](crate::Context) is borrowed.
 #[derive(Clone, Copy)]
@@ -41,6 +44,8 @@ pub enum View<'a, V = Value<'a>> {
     Thunk(Option<V>),
     /// A Rust object; see [`Context::object`](crate::Context::object).
     Object,
+    /// What [`Context::get`](crate::Context::get) makes of a handle that is not valid.
+    Invalid,
 }
 
 /// The tag and fields of a block.
@@ -58,6 +63,27 @@ impl<'a> Value<'a> {
     #[inline]
     pub(super) unsafe fn new(word: Word) -> Self {
         Self { word, heap: PhantomData }
+    }
+
+    pub(super) fn invalid() -> Self {
+        Self { word: Word::pointer(&NOWHERE), heap: PhantomData }
+    }
+
+    /// As it displays, but cut short where long strings or arrays would make it more than a message.
+    pub(super) fn summary(self) -> String {
+        struct Bounded(String);
+        impl Write for Bounded {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                let fits = text.floor_char_boundary(2000 - self.0.len());
+                self.0.push_str(&text[..fits]);
+                if fits == text.len() { Ok(()) } else { Err(fmt::Error) }
+            }
+        }
+        let mut text = Bounded(String::new());
+        if write!(text, "{self}").is_err() {
+            text.0.push_str("...");
+        }
+        text.0
     }
 
     #[inline]
@@ -158,6 +184,7 @@ impl<'a> Value<'a> {
                     let done = word.header().thunk_state() == ThunkState::Done;
                     View::Thunk(done.then(|| Self::new(word.field(0))))
                 }
+                _ if self.same(Self::invalid()) => View::Invalid,
                 _ => View::Object,
             }
         }
@@ -221,6 +248,7 @@ impl<'a, V: Copy> View<'a, V> {
             View::Thunk(Some(result)) => view(result).write(f, view, depth - 1, budget),
             View::Thunk(None) => f.write_str("<lazy>"),
             View::Object => f.write_str("<object>"),
+            View::Invalid => f.write_str("<invalid>"),
         }
     }
 }

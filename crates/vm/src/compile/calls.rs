@@ -3,6 +3,7 @@
 //! Traps cost nothing at run time: a call names its handler in its site, and a raise to a handler
 //! of the same function is a jump.
 
+use midspan_base::Hint;
 use midspan_flambda::{Apply, Callee, NameId, Simple, Unwind, Var};
 use smallvec::SmallVec;
 
@@ -50,7 +51,7 @@ impl<'a> Emitter<'a> {
                 words.push(callee);
                 (UNKNOWN, Operand::Sig(apply.signature))
             }
-            Callee::Host(name) => return self.host(name, apply),
+            Callee::Host(name, hint) => return self.host((name, hint), apply),
             Callee::Force => {
                 let opcode = if tail { Opcode::TailForce } else { Opcode::Force };
                 let thunk = Operands::from_slice(&[self.source(words[0])]);
@@ -101,8 +102,8 @@ impl<'a> Emitter<'a> {
     }
 
     /// A host function has no frame here, so in tail position it is called and then returned from.
-    fn host(&mut self, name: NameId, apply: &'a Apply) {
-        let host = self.out.manifest.host(self.program, name, apply.signature, apply.origin);
+    fn host(&mut self, callee: (NameId, Hint), apply: &'a Apply) {
+        let host = self.out.manifest.host(self.program, callee, apply.signature, apply.origin);
         let (host, list) = (Operand::Host(host), self.list(&apply.args));
         if apply.returns.is_some() {
             return self.finish_call(

@@ -10,7 +10,7 @@
 use std::rc::Rc;
 
 use midspan_base::{Kind, Shape, Signature};
-use midspan_runtime::{Backtrace, Exception, FaultKind, Header, Heap, ThunkState, Unwind, Word};
+use midspan_runtime::{Exception, FaultKind, Header, Heap, ThunkState, Unwind, Word};
 use smallvec::SmallVec;
 
 use super::Machine;
@@ -304,7 +304,7 @@ impl Machine {
                 None => self.deliver(value),
                 Some(ThunkState::Done) => self.deliver(value.field(0)),
                 Some(ThunkState::Raised) => {
-                    let exception = Exception::new(heap.root(value.field(0)), Backtrace::default());
+                    let exception = Exception::new(heap.root(value.field(0)));
                     return Err(Unwind::Raise(exception));
                 }
                 Some(_) => return Err(FaultKind::CyclicThunk.into()),

@@ -333,10 +333,10 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
     /// Nothing is linked while a program runs, so the function stays where it is.
     #[inline(always)]
     pub(super) unsafe fn call_host(&mut self) -> Step {
-        let (function, signature) = &*self.machine.linked.as_ptr().add(self.index());
+        let host = &*self.machine.linked.as_ptr().add(self.index());
         let (args, site) = (self.pass_list(), self.pc.read::<CallSite>());
         self.save();
-        let result = function.call(self.heap, self.machine, signature, args)?;
+        let result = host.call(self.heap, self.machine, args.cast())?;
         self.fp = self.machine.fp;
         *self.fp.add(site.result.into()) = result;
         Ok(())

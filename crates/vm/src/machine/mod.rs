@@ -15,12 +15,13 @@ mod stubs;
 mod unwind;
 mod watch;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use midspan_base::Signature;
 use midspan_runtime::{
-    Engine, FaultKind, Heap, HostFunction, Hosts, Limit, RegionMark, Unwind, Word,
+    BoundHost, Engine, FaultKind, Heap, HostUse, Hosts, Limit, RegionMark, Unwind, Word,
 };
+use rustc_hash::FxHashMap;
 
 use crate::bytecode::Pc;
 use load::Image;
@@ -48,9 +49,12 @@ pub(crate) struct Machine {
     /// The results of a call that has several.
     results: Vec<Word>,
     stubs: Stubs,
-    images: Vec<Image>,
+    /// By the address of their code.
+    images: BTreeMap<usize, Image>,
     root_maps: RootMaps,
-    linked: Vec<(HostFunction, Signature)>,
+    /// The host functions, by the number that code has for them. All modules share them.
+    linked: Vec<BoundHost>,
+    host_numbers: FxHashMap<HostUse, u32>,
     hosts: Rc<Hosts>,
     /// The front-end is making its exception for a stack overflow.
     overflowing: bool,
@@ -83,6 +87,7 @@ impl Drop for Activation<'_> {
         if machine.suspended.is_empty() {
             // No handler is left that could raise it again.
             machine.exception = Word::UNIT;
+            machine.trace.clear();
         }
     }
 }
@@ -99,9 +104,10 @@ impl Machine {
             trace: Trace::new(),
             results: Vec::new(),
             stubs,
-            images: Vec::new(),
+            images: BTreeMap::new(),
             root_maps: RootMaps::default(),
             linked: Vec::new(),
+            host_numbers: FxHashMap::default(),
             hosts: Rc::new(hosts),
             overflowing: false,
             mode,
@@ -114,7 +120,7 @@ impl Machine {
     /// # Safety
     /// `heap` is this machine's, the machine is idle or stopped at a call, and `entry` expects
     /// those registers and returns one value.
-    pub(crate) unsafe fn activate(
+    unsafe fn activate(
         &mut self,
         heap: &mut Heap,
         entry: Pc,
@@ -207,5 +213,16 @@ impl Engine for Machine {
     unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind> {
         // SAFETY: the stub forces its first register.
         unsafe { self.activate(heap, self.stubs.force, &[&[value]]) }
+    }
+
+    unsafe fn initialise(&mut self, heap: &mut Heap, entry: Word) -> Result<Word, Unwind> {
+        // SAFETY: the code expects no registers.
+        unsafe { self.activate(heap, Pc::from_word(entry), &[]) }
+    }
+
+    unsafe fn unload(&mut self, starts: &[usize]) {
+        starts.iter().for_each(|start| drop(self.images.remove(start)));
+        // Other code may come to have those addresses.
+        self.root_maps = RootMaps::default();
     }
 }

@@ -1,6 +1,6 @@
 //! Leaving frames without a result: exceptions, faults, and their backtraces.
 
-use midspan_runtime::{Backtrace, Exception, Header, Heap, ThunkState, Unwind, Word};
+use midspan_runtime::{Backtrace, Header, Heap, ThunkState, Unwind, Word};
 
 use super::Machine;
 use super::stack::{caller, frames};
@@ -20,6 +20,11 @@ impl Trace {
 
     pub(super) fn new() -> Self {
         Self { places: [Pc(std::ptr::null()); Self::CAPACITY], len: 0, earlier: None }
+    }
+
+    /// Forgets the places, whose code may be freed.
+    pub(super) fn clear(&mut self) {
+        (self.len, self.earlier) = (0, None);
     }
 
     #[inline(always)]
@@ -70,7 +75,7 @@ impl Machine {
         self.describe(self.trace.places[..self.trace.len].iter().copied(), &mut backtrace);
         self.pc = self.stubs.halt;
         // SAFETY: nothing has been allocated since the raise.
-        Unwind::Raise(Exception::new(unsafe { heap.root(self.exception) }, backtrace))
+        unsafe { heap.uncaught(self.exception, backtrace) }
     }
 
     /// Adds the source-level frames of `places` to `backtrace`.
