@@ -24,7 +24,7 @@ const CASTS: [&str; 3] = ["Obj", "Stdlib__Obj", "external"];
 const REWRITING_FLAGS: [&str; 3] = ["-open", "-pp", "-ppx"];
 
 /// How a dump shows a store, or a unit of the library that stores into what it is given.
-const STORES: [&str; 12] = [
+const STORES: [&str; 13] = [
     "(setfield",
     "(setfloatfield",
     "(+:=",
@@ -35,6 +35,7 @@ const STORES: [&str; 12] = [
     "(caml_obj_set_tag",
     "(caml_obj_make_forward",
     "Stdlib__Array",
+    "Stdlib__Atomic",
     "Stdlib__Float",
     "Stdlib__Obj",
 ];
