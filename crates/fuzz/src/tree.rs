@@ -1,4 +1,4 @@
-//! Lambda text as nested lists, and a reducer that knows nothing more about it.
+//! Lambda text as nested lists, and a reducer that knows little more about it.
 
 use std::fmt;
 use std::rc::Rc;
@@ -124,6 +124,8 @@ fn smaller(items: &[Tree], index: usize) -> impl Iterator<Item = Tree> {
     let mut edits = Vec::new();
     match items.get(index) {
         None => {}
+        // A call may need this for its region to be kept, and no evaluator reports its absence.
+        Some(it) if *it == Tree::atom(":local") && items[0] == Tree::atom("apply") => {}
         // An option may have a value, which goes with it.
         Some(Tree::Atom(word)) if word.starts_with(':') && index + 1 < items.len() => {
             edits.extend([(2, None), (1, None)]);
