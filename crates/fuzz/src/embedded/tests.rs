@@ -8,6 +8,13 @@ use crate::behaviour::{Engine, Outcome};
 
 const PROGRAMS: u64 = 100;
 
+#[test]
+fn the_programs_that_show_each_kind_of_leak_have_none() {
+    for text in crate::source::programs("leaks") {
+        Property::NoLeaks.check_text(&text).unwrap_or_else(|report| panic!("{text}\n{report}"));
+    }
+}
+
 fn scripts(property: Property) -> Vec<Script> {
     (0..PROGRAMS).map(|seed| Script::parse(&property.generate(seed)).unwrap()).collect()
 }

@@ -17,8 +17,6 @@ pub(super) struct Call {
     pub(super) site: Site,
     pub(super) inline: Inline,
     pub(super) origin: Origin,
-    /// Its result may be local.
-    local: bool,
 }
 
 /// Each method gives the edges that carry the call's results, of which a tail call has none.
@@ -29,11 +27,13 @@ impl Forward<'_, '_> {
             catcher: self.catcher(frame, apply.unwind.as_ref()),
             once: frame.runs_once(cont),
             lasts: frame.lasting.has_result_of(frame.body, cont, apply.returns),
+            // An inlined tail call gives the result of the call that it replaces.
+            local: apply.region.is_some() || frame.site.local && apply.returns.is_none(),
             in_loop: frame.site.in_loop || frame.body.cfg.loop_depth(cont) > 0,
         };
         let Apply { signature, inline, .. } = *apply;
         let (args, origin) = (frame.all(&apply.args), self.origin(frame, apply.origin));
-        let call = Call { signature, args, site, inline, origin, local: apply.region.is_some() };
+        let call = Call { signature, args, site, inline, origin };
         let edges = match apply.callee {
             Callee::Unknown(callee) => self.call_value(frame.value(callee), call),
             Callee::Direct(code, closure) => {
@@ -150,7 +150,7 @@ impl Forward<'_, '_> {
     }
 
     pub(super) fn keep_call(&mut self, callee: Callee, call: Call) -> Vec<Edge> {
-        let Call { signature, args, site, inline, origin, local } = call;
+        let Call { signature, args, site, inline, origin } = call;
         let kinds: SmallVec<[Kind; 4]> = self.world.program[signature].results().into();
         let returns = (!site.tail).then(|| {
             let results: SmallVec<[Var; 4]> =
@@ -158,7 +158,7 @@ impl Forward<'_, '_> {
             self.block(self.at.block, results)
         });
         let unwind = site.catcher.map(|catcher| self.unwind(&catcher));
-        let region = local.then(|| self.innermost_region());
+        let region = site.local.then(|| self.innermost_region());
         let apply = Apply { callee, signature, args, returns, unwind, region, inline, origin };
         self.end(Terminator::Apply(Box::new(apply)));
         let Some(block) = returns else { return Vec::new() };

@@ -85,6 +85,8 @@ struct Site {
     once: bool,
     /// It runs once, and its result [lasts](crate::lasting).
     lasts: bool,
+    /// Its result may be local.
+    local: bool,
     in_loop: bool,
 }
 
