@@ -1,9 +1,9 @@
 //! Runs the programs on the evaluators, before and after each lowering.
 
-use midspan::{Compiler, Evaluator, Level, Limits, Options, Stage};
+use midspan::{Compiler, Evaluator, Limits, Stage};
 
 use crate::parse;
-use crate::run::{LIBRARY, hosts};
+use crate::run::{LIBRARY, hosts, settings};
 
 /// Asserts the result of a program as Lambda, and as Flambda in both phases.
 pub(crate) fn assert_result(name: &str, text: &str, expected: i64) {
@@ -15,11 +15,11 @@ pub(crate) fn assert_result(name: &str, text: &str, expected: i64) {
         assert_eq!(evaluator.export("main"), Some(expected.to_string()), "{name}, {how}");
     };
     check("Lambda", &mut |evaluator| evaluator.run_lambda(&units));
-    for regions in [true, false] {
-        let mut compiler = Compiler::new(Options::new().level(Level::O0).stack_allocation(regions));
+    for options in settings() {
+        let mut compiler = Compiler::new(options);
         units.iter().for_each(|unit| compiler.add(unit).unwrap());
         for stage in [Stage::Flambda, Stage::Closures] {
-            let how = format!("{stage:?}, regions {regions}");
+            let how = format!("{stage:?}, {options:?}");
             check(&how, &mut |evaluator| evaluator.run_flambda(&mut compiler, stage));
         }
     }

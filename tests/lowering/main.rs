@@ -54,6 +54,22 @@ fn each_program_lowers_to_its_snapshot() {
 }
 
 #[test]
+fn past_the_thresholds_the_representation_changes() {
+    let in_frame = "(unit main
+  (let ((:mut n 0) (:mut sum f64 0.0))
+    (while (int.lt n 3) (set n (int.add n 1)) (set sum (f64.add sum 0.5)))
+    (box.f64 sum)))";
+    let shared = "(unit main
+  (fn (a b) (fn (c) (fn (d) (fn (e) (block.0 a b c d e))))))";
+    for (name, text) in [("past_frame_variables", in_frame), ("past_shared_environment", shared)] {
+        let lowered = lower(name, text, Options::default().with_low_thresholds(true));
+        insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+            insta::assert_snapshot!(name, format!("{text}\n\n{lowered}"));
+        });
+    }
+}
+
+#[test]
 fn each_lowering_parses_back_from_its_text() {
     for (name, text) in programs() {
         let printed = lower(&name, &text, Options::default()).to_string();

@@ -14,9 +14,14 @@ pub(crate) fn hosts() -> Hosts {
     hosts
 }
 
-/// Compiles a unit called `main` without the optimiser, after a unit `library` that exports 21.
-fn compile(name: &str, text: &str, engine: Engine, stack_allocation: bool) -> Program {
-    let options = Options::new().level(Level::O0).verify(true).stack_allocation(stack_allocation);
+/// No optimiser, with regions, without, and with the representations of very large programs.
+pub(crate) fn settings() -> [Options; 3] {
+    let plain = Options::new().level(Level::O0).verify(true);
+    [plain, plain.stack_allocation(false), plain.low_thresholds(true)]
+}
+
+/// Compiles a unit called `main`, after a unit `library` that exports 21.
+fn compile(name: &str, text: &str, engine: Engine, options: Options) -> Program {
     let mut compiler = Compiler::new(options.target(engine.target()));
     compiler.add(&parse("library", LIBRARY)).unwrap();
     let program = compiler.add(&parse(name, text)).and_then(|()| compiler.compile());
@@ -32,17 +37,17 @@ fn run(program: &Program, engine: Engine, gc_stress: bool) -> (Result<i64, Strin
     (result, runtime.statistics())
 }
 
-/// Asserts a result on the evaluators and every engine, with and without regions and stress.
+/// Asserts a result on the evaluators and every engine, in each setting, with and without stress.
 fn assert_result(name: &str, text: &str, expected: i64) {
     crate::evaluate::assert_result(name, text, expected);
-    for stack_allocation in [true, false] {
+    for options in settings() {
         for &engine in Engine::ALL {
-            let program = compile(name, text, engine, stack_allocation);
+            let program = compile(name, text, engine, options);
             for gc_stress in [false, true] {
                 assert_eq!(
                     run(&program, engine, gc_stress).0,
                     Ok(expected),
-                    "{name}: {engine:?}, stress {gc_stress}, regions {stack_allocation}"
+                    "{name}: {engine:?}, stress {gc_stress}, {options:?}"
                 );
             }
         }
@@ -71,9 +76,10 @@ fn a_million_rounds_in_a_region_allocate_no_heap_words() {
              sum))"
     );
     for &engine in Engine::ALL.iter().filter(|&&engine| engine != Engine::Checked) {
-        let [local, heap] = [true, false].map(|stack_allocation| {
+        let [with_regions, without, _] = settings();
+        let [local, heap] = [with_regions, without].map(|options| {
             let (result, statistics) =
-                run(&compile("rounds", &text, engine, stack_allocation), engine, false);
+                run(&compile("rounds", &text, engine, options), engine, false);
             assert_eq!(result, Ok(ROUNDS * (ROUNDS + 1) / 2));
             statistics
         });

@@ -2,12 +2,14 @@
 //!
 //! A word of an outer function gets a slot when it is first used. Once a group is done, the
 //! function around it reads the captured words, which may give that function slots in its turn.
+//! In a deep nest of wide closures it takes them from its `environment` instead.
 
 use indexmap::IndexSet;
 use midspan_base::{Id, Layout, Mutability, Prim, Signature};
 use midspan_env::{Depth, Meaning, Value};
 use midspan_flambda::{
-    Code, Cont, Function, Group, GroupInfo, Op, Origin, Sig, Simple, Simples, Static, Var,
+    Binding, Code, Cont, Function, Group, GroupInfo, Op, Origin, Set, Sig, Simple, Simples, Static,
+    Var, VarInfo,
 };
 use midspan_lambda::{self as lambda, Expr, Form, Place};
 use rustc_hash::FxBuildHasher;
@@ -24,8 +26,28 @@ pub(crate) enum Source {
     Member(Depth, Code),
 }
 
-/// What each slot of a group holds.
-pub(crate) type Captures = IndexSet<Source, FxBuildHasher>;
+impl Source {
+    pub(crate) fn depth(self) -> Depth {
+        let (Self::Var(depth, _) | Self::Member(depth, _)) = self;
+        depth
+    }
+}
+
+/// What a slot of a group holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Slot {
+    Word(Source),
+    /// The shared environment of these words.
+    Environment(Set),
+}
+
+/// What a group takes from the function around it.
+#[derive(Default)]
+pub(crate) struct Captures {
+    pub(crate) slots: IndexSet<Slot, FxBuildHasher>,
+    /// The longest run of closures within it that each copy many words from the one before.
+    pub(crate) copies: usize,
+}
 
 /// A `Function` or `Lazy` form, and the variable by which its own group knows it.
 type Member = (Option<lambda::Var>, Expr);
@@ -93,21 +115,26 @@ impl Converter<'_> {
         for (&code, &(_, expr)) in codes.iter().zip(members) {
             captures = self.define_member(code, expr, captures);
         }
-        if captures.is_empty() {
+        if captures.slots.is_empty() {
             let symbol = |&code| Simple::Symbol(self.program.statics.alloc(Static::Closure(code)));
             return codes.iter().map(symbol).collect();
         }
 
         let origin = self.program[codes[0]].origin;
-        let words: Simples = captures.iter().map(|&source| self.read(source, origin)).collect();
-        self.program[group].slots = words.iter().map(|&word| self.kind(word)).collect();
+        let kind = |slot: &Slot| match *slot {
+            Slot::Word(source) => self.describe(source).0.kind,
+            Slot::Environment(_) => VALUE.kind,
+        };
+        self.program[group].slots = captures.slots.iter().map(kind).collect();
         let is_local = |&(_, expr): &Member| match &self.unit[expr].form {
             Form::Function(function) => function.place == Place::Local,
             _ => false,
         };
         let place = if members.iter().all(is_local) { Place::Local } else { Place::Heap };
         let region = self.region_for(place);
-        let first = self.emit_in(region, Op::Closures(group), words, VALUE, origin);
+        let cont = self.open();
+        let (first, op) = (self.declare(cont, VALUE), Op::Closures(group));
+        self.capture(&captures, Binding { var: first, op, args: Simples::new(), region, origin });
         self.frame.facts[first].code = Some(codes[0]);
         codes.iter().map(|&code| self.sibling(codes[0], first, code, origin)).collect()
     }
@@ -187,26 +214,39 @@ impl Converter<'_> {
         }
     }
 
-    fn read(&mut self, source: Source, origin: Origin) -> Simple {
-        let (own, here) = (self.frame.code, self.env.depth());
-        let (info, code) = match source {
-            Source::Var(depth, var) if depth == here => return var.into(),
-            Source::Member(depth, code) if depth == here => {
-                let closure = self.own_closure();
-                return self.sibling(own, closure, code, origin);
+    pub(crate) fn read(&mut self, source: Source, origin: Origin) -> Simple {
+        match source {
+            _ if source.depth() < self.env.depth() => {
+                let (info, code) = self.describe(source);
+                let word = self.slot(Slot::Word(source), info, origin);
+                self.frame.facts[word].code = code;
+                word.into()
             }
+            Source::Var(_, var) => var.into(),
+            Source::Member(_, code) => {
+                let closure = self.own_closure();
+                self.sibling(self.frame.code, closure, code, origin)
+            }
+        }
+    }
+
+    /// The declaration of a word, and its code if it is a known closure.
+    pub(crate) fn describe(&self, source: Source) -> (VarInfo, Option<Code>) {
+        match source {
             Source::Var(depth, var) => {
-                let owner = &self.enclosing[depth.index()];
+                let owner = self.enclosing.get(depth.index()).unwrap_or(&self.frame);
                 (self.program[owner.code][var], owner.facts[var].code)
             }
             Source::Member(_, code) => (VALUE, Some(code)),
-        };
-        let slot = self.frame.captures.insert_full(source).0;
-        let slot = u32::try_from(slot).expect("each slot stands for a variable");
+        }
+    }
+
+    /// Loads a slot of the current function's closure, which gets that slot if it lacks it.
+    pub(crate) fn slot(&mut self, slot: Slot, info: VarInfo, origin: Origin) -> Var {
+        let index = self.frame.captures.slots.insert_full(slot).0;
+        let index = u32::try_from(index).expect("each slot stands for a variable");
         let closure = self.own_closure();
-        let word = self.emit(Op::Slot(own, slot), &[closure.into()], info, origin);
-        self.frame.facts[word].code = code;
-        word.into()
+        self.emit(Op::Slot(self.frame.code, index), &[closure.into()], info, origin)
     }
 
     /// The closure of `to`, from the closure of `from` in the same group.

@@ -10,9 +10,11 @@ use midspan_flambda::{
     Terminator, Trap, Var, VarInfo,
 };
 use midspan_lambda::{self as lambda, Expr, Place};
+use rustc_hash::FxHashMap;
 
 use crate::Converter;
 use crate::closure::Captures;
+use crate::environment::Deferred;
 
 /// A loose end of the control-flow graph.
 #[derive(Clone, Copy)]
@@ -34,6 +36,10 @@ pub(crate) struct Frame {
     pub(crate) cursor: Port,
     pub(crate) facts: Arena<Var, Facts>,
     pub(crate) captures: Captures,
+    /// The closures that wait for the shape of its environment.
+    pub(crate) deferred: Vec<Deferred>,
+    /// The words of its mutables that live in the frame.
+    pub(crate) variables: FxHashMap<lambda::Var, Value<Var>>,
 }
 
 /// What conversion remembers of a Flambda variable.
@@ -48,7 +54,8 @@ pub(crate) struct Facts {
 impl Frame {
     pub(crate) fn new(code: Code, exit: Target) -> Self {
         let cursor = Port::End(Cont::ENTRY);
-        Self { code, exit, cursor, facts: Arena::new(), captures: Captures::default() }
+        let (captures, deferred, variables) = Default::default();
+        Self { code, exit, cursor, facts: Arena::new(), captures, deferred, variables }
     }
 
     /// Declares a variable that `home` defines.
@@ -120,6 +127,10 @@ impl Converter<'_> {
     /// Binds a variable of the source to words of the current function.
     pub(crate) fn bind(&mut self, var: lambda::Var, value: Value) -> Option<()> {
         self.christen(var, &value);
+        if self.survey.is_in_frame(var) {
+            self.declare_in_frame(var, &value);
+            return Some(());
+        }
         let bound = self.env.bind(var, value);
         self.checked(bound)
     }

@@ -36,6 +36,7 @@ impl Converter<'_> {
         if let Some(value) = self.arrive(self.frame.exit) {
             self.deliver(value, Dest::Return);
         }
+        self.complete_deferred();
         self.function().region = self.env.my_region();
     }
 
@@ -149,7 +150,7 @@ impl Converter<'_> {
         paths(self, join.map_or(dest, ending));
         let last_path = self.env.point();
         let value = self.arrive(join?)?;
-        self.env.settle(last_path);
+        self.env.settle(join?, last_path);
         Some(value)
     }
 
@@ -192,6 +193,7 @@ impl Converter<'_> {
         let (base, path) = self.path(value);
         if let (&Form::Var(original), Mutability::Immutable) =
             (&self.unit[base].form, self.unit[var].mutability)
+            && !self.survey.is_in_frame(original)
         {
             // An alias reads nothing, so a closure captures it and its original in one slot.
             let meaning = self.env.lookup(original, &path);
@@ -205,6 +207,10 @@ impl Converter<'_> {
     fn assign(&mut self, var: Var, value: Expr) -> Option<Value> {
         let value = self.expr(value, Dest::Value)?;
         self.christen(var, &value);
+        if self.survey.is_in_frame(var) {
+            self.write_frame(var, &value);
+            return Some(Value::UNIT);
+        }
         let assigned = self.env.assign(var, &value);
         self.checked(assigned).map(|()| Value::UNIT)
     }
@@ -230,6 +236,9 @@ impl Converter<'_> {
     }
 
     fn variable(&mut self, var: Var, path: &[u32], expr: Expr) -> Option<Value> {
+        if self.survey.is_in_frame(var) {
+            return self.read_frame(var, path);
+        }
         Some(match self.checked(self.env.lookup(var, path))? {
             Meaning::Value(depth, value) if depth == self.env.depth() => value,
             outer => self.fetch(outer, expr),

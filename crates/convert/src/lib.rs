@@ -10,11 +10,14 @@
 mod call;
 mod closure;
 mod emit;
+mod environment;
 mod expr;
+mod frame;
 mod join;
 mod loops;
 mod survey;
 mod switch;
+mod thresholds;
 mod unwind;
 
 use midspan_base::{Diagnostic, IdMap};
@@ -23,8 +26,10 @@ use midspan_flambda::{self as flambda, Program, Sig};
 use midspan_lambda::Unit;
 
 use crate::emit::Frame;
+use crate::environment::Keys;
 use crate::join::Edge;
 use crate::survey::Survey;
+use crate::thresholds::Thresholds;
 
 /// How to convert.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,11 +37,12 @@ use crate::survey::Survey;
 pub struct Options {
     /// Whether regions exist. If not, everything is allocated on the heap. On by default.
     pub stack_allocation: bool,
+    thresholds: Thresholds,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { stack_allocation: true }
+        Self { stack_allocation: true, thresholds: Thresholds::USUAL }
     }
 }
 
@@ -44,7 +50,14 @@ impl Options {
     /// Turns stack allocation on or off.
     #[must_use]
     pub fn with_stack_allocation(self, stack_allocation: bool) -> Self {
-        Self { stack_allocation }
+        Self { stack_allocation, ..self }
+    }
+
+    /// For tests: gives small programs the frame variables and shared environments of large ones.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_low_thresholds(self, low: bool) -> Self {
+        Self { thresholds: if low { Thresholds::LOW } else { Thresholds::USUAL }, ..self }
     }
 }
 
@@ -91,7 +104,9 @@ pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(
     let mut env = Env::new(unit, options.stack_allocation);
     let mut converter = Converter {
         unit,
-        survey: &Survey::of(unit),
+        survey: &Survey::of(unit, options.thresholds),
+        thresholds: options.thresholds,
+        keys: Keys::default(),
         program,
         frame: Frame::new(init, env.target()),
         enclosing: Vec::new(),
@@ -113,6 +128,8 @@ pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(
 struct Converter<'a> {
     unit: &'a Unit,
     survey: &'a Survey,
+    thresholds: Thresholds,
+    keys: Keys,
     program: &'a mut Program,
     env: Env<'a>,
     /// The function being written.

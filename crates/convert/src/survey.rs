@@ -1,24 +1,33 @@
 //! What must be known of an expression before it is converted: the mutables that a loop assigns,
-//! the exits between recursive handlers, and whether a `try` or a region needs a trap.
+//! those that must live in the frame, the exits between recursive handlers, and whether
+//! a `try` or a region needs a trap.
 
 use midspan_base::{IdMap, descend};
 use midspan_lambda::{Expr, Form, Handler, Label, Unit, Var};
 use rustc_hash::FxHashMap;
 
+use crate::call::kinds;
+use crate::thresholds::Thresholds;
+
 /// Facts about bodies: those of loops, recursive handlers, `try`s and regions.
 pub(crate) struct Survey {
-    assigned: FxHashMap<Expr, Box<[Var]>>,
+    assigned: FxHashMap<Expr, Vec<Var>>,
+    in_frame: IdMap<Var, bool>,
     exits: FxHashMap<Label, Vec<Label>>,
     raises: IdMap<Expr, bool>,
 }
 
 impl Survey {
-    pub(crate) fn of(unit: &Unit) -> Self {
+    pub(crate) fn of(unit: &Unit, thresholds: Thresholds) -> Self {
+        let (assigned, exits) = Default::default();
+        let in_frame = IdMap::filled(unit.var_count(), false);
         let raises = IdMap::filled(unit.expr_count(), false);
         let mut walk = Walk {
             unit,
-            survey: Self { assigned: FxHashMap::default(), exits: FxHashMap::default(), raises },
-            loop_depth: 0,
+            thresholds,
+            survey: Self { assigned, in_frame, exits, raises },
+            depth: 0,
+            paths: 0,
             declared_at: IdMap::filled(unit.var_count(), 0),
             assigned: Vec::new(),
             first_label: IdMap::filled(unit.label_count(), None),
@@ -26,7 +35,14 @@ impl Survey {
             guarded: Vec::new(),
         };
         walk.expr(unit.body());
-        walk.survey
+        let mut survey = walk.survey;
+        survey.assigned.values_mut().for_each(|vars| vars.retain(|&var| !survey.in_frame[var]));
+        survey
+    }
+
+    /// Whether `var` is a mutable that lives in the frame, and so is never passed.
+    pub(crate) fn is_in_frame(&self, var: Var) -> bool {
+        self.in_frame[var]
     }
 
     /// The outer mutables that a round of the loop or recursive handler with this body may assign.
@@ -48,10 +64,14 @@ impl Survey {
 struct Walk<'a> {
     unit: &'a Unit,
     survey: Survey,
-    loop_depth: u32,
-    /// The loop depth of each `let`.
+    thresholds: Thresholds,
+    /// How many forms are open whose paths part and meet: branches, loops, `catch`es and `try`s.
+    depth: u32,
+    /// How many ways to a join, a loop or a handler there have been.
+    paths: usize,
+    /// The depth of each `let`.
     declared_at: IdMap<Var, u32>,
-    /// What the open loops have assigned so far, the innermost last.
+    /// The outer mutables that the open forms have assigned so far, the innermost last.
     assigned: Vec<Var>,
     /// The first label of a recursive `catch` stands for it, once its handlers are reached.
     first_label: IdMap<Label, Option<Label>>,
@@ -67,7 +87,7 @@ impl Walk<'_> {
             match self.unit[expr].form {
                 Form::Var(_) | Form::Literal(_) | Form::Data(_) => return,
                 Form::Let(var, first, rest) => {
-                    self.declared_at[var] = self.loop_depth;
+                    self.declared_at[var] = self.depth;
                     descend(|| self.expr(first));
                     expr = rest;
                 }
@@ -89,12 +109,24 @@ impl Walk<'_> {
                 self.repeated(None, body);
             }
             Form::Catch { body, ref handlers, recursive: true } => {
-                self.expr(body);
-                self.recursive_handlers(handlers);
+                self.branching(handlers.len(), |walk| {
+                    walk.expr(body);
+                    walk.recursive_handlers(handlers);
+                });
             }
             Form::Try(body, _, handler) => {
-                self.guard(body);
-                self.expr(handler);
+                self.branching(2, |walk| {
+                    walk.guard(body);
+                    walk.expr(handler);
+                });
+            }
+            Form::If(..) | Form::Switch(_) | Form::Catch { .. } => {
+                self.branching(0, |walk| {
+                    form.for_each_child(|child| {
+                        walk.paths += 1;
+                        walk.expr(child);
+                    });
+                });
             }
             Form::Region(body) => {
                 self.guard(body);
@@ -102,8 +134,8 @@ impl Walk<'_> {
                     self.may_raise();
                 }
             }
-            Form::Function(ref function) => self.guard(function.body),
-            Form::Lazy(body) => self.guard(body),
+            Form::Function(ref function) => self.function(function.body),
+            Form::Lazy(body) => self.function(body),
             Form::Exclave(body) => self.outside_region(|walk| walk.expr(body)),
             _ => {
                 form.for_each_child(|child| self.expr(child));
@@ -115,10 +147,11 @@ impl Walk<'_> {
     /// Notes what a form does once its operands are evaluated.
     fn action(&mut self, form: &Form) {
         match *form {
-            Form::Assign(var, _) if self.declared_at[var] < self.loop_depth => {
+            Form::Assign(var, _) if self.declared_at[var] < self.depth => {
                 self.assigned.push(var);
             }
             Form::Exit(label, _) => {
+                self.paths += 1;
                 if let Some(from) = self.first_label[label].and_then(|first| self.running[first]) {
                     self.survey.exits.entry(from).or_default().push(label);
                 }
@@ -130,15 +163,36 @@ impl Walk<'_> {
     }
 
     fn repeated(&mut self, condition: Option<Expr>, body: Expr) {
-        let start = self.assigned.len();
-        self.loop_depth += 1;
-        condition.into_iter().chain([body]).for_each(|part| self.expr(part));
-        self.loop_depth -= 1;
-        let mut vars = self.assigned.split_off(start);
+        let parts = condition.into_iter().chain([body]);
+        let vars = self.branching(2, |walk| parts.for_each(|part| walk.expr(part)));
+        self.survey.assigned.insert(body, vars);
+    }
+
+    /// Walks a form that has `paths` of its own, and gives the outer mutables that it assigns. Any
+    /// path within it may have to pass them all, so if that is too much they go in the frame.
+    fn branching(&mut self, paths: usize, parts: impl FnOnce(&mut Self)) -> Vec<Var> {
+        let (start, before) = (self.assigned.len(), self.paths);
+        self.depth += 1;
+        parts(self);
+        self.depth -= 1;
+        self.paths += paths;
+        let mut vars: Vec<_> = self.assigned.drain(start..).collect();
+        vars.retain(|&var| !self.survey.in_frame[var]);
         vars.sort_unstable();
         vars.dedup();
-        self.assigned.extend(vars.iter().filter(|&&var| self.declared_at[var] < self.loop_depth));
-        self.survey.assigned.insert(body, vars.into());
+        let words: usize = vars.iter().map(|&var| kinds(&self.unit[var].layout).len().max(1)).sum();
+        let Thresholds { passed_words, arguments, .. } = self.thresholds;
+        if words > passed_words && words.saturating_mul(self.paths - before) > arguments {
+            vars.drain(..).for_each(|var| self.survey.in_frame[var] = true);
+        }
+        self.assigned.extend(vars.iter().filter(|&&var| self.declared_at[var] < self.depth));
+        vars
+    }
+
+    fn function(&mut self, body: Expr) {
+        let outside = self.paths;
+        self.guard(body);
+        self.paths = outside;
     }
 
     fn recursive_handlers(&mut self, handlers: &[Handler]) {
@@ -163,6 +217,7 @@ impl Walk<'_> {
     }
 
     fn may_raise(&mut self) {
+        self.paths += 1;
         if let Some(&body) = self.guarded.last() {
             self.survey.raises[body] = true;
         }

@@ -103,7 +103,8 @@ impl Compiler {
     /// Links `unit` after those added so far.
     pub fn add(&mut self, unit: &Unit) -> Result<(), Diagnostic> {
         let options = midspan_convert::Options::default()
-            .with_stack_allocation(self.options.stack_allocation);
+            .with_stack_allocation(self.options.stack_allocation)
+            .with_low_thresholds(self.options.low_thresholds);
         self.extend(|program, metrics| {
             let before = program.functions.len();
             timed(&mut metrics.convert, || midspan_convert::convert(unit, program, options))?;

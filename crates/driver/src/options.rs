@@ -34,6 +34,7 @@ pub struct Options {
     pub(crate) stack_allocation: bool,
     pub(crate) open: bool,
     pub(crate) report: bool,
+    pub(crate) low_thresholds: bool,
 }
 
 impl Options {
@@ -46,6 +47,7 @@ impl Options {
             stack_allocation: true,
             open: false,
             report: false,
+            low_thresholds: false,
         }
     }
 
@@ -72,6 +74,12 @@ impl Options {
     /// Sets whether regions exist. Without them, local objects go to the heap.
     pub fn stack_allocation(self, stack_allocation: bool) -> Self {
         Self { stack_allocation, ..self }
+    }
+
+    /// For Midspan's own tests: gives small programs the representations of very large ones.
+    #[doc(hidden)]
+    pub fn low_thresholds(self, low_thresholds: bool) -> Self {
+        Self { low_thresholds, ..self }
     }
 
     /// Sets whether the compilation is open.

@@ -52,7 +52,7 @@ pub struct Meeting {
 pub(crate) struct Scope {
     extent: Extent,
     /// This cell and later ones are declared further in.
-    limit: Cell,
+    pub(crate) limit: Cell,
 }
 
 #[derive(Clone, Copy)]

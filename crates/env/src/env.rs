@@ -104,10 +104,11 @@ impl<'unit> Env<'unit> {
         self.extent = point.extent;
     }
 
-    /// Forgets repeated assignments since this path parted from the one through `abandoned`. No
-    /// value changes, but enclosing branches no longer undo and replay each of them.
-    pub fn settle(&mut self, abandoned: Point) {
-        self.store.shorten(abandoned.version);
+    /// Forgets repeated assignments since this path parted from the one through `abandoned`, and
+    /// those of mutables that are not in scope at `target`, which has been reached. No value in
+    /// scope changes, but enclosing branches no longer undo and replay each assignment.
+    pub fn settle(&mut self, target: Target, abandoned: Point) {
+        self.store.shorten(abandoned.version, self.targets[target].limit);
     }
 
     /// The depth of the current function.

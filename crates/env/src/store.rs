@@ -97,8 +97,8 @@ impl Store {
     }
 
     /// If the changes since the common ancestor with `other` repeat themselves, moves to an equal
-    /// version that changes each cell once.
-    pub(crate) fn shorten(&mut self, other: Version) {
+    /// version that changes each cell once, and none from `limit` on.
+    pub(crate) fn shorten(&mut self, other: Version, limit: Cell) {
         const WORTHWHILE: usize = 16;
         let (mut here, mut there, mut cells) = (self.current, other, Vec::new());
         while here != there {
@@ -110,6 +110,7 @@ impl Store {
             }
         }
         let changes = cells.len();
+        cells.retain(|&cell| cell < limit);
         cells.sort_unstable();
         cells.dedup();
         if changes > 2 * cells.len() + WORTHWHILE {

@@ -84,11 +84,11 @@ fn a_point_can_be_resumed_from_any_other() {
 fn settling_keeps_every_value_and_every_point() {
     let f = fixture();
     let mut env = f.env();
-    let start = env.point();
+    let (join, start) = (env.target(), env.point());
     env.assign(f.y, &int(7)).unwrap();
     (1..=100).for_each(|number| env.assign(f.x, &int(number)).unwrap());
     let long = env.point();
-    env.settle(start);
+    env.settle(join, start);
     let short = env.point();
     assert_ne!(short, long);
     for (point, x, y) in [(short, 100, 7), (start, 0, 0), (long, 100, 7)] {

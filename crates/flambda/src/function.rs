@@ -131,6 +131,15 @@ pub enum Op {
     Load(Symbol),
     /// `(value)`: fills a [`Static::Cell`](crate::Static::Cell).
     Store(Symbol),
+    /// `(word)`: a frame variable that starts as the word. It can only be read and written.
+    Variable(Kind),
+    /// `(variable)`: what a frame variable holds.
+    Read(Kind),
+    /// `(variable, word)`: changes a frame variable.
+    Write,
+    /// `(value, value)`: an immutable block on the heap, which nested closures share. Like a
+    /// closure, it may hold a local value that it outlives.
+    Environment,
     /// Typed phase. `(captures...)`: makes a group's closures, and gives that of its first member.
     Closures(Group),
     /// Typed phase. `(closure)`: from a closure of the first function, that of the second, which
@@ -156,7 +165,7 @@ impl Op {
         match self {
             Self::Prim(prim) => prim.result(),
             Self::BeginRegion => (Kind::Region, Hint::Any),
-            Self::Word(_, kind) => (kind, Hint::Any),
+            Self::Word(_, kind) | Self::Variable(kind) | Self::Read(kind) => (kind, Hint::Any),
             _ => (Kind::Value, Hint::Any),
         }
     }
@@ -167,10 +176,13 @@ impl Op {
             Self::Prim(prim) => prim.effects(),
             Self::Sibling(..) | Self::Slot(..) => Effects::Pure,
             Self::MakeThunk | Self::Closures(_) | Self::Record(_) => Effects::Allocates,
-            Self::Load(_) | Self::Word(..) | Self::BeginRegion => Effects::Reads,
-            Self::EndRegion | Self::InitThunk | Self::Store(_) | Self::InitWord(_) => {
-                Effects::Writes
-            }
+            Self::Variable(_) | Self::Environment => Effects::Allocates,
+            Self::Load(_) | Self::Word(..) | Self::Read(_) | Self::BeginRegion => Effects::Reads,
+            Self::EndRegion
+            | Self::InitThunk
+            | Self::Store(_)
+            | Self::InitWord(_)
+            | Self::Write => Effects::Writes,
         }
     }
 

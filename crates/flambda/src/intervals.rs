@@ -1,7 +1,7 @@
 //! When each variable is live, as one interval over the continuations in dominator order.
 //!
-//! An interval has no holes, so it is found in linear time. The order makes it sound as a root
-//! map too: wherever it covers, the definition has run, and every path from there stayed inside it.
+//! An interval has no holes, so it is found in linear time. It says where a variable needs its
+//! register; [`RootMaps`](crate::RootMaps) say more exactly where its value is still needed.
 
 use midspan_base::IdMap;
 

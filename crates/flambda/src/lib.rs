@@ -11,6 +11,8 @@ mod intervals;
 mod parse;
 mod print;
 mod program;
+mod roots;
+mod sets;
 mod validate;
 mod visit;
 
@@ -25,6 +27,8 @@ pub use program::{
     Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
     Symbol, Unit, boxed_literal,
 };
+pub use roots::{RootMap, RootMaps, RootNode};
+pub use sets::{Set, Sets};
 pub use validate::{validate, validate_for_engine};
 
 /// The newest version of the text format, which the printer writes.

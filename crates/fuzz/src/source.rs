@@ -65,6 +65,7 @@ impl Source {
         let stages = [Stage::Flambda, Stage::Simplified, Stage::Closures, Stage::Closures];
         let level = if rng.bool() { Level::O0 } else { Level::O2 };
         let options = Options::new().level(level).stack_allocation(rng.u8(..4) != 0);
+        let options = options.low_thresholds(rng.u8(..4) == 0);
         let text = source.compiler(options).and_then(|mut it| it.emit(stages[rng.usize(..4)]));
         Ok(Self::new(ir, text.map_err(|error| source.render(&error))?))
     }

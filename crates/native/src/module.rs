@@ -1,5 +1,7 @@
 //! Machine code, with what loading, collecting, raising and reporting need to know of it.
 
+use std::num::NonZeroU32;
+
 use midspan_base::{Diagnostic, Name, Signature, Sources, Span};
 use midspan_runtime::{Frame, Manifest};
 use rustc_hash::FxHashMap;
@@ -54,9 +56,10 @@ pub(crate) struct Site {
     /// Which of the words at `slots` are roots.
     pub(crate) roots: u64,
     pub(crate) slots: u32,
-    /// Further words, which are all roots.
+    /// Further words.
     pub(crate) crowd: u32,
-    pub(crate) crowd_words: u32,
+    /// How far after the return address their root map is, if any of them is a root.
+    pub(crate) crowd_roots: Option<NonZeroU32>,
     /// The stack pointer.
     pub(crate) size: u32,
     /// How far the exception handler is from the return address.

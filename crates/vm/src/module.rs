@@ -2,8 +2,8 @@
 //!
 //! A module holds no address, so any number of VMs on any threads can load it.
 
-use midspan_base::{Arena, Name};
-use midspan_flambda::{Code, Interval, NameId, Origin, Position, Program, Sig};
+use midspan_base::{Arena, Id, Name};
+use midspan_flambda::{Code, NameId, Origin, Program, RootMap, RootMaps, RootNode, Sig};
 use midspan_runtime::{Frame, HostId, Manifest};
 
 use crate::assembler::Reg;
@@ -35,8 +35,8 @@ pub(crate) struct FunctionInfo {
     pub(crate) origin: Origin,
     pub(crate) entry: u32,
     pub(crate) end: u32,
-    /// When each register holds a value.
-    pub(crate) values: Box<[(Interval, Reg)]>,
+    /// The table of its sites' root maps.
+    pub(crate) roots: Box<[RootNode]>,
 }
 
 /// The code of one binding or terminator, which runs up to the next site.
@@ -44,7 +44,7 @@ pub(crate) struct FunctionInfo {
 pub(crate) struct Site {
     pub(crate) offset: u32,
     pub(crate) function: Code,
-    pub(crate) position: Position,
+    pub(crate) roots: Option<RootMap>,
     pub(crate) origin: Origin,
 }
 
@@ -60,11 +60,13 @@ impl Module {
     }
 
     /// The registers whose values outlast the operation at `site`. Its operands are its own care.
-    pub(crate) fn roots(&self, site: Site) -> impl Iterator<Item = Reg> {
-        let values = self.functions[site.function].values.iter();
-        values
-            .filter(move |(live, _)| live.start < site.position && site.position < live.end)
-            .map(|&(_, reg)| reg)
+    pub(crate) fn roots(&self, site: Site) -> Vec<Reg> {
+        let (table, mut roots) = (&self.functions[site.function].roots, Vec::new());
+        if let Some(map) = site.roots {
+            let node = |back| table[map.index() - back as usize];
+            RootMaps::for_each(&node, &mut |word| roots.push(Reg(word)));
+        }
+        roots
     }
 
     /// The source-level frames at `site`: those that were inlined there, and then its function's.

@@ -30,6 +30,42 @@ fn sum(count: usize, term: impl Fn(usize) -> String) -> String {
     each(count, |i| format!("(int.add {} ", term(i))) + "0" + &")".repeat(count)
 }
 
+/// `body`, among `n` mutables that start at 1, and then their sum.
+fn with_mutables(n: usize, body: &str) -> String {
+    let declared = each(n, |i| format!("(:mut m{i} one)"));
+    let total = sum(n, |i| format!("m{i}"));
+    format!("(let ((same (opaque.value (fn (x) x))) {declared}) {body} {total})")
+}
+
+/// Sets a mutable to one more than the next. If each does that in turn, they sum to `2 * n + 1`.
+fn step(i: usize, n: usize) -> String {
+    format!("(set m{i} (int.add m{} one))", (i + 1) % n)
+}
+
+/// `core` within `n` levels, each of which gives the text before and after what it holds.
+fn nest(n: usize, level: impl Fn(usize) -> [String; 2], core: &str) -> String {
+    let (before, after): (String, Vec<_>) = (0..n).map(|i| level(i).into()).unzip();
+    before + core + &after.into_iter().rev().collect::<String>()
+}
+
+fn with_bind(body: &str) -> String {
+    format!("(let ((bind (opaque.value (fn (m k) (apply k m))))) {body})")
+}
+
+/// A level of a nest of closures of every sort, which binds `v{i}` to the unboxed number `i`.
+fn mixed_closure(i: usize) -> [String; 2] {
+    let bound = format!("(let ((v{i} i64 (int.to.i64 (int.mul one {i}))))");
+    let (before, after) = match i % 3 {
+        0 => ("(force (lazy", ")))"),
+        1 => ("(region (apply bind 0 (fn :local (x)", "))))"),
+        _ => (
+            "(letrec ((f (fn (x) (apply g x))) (g (fn (x) (if x (apply f 0) ",
+            ")))) (apply bind one f)))",
+        ),
+    };
+    [format!("{bound} {before}"), after.into()]
+}
+
 /// All the ways.
 pub const CASES: &[Case] = &[
     Case { name: "nested operators", size: 100_000, body: |n| (sum(n, |_| "one".into()), n) },
@@ -75,6 +111,81 @@ pub const CASES: &[Case] = &[
                 format!("(let ((wrap (opaque.value (fn (x) (block.0 x)))) {bindings}) {total})"),
                 triangle(n),
             )
+        },
+    },
+    Case {
+        name: "mutables in a switch in a loop",
+        size: 10_000,
+        body: |n| {
+            let cases = each(n, |i| format!("(case {i} {})", step(i, n)));
+            (with_mutables(n, &format!("(for i 0 to {} (switch i {cases}))", n - 1)), 2 * n + 1)
+        },
+    },
+    Case {
+        name: "mutables in nested `try`s",
+        size: 10_000,
+        body: |n| {
+            let level = |i| {
+                let handler = format!(") (with e (set m{i} (int.add m{i} e))))");
+                [format!("(try (seq (apply same 0) {}", step(i, n)), handler]
+            };
+            (with_mutables(n, &nest(n, level, "(raise 5)")), 2 * n + 6)
+        },
+    },
+    Case {
+        name: "mutables in nested loops",
+        size: 10_000,
+        body: |n| {
+            let level = |i| match i % 2 {
+                0 => [format!("(for i 1 to one {}", step(i, n)), ")".into()],
+                _ => [format!("(while (int.eq m{i} 1) {}", step(i, n)), ")".into()],
+            };
+            (with_mutables(n, &nest(n, level, "0")), 2 * n + 1)
+        },
+    },
+    Case {
+        name: "unboxed mutables in a state machine",
+        size: 3_000,
+        body: |n| {
+            let declared = each(n, |i| format!("(:mut m{i} (product f64 value) (product 0.0 0))"));
+            let states = each(n, |i| {
+                let set = format!("(set m{i} (product (int.to.f64 one) (block.0 {i})))");
+                format!(
+                    "(with k{i} () (if (project 1 m{i}) 0 (seq {set} (exit k{}))))",
+                    (i + 1) % n
+                )
+            });
+            let total = sum(n, |i| {
+                format!("(int.add (f64.to.int (project 0 m{i})) (field.0 (project 1 m{i})))")
+            });
+            (format!("(let ({declared}) (catch :rec (exit k0) {states}) {total})"), n + triangle(n))
+        },
+    },
+    Case {
+        name: "binds whose results are all used",
+        size: 10_000,
+        body: |n| {
+            let level = |i| [format!("(apply bind {i} (fn (v{i}) "), "))".into()];
+            (with_bind(&nest(n, level, &sum(n, |i| format!("v{i}")))), triangle(n))
+        },
+    },
+    Case {
+        name: "binds that each use up a variable",
+        size: 3_000,
+        body: |n| {
+            let bound = each(n, |i| format!("(v{i} (int.mul one {i}))"));
+            // A prime stride takes each variable once, in an order unlike that of their bindings.
+            let used = |i| i * 7919 % n;
+            let level = |i| [format!("(apply bind (int.add t v{}) (fn (t) ", used(i)), "))".into()];
+            (with_bind(&format!("(let ((t 0) {bound}) {})", nest(n, level, "t"))), triangle(n))
+        },
+    },
+    Case {
+        name: "nested lazies, local and recursive closures",
+        size: 3_000,
+        body: |n| {
+            let total = sum(n, |i| format!("(i64.to.int v{i})"));
+            (with_bind(&nest(n, mixed_closure, &total)), triangle(n))
         },
     },
     Case {

@@ -5,7 +5,7 @@
 
 mod link;
 
-use midspan_base::{Id, Kind, Shape};
+use midspan_base::{Id, Kind, Shape, Tag};
 use midspan_flambda::{
     Apply, Binding, Callee, Code, Cont, Function, Op, Origin, Simple, Switch, Terminator, Var,
 };
@@ -104,7 +104,7 @@ impl<'a> Language<'a> for Flambda<'a> {
 
 /// Bindings and terminators.
 impl<'a> Flambda<'a> {
-    fn operate(&self, heap: &mut Heap, binding: &Binding) -> Result<Value, FaultKind> {
+    fn operate(&mut self, heap: &mut Heap, binding: &Binding) -> Result<Value, FaultKind> {
         let (linked, args) = (self.linked(), self.read_all(&binding.args));
         let region = heap.region(binding.region.is_some());
         let closure = |code, fields| Object::new(Sort::Closure(self.code_ref(code)), fields);
@@ -124,6 +124,15 @@ impl<'a> Flambda<'a> {
             }
             Op::Load(cell) => return Ok(heap[linked.statics[cell]].fields[0]),
             Op::Store(cell) => heap.store(linked.statics[cell], 0, args[0])?,
+            Op::Variable(_) | Op::Read(_) => return Ok(args[0]),
+            Op::Write => {
+                let variable = binding.args[0].as_var().expect("the program is valid");
+                self.bind(heap, variable, args[1])?;
+            }
+            Op::Environment => {
+                let region = heap.shortest_lifetime(&args)?;
+                return heap.allocate(Object::new(Sort::Block(Tag(0)), args).in_region(region));
+            }
             // A typed closure holds its group's slots as one product, which its siblings share.
             Op::Closures(group) => {
                 // Like the partial application that it may stand for, it lives as long as its captures.

@@ -130,6 +130,10 @@ impl<'a> FunctionParser<'_, 'a> {
             ("init_thunk", "") => Op::InitThunk,
             ("load", "") => Op::Load(file.symbol()?),
             ("store", "") => Op::Store(file.symbol()?),
+            ("variable", kind) => Op::Variable(Kind::from_name(kind).ok_or_else(unknown)?),
+            ("read", kind) => Op::Read(Kind::from_name(kind).ok_or_else(unknown)?),
+            ("write", "") => Op::Write,
+            ("environment", "") => Op::Environment,
             ("closures", "") => Op::Closures(file.group()?),
             ("sibling", "") => {
                 let to = file.code()?;

@@ -102,6 +102,10 @@ impl FunctionPrinter<'_, '_> {
             Op::InitThunk => printer.text("init_thunk"),
             Op::Load(cell) => printer.text("load ").and_then(|()| printer.symbol(cell)),
             Op::Store(cell) => printer.text("store ").and_then(|()| printer.symbol(cell)),
+            Op::Variable(kind) => write!(printer.out, "variable.{kind}"),
+            Op::Read(kind) => write!(printer.out, "read.{kind}"),
+            Op::Write => printer.text("write"),
+            Op::Environment => printer.text("environment"),
             Op::Closures(group) => printer.text("closures ").and_then(|()| printer.group(group)),
             Op::Sibling(from, to) => {
                 printer.text("sibling ")?;

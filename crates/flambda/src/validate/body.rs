@@ -16,6 +16,8 @@ pub(super) struct Body<'a> {
     cfg: &'a Cfg,
     /// Where each variable that has been passed is defined.
     definitions: IdMap<Var, Option<Cont>>,
+    /// Which of those are frame variables. It grows only as far as the last of them.
+    pub(super) in_frame: IdMap<Var, bool>,
     /// The first edge into each continuation.
     pub(super) arrivals: IdMap<Cont, Option<Arrival>>,
     /// The region around each region that has been opened.
@@ -34,6 +36,7 @@ impl<'a> Body<'a> {
             function,
             cfg: &Cfg::new(function),
             definitions: IdMap::filled(function.vars.len(), None),
+            in_frame: IdMap::default(),
             arrivals: IdMap::filled(function.conts.len(), None),
             outer_regions: IdMap::default(),
             current: Cont::ENTRY,
@@ -85,16 +88,33 @@ impl<'a> Body<'a> {
     #[inline]
     pub(super) fn operand(&self, operand: Simple) -> Outcome<Kind> {
         match operand {
-            Simple::Var(var) => {
-                let kind = self.declared_kind(var)?;
-                let home = self.definitions[var];
-                let in_scope = home.is_some_and(|home| self.cfg.dominates(home, self.current));
-                require(in_scope, || Problem::OutOfScope(self.var_name(var))).map(|()| kind)
+            Simple::Var(var) if self.is_in_frame(var) => {
+                Err(Problem::VariableAsValue(self.var_name(var)).into())
             }
+            Simple::Var(var) => self.in_scope(var),
             Simple::Literal(Literal::Int(number)) => check_int(number).map(|()| Kind::Value),
             Simple::Literal(literal) => Ok(literal.kind()),
             Simple::Symbol(symbol) => self.checker.value_symbol(symbol).map(|()| Kind::Value),
         }
+    }
+
+    /// The kind of an operand that must be a frame variable.
+    pub(super) fn variable(&self, operand: Simple) -> Outcome<Kind> {
+        let variable = operand.as_var().filter(|&var| self.is_in_frame(var));
+        self.in_scope(variable.ok_or(Problem::NotAVariable)?)
+    }
+
+    #[inline]
+    fn is_in_frame(&self, var: Var) -> bool {
+        self.in_frame.get(var) == Some(&true)
+    }
+
+    #[inline]
+    fn in_scope(&self, var: Var) -> Outcome<Kind> {
+        let kind = self.declared_kind(var)?;
+        let home = self.definitions[var];
+        let in_scope = home.is_some_and(|home| self.cfg.dominates(home, self.current));
+        require(in_scope, || Problem::OutOfScope(self.var_name(var))).map(|()| kind)
     }
 
     #[inline]
@@ -156,6 +176,6 @@ impl<'a> Body<'a> {
     }
 }
 
-fn check_count(what: &'static str, expected: usize, found: usize) -> Outcome {
+pub(super) fn check_count(what: &'static str, expected: usize, found: usize) -> Outcome {
     require(found == expected, || Problem::WrongCount { what, expected, found })
 }

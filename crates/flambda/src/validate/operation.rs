@@ -1,8 +1,8 @@
 //! The rules of bindings.
 
-use midspan_base::{Kind, Operands, Prim};
+use midspan_base::{Id, Kind, Operands, Prim};
 
-use super::body::Body;
+use super::body::{Body, check_count};
 use super::{Outcome, Problem, lookup, require};
 use crate::{Binding, Code, Op, Phase, Simple, Static, Symbol};
 
@@ -16,6 +16,10 @@ impl Body<'_> {
         self.phase(binding.op)?;
         let kind = self.operation(binding.op, &binding.args)?;
         self.define(binding.var, kind)?;
+        if let Op::Variable(_) = binding.op {
+            self.in_frame.grow(binding.var.index() + 1, false);
+            self.in_frame[binding.var] = true;
+        }
         match (binding.op, &binding.args[..]) {
             (Op::BeginRegion, _) => self.begin_region(binding.var),
             (Op::EndRegion, &[Simple::Var(region)]) => self.end_region(region)?,
@@ -45,7 +49,21 @@ impl Body<'_> {
             Op::BeginRegion => takes(&[])?,
             Op::EndRegion => takes(&[Kind::Region])?,
             Op::MakeThunk | Op::Word(..) => takes(VALUE)?,
-            Op::InitThunk | Op::InitWord(_) => takes(&[Kind::Value; 2])?,
+            Op::InitThunk | Op::InitWord(_) | Op::Environment => takes(&[Kind::Value; 2])?,
+            Op::Variable(kind) => takes(&[kind])?,
+            Op::Read(expected) => {
+                check_count("operands", 1, args.len())?;
+                let (found, what) = (self.variable(args[0])?, "the frame variable");
+                require(found == expected, || Problem::WrongKind {
+                    what: what.into(),
+                    expected,
+                    found,
+                })?;
+            }
+            Op::Write => {
+                check_count("operands", 2, args.len())?;
+                self.operand_of(args[1], self.variable(args[0])?)?;
+            }
             Op::Load(cell) => self.cell(cell).and_then(|_| takes(&[]))?,
             Op::Store(cell) => {
                 let is_plain = matches!(self.cell(cell)?, Static::Cell);

@@ -23,6 +23,10 @@ pub(super) enum Problem {
     WrongCount { what: &'static str, expected: usize, found: usize },
     #[error("a region token cannot be passed, returned or stored")]
     EscapingToken,
+    #[error("{0} is a frame variable, and can only be read or written")]
+    VariableAsValue(String),
+    #[error("the first operand must be a frame variable")]
+    NotAVariable,
     #[error("{0} is a cell, and can only be loaded or stored")]
     CellAsValue(String),
     #[error("{0} is not a cell")]

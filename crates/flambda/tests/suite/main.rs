@@ -2,9 +2,11 @@
 
 mod cfg;
 mod corrupt;
+mod roots;
 mod round_trip;
 mod rules;
 mod scale;
+mod sets;
 mod syntax;
 
 use midspan_base::Sources;

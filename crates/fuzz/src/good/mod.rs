@@ -103,9 +103,11 @@ fn compare(texts: &[String]) -> Result<(), String> {
     let mut comparison = Comparison { expected, report: String::new(), seen: Vec::new() };
     comparison.lambda_text(&units)?;
     for level in LEVELS {
-        for stack_allocation in [true, false] {
+        for (stack_allocation, low) in [(true, false), (false, false), (true, true)] {
             let options = Options::new().level(level).stack_allocation(stack_allocation);
-            let name = format!("{level:?}, stack allocation {stack_allocation}");
+            let options = options.low_thresholds(low);
+            let name =
+                format!("{level:?}, stack allocation {stack_allocation}, low thresholds {low}");
             if let Err(error) = comparison.compile(&units, options.verify(true), &name) {
                 comparison.note(&name, Some(error.to_string()));
             }

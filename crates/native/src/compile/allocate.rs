@@ -4,7 +4,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use midspan_base::{Elements, Kind, Prim};
+use midspan_base::{Elements, Kind, Prim, Tag};
 use midspan_flambda::{Binding, Op, Origin};
 use midspan_runtime::{Header, Heap, ThunkState};
 
@@ -49,6 +49,7 @@ impl Body<'_> {
             Op::Prim(Prim::Box(boxed)) => Header::boxed(boxed),
             Op::Prim(Prim::MakeBlock(tag, _)) => Header::block(tag, count),
             Op::Prim(Prim::MakeFloats(_)) => Header::floats(count),
+            Op::Environment => Header::block(Tag(0), count),
             Op::MakeThunk => Header::thunk(ThunkState::Pending),
             Op::Record(_) => {
                 let is_value = |&&arg: &&_| self.function.kind(arg) == Kind::Value;

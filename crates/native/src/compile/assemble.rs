@@ -1,5 +1,7 @@
 //! Has Cranelift compile each routine, and puts the pieces together into a module.
 
+use std::num::NonZeroU32;
+
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName};
@@ -8,7 +10,7 @@ use cranelift_codegen::{
     CodegenError, CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedRelocTarget,
 };
 use midspan_base::{Id, Span};
-use midspan_flambda::{Code, NameId, Origin, Program};
+use midspan_flambda::{Code, NameId, Origin, Program, RootNode};
 use midspan_runtime::Manifest;
 use rustc_hash::FxHashMap;
 
@@ -46,8 +48,7 @@ impl Piece {
         isa: &dyn TargetIsa,
         context: &mut Context,
     ) -> Result<Self, CodegenError> {
-        let Clif { function, targets, safepoints, slots, crowd } = clif;
-        let crowd_words = function.sized_stack_slots[crowd].size / WORD as u32;
+        let Clif { function, targets, safepoints, slots, crowd, root_maps } = clif;
         context.clear();
         context.func = function;
         context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
@@ -59,14 +60,17 @@ impl Piece {
             roots: 0,
             slots,
             crowd,
-            crowd_words,
+            crowd_roots: None,
             size: frame,
             handler: None,
             role: Role::Stub,
         };
+        // The root maps follow the code, so they are loaded and freed with it.
+        let mut code = compiled.code_buffer().to_vec();
+        code.extend(root_maps.as_flattened().iter().flat_map(|part| part.to_ne_bytes()));
         Ok(Self {
             routine,
-            code: compiled.code_buffer().to_vec(),
+            code,
             references: references(compiled, &context.func, &targets),
             sites: sites(compiled, &safepoints, plain),
             frame,
@@ -102,17 +106,16 @@ fn sites(
         let mark = marks.get(marks.partition_point(|mark| mark.end < call.ret_addr))?;
         // A tail call has no mark, and is never returned to.
         let mark = Some(mark).filter(|mark| mark.start < call.ret_addr)?;
-        let Safepoint { roots, purpose } = *safepoints.get(mark.loc.bits() as usize)?;
+        let Safepoint { roots, crowd, purpose } = *safepoints.get(mark.loc.bits() as usize)?;
         let handler = call.exception_handlers.iter().find_map(|handler| match *handler {
             FinalizedMachExceptionHandler::Default(at) => Some(at as i32 - call.ret_addr as i32),
             _ => None,
         });
-        let crowd_words = roots.map_or(0, |_| plain.crowd_words);
-        Some((
-            call.ret_addr,
-            Site { roots: roots.unwrap_or(0), crowd_words, handler, ..plain },
-            purpose,
-        ))
+        let crowd_roots = crowd.and_then(|map| {
+            let at = compiled.code_buffer().len() + map.index() * size_of::<RootNode>();
+            NonZeroU32::new(at as Offset - call.ret_addr)
+        });
+        Some((call.ret_addr, Site { roots, crowd_roots, handler, ..plain }, purpose))
     });
     sites.collect()
 }

@@ -1,14 +1,13 @@
 //! Translates a function, one continuation at a time in the order of its graph.
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, InstBuilder, StackSlot};
+use cranelift_codegen::ir::{Block, InstBuilder};
 use midspan_base::IdMap;
-use midspan_flambda::{Cfg, Code, Cont, Function, Position, Program, Simple, Terminator, Var};
-use midspan_runtime::Word;
+use midspan_flambda::{
+    Cfg, Code, Cont, Function, Position, Program, RootMaps, Simple, Terminator, Var,
+};
 
 use super::allocate::Reserved;
-use super::emitter::{Clif, Emitter, Purpose, WORD, type_of};
+use super::emitter::{Clif, Emitter, Purpose, type_of};
 use super::joins::Entrance;
 use super::slots::{Slot, Slots};
 use super::values::Whereabouts;
@@ -23,11 +22,11 @@ pub(super) struct Body<'a> {
     pub(super) now: Whereabouts,
     /// That of the binding or terminator which is being translated.
     pub(super) position: Position,
+    /// The operands of that binding, which a collection in the middle of it must keep.
+    pub(super) reading: &'a [Simple],
     pub(super) entrances: IdMap<Cont, Entrance>,
     /// The slots that have a word of the frame, in the order of those words.
     pub(super) placed: Vec<Slot>,
-    /// The crowd that the collector does not scan.
-    pub(super) unrooted: StackSlot,
     pub(super) reserved: Option<Reserved>,
     /// The variables that are a handler's exception.
     caught: IdMap<Var, bool>,
@@ -41,22 +40,21 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
     let types: Vec<_> = params.iter().map(|&param| type_of(function[param].kind)).collect();
     let results = program[function.signature].results();
     let results: Vec<_> = results.iter().map(|&kind| type_of(kind)).collect();
-    let (mut out, args) = Emitter::new(&types, &results);
+    let (out, args) = Emitter::new(&types, &results);
     let mut body = Body {
         program,
         function,
         cfg: &cfg,
         slots: Slots::new(function, &cfg),
-        unrooted: Emitter::area(&mut out.clif.function),
         out,
         now: Whereabouts::default(),
         position: 0,
+        reading: &[],
         entrances: function.conts.iter().map(|_| Entrance::Ahead(Vec::new())).collect(),
         placed: Vec::new(),
         reserved: None,
         caught: IdMap::filled(function.vars.len(), false),
     };
-    body.clear_crowd();
     params.into_iter().zip(args).for_each(|(param, arg)| body.define(param, arg));
     for handler in cfg.order().iter().filter_map(|&cont| function[cont].terminator.pushed()) {
         body.caught[function[handler].params[0]] = true;
@@ -69,32 +67,11 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
             body.continuation(cont);
         }
     }
-    body.out.clif
+    let root_maps = body.slots.crowd_roots.map(RootMaps::finish).unwrap_or_default();
+    Clif { root_maps, ..body.out.clif }
 }
 
 impl Body<'_> {
-    /// Fills the scanned crowd with ints, so that it holds only values from now on.
-    fn clear_crowd(&mut self) {
-        let (out, words) = (&mut self.out, self.slots.rooted);
-        if words == 0 {
-            return;
-        }
-        let crowd = out.clif.crowd;
-        out.widen(crowd, words);
-        let start = out.ins().stack_addr(I64, crowd, 0);
-        let end = out.ins().iadd_imm_s(start, i64::from(words) * i64::from(WORD));
-        let round = out.new_block();
-        let at = out.param(round, I64);
-        out.jump(round, &[start]);
-        out.block = round;
-        let unit = out.constant(Word::UNIT.0);
-        out.store(unit, at, 0);
-        let next = out.ins().iadd_imm_s(at, i64::from(WORD));
-        let (more, done) = (out.ins().icmp(IntCC::NotEqual, next, end), out.new_block());
-        out.ins().brif(more, round, &[next.into()], done, &[]);
-        out.block = done;
-    }
-
     /// Starts `cont` and defines its parameters, unless nothing goes there.
     fn arrive(&mut self, cont: Cont) -> bool {
         let Entrance::Ahead(edges) = &mut self.entrances[cont] else {
@@ -130,15 +107,16 @@ impl Body<'_> {
         }
         self.position = self.slots.intervals.starts[id] + 1;
         for (at, binding) in cont.bindings.iter().enumerate() {
+            self.reading = &binding.args;
             self.reserve(&cont.bindings[at..], live[at]);
             let result =
                 self.operation(binding, live[at], live[at + 1] - self.slots.of(binding.var));
             self.now.keep(live[at + 1]);
-            self.release(&binding.args);
             self.define(binding.var, result);
             self.evict();
             self.position += 1;
         }
+        self.reading = &[];
         match &cont.terminator {
             Terminator::Jump(jump) => self.jump(jump.to, &jump.args),
             &Terminator::If(condition, then, otherwise) => {
@@ -166,7 +144,6 @@ impl Body<'_> {
     /// Cranelift puts a branch's second target next, so that is made the one which stays in a loop.
     fn choose(&mut self, from: Cont, condition: Simple, [then, otherwise]: [Cont; 2]) {
         let mut truth = self.truth(condition);
-        self.release([&condition]);
         let leaves = |to| self.cfg.loop_depth(to) < self.cfg.loop_depth(from);
         let mut targets = [then, otherwise];
         if leaves(otherwise)
@@ -182,7 +159,6 @@ impl Body<'_> {
 
     fn jump(&mut self, to: Cont, args: &[Simple]) {
         let operands: Vec<_> = args.iter().map(|&arg| self.operand(arg)).collect();
-        self.release(args);
         self.go_to(to, operands);
     }
 

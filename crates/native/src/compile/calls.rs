@@ -97,12 +97,6 @@ impl Body<'_> {
         if apply.returns.is_none() && !is_host {
             return self.out.tail_call(callee, &args);
         }
-        self.release(&apply.args);
-        if let flambda::Callee::Unknown(closure) | flambda::Callee::Direct(_, Some(closure)) =
-            apply.callee
-        {
-            self.release([&closure]);
-        }
         let kinds = self.program[apply.signature].results();
         let types: SmallVec<[_; 2]> = kinds.iter().map(|&kind| type_of(kind)).collect();
         let results = if is_host {

@@ -128,7 +128,12 @@ impl Body<'_> {
             }
             Op::Store(cell) => self.set_field(Simple::Symbol(cell), 0, binding),
             Op::InitWord(index) => self.set_field(args[0], i64::from(index) + 1, binding),
-            Op::MakeThunk | Op::Record(_) => unreachable!("it has a header"),
+            Op::Variable(_) | Op::Read(_) => return self.operand(args[0]),
+            Op::Write => {
+                let word = self.operand(args[1]);
+                self.define(args[0].as_var().expect("the program is valid"), word);
+            }
+            Op::MakeThunk | Op::Record(_) | Op::Environment => unreachable!("it has a header"),
             Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => {
                 unreachable!("closures are lowered")
             }

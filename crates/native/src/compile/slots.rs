@@ -1,8 +1,8 @@
 //! Where each variable lives between its uses, and when it is live.
 //!
 //! A variable gets one of 64 slots, by linear scan, so a set of live variables is one word. When
-//! more are live at once, the rest join a **crowd**, which is always in the frame. That keeps the
-//! translation and the frame tables linear in the size of a function.
+//! more are live at once, the rest join a **crowd**, which is always in the frame, as frame
+//! variables are. That keeps the translation linear in the size of a function.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,7 +10,8 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use midspan_base::{Hint, IdMap, Kind};
 use midspan_flambda::{
-    Binding, Callee, Cfg, Cont, Function, Intervals, Op, Position, Simple, Terminator, Var,
+    Binding, Callee, Cfg, Cont, Function, Intervals, Op, Position, RootMaps, Simple, Terminator,
+    Var,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,10 +84,8 @@ pub(super) enum Home {
     /// It is never used.
     Nowhere,
     Slot(Slot),
-    /// A word of the crowd that the collector scans.
-    Rooted(u32),
-    /// A word of the crowd that it does not.
-    Unrooted(u32),
+    /// A word of the crowd.
+    Crowd(u32),
 }
 
 /// What a continuation does, or a loop with all that is in it.
@@ -101,8 +100,8 @@ pub(super) struct Slots {
     pub(super) homes: IdMap<Var, Home>,
     /// Whether a variable may point into the heap.
     pub(super) is_root: IdMap<Var, bool>,
-    /// The words of the crowd that the collector scans.
-    pub(super) rooted: u32,
+    /// Which words of the crowd are roots, if any can be.
+    pub(super) crowd_roots: Option<RootMaps>,
     pub(super) intervals: Intervals,
     /// What is live on the way into a continuation, but for its parameters.
     pub(super) live_in: IdMap<Cont, SlotSet>,
@@ -113,10 +112,11 @@ pub(super) struct Slots {
 }
 
 /// The homes that are free and taken, at one point of the scan.
+#[derive(Default)]
 struct Scan {
     free: SlotSet,
-    /// For each crowd, unrooted and rooted, its free words and its size.
-    crowds: [(Vec<Home>, u32); 2],
+    free_in_crowd: Vec<Home>,
+    crowd_size: u32,
     taken: BinaryHeap<Reverse<(Position, Home)>>,
 }
 
@@ -124,23 +124,23 @@ impl Scan {
     /// This many slots are kept for the variables that last no more than this many positions.
     const BRIEF: u32 = 16;
 
-    fn take(&mut self, start: Position, end: Position, is_root: bool) -> Home {
+    fn take(&mut self, start: Position, end: Position, is_assigned: bool) -> Home {
         while let Some(&Reverse((_, home))) = self.taken.peek().filter(|next| next.0.0 <= start) {
             self.taken.pop();
             match home {
                 Home::Slot(slot) => self.free.set(slot, true),
-                _ => self.crowds[usize::from(matches!(home, Home::Rooted(_)))].0.push(home),
+                _ => self.free_in_crowd.push(home),
             }
         }
-        let may_have_slot = end - start <= Self::BRIEF || self.free.len() > Self::BRIEF as usize;
-        let home = if let Some(slot) = self.free.iter().next().filter(|_| may_have_slot) {
+        let has_room = end - start <= Self::BRIEF || self.free.len() > Self::BRIEF as usize;
+        let home = if let Some(slot) = self.free.iter().next().filter(|_| has_room && !is_assigned)
+        {
             self.free.set(slot, false);
             Home::Slot(slot)
         } else {
-            let (free, size) = &mut self.crowds[usize::from(is_root)];
-            free.pop().unwrap_or_else(|| {
-                *size += 1;
-                if is_root { Home::Rooted(*size - 1) } else { Home::Unrooted(*size - 1) }
+            self.free_in_crowd.pop().unwrap_or_else(|| {
+                self.crowd_size += 1;
+                Home::Crowd(self.crowd_size - 1)
             })
         };
         self.taken.push(Reverse((end, home)));
@@ -157,7 +157,7 @@ impl Slots {
         let mut this = Self {
             homes: IdMap::filled(function.vars.len(), Home::Nowhere),
             is_root: function.vars.iter().map(may_point).collect(),
-            rooted: 0,
+            crowd_roots: None,
             intervals: Intervals::new(function, cfg),
             live_in: IdMap::filled(conts, SlotSet::NONE),
             is_cold: IdMap::filled(conts, false),
@@ -178,8 +178,7 @@ impl Slots {
 
     fn assign(&mut self, function: &Function, cfg: &Cfg) {
         let live = &self.intervals;
-        let mut scan =
-            Scan { free: SlotSet::ALL, crowds: Default::default(), taken: BinaryHeap::new() };
+        let mut scan = Scan { free: SlotSet::ALL, ..Scan::default() };
         for &id in cfg.order() {
             let cont = &function[id];
             for binding in &cont.bindings {
@@ -187,15 +186,20 @@ impl Slots {
                 self.is_root[binding.var] &= !is_int;
             }
             let closure = function.closure.filter(|_| id == Cont::ENTRY);
-            let bound = cont.bindings.iter().map(|binding| binding.var);
-            for var in cont.params.iter().copied().chain(closure).chain(bound) {
-                if live.uses[var] > 0 {
-                    self.homes[var] =
-                        scan.take(live.of[var].start, live.of[var].end, self.is_root[var]);
-                }
+            let given = cont.params.iter().copied().chain(closure).map(|var| (var, false));
+            let bound = cont.bindings.iter().map(|it| (it.var, matches!(it.op, Op::Variable(_))));
+            for (var, is_assigned) in given.chain(bound).filter(|&(var, _)| live.uses[var] > 0) {
+                self.homes[var] = scan.take(live.of[var].start, live.of[var].end, is_assigned);
             }
         }
-        self.rooted = scan.crowds[1].1;
+        if scan.crowd_size > 0 {
+            let root = |(var, home): (Var, &Home)| match *home {
+                Home::Crowd(word) if self.is_root[var] => Some(word),
+                _ => None,
+            };
+            let words = self.homes.iter().map(root).collect();
+            self.crowd_roots = Some(RootMaps::new(function, cfg, live, words));
+        }
     }
 
     /// Finds what depends only on the continuations that come later.

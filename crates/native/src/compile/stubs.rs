@@ -79,7 +79,7 @@ fn call_keeping(
 ) -> (Value, Values) {
     let (slots, count) = (out.clif.slots, keep.len() as u32);
     (0..).zip(keep).for_each(|(at, &value)| out.store_frame(value, slots, at));
-    let safepoint = Safepoint { roots: Some((1 << count) - 1), purpose: Purpose::Stub };
+    let safepoint = Safepoint { roots: (1 << count) - 1, crowd: None, purpose: Purpose::Stub };
     let result = out.call(callee, (args, &[I64]), safepoint, None)[0];
     (result, (0..count).map(|at| out.load_frame(I64, slots, at)).collect())
 }
@@ -124,7 +124,7 @@ fn force(out: &mut Emitter, thunk: Value) {
     out.store_frame(thunk, slots, 0);
     let (closure, unit) = (out.load(I64, thunk, WORD), out.constant(Word::UNIT.0));
     let code = out.entry_of(closure, Expected::Uniform(1));
-    let safepoint = Safepoint { roots: Some(1), purpose: Purpose::Forcing };
+    let safepoint = Safepoint { roots: 1, crowd: None, purpose: Purpose::Forcing };
     let exception = out.param(raised, I64);
     let result = out.call(code, (&[unit, closure], &[I64]), safepoint, Some(raised))[0];
     let memoise = |out: &mut Emitter, state, value| {

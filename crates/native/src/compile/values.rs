@@ -70,8 +70,7 @@ impl Body<'_> {
         let operand = operand.into();
         match self.slots.homes[var] {
             Home::Nowhere => {}
-            Home::Rooted(at) => self.out.store_frame(operand.word, self.out.clif.crowd, at),
-            Home::Unrooted(at) => self.out.store_frame(operand.word, self.unrooted, at),
+            Home::Crowd(at) => self.out.store_frame(operand.word, self.out.clif.crowd, at),
             Home::Slot(slot) => {
                 self.now.hold(slot, operand);
                 self.now.saved.set(slot, false);
@@ -93,8 +92,7 @@ impl Body<'_> {
         let ty = type_of(self.function[var].kind);
         match self.slots.homes[var] {
             Home::Nowhere => unreachable!("a variable that is used has a home"),
-            Home::Rooted(at) => self.out.load_frame(ty, self.out.clif.crowd, at).into(),
-            Home::Unrooted(at) => self.out.load_frame(ty, self.unrooted, at).into(),
+            Home::Crowd(at) => self.out.load_frame(ty, self.out.clif.crowd, at).into(),
             Home::Slot(slot) => self.fetch(slot),
         }
     }
@@ -159,19 +157,6 @@ impl Body<'_> {
         operand
     }
 
-    /// Clears the words of the crowd that `operands`, which have been read, used for the last time.
-    /// The collector would keep their objects otherwise.
-    pub(super) fn release<'s>(&mut self, operands: impl IntoIterator<Item = &'s Simple>) {
-        for var in operands.into_iter().filter_map(|operand| operand.as_var()) {
-            if let Home::Rooted(at) = self.slots.homes[var]
-                && self.slots.intervals.of[var].end == self.position
-            {
-                let unit = self.out.constant(Word::UNIT.0);
-                self.out.store_frame(unit, self.out.clif.crowd, at);
-            }
-        }
-    }
-
     /// A slot's word of the frame. It gets one only when it is first stored.
     fn place(&mut self, slot: Slot) -> u32 {
         let known = self.placed.iter().position(|&other| other == slot);
@@ -205,7 +190,9 @@ impl Body<'_> {
     /// A safepoint at which the frame has the slots that are `live`.
     pub(super) fn safepoint(&mut self, live: SlotSet, origin: Origin) -> Safepoint {
         let roots = (live & self.now.roots).iter().map(|slot| 1 << self.place(slot)).sum();
-        Safepoint { roots: Some(roots), purpose: Purpose::Source(origin) }
+        let crowd =
+            self.slots.crowd_roots.as_mut().and_then(|it| it.at(self.position, self.reading));
+        Safepoint { roots, crowd, purpose: Purpose::Source(origin) }
     }
 
     /// Gets ready for a call whose operands have been read: only what is `live` outlasts it.

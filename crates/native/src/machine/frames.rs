@@ -1,5 +1,6 @@
 //! Walking the frames of generated code, and the roots in them.
 
+use midspan_flambda::{RootMaps, RootNode};
 use midspan_runtime::{Roots, Word};
 
 use super::Machine;
@@ -105,12 +106,20 @@ impl Roots for Machine {
             // of its frame hold values.
             unsafe {
                 for frame in frames(&self.sites, stop) {
-                    let Site { mut roots, slots, crowd, crowd_words, .. } = *frame.site;
+                    let Site { mut roots, slots, crowd, crowd_roots, .. } = *frame.site;
                     while roots != 0 {
                         visit(&mut *frame.word(slots).add(roots.trailing_zeros() as usize));
                         roots &= roots - 1;
                     }
-                    (0..crowd_words as usize).for_each(|at| visit(&mut *frame.word(crowd).add(at)));
+                    if let Some(distance) = crowd_roots {
+                        let map = (frame.pc + distance.get() as usize) as *const RootNode;
+                        RootMaps::for_each(
+                            &|back| map.sub(back as usize).read_unaligned(),
+                            &mut |at| {
+                                visit(&mut *frame.word(crowd).add(at as usize));
+                            },
+                        );
+                    }
                     count += 1;
                 }
             }

@@ -1,7 +1,8 @@
 //! Chooses the instruction for each operation.
 
 use midspan_base::{
-    Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Kind, Literal, NumType, Prim, Width,
+    Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Kind, Literal, NumType, Prim, Tag,
+    Width,
 };
 use midspan_flambda::{Binding, Code, Op, Simple};
 use midspan_runtime::{Header, ThunkState};
@@ -36,6 +37,13 @@ impl Emitter<'_> {
                 self.emit(Opcode::StoreCell, &[Operand::Symbol(cell), value]);
                 self.give_unit(binding);
             }
+            Op::Variable(_) | Op::Read(_) => self.compute(Opcode::Move, binding, args, &[]),
+            Op::Write => {
+                let variable = args[0].as_var().expect("the program is valid");
+                self.load(self.register(variable), args[1]);
+                self.give_unit(binding);
+            }
+            Op::Environment => self.allocate(Header::block(Tag(0), args.len()), binding),
             Op::Record(code) => self.record(code, binding),
             Op::Word(index, kind) => {
                 let opcode =

@@ -5,8 +5,8 @@
 
 use midspan_base::{Id, IdMap, Kind};
 use midspan_flambda::{
-    Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, Simple, Terminator,
-    Unwind, Var,
+    Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, RootMaps, Simple,
+    Terminator, Unwind, Var,
 };
 use midspan_runtime::Word;
 use smallvec::SmallVec;
@@ -24,6 +24,7 @@ pub(super) struct Emitter<'a> {
     pub(super) out: &'a mut Output,
     pub(super) live: Intervals,
     pub(super) registers: Registers,
+    roots: RootMaps,
     /// A continuation that does nothing but jump has its target's label.
     pub(super) labels: IdMap<Cont, Label>,
     /// The continuation that follows the current one in the code.
@@ -43,11 +44,17 @@ impl<'a> Emitter<'a> {
         let function = &program[code];
         let cfg = Cfg::new(function);
         let live = Intervals::new(function, &cfg);
+        let registers = Registers::new(function, &cfg, &live);
+        let root = |(var, reg): (Var, &Option<Reg>)| {
+            reg.filter(|_| function[var].kind == Kind::Value).map(|reg| reg.0)
+        };
+        let roots = RootMaps::new(function, &cfg, &live, registers.of.iter().map(root).collect());
         let mut this = Self {
             program,
             function,
             code,
-            registers: Registers::new(function, &cfg, &live),
+            registers,
+            roots,
             live,
             labels: IdMap::filled(function.conts.len(), out.entries[code]),
             out,
@@ -150,24 +157,19 @@ impl<'a> Emitter<'a> {
     }
 
     fn describe(self, entry: u32) -> FunctionInfo {
-        let values = self.registers.of.iter().filter_map(|(var, &reg)| {
-            let live = self.live.of[var];
-            let spans_a_site = live.end - live.start > 1;
-            (self.function[var].kind == Kind::Value && spans_a_site).then_some((live, reg?))
-        });
         FunctionInfo {
             name: self.function.name,
             origin: self.function.origin,
             entry,
             end: self.out.asm.offset(),
-            values: values.collect(),
+            roots: self.roots.finish().into(),
         }
     }
 
     /// Starts the code of the operation at `position`.
     pub(super) fn site(&mut self, position: Position, origin: Origin) {
-        let offset = self.out.asm.offset();
-        self.out.sites.push(Site { offset, function: self.code, position, origin });
+        let (offset, roots) = (self.out.asm.offset(), self.roots.at(position, &[]));
+        self.out.sites.push(Site { offset, function: self.code, roots, origin });
     }
 
     /// The last binding of `bindings`, if it defines `operand` for one use alone.

@@ -154,17 +154,14 @@ impl Machine {
         suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc))
     }
 
-    /// The root registers at `pc`. What it takes to find them is added to `work`.
-    fn root_map(&mut self, pc: Pc, work: &mut usize) -> Rc<[Reg]> {
+    /// The root registers at `pc`.
+    fn root_map(&mut self, pc: Pc) -> Rc<[Reg]> {
         const MAX_CACHED: usize = 1 << 20;
         if let Some(known) = self.root_maps.known.get(&pc) {
             return Rc::clone(known);
         }
         let map: Rc<[Reg]> = match self.site(pc) {
-            Some((module, site)) => {
-                *work += module.functions[site.function].values.len() / 4;
-                module.roots(site).collect()
-            }
+            Some((module, site)) => module.roots(site).into(),
             None => self.stubs.roots(pc).into(),
         };
         if self.root_maps.size > MAX_CACHED {
@@ -187,7 +184,7 @@ impl Roots for Machine {
             unsafe {
                 for (fp, pc) in frames(fp, pc, self.stubs.halt) {
                     last.take_if(|(at, _)| *at != pc);
-                    let (_, map) = last.get_or_insert_with(|| (pc, self.root_map(pc, &mut count)));
+                    let (_, map) = last.get_or_insert_with(|| (pc, self.root_map(pc)));
                     map.iter().for_each(|reg| visit(&mut *fp.add(reg.0 as usize)));
                     count += 1;
                 }

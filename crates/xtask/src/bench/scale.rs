@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 use xtask::scale::CASES;
 
-use super::{Options, print_header, print_row};
+use super::{MEGABYTE, Options, print_header, print_row};
 use crate::cli::{Cli, Engine};
 use crate::process;
 
@@ -15,8 +15,12 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
 
 fn measure_on(cli: &Cli, options: &Options, engine: Engine) -> Result<()> {
     let (folder, level) = (tempfile::tempdir()?, options.target.level.to_string());
-    let caption = format!("`midspan run {level} --engine {engine}` on large programs, in seconds.");
-    print_header(&caption, "Input", &["A tenth", "Full size", "Growth"]);
+    let caption = format!("`midspan run {level} --engine {engine}` on large programs.");
+    print_header(
+        &caption,
+        "Input",
+        &["A tenth, s", "Full, s", "Growth", "A tenth, MB", "Full, MB", "Growth"],
+    );
     for case in CASES.iter().filter(|case| case.name.contains(&options.filter)) {
         let mut commands = Vec::new();
         for size in [case.size / 10, case.size] {
@@ -26,14 +30,20 @@ fn measure_on(cli: &Cli, options: &Options, engine: Engine) -> Result<()> {
             command.args(["run", &level, &format!("--engine={engine}")]).arg(file);
             commands.push(command);
         }
-        let round =
-            || commands.iter_mut().map(|command| Ok(process::run(command)?.seconds)).collect();
-        let times = options.medians(5, round)?;
-        let cells = [
-            format!("{:.3}", times[0]),
-            format!("{:.3}", times[1]),
-            format!("{:.1}", times[1] / times[0]),
-        ];
+        let round = || {
+            let runs = commands.iter_mut().map(process::run).collect::<Result<Vec<_>>>()?;
+            let megabytes = runs.iter().map(|run| run.peak_bytes.unwrap_or(0) as f64 / MEGABYTE);
+            Ok(runs.iter().map(|run| run.seconds).chain(megabytes).collect())
+        };
+        let figures = options.medians(5, round)?;
+        let cells = figures.chunks(2).zip([3, 0]).flat_map(|(pair, digits)| {
+            let (tenth, full) = (pair[0], pair[1]);
+            [
+                format!("{tenth:.digits$}"),
+                format!("{full:.digits$}"),
+                format!("{:.1}", full / tenth),
+            ]
+        });
         print_row(&format!("{} {}", case.size, case.name), cells);
     }
     Ok(())

@@ -13,7 +13,7 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::CallConv;
 use midspan_base::Kind;
-use midspan_flambda::Origin;
+use midspan_flambda::{Origin, RootMap, RootNode};
 use midspan_runtime::Word;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -41,15 +41,18 @@ pub(super) struct Clif {
     pub(super) safepoints: Vec<Safepoint>,
     /// The words of the frame that a safepoint can name one by one.
     pub(super) slots: StackSlot,
-    /// The words of the frame that always hold values.
+    /// The words of the frame that a safepoint names by a root map.
     pub(super) crowd: StackSlot,
+    pub(super) root_maps: Vec<RootNode>,
 }
 
 /// What is known of a call's site before there is code.
 #[derive(Clone, Copy)]
 pub(super) struct Safepoint {
-    /// Which slots hold values, or `None` if a collection there has no use for the frame.
-    pub(super) roots: Option<u64>,
+    /// Which slots are roots.
+    pub(super) roots: u64,
+    /// Which words of the crowd are, if any.
+    pub(super) crowd: Option<RootMap>,
     pub(super) purpose: Purpose,
 }
 
@@ -61,8 +64,9 @@ pub(super) enum Purpose {
 }
 
 impl Safepoint {
+    /// One at which a collection has no use for the frame.
     pub(super) fn dead(purpose: Purpose) -> Self {
-        Self { roots: None, purpose }
+        Self { roots: 0, crowd: None, purpose }
     }
 }
 
@@ -130,7 +134,8 @@ impl Emitter {
         let block = function.dfg.make_block();
         function.layout.append_block(block);
         let [slots, crowd] = [(); 2].map(|()| Self::area(&mut function));
-        let clif = Clif { function, targets: Vec::new(), safepoints: Vec::new(), slots, crowd };
+        let (targets, safepoints, root_maps) = Default::default();
+        let clif = Clif { function, targets, safepoints, slots, crowd, root_maps };
         let (functions, globals) = Default::default();
         let mut this =
             Self { clif, block, cold: false, results: results.into(), functions, globals };
@@ -141,7 +146,7 @@ impl Emitter {
     }
 
     /// A part of the frame, which grows as it is used.
-    pub(super) fn area(function: &mut ir::Function) -> StackSlot {
+    fn area(function: &mut ir::Function) -> StackSlot {
         function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 3))
     }
 
@@ -174,7 +179,7 @@ impl Emitter {
         self.ins().stack_store(I64, value, area, index as i32 * WORD);
     }
 
-    pub(super) fn widen(&mut self, area: StackSlot, words: u32) {
+    fn widen(&mut self, area: StackSlot, words: u32) {
         let size = &mut self.clif.function.sized_stack_slots[area].size;
         *size = (*size).max(words * WORD as u32);
     }

@@ -1,0 +1,26 @@
+//! The sizes past which conversion changes representation, so that its output stays linear.
+
+/// See the fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Thresholds {
+    /// A branch, loop or handler may always pass this many words of mutables along its paths.
+    pub(crate) passed_words: usize,
+    /// It may pass more while their number times that of its paths is within this. Past both
+    /// limits, the mutables that it assigns live in the frame.
+    pub(crate) arguments: usize,
+    /// A closure may always copy this many words from the closure around it.
+    pub(crate) copied_words: usize,
+    /// This many nested closures in a row may copy more. The next shares an environment.
+    pub(crate) copies: usize,
+    /// What stands for `copied_words` in a closure that has an environment already.
+    pub(crate) words_beside: usize,
+}
+
+impl Thresholds {
+    pub(crate) const USUAL: Self =
+        Self { passed_words: 32, arguments: 4096, copied_words: 48, copies: 8, words_beside: 8 };
+
+    /// So low that small programs have both representations.
+    pub(crate) const LOW: Self =
+        Self { passed_words: 1, arguments: 0, copied_words: 1, copies: 0, words_beside: 0 };
+}
