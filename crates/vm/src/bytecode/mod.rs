@@ -10,7 +10,7 @@ mod opcodes;
 use midspan_base::{Comparison, NumType};
 use midspan_runtime::Word;
 
-pub(crate) use opcodes::{MAX_RUN, Opcode, dispatch};
+pub(crate) use opcodes::{MAX_RUN, Opcode, dispatch, for_each_opcode};
 
 /// How one field of an instruction is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,8 @@
 
 use super::Field;
 
-/// Declares the opcodes, and `dispatch!`, which expands `run!(A)` or `run!(A B ...)` for each.
+/// Declares the opcodes and two macros. `dispatch!` matches a plain opcode `A` and expands `run!(A)`.
+/// `for_each_opcode!` expands `list!([A] [A B ...] ...)`, with the parts of every opcode in order.
 macro_rules! instructions {
     (
         $($(#[$doc:meta])* $($name:ident)|+ ($($field:ident),*);)+
@@ -21,8 +22,9 @@ macro_rules! instructions {
             /// The instructions that are not runs, in order.
             pub(crate) const PLAIN: &[Self] = &[$($(Self::$name,)+)+];
 
-            #[cfg(test)]
             const RUNS: &[Self] = &[$(Self::$run),+];
+
+            pub(crate) const COUNT: usize = Self::PLAIN.len() + Self::RUNS.len();
 
             pub(crate) fn fields(self) -> &'static [Field] {
                 match self {
@@ -53,11 +55,14 @@ macro_rules! instructions {
             ($opcode:expr, $do:ident) => {
                 match $opcode {
                     $($(Opcode::$name => $do!($name),)+)+
-                    $(Opcode::$run => $do!($first $($rest)+),)+
+                    $(Opcode::$run)|+ => unreachable!("the opcode is plain"),
                 }
             };
         }
-        pub(crate) use dispatch;
+        macro_rules! for_each_opcode {
+            ($list:ident) => { $list!($($([$name])+)+ $([$first $($rest)+])+) };
+        }
+        pub(crate) use {dispatch, for_each_opcode};
     };
 }
 
@@ -289,9 +294,9 @@ mod tests {
         use Opcode::*;
         for &run in Opcode::RUNS {
             macro_rules! parts {
-                ($($part:ident)+) => { &[$($part),+][..] };
+                ($([$($part:ident)+])+) => { [$(&[$($part),+][..]),+] };
             }
-            let parts = dispatch!(run, parts);
+            let parts = for_each_opcode!(parts)[run as usize];
             let rest: String = parts[1..].iter().map(|part| format!("{part:?}")).collect();
             assert_eq!(format!("{run:?}"), format!("{:?}Then{rest}", parts[0]));
             assert!(parts.len() <= MAX_RUN, "{run:?}");

@@ -1,6 +1,6 @@
 //! The interpreter's registers, and the steps that its instructions are made of.
 //!
-//! Every method is inlined into the loop, so that `fp` and `pc` stay in machine registers. They
+//! Every method is inlined into its instruction, so that `fp` and `pc` stay in machine registers. They
 //! are saved in the machine before anything else may look at them.
 //!
 //! All methods share one contract. `fp` is a frame, and `pc` is at fields of the sort that the
@@ -22,7 +22,8 @@ use super::checks::{
 };
 use crate::bytecode::{CallSite, Pc, SigId};
 
-pub(super) struct Cpu<'a, const CHECKED: bool> {
+/// If `QUICK`, an instruction gives up where it would fault, collect or grow the stack.
+pub(super) struct Cpu<'a, const CHECKED: bool, const QUICK: bool> {
     pub(super) machine: &'a mut Machine,
     pub(super) heap: &'a mut Heap,
     pub(super) fp: *mut Word,
@@ -39,10 +40,25 @@ pub(super) enum Flow {
     Halted,
 }
 
-pub(super) type Step<T = ()> = Result<T, Unwind>;
+/// Why an instruction did not finish.
+pub(super) enum Stop {
+    /// It gave up, and has changed nothing that running it again would notice.
+    Retry,
+    /// The machine has been saved, and is to unwind.
+    Unwind(Unwind),
+}
+
+impl<E: Into<Unwind>> From<E> for Stop {
+    #[inline(always)]
+    fn from(why: E) -> Self {
+        Self::Unwind(why.into())
+    }
+}
+
+pub(super) type Step<T = ()> = Result<T, Stop>;
 
 /// Reading fields.
-impl<const CHECKED: bool> Cpu<'_, CHECKED> {
+impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     #[inline(always)]
     pub(super) unsafe fn place(&mut self) -> *mut Word {
         self.fp.add(self.pc.read::<u16>().into())
@@ -100,21 +116,34 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
 }
 
 /// Checks, and leaving the loop.
-impl<const CHECKED: bool> Cpu<'_, CHECKED> {
+impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     #[inline(always)]
     pub(super) fn save(&mut self) {
         (self.machine.fp, self.machine.pc) = (self.fp, self.pc);
     }
 
     #[inline(always)]
-    pub(super) fn fail<T>(&mut self, unwind: Unwind) -> Step<T> {
+    pub(super) fn fail<T>(&mut self, why: impl FnOnce() -> Unwind) -> Step<T> {
+        self.slowly()?;
+        Err(why().into())
+    }
+
+    /// Starts the rare side of an instruction.
+    #[inline(always)]
+    fn slowly(&mut self) -> Step {
+        if QUICK {
+            return Err(Stop::Retry);
+        }
         self.save();
-        Err(unwind)
+        Ok(())
     }
 
     /// Runs `work`, which may move the stack or go elsewhere.
     #[inline(always)]
-    pub(super) fn outside(&mut self, work: impl FnOnce(&mut Machine, &mut Heap) -> Step) -> Step {
+    pub(super) fn outside(
+        &mut self,
+        work: impl FnOnce(&mut Machine, &mut Heap) -> Result<(), Unwind>,
+    ) -> Step {
         self.save();
         work(self.machine, self.heap)?;
         (self.fp, self.pc) = (self.machine.fp, self.machine.pc);
@@ -127,7 +156,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
         holds: impl FnOnce() -> bool,
         why: impl FnOnce() -> Unwind,
     ) -> Step {
-        if CHECKED && !holds() { self.fail(why()) } else { Ok(()) }
+        if CHECKED && !holds() { self.fail(why) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -194,7 +223,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
 }
 
 /// Computing and allocating.
-impl<const CHECKED: bool> Cpu<'_, CHECKED> {
+impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     #[inline(always)]
     pub(super) unsafe fn integer(
         &mut self,
@@ -207,7 +236,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
         }
         match integer(ty, op, a, b) {
             Some(result) => Ok(result),
-            None => self.fail(fault(FaultKind::DivisionByZero)),
+            None => self.fail(|| fault(FaultKind::DivisionByZero)),
         }
     }
 
@@ -218,8 +247,8 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
         fields: [Word; N],
     ) -> Step<Word> {
         let Some(object) = self.heap.try_allocate(header, N + 1) else {
-            self.save();
-            return self.machine.allocate(self.heap, header, &mut { fields });
+            self.slowly()?;
+            return Ok(self.machine.allocate(self.heap, header, &mut { fields })?);
         };
         (0..N).for_each(|at| object.init(at, fields[at]));
         Ok(object)
@@ -232,15 +261,16 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
         let (header, first) = (Header(self.pc.read()), usize::from(closure));
         let code = closure.then(|| self.pc.target().to_word());
         let room = if local && !CHECKED {
-            Some(self.heap.allocate_local(header).or_else(|kind| self.fail(fault(kind)))?)
+            Some(self.heap.allocate_local(header).or_else(|kind| self.fail(|| fault(kind)))?)
         } else {
             self.heap.try_allocate(header, header.words())
         };
         let Some(object) = room else {
+            self.slowly()?;
             let mut fields = vec![code.unwrap_or(Word::UNIT); header.fields()];
             self.gather(fields.as_mut_ptr().add(first));
             self.save();
-            return self.machine.allocate(self.heap, header, &mut fields);
+            return Ok(self.machine.allocate(self.heap, header, &mut fields)?);
         };
         code.into_iter().for_each(|code| object.init(0, code));
         self.gather(object.slot(first));
@@ -249,7 +279,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
 }
 
 /// Control.
-impl<const CHECKED: bool> Cpu<'_, CHECKED> {
+impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     /// The fence keeps this a branch, which predicts better than a conditional move of `pc`.
     #[inline(always)]
     pub(super) unsafe fn branch(&mut self, taken: bool) -> Flow {
@@ -277,6 +307,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
     #[inline(always)]
     pub(super) unsafe fn reserve(&mut self, words: usize) -> Step {
         if self.fp.wrapping_add(words) > self.machine.stack.limit {
+            self.slowly()?;
             self.outside(|machine, heap| machine.reserve_frame(heap, words))?;
         }
         Ok(())
@@ -359,7 +390,7 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
             self.machine.trace.restart(self.pc);
         }
         let Some(handler) = self.machine.find_handler(self.fp) else {
-            return Err(self.machine.uncaught(self.heap));
+            return Err(self.machine.uncaught(self.heap).into());
         };
         (self.fp, self.pc) = handler;
         Ok(())

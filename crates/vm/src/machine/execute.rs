@@ -12,7 +12,7 @@ use super::checks::{bad_access, fault, load_bytes, number, store_bytes, word, wr
 use super::cpu::{Cpu, Flow, Step};
 use crate::bytecode::{CallSite, Opcode, Outcomes};
 
-impl<const CHECKED: bool> Cpu<'_, CHECKED> {
+impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     /// Runs the instruction `OPCODE`, whose fields are at `pc`.
     #[inline(always)]
     pub(super) unsafe fn execute<const OPCODE: usize>(&mut self) -> Step<Flow> {
@@ -332,9 +332,9 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED> {
             Opcode::Invalid => {
                 let message = self.pc.read();
                 self.save();
-                return Err(self.machine.invalid(message));
+                return Err(self.machine.invalid(message).into());
             }
-            Opcode::NoCase => return self.fail(fault(FaultKind::NoCase)),
+            Opcode::NoCase => return self.fail(|| fault(FaultKind::NoCase)),
             Opcode::Halt => return Ok(Flow::Halted),
             _ => unreachable!("a run is executed one instruction at a time"),
         }

@@ -1,58 +1,129 @@
-//! The interpreter's loop.
+//! The interpreter's loop, as threaded code.
+//!
+//! Each opcode has a function that ends by calling the next opcode's. An optimising compiler turns
+//! that call into a jump, so every instruction has a dispatch of its own, which predicts well. Rust
+//! does not promise the jump, so a chain of them returns after [`CHAIN`] instructions.
+//!
+//! Those functions do only the common case. An instruction that faults, or needs a collection or more
+//! stack, gives up before it has changed anything, and [`step`] runs it again in full. Fuel and the
+//! observer use `step` for every instruction.
+
+#![allow(unsafe_op_in_unsafe_fn)]
 
 use midspan_runtime::{Heap, Unwind, Word};
 
 use super::Machine;
-use super::checks::fault;
-use super::cpu::{Cpu, Flow};
-use crate::bytecode::{Opcode, dispatch};
+use super::cpu::{Cpu, Flow, Stop};
+use crate::bytecode::{Opcode, Pc, dispatch, for_each_opcode};
+
+/// How many instructions may run before their functions return. Unoptimised frames are large.
+const CHAIN: u32 = if cfg!(unoptimised) { 16 } else { 512 };
+
+/// Runs the instruction at `pc` in the frame `fp`, and at most `left` more.
+type Handler = unsafe fn(pc: Pc, fp: *mut Word, &mut Machine, &mut Heap, left: u32, Handlers);
+
+/// A handler for each opcode. It is passed along so that it stays in a register.
+#[derive(Clone, Copy)]
+struct Handlers(&'static [Handler; Opcode::COUNT]);
+
+macro_rules! handlers {
+    ($([$($part:ident)+])+) => {
+        [$(|pc, fp, machine, heap, left, handlers| {
+            let mut cpu = Cpu::<CHECKED, true> { machine, heap, fp, pc };
+            // SAFETY: each instruction leaves a frame and an instruction for it.
+            unsafe {
+                'run: {$(
+                    match cpu.attempt::<{ Opcode::$part as usize }>() {
+                        Some(Flow::Next) => {}
+                        Some(Flow::Branched) => break 'run,
+                        Some(Flow::Halted) | None => return,
+                    }
+                )+}
+                handlers.dispatch(cpu, left)
+            }
+        }),+]
+    };
+}
+
+impl Handlers {
+    fn new<const CHECKED: bool>() -> Self {
+        Self(const { &for_each_opcode!(handlers) })
+    }
+
+    #[inline(always)]
+    unsafe fn dispatch<const CHECKED: bool>(self, mut cpu: Cpu<'_, CHECKED, true>, left: u32) {
+        let left = left - 1;
+        if left == 0 {
+            std::hint::cold_path();
+            return cpu.save();
+        }
+        let handler = self.0[{ cpu.pc }.read::<Opcode>() as usize];
+        handler(cpu.pc, cpu.fp, cpu.machine, cpu.heap, left, self)
+    }
+}
+
+impl<const CHECKED: bool> Cpu<'_, CHECKED, true> {
+    /// Runs the instruction at `pc`, or else leaves the machine where [`step`] or the unwinder is to go on.
+    #[inline(always)]
+    unsafe fn attempt<const OPCODE: usize>(&mut self) -> Option<Flow> {
+        let start = (self.fp, self.pc);
+        self.pc = self.pc.offset(1);
+        match self.execute::<OPCODE>() {
+            Ok(Flow::Halted) | Err(Stop::Retry) => {
+                std::hint::cold_path();
+                (self.machine.fp, self.machine.pc) = start;
+            }
+            Ok(flow) => return Some(flow),
+            Err(Stop::Unwind(unwind)) => std::mem::forget(self.machine.unwinding.replace(unwind)),
+        }
+        None
+    }
+}
+
+/// Runs the machine's next instruction alone, and tells whether it halts.
+#[inline(never)]
+unsafe fn step<const CHECKED: bool>(
+    machine: &mut Machine,
+    heap: &mut Heap,
+) -> Result<bool, Unwind> {
+    let mut cpu = Cpu::<CHECKED, false> { fp: machine.fp, pc: machine.pc, machine, heap };
+    macro_rules! execute {
+        ($opcode:ident) => {
+            cpu.execute::<{ Opcode::$opcode as usize }>()
+        };
+    }
+    match dispatch!(cpu.pc.read::<Opcode>().plain(), execute) {
+        Ok(flow) => {
+            cpu.save();
+            Ok(flow == Flow::Halted)
+        }
+        Err(Stop::Unwind(unwind)) => Err(unwind),
+        Err(Stop::Retry) => unreachable!("a full step never gives up"),
+    }
+}
 
 impl Machine {
-    /// Runs from `self.fp` and `self.pc` until the activation halts or cannot go on. `WATCHED`
-    /// takes each instruction alone, past the fuel and the observer.
+    /// Runs from `self.fp` and `self.pc` until the activation halts or cannot go on.
     ///
     /// # Safety
     /// They are a frame and an instruction for it, and `heap` is this machine's. Unless `CHECKED`,
     /// the program has no undefined behaviour.
-    #[inline(never)]
-    pub(super) unsafe fn interpret<const CHECKED: bool, const WATCHED: bool>(
+    pub(super) unsafe fn interpret<const CHECKED: bool>(
         &mut self,
         heap: &mut Heap,
     ) -> Result<Word, Unwind> {
-        let mut cpu = Cpu::<CHECKED> { fp: self.fp, pc: self.pc, machine: self, heap };
-        macro_rules! run {
-            ($last:ident) => {
-                cpu.execute::<{ Opcode::$last as usize }>()?
-            };
-            ($first:ident $($rest:ident)+) => {
-                match run!($first) {
-                    Flow::Next if !WATCHED => {
-                        cpu.pc = cpu.pc.offset(1);
-                        run!($($rest)+)
-                    }
-                    flow => flow,
-                }
-            };
-        }
-        // Tested in each arm, where it is a constant, so that no test stands before the dispatch.
-        macro_rules! arm {
-            ($($opcode:ident)+) => {
-                if run!($($opcode)+) == Flow::Halted {
-                    return Ok(*cpu.fp);
-                }
-            };
-        }
-        // SAFETY: each instruction leaves a frame and an instruction for it.
-        unsafe {
-            loop {
-                let start = cpu.pc;
-                let opcode = cpu.pc.read::<Opcode>();
-                if WATCHED
-                    && let Err(kind) = cpu.machine.step(cpu.heap, cpu.fp, start, opcode.plain())
-                {
-                    return cpu.fail(fault(kind));
-                }
-                dispatch!(opcode, arm);
+        let watched = self.watch.is_on(heap);
+        loop {
+            if watched {
+                self.watch_step(heap)?;
+            } else {
+                let cpu = Cpu::<CHECKED, true> { fp: self.fp, pc: self.pc, machine: self, heap };
+                Handlers::new::<CHECKED>().dispatch(cpu, CHAIN);
+                self.unwinding.take().map_or(Ok(()), Err)?;
+            }
+            if step::<CHECKED>(self, heap)? {
+                self.pc = self.stubs.halt;
+                return Ok(*self.fp);
             }
         }
     }

@@ -46,6 +46,8 @@ pub(crate) struct Machine {
     /// The exception last raised. It is a root, so that it is known when it is raised again.
     exception: Word,
     trace: Trace,
+    /// Why the last chain of instructions ended, if it is to unwind.
+    unwinding: Option<Unwind>,
     /// The results of a call that has several.
     results: Vec<Word>,
     stubs: Stubs,
@@ -102,6 +104,7 @@ impl Machine {
             suspended: Vec::new(),
             exception: Word::UNIT,
             trace: Trace::new(),
+            unwinding: None,
             results: Vec::new(),
             stubs,
             images: BTreeMap::new(),
@@ -157,15 +160,12 @@ impl Machine {
 
     /// Interprets until the activation halts, sending exceptions from the host to their handlers.
     unsafe fn run(&mut self, heap: &mut Heap) -> Result<Word, Unwind> {
-        let watched = self.watch.is_on(heap);
         loop {
             // SAFETY: `fp` and `pc` are at an instruction of a frame that is set up for it.
             unsafe {
-                let stopped = match (self.mode, watched) {
-                    (Mode::Checked, false) => self.interpret::<true, false>(heap),
-                    (Mode::Checked, true) => self.interpret::<true, true>(heap),
-                    (Mode::Unchecked, false) => self.interpret::<false, false>(heap),
-                    (Mode::Unchecked, true) => self.interpret::<false, true>(heap),
+                let stopped = match self.mode {
+                    Mode::Checked => self.interpret::<true>(heap),
+                    Mode::Unchecked => self.interpret::<false>(heap),
                 };
                 match stopped {
                     Ok(result) => return Ok(result),

@@ -2,7 +2,7 @@
 //!
 //! Frames are told from how `fp` moves, so calls and returns need no hooks of their own.
 
-use midspan_runtime::{FaultKind, Frame, Heap, Limit, Word};
+use midspan_runtime::{FaultKind, Frame, Heap, Limit};
 
 use super::Machine;
 use crate::bytecode::{Opcode, Pc};
@@ -33,14 +33,14 @@ impl Watch {
 }
 
 impl Machine {
+    /// # Safety
+    /// `pc` is at an instruction.
     #[inline(always)]
-    pub(super) fn step(
-        &mut self,
-        heap: &Heap,
-        fp: *mut Word,
-        pc: Pc,
-        opcode: Opcode,
-    ) -> Result<(), FaultKind> {
+    pub(super) unsafe fn watch_step(&mut self, heap: &Heap) -> Result<(), FaultKind> {
+        // SAFETY: an instruction starts with its opcode.
+        let (pc, opcode) = (self.pc, unsafe { { self.pc }.read::<Opcode>() }.plain());
+        // If the fuel is spent or the observer panics, the frames are walked from inside it.
+        self.pc = pc.offset(i32::from(pc != self.stubs.halt));
         if let Some(fuel) = heap.limits.fuel
             && self.watch.steps >= fuel
             // A stub always finishes what it is doing to a thunk, but may not apply for ever.
@@ -50,10 +50,9 @@ impl Machine {
         }
         self.watch.steps += 1;
         if self.watch.observer.is_some() {
-            // Should the observer panic, the frames are walked from here.
-            (self.fp, self.pc) = (fp, pc.offset(i32::from(pc != self.stubs.halt)));
-            self.observe(self.stack.offset(fp), pc, opcode);
+            self.observe(self.stack.offset(self.fp), pc, opcode);
         }
+        self.pc = pc;
         Ok(())
     }
 
