@@ -1,0 +1,70 @@
+//! The project's chores, run as `cargo xtask`: conformance runs, fuzzing, and benchmarks.
+//!
+//! They drive binaries as a user would, so this crate links none of the others.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod cache;
+mod cli;
+mod conformance;
+mod fuzz;
+mod malfunction;
+mod ocamlc;
+mod process;
+mod programs;
+mod rust;
+mod views;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::cli::Cli;
+
+/// Midspan's conformance runs, fuzzing and benchmarks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    /// Use this `midspan` binary instead of building the release one
+    #[arg(long, global = true, value_name = "PATH")]
+    midspan: Option<PathBuf>,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Run OCaml, Malfunction and Rust programs with known results on every engine
+    Conformance(conformance::Options),
+    /// Time Midspan and its peers in turns, and print the ratios
+    Bench(bench::Options),
+    /// Check generated programs on every core
+    Fuzz(fuzz::Options),
+    /// Check the page of `explore` in Chromium, and a graph in Graphviz
+    Views,
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: Arguments) -> Result<ExitCode> {
+    let cli = || arguments.midspan.as_deref().map_or_else(Cli::build, Cli::at);
+    match arguments.task {
+        Task::Conformance(options) => conformance::run(&cli()?, &options),
+        Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
+        Task::Views => views::run(&cli()?).map(|()| ExitCode::SUCCESS),
+        Task::Fuzz(options) => fuzz::run(&options),
+    }
+}
+
+/// The root of the repository.
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..")
+}
