@@ -7,6 +7,7 @@ mod budget;
 mod closures;
 #[path = "../engines.rs"]
 mod engines;
+mod manual;
 mod snapshots;
 mod space;
 
