@@ -12,6 +12,7 @@ use crate::value::{History, Object, Ref, Region, Sort, Value};
 
 impl Heap {
     /// Runs a primitive of `ir`. If it can be local, it allocates in `region`.
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(crate) fn prim(
         &mut self,
         prim: Prim,
@@ -21,60 +22,65 @@ impl Heap {
     ) -> Result<Value, FaultKind> {
         self.shortest_lifetime(args)?;
         let int = |index: usize| self.int(args[index]);
-        let made = match prim {
+        let number = match prim {
             Prim::MakeBlock(tag, mutability) => {
-                Object::new(Sort::Block(tag), args).with_mutability(mutability)
+                let block = Object::new(Sort::Block(tag), args).with_mutability(mutability);
+                return self.allocate(block.in_region(region));
             }
             Prim::MakeFloats(mutability) => {
                 let floats = args.iter().map(|&arg| self.float(arg)).collect::<Result<_, _>>()?;
-                Object::new(Sort::Floats(floats), []).with_mutability(mutability)
+                let array = Object::new(Sort::Floats(floats), []).with_mutability(mutability);
+                return self.allocate(array.in_region(region));
             }
-            Prim::Box(boxed) => Object::new(Sort::Boxed(boxed, self.number(args[0])?.bits()), []),
-            Prim::NewArray(elements) => self.new_array(elements, int(0)?, args[1])?,
-            Prim::NewBytes => new_bytes(self.repeat(0, int(0)?)?),
+            Prim::Box(boxed) => {
+                let made = Object::new(Sort::Boxed(boxed, self.number(args[0])?.bits()), []);
+                return self.allocate(made.in_region(region));
+            }
+            Prim::NewArray(of) => return self.allocate(self.new_array(of, int(0)?, args[1])?),
+            Prim::NewBytes => return self.allocate(new_bytes(self.repeat(0, int(0)?)?)),
             Prim::Field(index, load) => {
                 return self.get(Elements::Values, args[0], Value::int(index.into()), load);
             }
             Prim::Get(elements, load) => return self.get(elements, args[0], args[1], load),
             Prim::SetField(index) => {
-                return self.set(
-                    Elements::Values,
-                    [args[0], Value::int(index.into()), args[1]],
-                    ir,
-                );
+                let args = [args[0], Value::int(index.into()), args[1]];
+                return self.set(Elements::Values, args, ir);
             }
             Prim::Set(elements) => return self.set(elements, [args[0], args[1], args[2]], ir),
             Prim::BytesSet(width) => return self.set_bytes(width, args[0], args[1], args[2]),
             Prim::Opaque(_) => return Ok(args[0]),
-            _ => return self.compute(prim, args).map(Value::Number),
-        };
-        self.allocate(made.in_region(region))
-    }
-
-    /// The primitives that give a number and change nothing.
-    fn compute(&self, prim: Prim, args: &[Value]) -> Result<Literal, FaultKind> {
-        Ok(match prim {
             Prim::Same => Literal::bool(args[0] == args[1]),
             Prim::Is(shape) => Literal::bool(self.shape(args[0])? == shape),
             Prim::Unbox(boxed) => self.unbox(args[0], boxed)?,
-            Prim::Tag => match self[self.object(args[0], Shape::Block)?].sort {
-                Sort::Block(Tag(tag)) => Literal::Int(tag.into()),
-                _ => unreachable!("its shape is that of a block"),
-            },
+            Prim::Tag => self.tag(args[0])?,
             Prim::Length => Literal::Int(self[self.array(args[0], Elements::Either)?].len() as i64),
             Prim::BytesLength => Literal::Int(self.bytes(args[0])?.len() as i64),
             Prim::BytesOrder => Literal::Int(self.bytes(args[0])?.cmp(self.bytes(args[1])?) as i64),
-            Prim::BytesGet(width) => {
-                let (bytes, mut word) = (self.bytes(args[0])?, [0; 8]);
-                let range = within(self.int(args[1])?, width.bytes(), bytes.len())?;
-                word[..width.bytes()].copy_from_slice(&bytes[range]);
-                Literal::integer(width.int_type(), i64::from_le_bytes(word))
-            }
-            _ => {
-                let numbers = [self.number(args[0])?, self.number(args[args.len() - 1])?];
-                prim.fold(&numbers[..args.len()]).ok_or(FaultKind::DivisionByZero)?
-            }
-        })
+            Prim::BytesGet(width) => self.get_bytes(width, args[0], args[1])?,
+            Prim::Int(..)
+            | Prim::Overflows(..)
+            | Prim::Order(_)
+            | Prim::SwapBytes(_)
+            | Prim::Compare(..)
+            | Prim::Float(_)
+            | Prim::FloatUnary(_)
+            | Prim::Convert(..)
+            | Prim::FloatToBits
+            | Prim::FloatFromBits => self.arithmetic(prim, args)?,
+        };
+        Ok(Value::Number(number))
+    }
+
+    fn arithmetic(&self, prim: Prim, args: &[Value]) -> Result<Literal, FaultKind> {
+        let numbers = [self.number(args[0])?, self.number(args[args.len() - 1])?];
+        prim.fold(&numbers[..args.len()]).ok_or(FaultKind::DivisionByZero)
+    }
+
+    fn tag(&self, block: Value) -> Result<Literal, FaultKind> {
+        let Sort::Block(Tag(tag)) = self[self.object(block, Shape::Block)?].sort else {
+            unreachable!("its shape is that of a block")
+        };
+        Ok(Literal::Int(tag.into()))
     }
 
     fn unbox(&self, value: Value, boxed: Boxed) -> Result<Literal, FaultKind> {
@@ -109,6 +115,13 @@ impl Heap {
         }
     }
 
+    fn get_bytes(&self, width: Width, bytes: Value, offset: Value) -> Result<Literal, FaultKind> {
+        let (bytes, mut word) = (self.bytes(bytes)?, [0; 8]);
+        let range = within(self.int(offset)?, width.bytes(), bytes.len())?;
+        word[..width.bytes()].copy_from_slice(&bytes[range]);
+        Ok(Literal::integer(width.int_type(), i64::from_le_bytes(word)))
+    }
+
     fn set_bytes(
         &mut self,
         width: Width,
@@ -135,7 +148,6 @@ impl Heap {
             Elements::Values => false,
             Elements::Floats => true,
             Elements::Either => length != 0 && self.shape(element)? == Shape::BoxedF64,
-            other => midspan_base::unlisted(other),
         };
         let array = match holds_floats {
             true => Object::new(Sort::Floats(self.repeat(self.float(element)?, length)?), []),
@@ -149,7 +161,7 @@ impl Heap {
             (Elements::Floats, _) | (Elements::Either, Shape::Floats) => {
                 self.object(value, Shape::Floats)
             }
-            _ => self.object(value, Shape::Block),
+            (Elements::Values | Elements::Either, _) => self.object(value, Shape::Block),
         }
     }
 

@@ -138,7 +138,6 @@ impl Service {
             Elements::Values => Self::NewValues,
             Elements::Floats => Self::NewFloats,
             Elements::Either => Self::NewEither,
-            other => midspan_base::unlisted(other),
         }
     }
 

@@ -2,11 +2,12 @@
 //!
 //! Integers of every type travel as `i64`, sign-extended from their width and untagged.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use crate::{Kind, keywords};
 
 keywords! {
     /// The integer types.
-    #[non_exhaustive]
     pub enum IntType {
         /// The tagged 63-bit int.
         Int = "int",
@@ -17,7 +18,6 @@ keywords! {
     }
 
     /// The number types.
-    #[non_exhaustive]
     pub enum NumType {
         /// The tagged 63-bit int.
         Int = "int",
@@ -31,7 +31,6 @@ keywords! {
 
     /// Binary integer operations. All wrap. A shift's count is a tagged int, taken modulo 64
     /// (32 for `i32`). Division by zero is undefined.
-    #[non_exhaustive]
     pub enum IntOp {
         /// Sum.
         Add = "add",
@@ -62,7 +61,6 @@ keywords! {
     }
 
     /// Tests of whether an operation's exact result does not fit its type.
-    #[non_exhaustive]
     pub enum OverflowOp {
         /// Signed sum.
         Add = "add_overflows",
@@ -104,7 +102,6 @@ keywords! {
     }
 
     /// Binary float operations, as IEEE 754 has them. Of two NaNs, the first gives the result.
-    #[non_exhaustive]
     pub enum FloatOp {
         /// Sum.
         Add = "add",
@@ -117,7 +114,6 @@ keywords! {
     }
 
     /// Unary float operations.
-    #[non_exhaustive]
     pub enum FloatUnary {
         /// Flips the sign.
         Neg = "neg",
@@ -216,13 +212,21 @@ impl NumType {
 impl IntOp {
     /// Whether the second operand is a count of bits.
     pub const fn is_shift(self) -> bool {
-        matches!(self, Self::Shl | Self::Shr | Self::UShr)
+        match self {
+            Self::Shl | Self::Shr | Self::UShr => true,
+            Self::Add | Self::Sub | Self::Mul | Self::And | Self::Or | Self::Xor => false,
+            Self::Div | Self::Rem | Self::UDiv | Self::URem => false,
+        }
     }
 
     /// Whether the operands may be exchanged.
     #[doc(hidden)]
     pub const fn commutes(self) -> bool {
-        matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor)
+        match self {
+            Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor => true,
+            Self::Sub | Self::Div | Self::Rem | Self::UDiv | Self::URem => false,
+            Self::Shl | Self::Shr | Self::UShr => false,
+        }
     }
 
     /// The result, or `None` for a division by zero.
@@ -271,7 +275,10 @@ impl Comparison {
     /// Whether this is one of the four unsigned comparisons.
     #[doc(hidden)]
     pub const fn is_unsigned(self) -> bool {
-        matches!(self, Self::ULt | Self::ULe | Self::UGt | Self::UGe)
+        match self {
+            Self::ULt | Self::ULe | Self::UGt | Self::UGe => true,
+            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge => false,
+        }
     }
 
     /// Compares numbers of type `ty`, with floats as their bits.
@@ -282,8 +289,9 @@ impl Comparison {
         // Sign extension keeps the unsigned order, so the width does not matter.
         let order = match ty {
             NumType::F64 => f64::from_bits(a as u64).partial_cmp(&f64::from_bits(b as u64)),
-            _ if unsigned => Some((a as u64).cmp(&(b as u64))),
-            _ => Some(a.cmp(&b)),
+            NumType::Int | NumType::I32 | NumType::I64 => {
+                Some(if unsigned { (a as u64).cmp(&(b as u64)) } else { a.cmp(&b) })
+            }
         };
         let Some(order) = order else { return unsigned || self == Self::Ne };
         match self {
@@ -327,7 +335,7 @@ impl Comparison {
             Self::UGt => (Self::ULe, Self::Le),
             Self::UGe => (Self::ULt, Self::Lt),
         };
-        if matches!(ty, NumType::F64) { on_floats } else { on_integers }
+        if ty.as_int().is_some() { on_integers } else { on_floats }
     }
 }
 

@@ -8,7 +8,6 @@ use crate::{Shape, keywords};
 keywords! {
     /// What one machine word holds. Roots and write barriers follow kinds.
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-    #[non_exhaustive]
     pub enum Kind {
         /// A tagged int or a pointer that the collector knows.
         Value = "value",
@@ -25,7 +24,6 @@ keywords! {
 
     /// The sorts of boxed number.
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-    #[non_exhaustive]
     pub enum Boxed {
         /// Holds an `i32`.
         I32 = "i32",
@@ -35,6 +33,17 @@ keywords! {
         Size = "size",
         /// Holds an `f64`.
         F64 = "f64",
+    }
+}
+
+#[doc(hidden)]
+impl Kind {
+    /// Whether the collector must look at a word of this kind.
+    pub const fn is_scanned(self) -> bool {
+        match self {
+            Self::Value => true,
+            Self::I32 | Self::I64 | Self::F64 | Self::Region => false,
+        }
     }
 }
 

@@ -28,7 +28,9 @@ pub use layout::{Boxed, Hint, Kind, Layout};
 pub use listing::Listing;
 pub use literal::Literal;
 pub use name::Name;
-pub use prim::{Effects, Elements, Inline, Mutability, Operands, Prim, Shape, Tag, Width};
+pub use prim::{
+    Allocation, Effects, Elements, Inline, Mutability, Operands, Prim, Shape, Tag, Width,
+};
 pub use signature::Signature;
 pub use source::{FileId, Location, Sources, Span};
 
@@ -39,12 +41,4 @@ pub fn descend<T>(level: impl FnOnce() -> T) -> T {
     const RED_ZONE: usize = 128 << 10;
     const SEGMENT: usize = 4 << 20;
     stacker::maybe_grow(RED_ZONE, SEGMENT, level)
-}
-
-/// The last arm of a match that names every variant of one of these enums. They are
-/// `#[non_exhaustive]` for front-ends, but Midspan's own crates all have one version.
-#[cold]
-#[track_caller]
-pub fn unlisted(variant: impl std::fmt::Debug) -> ! {
-    unreachable!("this match has no case for {variant:?}")
 }

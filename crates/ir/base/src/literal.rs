@@ -4,7 +4,6 @@ use crate::{IntType, Kind, NumType};
 
 /// A number. Floats are held as bits, so that literals compare and hash exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Literal {
     /// A tagged int, within 63 bits.
     Int(i64),

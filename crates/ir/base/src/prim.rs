@@ -2,6 +2,13 @@
 //!
 //! A primitive gives one word and never raises. Used on the wrong sort of value or out of bounds,
 //! it is undefined behaviour, which the checked VM turns into a fault.
+//!
+//! [`Prim`] and the enums inside it are exhaustive, and a match that gives a primitive its meaning
+//! names every variant. So the compiler lists the stages that a new primitive has yet to reach.
+
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use std::fmt;
 
 use crate::{
     Boxed, Comparison, FloatOp, FloatUnary, Hint, IntOp, IntType, Kind, Literal, NumType,
@@ -11,6 +18,12 @@ use crate::{
 /// The number that tells blocks of one type apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tag(pub u16);
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 /// Whether something can change after it is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +36,6 @@ pub enum Mutability {
 
 keywords! {
     /// What running an operation does besides giving its result, from least to most.
-    #[non_exhaustive]
     pub enum Effects {
         /// Nothing: it may be shared, moved or dropped.
         Pure = "pure",
@@ -49,7 +61,6 @@ keywords! {
     }
 
     /// What an array holds.
-    #[non_exhaustive]
     pub enum Elements {
         /// Values: the array is a block.
         Values = "value",
@@ -60,7 +71,6 @@ keywords! {
     }
 
     /// How much of a byte string one access covers. All are little-endian and may be unaligned.
-    #[non_exhaustive]
     pub enum Width {
         /// One byte, as an int from 0 to 255.
         U8 = "u8",
@@ -73,7 +83,6 @@ keywords! {
     }
 
     /// The sorts of value that a program can tell apart.
-    #[non_exhaustive]
     pub enum Shape {
         /// A tagged int.
         Int = "int",
@@ -147,8 +156,9 @@ impl Boxed {
 }
 
 /// A primitive operation. Tests give the int 1 or 0, and stores give 0.
+///
+/// Later releases add primitives, so end a `match` on one with a wildcard arm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Prim {
     /// `int.add a b`, and so on.
     Int(IntType, IntOp),
@@ -209,6 +219,21 @@ pub enum Prim {
     BytesOrder,
     /// `opaque.value a`: its operand, of which the optimiser knows nothing.
     Opaque(Kind),
+}
+
+/// The object that a primitive makes. A collection can happen only at a primitive that makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocation {
+    /// It makes no object.
+    Nothing,
+    /// A box that holds the operand.
+    Box(Boxed),
+    /// A block whose fields are the operands.
+    Block(Tag),
+    /// A float array whose elements are the operands.
+    Floats,
+    /// The operands' values decide how large the object is, or whether there is one.
+    Dynamic,
 }
 
 /// The operands that a primitive takes.
@@ -288,7 +313,10 @@ impl Prim {
     /// The kind of the result, and what is certain of it.
     pub const fn result(self) -> (Kind, Hint) {
         const fn number(ty: NumType) -> (Kind, Hint) {
-            (ty.kind(), if matches!(ty, NumType::Int) { Hint::Int } else { Hint::Any })
+            match ty {
+                NumType::Int => (Kind::Value, Hint::Int),
+                NumType::I32 | NumType::I64 | NumType::F64 => (ty.kind(), Hint::Any),
+            }
         }
         match self {
             Self::Int(ty, _) | Self::SwapBytes(ty) => number(ty.as_num()),
@@ -311,24 +339,45 @@ impl Prim {
 
     /// What it does besides giving its result.
     pub const fn effects(self) -> Effects {
+        use Mutability::{Immutable, Mutable};
+        use Prim::*;
         match self {
-            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::Opaque(_) => {
-                Effects::Writes
-            }
-            Self::Field(_, Mutability::Mutable) | Self::Get(_, Mutability::Mutable) => {
-                Effects::Reads
-            }
-            Self::BytesGet(_) | Self::BytesOrder => Effects::Reads,
-            Self::NewArray(_) | Self::NewBytes => Effects::Allocates,
-            _ if self.can_be_local() => Effects::Allocates,
-            _ => Effects::Pure,
+            SetField(_) | Set(_) | BytesSet(_) | Opaque(_) => Effects::Writes,
+            Field(_, Mutable) | Get(_, Mutable) | BytesGet(_) | BytesOrder => Effects::Reads,
+            Box(_) | MakeBlock(..) | MakeFloats(_) | NewArray(_) | NewBytes => Effects::Allocates,
+            Int(..) | Overflows(..) | Order(_) | SwapBytes(_) | Compare(..) => Effects::Pure,
+            Float(_) | FloatUnary(_) | Convert(..) | FloatToBits | FloatFromBits => Effects::Pure,
+            Unbox(_) | Same | Is(_) | Tag | Length | BytesLength => Effects::Pure,
+            Field(_, Immutable) | Get(_, Immutable) => Effects::Pure,
+        }
+    }
+
+    /// The object that it makes.
+    #[doc(hidden)]
+    pub const fn allocation(self) -> Allocation {
+        use Allocation::{Dynamic, Nothing};
+        use Prim::*;
+        match self {
+            Box(boxed) => Allocation::Box(boxed),
+            MakeBlock(tag, _) => Allocation::Block(tag),
+            MakeFloats(_) => Allocation::Floats,
+            // The load boxes its element if the array holds floats.
+            NewArray(_) | NewBytes | Get(Elements::Either, _) => Dynamic,
+            Int(..) | Overflows(..) | Order(_) | SwapBytes(_) | Compare(..) => Nothing,
+            Float(_) | FloatUnary(_) | Convert(..) | FloatToBits | FloatFromBits => Nothing,
+            Unbox(_) | Same | Is(_) | Tag | Length | BytesLength | BytesOrder => Nothing,
+            Field(..) | Get(Elements::Values | Elements::Floats, _) | BytesGet(_) => Nothing,
+            SetField(_) | Set(_) | BytesSet(_) | Opaque(_) => Nothing,
         }
     }
 
     /// Whether its result may be allocated in a region.
     #[doc(hidden)]
     pub const fn can_be_local(self) -> bool {
-        matches!(self, Self::Box(_) | Self::MakeBlock(..) | Self::MakeFloats(_))
+        match self.allocation() {
+            Allocation::Box(_) | Allocation::Block(_) | Allocation::Floats => true,
+            Allocation::Nothing | Allocation::Dynamic => false,
+        }
     }
 
     /// The result of an operation on numbers alone. `None` for any other primitive, for operands
@@ -357,7 +406,11 @@ impl Prim {
             Self::FloatFromBits => Literal::F64(a as u64),
             Self::Same => Literal::bool(a == b),
             Self::Is(shape) => Literal::bool(shape == Shape::Int),
-            _ => return None,
+            Self::Box(_) | Self::Unbox(_) | Self::Tag | Self::Opaque(_) => return None,
+            Self::MakeBlock(..) | Self::Field(..) | Self::SetField(_) => return None,
+            Self::MakeFloats(_) | Self::NewArray(_) | Self::Length => return None,
+            Self::Get(..) | Self::Set(_) | Self::NewBytes | Self::BytesLength => return None,
+            Self::BytesGet(_) | Self::BytesSet(_) | Self::BytesOrder => return None,
         })
     }
 }

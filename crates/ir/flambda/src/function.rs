@@ -166,7 +166,18 @@ impl Op {
             Self::Prim(prim) => prim.result(),
             Self::BeginRegion => (Kind::Region, Hint::Any),
             Self::Word(_, kind) | Self::Variable(kind) | Self::Read(kind) => (kind, Hint::Any),
-            _ => (Kind::Value, Hint::Any),
+            Self::MakeThunk
+            | Self::Closures(_)
+            | Self::Record(_)
+            | Self::Environment
+            | Self::Sibling(..)
+            | Self::Slot(..)
+            | Self::Load(_)
+            | Self::EndRegion
+            | Self::InitThunk
+            | Self::Store(_)
+            | Self::InitWord(_)
+            | Self::Write => (Kind::Value, Hint::Any),
         }
     }
 
@@ -190,7 +201,11 @@ impl Op {
     pub const fn can_be_local(self) -> bool {
         match self {
             Self::Prim(prim) => prim.can_be_local(),
-            _ => matches!(self, Self::Closures(_) | Self::Record(_)),
+            Self::Closures(_) | Self::Record(_) => true,
+            Self::MakeThunk | Self::InitThunk | Self::BeginRegion | Self::EndRegion => false,
+            Self::Sibling(..) | Self::Slot(..) | Self::Word(..) | Self::InitWord(_) => false,
+            Self::Variable(_) | Self::Read(_) | Self::Write | Self::Environment => false,
+            Self::Load(_) | Self::Store(_) => false,
         }
     }
 }

@@ -303,7 +303,6 @@ impl Case {
 
 /// What a switch can test.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Pattern {
     /// An int in this range, which is not empty and lies within 63 bits.
     Ints(RangeInclusive<i64>),

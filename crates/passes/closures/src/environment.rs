@@ -79,7 +79,7 @@ impl Environment {
 
 impl Record {
     fn new(group: &GroupInfo) -> Self {
-        let numbers = group.slots.iter().filter(|&&kind| kind != Kind::Value).count();
+        let numbers = group.slots.iter().filter(|kind| !kind.is_scanned()).count();
         let unboxed = numbers.min(Op::MAX_UNBOXED_WORDS) as u32;
         let (mut unboxed_words, mut value_words) = (0..unboxed, unboxed..);
         let place = |&kind: &Kind| {

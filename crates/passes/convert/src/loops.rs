@@ -261,7 +261,6 @@ impl Convention {
             Kind::I64 => Literal::I64(0),
             Kind::F64 => Literal::F64(0),
             Kind::Value | Kind::Region => Literal::UNIT,
-            other => midspan_base::unlisted(other),
         };
         let mut args: Simples = self.params.iter().map(zero).map(Simple::Literal).collect();
         if self.positions.len() > 1 {

@@ -41,7 +41,6 @@ impl<'a> Patterns<'a> {
                         all.tags.push(Range { low, high, case });
                     }
                     Pattern::Bytes(bytes) => all.strings.push((bytes, case)),
-                    other => midspan_base::unlisted(other),
                 }
             }
         }

@@ -220,7 +220,6 @@ fn describe(shape: Shape) -> &'static str {
         Shape::Closure => "a function",
         Shape::Thunk => "a lazy value",
         Shape::Object => "a host object",
-        other => other.name(),
     }
 }
 

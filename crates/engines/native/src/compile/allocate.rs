@@ -4,7 +4,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use midspan_base::{Elements, Kind, Prim, Tag};
+use midspan_base::{Allocation, Tag};
 use midspan_flambda::{Binding, Op, Origin};
 use midspan_runtime::{Header, Heap, ThunkState};
 
@@ -46,26 +46,35 @@ impl Body<'_> {
     pub(super) fn header_of(&self, binding: &Binding) -> Option<Header> {
         let count = binding.args.len();
         Some(match binding.op {
-            Op::Prim(Prim::Box(boxed)) => Header::boxed(boxed),
-            Op::Prim(Prim::MakeBlock(tag, _)) => Header::block(tag, count),
-            Op::Prim(Prim::MakeFloats(_)) => Header::floats(count),
+            Op::Prim(prim) => match prim.allocation() {
+                Allocation::Box(boxed) => Header::boxed(boxed),
+                Allocation::Block(tag) => Header::block(tag, count),
+                Allocation::Floats => Header::floats(count),
+                Allocation::Nothing | Allocation::Dynamic => return None,
+            },
             Op::Environment => Header::block(Tag(0), count),
             Op::MakeThunk => Header::thunk(ThunkState::Pending),
             Op::Record(_) => {
-                let is_value = |&&arg: &&_| self.function.kind(arg) == Kind::Value;
+                let is_value = |&&arg: &&_| self.function.kind(arg).is_scanned();
                 let values = binding.args.iter().filter(is_value).count();
                 let unboxed =
                     u16::try_from(count - values).expect("the validator limits unboxed words");
                 Header::closure(unboxed, values)
             }
-            _ => return None,
+            Op::BeginRegion | Op::EndRegion | Op::Load(_) | Op::Store(_) => return None,
+            Op::InitThunk | Op::Word(..) | Op::InitWord(_) => return None,
+            Op::Variable(_) | Op::Read(_) | Op::Write => return None,
+            Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => {
+                unreachable!("closures are lowered")
+            }
         })
     }
 
     /// The words of the nursery that `binding` is sure to take, or `None` if it calls the runtime.
     fn demand(&self, binding: &Binding) -> Option<usize> {
-        use Prim::{Get, NewArray, NewBytes};
-        if let Op::Prim(NewArray(_) | NewBytes | Get(Elements::Either, _)) = binding.op {
+        if let Op::Prim(prim) = binding.op
+            && prim.allocation() == Allocation::Dynamic
+        {
             return None;
         }
         let header = self.header_of(binding).filter(|_| binding.region.is_none());

@@ -65,7 +65,6 @@ impl Body<'_> {
             Width::U16 => ins.uload16(I64, MEMORY, base, offset),
             Width::I32 => return ins.sload32(MEMORY, base, offset).into(),
             Width::I64 => return ins.load(I64, MEMORY, base, offset).into(),
-            other => midspan_base::unlisted(other),
         };
         self.small(number)
     }
@@ -79,7 +78,6 @@ impl Body<'_> {
             Width::U16 => ins.istore16(MEMORY, number, base, offset),
             Width::I32 => ins.istore32(MEMORY, number, base, offset),
             Width::I64 => ins.store(MEMORY, number, base, offset),
-            other => midspan_base::unlisted(other),
         };
     }
 }

@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
-use midspan_base::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Prim};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Type, Value};
+use midspan_base::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
 use midspan_flambda::Simple;
 
 use super::body::Body;
@@ -87,35 +87,25 @@ impl Emitter {
             IntOp::Shl => ins.ishl(a, b),
             IntOp::Shr => ins.sshr(a, b),
             IntOp::UShr => ins.ushr(a, b),
-            other => midspan_base::unlisted(other),
         }
     }
 }
 
 impl Body<'_> {
-    pub(super) fn arithmetic(&mut self, prim: Prim, args: &[Simple]) -> Operand {
-        let (a, b) = (args[0], args[args.len() - 1]);
-        match prim {
-            Prim::Int(ty, op @ (IntOp::Div | IntOp::Rem)) => self.division(ty, op, a, b),
-            Prim::Int(IntType::Int, op) if op.commutes() && literal(a).is_some() => {
+    pub(super) fn integer(&mut self, ty: IntType, op: IntOp, a: Simple, b: Simple) -> Operand {
+        match (ty, op) {
+            (_, IntOp::Div | IntOp::Rem) => self.division(ty, op, a, b),
+            (IntType::Int, _) if op.commutes() && literal(a).is_some() => {
                 self.tagged(op, b, a).into()
             }
-            Prim::Int(IntType::Int, op) => self.tagged(op, a, b).into(),
-            Prim::Int(ty, op) => self.unboxed(ty, op, a, b).into(),
-            Prim::Overflows(ty, op) => self.overflows(ty, op, a, b),
-            Prim::Compare(ty, comparison) => self.compare(ty, comparison, a, b),
-            Prim::Same => self.compare(NumType::Int, Comparison::Eq, a, b),
-            Prim::Order(_) => {
-                let (a, b) = (self.word(a), self.word(b));
-                self.order(IntCC::SignedGreaterThan, a, b)
-            }
-            Prim::SwapBytes(ty) => self.swap_bytes(ty, a),
-            Prim::Convert(from, to) => self.convert(from, to, a),
-            _ => {
-                let (a, b) = (self.word(a), self.word(b));
-                self.float(prim, a, b).into()
-            }
+            (IntType::Int, _) => self.tagged(op, a, b).into(),
+            (IntType::I32 | IntType::I64, _) => self.unboxed(ty, op, a, b).into(),
         }
+    }
+
+    pub(super) fn order_integers(&mut self, a: Simple, b: Simple) -> Operand {
+        let (a, b) = (self.word(a), self.word(b));
+        self.order(IntCC::SignedGreaterThan, a, b)
     }
 
     /// The int -1, 0 or 1, where `greater` is the comparison that gives 1.
@@ -126,25 +116,36 @@ impl Body<'_> {
         self.small(order)
     }
 
-    fn float(&mut self, prim: Prim, mut a: Value, b: Value) -> Value {
-        if matches!(prim, Prim::Float(FloatOp::Add | FloatOp::Mul)) {
+    pub(super) fn float(&mut self, op: FloatOp, a: Simple, b: Simple) -> Operand {
+        let (a, b) = (self.word(a), self.word(b));
+        let a = match op {
             // Cranelift exchanges the operands if the first is a load, which would pick the other
             // of two NaNs. This cast hides the load, and makes no instruction.
-            a = self.out.ins().bitcast(F64, MemFlagsData::new(), a);
-        }
+            FloatOp::Add | FloatOp::Mul => self.out.ins().bitcast(F64, MemFlagsData::new(), a),
+            FloatOp::Sub | FloatOp::Div => a,
+        };
         let ins = self.out.ins();
-        match prim {
-            Prim::Float(FloatOp::Add) => ins.fadd(a, b),
-            Prim::Float(FloatOp::Sub) => ins.fsub(a, b),
-            Prim::Float(FloatOp::Mul) => ins.fmul(a, b),
-            Prim::Float(FloatOp::Div) => ins.fdiv(a, b),
-            Prim::FloatUnary(FloatUnary::Neg) => ins.fneg(a),
-            Prim::FloatUnary(FloatUnary::Abs) => ins.fabs(a),
-            Prim::FloatUnary(FloatUnary::Sqrt) => ins.sqrt(a),
-            Prim::FloatToBits => ins.bitcast(I64, MemFlagsData::new(), a),
-            Prim::FloatFromBits => ins.bitcast(F64, MemFlagsData::new(), a),
-            _ => unreachable!("{prim} is no arithmetic"),
+        match op {
+            FloatOp::Add => ins.fadd(a, b).into(),
+            FloatOp::Sub => ins.fsub(a, b).into(),
+            FloatOp::Mul => ins.fmul(a, b).into(),
+            FloatOp::Div => ins.fdiv(a, b).into(),
         }
+    }
+
+    pub(super) fn float_unary(&mut self, op: FloatUnary, a: Simple) -> Operand {
+        let (a, ins) = (self.word(a), self.out.ins());
+        match op {
+            FloatUnary::Neg => ins.fneg(a).into(),
+            FloatUnary::Abs => ins.fabs(a).into(),
+            FloatUnary::Sqrt => ins.sqrt(a).into(),
+        }
+    }
+
+    /// The bits of `a`, as a word of type `ty`.
+    pub(super) fn reinterpret(&mut self, ty: Type, a: Simple) -> Operand {
+        let a = self.word(a);
+        self.out.ins().bitcast(ty, MemFlagsData::new(), a).into()
     }
 
     /// An integer of type `ty`, untagged and sign-extended.
@@ -158,7 +159,6 @@ impl Body<'_> {
             IntType::Int => self.tag(number),
             IntType::I32 => self.out.wrap_i32(number),
             IntType::I64 => number,
-            other => midspan_base::unlisted(other),
         }
     }
 
@@ -205,7 +205,6 @@ impl Body<'_> {
                 return self.tag(result);
             }
             (IntOp::Div | IntOp::Rem, _) => unreachable!("it is a signed division"),
-            other => midspan_base::unlisted(other),
         };
         let result = self.out.plain(op, a, b);
         if then_add == 0 { result } else { self.out.ins().iadd_imm_s(result, then_add) }
@@ -244,7 +243,13 @@ impl Body<'_> {
         out.ins().sdiv(dividend, divisor).into()
     }
 
-    fn overflows(&mut self, ty: IntType, op: OverflowOp, a: Simple, b: Simple) -> Operand {
+    pub(super) fn overflows(
+        &mut self,
+        ty: IntType,
+        op: OverflowOp,
+        a: Simple,
+        b: Simple,
+    ) -> Operand {
         // An int's doubled number overflows 64 bits just when the number overflows 63.
         let (a, b) = match (ty, op) {
             (IntType::Int, OverflowOp::Mul) => (self.doubled(a), self.untagged(b)),
@@ -255,7 +260,6 @@ impl Body<'_> {
                 words.map(|number| self.out.ins().ireduce(I32, number)).into()
             }
             (IntType::I64, _) => (self.word(a), self.word(b)),
-            other => midspan_base::unlisted(other),
         };
         let ins = self.out.ins();
         let (_, overflowed) = match op {
@@ -265,12 +269,17 @@ impl Body<'_> {
             OverflowOp::UAdd => ins.uadd_overflow(a, b),
             OverflowOp::USub => ins.usub_overflow(a, b),
             OverflowOp::UMul => ins.umul_overflow(a, b),
-            other => midspan_base::unlisted(other),
         };
         self.boolean(overflowed)
     }
 
-    fn compare(&mut self, ty: NumType, comparison: Comparison, a: Simple, b: Simple) -> Operand {
+    pub(super) fn compare(
+        &mut self,
+        ty: NumType,
+        comparison: Comparison,
+        a: Simple,
+        b: Simple,
+    ) -> Operand {
         let (on_integers, on_floats) = conditions(comparison);
         let mut is_untagged = |simple| {
             literal(simple).is_some() || matches!(self.operand(simple).form, Form::Untagged(_))
@@ -287,7 +296,7 @@ impl Body<'_> {
         self.boolean(truth)
     }
 
-    fn swap_bytes(&mut self, ty: IntType, a: Simple) -> Operand {
+    pub(super) fn swap_bytes(&mut self, ty: IntType, a: Simple) -> Operand {
         let (number, out) = (self.number(ty, a), &mut self.out);
         if ty == IntType::I64 {
             return out.ins().bswap(number).into();
@@ -301,7 +310,7 @@ impl Body<'_> {
         self.small(swapped)
     }
 
-    fn convert(&mut self, from: NumType, to: NumType, a: Simple) -> Operand {
+    pub(super) fn convert(&mut self, from: NumType, to: NumType, a: Simple) -> Operand {
         let number = match from.as_int() {
             _ if from == to => return self.operand(a),
             Some(ty) => self.number(ty, a),

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
-use midspan_base::{Boxed, Elements, Prim, Shape};
+use midspan_base::{Boxed, Comparison, Elements, NumType, Prim, Shape};
 use midspan_flambda::{Binding, Op, Simple};
 use midspan_runtime::{Header, Heap, ThunkState, Word};
 
@@ -141,16 +141,30 @@ impl Body<'_> {
         self.out.constant(Word::UNIT.0).into()
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn prim(&mut self, prim: Prim, binding: &Binding, live: SlotSet) -> Operand {
         let args = &binding.args[..];
         match prim {
+            Prim::Int(ty, op) => self.integer(ty, op, args[0], args[1]),
+            Prim::Overflows(ty, op) => self.overflows(ty, op, args[0], args[1]),
+            Prim::Order(_) => self.order_integers(args[0], args[1]),
+            Prim::SwapBytes(ty) => self.swap_bytes(ty, args[0]),
+            Prim::Float(op) => self.float(op, args[0], args[1]),
+            Prim::FloatUnary(op) => self.float_unary(op, args[0]),
+            Prim::Compare(ty, comparison) => self.compare(ty, comparison, args[0], args[1]),
+            Prim::Same => self.compare(NumType::Int, Comparison::Eq, args[0], args[1]),
+            Prim::Convert(from, to) => self.convert(from, to, args[0]),
+            Prim::FloatToBits => self.reinterpret(I64, args[0]),
+            Prim::FloatFromBits => self.reinterpret(F64, args[0]),
             Prim::Opaque(_) => self.word(args[0]).into(),
             Prim::Unbox(boxed) => self.get_field(type_of(boxed.kind()), args[0], 0),
             Prim::Field(index, _) => self.get_field(I64, args[0], index.into()),
             Prim::Is(shape) => self.is(shape, args[0]),
-            Prim::Tag | Prim::Length | Prim::BytesLength => self.in_header(prim, args[0]),
+            Prim::Tag => self.in_header(Emitter::tag_of, args[0]),
+            Prim::Length => self.in_header(Emitter::fields, args[0]),
+            Prim::BytesLength => self.in_header(Emitter::byte_length, args[0]),
             Prim::Get(Elements::Either, _) => self.get_either(binding, live),
-            Prim::Get(elements, _) => {
+            Prim::Get(elements @ (Elements::Values | Elements::Floats), _) => {
                 let (_, element) = self.element(args);
                 self.out.load_at(type_of(elements.kind()), element).into()
             }
@@ -158,17 +172,19 @@ impl Body<'_> {
             Prim::NewArray(elements) => self.ask(Service::new_array(elements), binding, live),
             Prim::NewBytes => self.ask(Service::NewBytes, binding, live),
             Prim::BytesOrder => self.order_bytes(args),
-            Prim::SetField(_) | Prim::Set(_) | Prim::BytesSet(_) => {
-                match prim {
-                    Prim::SetField(index) => self.set_field(args[0], index.into(), binding),
-                    Prim::Set(elements) => self.set_element(elements, binding),
-                    Prim::BytesSet(width) => self.set_bytes(width, args),
-                    _ => unreachable!("it is a store"),
-                }
-                self.out.constant(Word::UNIT.0).into()
+            Prim::SetField(index) => self.effect(|it| it.set_field(args[0], index.into(), binding)),
+            Prim::Set(elements) => self.effect(|it| it.set_element(elements, binding)),
+            Prim::BytesSet(width) => self.effect(|it| it.set_bytes(width, args)),
+            Prim::Box(_) | Prim::MakeBlock(..) | Prim::MakeFloats(_) => {
+                unreachable!("it has a header")
             }
-            _ => self.arithmetic(prim, args),
         }
+    }
+
+    /// Does a store, whose result is 0.
+    fn effect(&mut self, store: impl FnOnce(&mut Self)) -> Operand {
+        store(self);
+        self.out.constant(Word::UNIT.0).into()
     }
 
     /// Has Rust do the operation.
@@ -194,13 +210,9 @@ impl Body<'_> {
         self.boolean(truth)
     }
 
-    fn in_header(&mut self, prim: Prim, object: Simple) -> Operand {
+    fn in_header(&mut self, read: fn(&mut Emitter, Value) -> Value, object: Simple) -> Operand {
         let object = self.word(object);
-        let number = match prim {
-            Prim::Tag => self.out.tag_of(object),
-            Prim::Length => self.out.fields(object),
-            _ => self.out.byte_length(object),
-        };
+        let number = read(&mut self.out, object);
         self.small(number)
     }
 
@@ -265,8 +277,9 @@ impl Body<'_> {
 
     fn set_element(&mut self, elements: Elements, binding: &Binding) {
         let (array, element) = self.element(&binding.args);
-        if elements != Elements::Either {
-            return self.set(array, element, binding);
+        match elements {
+            Elements::Values | Elements::Floats => return self.set(array, element, binding),
+            Elements::Either => {}
         }
         let value = self.word(binding.args[2]);
         let (floats, done) = (self.if_floats(array), self.out.new_block());

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-use midspan_base::{Hint, IdMap, Kind};
+use midspan_base::{Hint, IdMap};
 use midspan_flambda::{
     Binding, Callee, Cfg, Cont, Function, Intervals, Op, Position, RootMaps, Simple, Terminator,
     Var,
@@ -152,7 +152,7 @@ impl Slots {
     pub(super) fn new(function: &Function, cfg: &Cfg) -> Self {
         let conts = function.conts.len();
         let may_point = |(_, var): (_, &midspan_flambda::VarInfo)| {
-            var.kind == Kind::Value && var.hint != Hint::Int
+            var.kind.is_scanned() && var.hint != Hint::Int
         };
         let mut this = Self {
             homes: IdMap::filled(function.vars.len(), Home::Nowhere),

@@ -1,8 +1,7 @@
 //! Chooses the instruction for each operation.
 
 use midspan_base::{
-    Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Kind, Literal, NumType, Prim, Tag,
-    Width,
+    Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Literal, NumType, Prim, Tag, Width,
 };
 use midspan_flambda::{Binding, Code, Op, Simple};
 use midspan_runtime::{Header, ThunkState};
@@ -47,7 +46,7 @@ impl Emitter<'_> {
             Op::Record(code) => self.record(code, binding),
             Op::Word(index, kind) => {
                 let opcode =
-                    if kind == Kind::Value { Opcode::Captured } else { Opcode::CapturedUnboxed };
+                    if kind.is_scanned() { Opcode::Captured } else { Opcode::CapturedUnboxed };
                 self.compute(opcode, binding, args, &[Imm(index.saturating_add(1) as i32)]);
             }
             Op::InitWord(index) => {
@@ -59,6 +58,7 @@ impl Emitter<'_> {
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn prim(&mut self, prim: Prim, binding: &Binding) {
         let args = &binding.args[..];
         let by = |this: &mut Self, opcode, selectors: &[Operand<'_>]| {
@@ -111,7 +111,6 @@ impl Emitter<'_> {
                 self.perform(Opcode::SetBytes, binding, &[Small(width as u16)])
             }
             Prim::BytesOrder => by(self, Opcode::OrderBytes, &[]),
-            other => midspan_base::unlisted(other),
         }
     }
 
@@ -188,7 +187,6 @@ impl Emitter<'_> {
                 let selectors = [Small(IntType::Int as u16), Small(op as u16)];
                 return self.compute(Opcode::Integer, binding, &[a, b], &selectors);
             }
-            other => midspan_base::unlisted(other),
         };
         self.compute(opcode, binding, &[a, b], &[]);
     }
@@ -196,8 +194,13 @@ impl Emitter<'_> {
     fn compare(&mut self, ty: NumType, comparison: Comparison, binding: &Binding) {
         let opcode = match ty {
             NumType::F64 => Opcode::CompareFloats,
-            _ if comparison.is_unsigned() => Opcode::CompareUnsigned,
-            _ => Opcode::Compare,
+            NumType::Int | NumType::I32 | NumType::I64 => {
+                if comparison.is_unsigned() {
+                    Opcode::CompareUnsigned
+                } else {
+                    Opcode::Compare
+                }
+            }
         };
         self.compute(opcode, binding, &binding.args, &[Small(Outcomes::of(comparison, ty).0)]);
     }
@@ -207,7 +210,6 @@ impl Emitter<'_> {
             Elements::Values => (Opcode::Get, Some(Opcode::Field)),
             Elements::Floats => (Opcode::GetFloat, Some(Opcode::FloatField)),
             Elements::Either => (Opcode::GetEither, None),
-            other => midspan_base::unlisted(other),
         };
         match fixed.zip(small_int(binding.args[1]).filter(|&index| index >= 0)) {
             Some((opcode, index)) => {
@@ -226,7 +228,7 @@ impl Emitter<'_> {
     fn record(&mut self, code: Code, binding: &Binding) {
         use Opcode::{Closure, Closure1, Closure2, Closure3, ClosureLocal};
         let values =
-            binding.args.iter().filter(|&&arg| self.function.kind(arg) == Kind::Value).count();
+            binding.args.iter().filter(|&&arg| self.function.kind(arg).is_scanned()).count();
         let unboxed =
             u16::try_from(binding.args.len() - values).expect("the validator limits unboxed words");
         let start = [

@@ -106,7 +106,6 @@ fn constant(b: &Builder, number: &Number) -> Expr {
         Number::Fixed(Literal::I64(int)) => b.boxed_i64(int),
         Number::Fixed(Literal::F64(bits)) => b.boxed_f64(f64::from_bits(bits)),
         Number::Big(ref big) => b.constant_block(BIGINT_TAG, [b.bytes(bigint::encode(big))]),
-        Number::Fixed(other) => unreachable!("no numeral reads as {other:?}"),
     }
 }
 

@@ -118,7 +118,6 @@ impl Body<'_> {
                     require(unboxed == index, || Problem::UnboxedAfterValue)?;
                     unboxed += 1;
                 }
-                other => midspan_base::unlisted(other),
             }
         }
         require(unboxed <= Op::MAX_UNBOXED_WORDS, || Problem::TooManyUnboxed)

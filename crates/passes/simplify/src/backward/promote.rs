@@ -20,10 +20,10 @@ fn access(binding: &Binding) -> Option<(usize, bool, Option<Simple>)> {
     match prim {
         Prim::Field(index, _) => Some((index as usize, false, None)),
         Prim::SetField(index) => Some((index as usize, false, Some(binding.args[1]))),
-        Prim::Get(of, _) if of != Elements::Either => {
+        Prim::Get(of @ (Elements::Values | Elements::Floats), _) => {
             Some((index()?, of == Elements::Floats, None))
         }
-        Prim::Set(of) if of != Elements::Either => {
+        Prim::Set(of @ (Elements::Values | Elements::Floats)) => {
             Some((index()?, of == Elements::Floats, Some(binding.args[2])))
         }
         _ => None,

@@ -350,6 +350,10 @@ impl Forward<'_, '_> {
 
     /// An operation of at most two operands that gives the same result throughout `memory`.
     fn share(&mut self, op: Op, args: Simples, memory: Memory, wanted: Wanted) -> Simple {
+        // The key has room for two operands.
+        if args.len() > 2 {
+            return self.emit(op, args, wanted).into();
+        }
         let operand = |index: usize| args.get(index).copied().unwrap_or(Simple::UNIT);
         let key = (op, operand(0), operand(1), memory);
         match self.computed.get(&key) {

@@ -27,19 +27,22 @@ impl Forward<'_, '_> {
                 Some(data) => Simple::Symbol(self.world.program.statics.alloc(data)),
                 None => self.emit(Op::Prim(prim), args, wanted).into(),
             },
-            Effects::Writes => {
-                let stored = [args[0], args[args.len() - 1]];
-                let var = self.emit(Op::Prim(prim), args, wanted);
-                if let Prim::SetField(index) = prim {
-                    let load = Op::Prim(Prim::Field(index, Mutability::Mutable));
-                    self.computed.insert(
-                        (load, stored[0], Simple::UNIT, self.at.memory),
-                        (self.at.block, stored[1]),
-                    );
-                }
-                if matches!(prim, Prim::Opaque(_)) { var.into() } else { Simple::UNIT }
+            Effects::Writes => self.write(prim, args, wanted),
+        }
+    }
+
+    /// A primitive that stays where it is. The known stores give the constant 0.
+    fn write(&mut self, prim: Prim, args: Simples, wanted: Wanted) -> Simple {
+        let result = self.emit(Op::Prim(prim), args.clone(), wanted);
+        match prim {
+            Prim::SetField(index) => {
+                let load = Op::Prim(Prim::Field(index, Mutability::Mutable));
+                let key = (load, args[0], Simple::UNIT, self.at.memory);
+                self.computed.insert(key, (self.at.block, args[1]));
+                Simple::UNIT
             }
-            other => midspan_base::unlisted(other),
+            Prim::Set(_) | Prim::BytesSet(_) => Simple::UNIT,
+            _ => result.into(),
         }
     }
 
@@ -140,7 +143,8 @@ impl Forward<'_, '_> {
             IntOp::Mul | IntOp::Div | IntOp::UDiv => 1,
             IntOp::And => -1,
             IntOp::Rem | IntOp::URem => return None,
-            _ => 0,
+            IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor => 0,
+            IntOp::Shl | IntOp::Shr | IntOp::UShr => 0,
         };
         let is_neutral =
             |value| self.literal(value).is_some_and(|literal| literal.bits() == neutral);

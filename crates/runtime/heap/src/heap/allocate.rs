@@ -189,7 +189,6 @@ impl Heap {
                     let keep = &mut [element];
                     (self.allocate(Header::block(Tag(0), length), roots, keep)?, keep[0])
                 }
-                other => midspan_base::unlisted(other),
             };
             (0..length).for_each(|index| object.init(index, element));
             Ok(object)

@@ -243,7 +243,6 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
         // SAFETY: the caller vouches for the value.
         Kind::Value => unsafe { Value::new(word) }.view().scalar(),
         Kind::I32 | Kind::I64 | Kind::Region => Scalar::Int(word.0 as i64),
-        other => midspan_base::unlisted(other),
     }
 }
 

@@ -23,14 +23,30 @@ const FLOATS: &[&str] = &[
     "-9223372036854775808.0",
 ];
 
-fn is_test(prim: Prim) -> bool {
-    matches!(prim, Prim::Compare(..) | Prim::Overflows(..))
+/// How the generator comes to write a primitive.
+#[derive(PartialEq)]
+enum Role {
+    /// It is picked wherever a number of its type is wanted.
+    Arithmetic,
+    /// It is picked wherever a condition is wanted.
+    Test,
+    /// It needs objects of the right type, so it has a rule of its own. A test checks that the
+    /// rules reach every such primitive.
+    OwnRule,
 }
 
-fn is_arithmetic(prim: Prim) -> bool {
+#[deny(clippy::wildcard_enum_match_arm)]
+fn role(prim: Prim) -> Role {
     use Prim::*;
-    matches!(prim, Int(..) | Order(_) | SwapBytes(_) | Convert(..))
-        || matches!(prim, Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits)
+    match prim {
+        Int(..) | Order(_) | SwapBytes(_) | Convert(..) => Role::Arithmetic,
+        Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits => Role::Arithmetic,
+        Compare(..) | Overflows(..) => Role::Test,
+        Box(_) | Unbox(_) | Same | Is(_) | Opaque(_) => Role::OwnRule,
+        MakeBlock(..) | Tag | Field(..) | SetField(_) => Role::OwnRule,
+        MakeFloats(_) | NewArray(_) | Length | Get(..) | Set(_) => Role::OwnRule,
+        NewBytes | BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder => Role::OwnRule,
+    }
 }
 
 fn integer_text(ty: IntType, number: i64) -> String {
@@ -80,7 +96,9 @@ impl Generator<'_> {
             (2, NumType::Int) => self.condition(scope, size),
             (3, NumType::Int) => self.measure(scope, size),
             (4, NumType::Int) => self.statement(scope, size),
-            _ => self.arithmetic(scope, size, |it| is_arithmetic(it) && it.result().0 == ty.kind()),
+            _ => self.arithmetic(scope, size, |it| {
+                role(it) == Role::Arithmetic && it.result().0 == ty.kind()
+            }),
         }
     }
 
@@ -130,7 +148,7 @@ impl Generator<'_> {
                 }
             }
             7..9 => self.arithmetic(scope, size, |it| matches!(it, Prim::Compare(NumType::Int, _))),
-            _ => self.arithmetic(scope, size, is_test),
+            _ => self.arithmetic(scope, size, |it| role(it) == Role::Test),
         }
     }
 
@@ -160,7 +178,8 @@ impl Generator<'_> {
         let width = match ty {
             NumType::Int => self.choices.pick(&[Width::U8, Width::U16]),
             NumType::I32 => Width::I32,
-            _ => Width::I64,
+            NumType::I64 => Width::I64,
+            NumType::F64 => unreachable!("a byte string holds no floats"),
         };
         let bytes = match self.choices.one_in(3) {
             true => r#""\x80\xff\x01 \xfe\x7f\0\x81\x90\xa0""#.into(),

@@ -108,7 +108,6 @@ fn features(unit: &Unit, form: &Form) -> (String, Vec<String>) {
                 Pattern::Ints(_) => (true, "ints"),
                 Pattern::Tags(_) => (true, "tags"),
                 Pattern::Bytes(_) => (true, "strings"),
-                other => midspan_base::unlisted(other),
             });
             let all: Vec<_> = sorts.chain([(switch.default.is_none(), "complete")]).collect();
             ("switch", flags(&all))

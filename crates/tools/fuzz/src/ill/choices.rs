@@ -24,7 +24,6 @@ pub(super) fn number(rng: &mut Rng, like: Literal) -> Literal {
         Literal::I32(_) => Literal::I32(number as i32),
         Literal::I64(_) => Literal::I64(number.wrapping_mul(2)),
         Literal::F64(_) => Literal::F64(FLOATS[rng.usize(..FLOATS.len())].to_bits()),
-        other => midspan_base::unlisted(other),
     }
 }
 
