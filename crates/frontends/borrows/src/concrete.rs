@@ -10,7 +10,8 @@ use crate::machine::loans::Abstraction;
 use crate::machine::term::Term;
 use crate::machine::value::{Head, Parts, Value};
 use crate::machine::{Arms, Flow, Machine, Mode, Scrutinee, Shown, arm_of};
-use crate::{FunctionId, Integer, Interpreter, Label, Place, Refusal, Stop, Type};
+use crate::settings::Settings;
+use crate::{FunctionId, Integer, Label, Place, Refusal, Stop, Type};
 
 /// What a call counts for against the limit of the stack.
 const FRAME_BYTES: usize = 4 << 10;
@@ -21,7 +22,7 @@ struct Concrete<'o> {
     depth: usize,
 }
 
-pub(crate) fn run(settings: &Interpreter<'_>, output: &Output) -> Result<(), Stop> {
+pub(crate) fn run(settings: &Settings<'_>, output: &Output) -> Result<(), Stop> {
     let missing =
         || Refusal::ill_borrowed(Diagnostic::new("the program has no `main`", Span::NONE));
     let main = settings.program.main.ok_or_else(missing)?;

@@ -4,6 +4,7 @@ use midspan_base::Name;
 use midspan_lambda::Unit;
 use midspan_runtime::{Limits, Output};
 
+use crate::settings::Settings;
 use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 
 /// Runs a program, or checks and translates it.
@@ -34,40 +35,37 @@ use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Interpreter<'p> {
-    pub(crate) program: &'p Program,
-    pub(crate) limits: Limits,
-    pub(crate) checks_invariants: bool,
-}
+pub struct Interpreter<'p>(Settings<'p>);
 
 impl<'p> Interpreter<'p> {
     /// An interpreter with the default limits.
     pub fn new(program: &'p Program) -> Self {
-        Self { program, limits: Limits::default(), checks_invariants: false }
+        Self(Settings { program, limits: Limits::default(), checks_invariants: false })
     }
 
     /// Sets the fuel and the stack of a run. A step is about one statement.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        Self(Settings { limits, ..self.0 })
     }
 
     /// Sets whether to check the interpreter's own invariants after each step. It is slow, and
     /// panics if one is broken, which is a bug of Midspan's.
     pub fn check_invariants(self, checks_invariants: bool) -> Self {
-        Self { checks_invariants, ..self }
+        Self(Settings { checks_invariants, ..self.0 })
     }
 
     /// Runs the program from its `main`. It is not checked first: the run stops where it breaks a rule.
     pub fn run(&self, output: &Output) -> Result<(), Stop> {
-        concrete::run(self, output)
+        concrete::run(&self.0, output)
     }
 
     /// Checks the borrows of every function, and gives a unit that has no mutable state. It calls
     /// `main` if there is one, and needs the host functions of [`register`](crate::register). A
     /// panic is an exception, which is its message.
     pub fn translate(&self, unit: impl Into<Name>) -> Result<Unit, Refusal> {
-        let functions = self.program.functions.iter().map(|(id, _)| symbolic::translate(self, id));
+        let functions =
+            self.0.program.functions.iter().map(|(id, _)| symbolic::translate(&self.0, id));
         let functions = functions.collect::<Result<Vec<_>, _>>()?;
-        pure::unit(self.program, &functions, unit.into()).map_err(Refusal::of_translation)
+        pure::unit(self.0.program, &functions, unit.into()).map_err(Refusal::of_translation)
     }
 }

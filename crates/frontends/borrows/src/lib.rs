@@ -17,6 +17,7 @@ mod ir;
 mod machine;
 mod print;
 mod pure;
+mod settings;
 mod symbolic;
 mod types;
 mod typing;

@@ -10,11 +10,10 @@ use midspan::borrows::{Integer, Lifetime};
 use rustc_hash::FxHashMap;
 use syn::punctuated::Punctuated;
 
-use crate::items::{
-    Alias, AliasId, Code, Data, DataId, Function, FunctionId, Items, OPTION, Role, Trait, Variant,
-};
+use crate::ids::{AliasId, DataId, FunctionId, OPTION};
+use crate::items::{Alias, Code, Data, Function, Items, Role, Trait, Variant};
 use crate::parse::name;
-use crate::resolve::{Def, Env, Scope, ScopeId, Space};
+use crate::scope::{Def, Env, Scope, ScopeId, Space};
 use crate::ty::{Head, Ty};
 use crate::written::Holes;
 use crate::{Result, error, tree, unsupported};

@@ -7,23 +7,12 @@ use midspan::Span;
 use midspan::lambda::Mutability;
 use rustc_hash::FxHashMap;
 
+use crate::ids::{DataId, FunctionId};
 use crate::parse::Spans;
-use crate::resolve::{Def, Env, Scope, ScopeId, Space};
+use crate::scope::{Def, Env, Scope, ScopeId, Space};
 use crate::tree::Body;
 use crate::ty::{Head, Inference, Ty};
 use crate::{Result, error};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct DataId(pub(crate) usize);
-
-/// A function or a constant, which is a function of no arguments.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct FunctionId(pub(crate) usize);
-
-#[derive(Clone, Copy)]
-pub(crate) struct AliasId(pub(crate) usize);
-
-pub(crate) const OPTION: DataId = DataId(0);
 
 pub(crate) struct Items {
     pub(crate) spans: Spans,

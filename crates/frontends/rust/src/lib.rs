@@ -9,10 +9,12 @@
 mod check;
 mod collect;
 mod constant;
+mod ids;
 mod items;
 mod lower;
 mod parse;
 mod resolve;
+mod scope;
 mod tree;
 mod ty;
 mod written;

@@ -1,71 +1,19 @@
-//! What names stand for: scopes, imports, paths and the prelude.
+//! Finds what names stand for, through scopes, imports, paths and the prelude.
 
 use midspan::Span;
-use midspan::borrows::{Integer, Lifetime};
+use midspan::borrows::Integer;
 use quote::ToTokens;
-use rustc_hash::FxHashMap;
 
-use crate::items::{AliasId, DataId, FunctionId, Items, OPTION};
+use crate::ids::OPTION;
+use crate::items::Items;
 use crate::parse::name;
-use crate::ty::{Head, Ty};
+use crate::scope::{Def, Env, Scope, ScopeId, Space};
+use crate::ty::Head;
 use crate::{Result, error, unsupported};
-
-#[derive(Clone, Copy)]
-pub(crate) struct ScopeId(pub(crate) usize);
 
 /// The scope around the file's own, whose names are in [`prelude`].
 pub(crate) const PRELUDE: ScopeId = ScopeId(0);
 const ROOT: ScopeId = ScopeId(1);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Space {
-    Type,
-    Value,
-}
-
-#[derive(Default)]
-pub(crate) struct Scope {
-    parent: Option<ScopeId>,
-    names: FxHashMap<(Space, String), Def>,
-    /// What `use ...::*` brought in, which any other name hides.
-    globbed: FxHashMap<String, Def>,
-}
-
-impl Scope {
-    pub(crate) fn inside(parent: ScopeId) -> Self {
-        Self { parent: Some(parent), ..Self::default() }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) enum Def {
-    Type(Head),
-    Alias(AliasId),
-    Variant(DataId, u32),
-    Function(FunctionId),
-    Crate,
-    /// A path into the standard library, of which little is supported.
-    Library(String),
-}
-
-/// What an item sees.
-#[derive(Clone)]
-pub(crate) struct Env {
-    pub(crate) scope: ScopeId,
-    pub(crate) this: Option<Ty>,
-    pub(crate) types: Vec<String>,
-    /// How many of `types`, from the start, are those of its `impl`.
-    pub(crate) inherited: usize,
-    pub(crate) lifetimes: Vec<String>,
-    pub(crate) bounds: Vec<(Lifetime, Lifetime)>,
-}
-
-impl Env {
-    pub(crate) fn new(scope: ScopeId) -> Self {
-        let (types, lifetimes, bounds) = Default::default();
-        Self { scope, this: None, types, inherited: 0, lifetimes, bounds }
-    }
-}
 
 fn prelude(space: Space, name: &str) -> Option<Def> {
     Some(match (space, name) {

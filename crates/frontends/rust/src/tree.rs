@@ -6,7 +6,7 @@ use midspan::Span;
 use midspan::borrows::{Binary, Borrow, Unary};
 use midspan::lambda::Mutability;
 
-use crate::items::FunctionId;
+use crate::ids::FunctionId;
 use crate::ty::{Head, Inference, Ty};
 
 /// The index of a variable in its [`Body`].

@@ -6,7 +6,7 @@ use midspan::Span;
 use midspan::borrows::{Integer, Lifetime};
 use midspan::lambda::Mutability;
 
-use crate::items::{DataId, OPTION};
+use crate::ids::{DataId, OPTION};
 use crate::{Result, error, unsupported};
 
 /// The most constructors in one type, which a few lines can otherwise make exponential.

@@ -5,9 +5,10 @@ use std::mem;
 use midspan::borrows::Lifetime;
 use midspan::{Span, descend};
 
-use crate::items::{Alias, AliasId, Items};
+use crate::ids::AliasId;
+use crate::items::{Alias, Items};
 use crate::parse::name;
-use crate::resolve::{Def, Env, Space};
+use crate::scope::{Def, Env, Space};
 use crate::ty::{Class, Head, Inference, Ty};
 use crate::{Result, error, tree, unsupported};
 

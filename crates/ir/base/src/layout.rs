@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Shape, keywords};
+use crate::keywords;
 
 keywords! {
     /// What one machine word holds. Roots and write barriers follow kinds.
@@ -34,6 +34,32 @@ keywords! {
         /// Holds an `f64`.
         F64 = "f64",
     }
+
+    /// The sorts of value that a program can tell apart.
+    pub enum Shape {
+        /// A tagged int.
+        Int = "int",
+        /// A tag and fields.
+        Block = "block",
+        /// A byte string.
+        Bytes = "bytes",
+        /// An array of unboxed floats.
+        Floats = "floats",
+        /// A boxed `i32`.
+        BoxedI32 = "boxed_i32",
+        /// A boxed `i64`.
+        BoxedI64 = "boxed_i64",
+        /// A boxed pointer-sized integer.
+        BoxedSize = "boxed_size",
+        /// A boxed float.
+        BoxedF64 = "boxed_f64",
+        /// A function, perhaps partly applied.
+        Closure = "closure",
+        /// A lazy value, forced or not.
+        Thunk = "thunk",
+        /// A Rust object.
+        Object = "object",
+    }
 }
 
 #[doc(hidden)]
@@ -54,6 +80,19 @@ impl Boxed {
             Self::I32 => Kind::I32,
             Self::I64 | Self::Size => Kind::I64,
             Self::F64 => Kind::F64,
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Boxed {
+    /// The shape of such a box.
+    pub const fn shape(self) -> Shape {
+        match self {
+            Self::I32 => Shape::BoxedI32,
+            Self::I64 => Shape::BoxedI64,
+            Self::Size => Shape::BoxedSize,
+            Self::F64 => Shape::BoxedF64,
         }
     }
 }

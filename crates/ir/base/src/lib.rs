@@ -16,23 +16,24 @@ mod literal;
 mod name;
 mod prim;
 mod prim_name;
+mod render;
 mod signature;
 mod source;
+mod span;
 pub mod text;
 
 pub use arithmetic::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
 pub use diagnostic::Diagnostic;
 pub use id::{Arena, Id, IdMap};
 pub use input::InputLimits;
-pub use layout::{Boxed, Hint, Kind, Layout};
+pub use layout::{Boxed, Hint, Kind, Layout, Shape};
 pub use listing::Listing;
 pub use literal::Literal;
 pub use name::Name;
-pub use prim::{
-    Allocation, Effects, Elements, Inline, Mutability, Operands, Prim, Shape, Tag, Width,
-};
+pub use prim::{Allocation, Effects, Elements, Inline, Mutability, Operands, Prim, Tag, Width};
 pub use signature::Signature;
-pub use source::{FileId, Location, Sources, Span};
+pub use source::{Location, Sources};
+pub use span::{FileId, Span};
 
 /// Runs one level of a recursion whose depth the input decides, on a fresh stack segment if the
 /// current one is nearly full.

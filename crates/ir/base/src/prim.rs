@@ -12,7 +12,7 @@ use std::fmt;
 
 use crate::{
     Boxed, Comparison, FloatOp, FloatUnary, Hint, IntOp, IntType, Kind, Literal, NumType,
-    OverflowOp, keywords,
+    OverflowOp, Shape, keywords,
 };
 
 /// The number that tells blocks of one type apart.
@@ -81,32 +81,6 @@ keywords! {
         /// Eight bytes, as an `i64`.
         I64 = "i64",
     }
-
-    /// The sorts of value that a program can tell apart.
-    pub enum Shape {
-        /// A tagged int.
-        Int = "int",
-        /// A tag and fields.
-        Block = "block",
-        /// A byte string.
-        Bytes = "bytes",
-        /// An array of unboxed floats.
-        Floats = "floats",
-        /// A boxed `i32`.
-        BoxedI32 = "boxed_i32",
-        /// A boxed `i64`.
-        BoxedI64 = "boxed_i64",
-        /// A boxed pointer-sized integer.
-        BoxedSize = "boxed_size",
-        /// A boxed float.
-        BoxedF64 = "boxed_f64",
-        /// A function, perhaps partly applied.
-        Closure = "closure",
-        /// A lazy value, forced or not.
-        Thunk = "thunk",
-        /// A Rust object.
-        Object = "object",
-    }
 }
 
 impl Width {
@@ -138,19 +112,6 @@ impl Elements {
         match self {
             Self::Floats => Kind::F64,
             Self::Values | Self::Either => Kind::Value,
-        }
-    }
-}
-
-#[doc(hidden)]
-impl Boxed {
-    /// The shape of such a box.
-    pub const fn shape(self) -> Shape {
-        match self {
-            Self::I32 => Shape::BoxedI32,
-            Self::I64 => Shape::BoxedI64,
-            Self::Size => Shape::BoxedSize,
-            Self::F64 => Shape::BoxedF64,
         }
     }
 }

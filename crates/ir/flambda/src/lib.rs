@@ -7,6 +7,7 @@
 
 mod cfg;
 mod function;
+mod ids;
 mod intervals;
 mod parse;
 mod print;
@@ -21,12 +22,10 @@ pub use function::{
     Apply, Arm, Binding, Callee, Cont, Continuation, Function, Jump, Op, Simple, Simples, Switch,
     Terminator, Trap, Unwind, Var, VarInfo,
 };
+pub use ids::{Code, Group, NameId, Origin, Sig, Symbol};
 pub use intervals::{Interval, Intervals, Position};
 pub use parse::parse;
-pub use program::{
-    Code, Group, GroupInfo, Inlined, NameId, Origin, OriginInfo, Phase, Program, Sig, Static,
-    Symbol, Unit, boxed_literal,
-};
+pub use program::{GroupInfo, Inlined, OriginInfo, Phase, Program, Static, Unit, boxed_literal};
 pub use roots::{RootMap, RootMaps, RootNode};
 pub use sets::{Set, Sets};
 pub use validate::{validate, validate_for_engine};

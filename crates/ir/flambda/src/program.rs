@@ -3,30 +3,10 @@
 use std::ops::{Index, IndexMut};
 
 use indexmap::IndexSet;
-use midspan_base::{Arena, Boxed, Id, Kind, Literal, Name, Signature, Span, Tag, define_id};
+use midspan_base::{Arena, Boxed, Id, Kind, Literal, Name, Signature, Span, Tag};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Function, Simple};
-
-define_id! {
-    /// A function of a program.
-    pub struct Code;
-    /// A set of functions whose closures are made together.
-    pub struct Group;
-    /// A piece of static data.
-    pub struct Symbol;
-    /// An interned signature: equal ids are equal signatures.
-    pub struct Sig;
-    /// An interned name.
-    pub struct NameId;
-    /// Where an operation comes from.
-    pub struct Origin;
-}
-
-impl Origin {
-    /// Nowhere.
-    pub const NONE: Self = Self(0);
-}
+use crate::{Code, Function, Group, NameId, Origin, Sig, Simple, Symbol};
 
 /// Which closure operations a program may hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

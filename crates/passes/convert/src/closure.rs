@@ -4,50 +4,19 @@
 //! function around it reads the captured words, which may give that function slots in its turn.
 //! In a deep nest of wide closures it takes them from its `environment` instead.
 
-use indexmap::IndexSet;
 use midspan_base::{Id, Layout, Mutability, Prim, Signature};
-use midspan_env::{Depth, Meaning, Value};
+use midspan_env::{Meaning, Value};
 use midspan_flambda::{
-    Binding, Code, Cont, Function, Group, GroupInfo, Op, Origin, Set, Sig, Simple, Simples, Static,
-    Var, VarInfo,
+    Binding, Code, Cont, Function, Group, GroupInfo, Op, Origin, Sig, Simple, Simples, Static, Var,
+    VarInfo,
 };
 use midspan_lambda::{self as lambda, Expr, Form, Place};
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::Converter;
 use crate::call::kinds;
+use crate::captures::{Captures, Slot, Source};
 use crate::emit::{Frame, VALUE};
-
-/// A word that is not a constant, in the terms of the function that has it at hand.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Source {
-    Var(Depth, Var),
-    Member(Depth, Code),
-}
-
-impl Source {
-    pub(crate) fn depth(self) -> Depth {
-        let (Self::Var(depth, _) | Self::Member(depth, _)) = self;
-        depth
-    }
-}
-
-/// What a slot of a group holds.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Slot {
-    Word(Source),
-    /// The shared environment of these words.
-    Environment(Set),
-}
-
-/// What a group takes from the function around it.
-#[derive(Default)]
-pub(crate) struct Captures {
-    pub(crate) slots: IndexSet<Slot, FxBuildHasher>,
-    /// The longest run of closures within it that each copy many words from the one before.
-    pub(crate) copies: usize,
-}
 
 /// A `Function` or `Lazy` form, and the variable by which its own group knows it.
 type Member = (Option<lambda::Var>, Expr);

@@ -13,8 +13,7 @@ use midspan_lambda::{self as lambda, Expr, Place};
 use rustc_hash::FxHashMap;
 
 use crate::Converter;
-use crate::closure::Captures;
-use crate::environment::Deferred;
+use crate::captures::{Captures, Deferred};
 
 /// A loose end of the control-flow graph.
 #[derive(Clone, Copy)]

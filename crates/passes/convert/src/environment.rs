@@ -11,11 +11,11 @@
 use indexmap::IndexSet;
 use midspan_base::{Boxed, Id, Mutability, Prim};
 use midspan_env::Depth;
-use midspan_flambda::{Binding, Cont, Op, Origin, Set, Sets, Simple};
+use midspan_flambda::{Binding, Op, Origin, Set, Sets, Simple};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Converter;
-use crate::closure::{Captures, Slot, Source};
+use crate::captures::{Captures, Deferred, Operand, Slot, Source};
 use crate::emit::{Port, VALUE};
 
 /// The numbers that stand for words in sets. Those of outer functions are the lesser.
@@ -51,22 +51,6 @@ impl Keys {
         }
         Some(path)
     }
-}
-
-/// The making of a group's closures, which is to go at the end of a continuation.
-pub(crate) struct Deferred {
-    cont: Cont,
-    /// It has no operands yet.
-    binding: Binding,
-    operands: Vec<Operand>,
-}
-
-enum Operand {
-    /// It is read as in any other function.
-    Direct(Source),
-    /// It is taken from the environment.
-    Shared(Source),
-    Environment(Set),
 }
 
 /// The environment of the current function, as one deferred closure reads it.

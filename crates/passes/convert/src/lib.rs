@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod call;
+mod captures;
 mod closure;
 mod emit;
 mod environment;

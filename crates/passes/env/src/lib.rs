@@ -7,18 +7,14 @@
 
 #![forbid(unsafe_code)]
 
-mod control;
 mod env;
 mod error;
 mod store;
 #[cfg(test)]
 mod tests;
 mod value;
-mod variables;
 
-pub use control::{Catcher, Crossing, Extent, Meeting, Target};
-pub use env::{Depth, Env, Point};
+pub use env::{Catcher, Crossing, Depth, Env, Extent, Meaning, Meeting, Point, Target};
 pub use error::Error;
 pub use store::Cell;
 pub use value::Value;
-pub use variables::Meaning;

@@ -9,16 +9,13 @@
 
 mod backward;
 mod body;
-mod budget;
 mod compact;
 mod forward;
-mod instances;
+mod known;
 mod lasting;
-mod lineage;
 mod parts;
 mod reach;
 mod report;
-mod workers;
 mod world;
 
 use midspan_base::{Effects, Name};
@@ -56,10 +53,11 @@ pub fn simplify(program: &mut Program, surroundings: Surroundings<'_>) -> Vec<De
     }
     let mut world = World::new(program, surroundings);
     for index in 0..world.program.units.len() {
-        world.force(world.program.units[index].init);
+        let init = world.program.units[index].init;
+        forward::force(&mut world, init);
     }
     let live = reach::mark(&mut world);
-    let decisions = world.finish(&live);
+    let decisions = world.finish(&live.codes);
     compact::compact(program, &live);
     decisions
 }

@@ -72,6 +72,21 @@ impl Parts {
     }
 }
 
+/// The most words that an object is passed to a worker as, or returned as.
+pub(crate) const MAX_PARTS: usize = 4;
+
+/// Which of a function's argument words and result a worker has as parts.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Plan {
+    pub(crate) args: Box<[Option<Parts>]>,
+    pub(crate) result: Option<Parts>,
+}
+
+/// The object that `binding` makes, if it is on the heap and small enough to pass as its parts.
+pub(crate) fn passable(binding: &Binding) -> Option<Parts> {
+    Parts::made_by(binding).filter(|_| binding.args.len() <= MAX_PARTS && binding.region.is_none())
+}
+
 fn append(function: &mut Function, cont: Cont, prim: Prim, args: Simples) -> Simple {
     let var = function.temporary(prim.result().0);
     function[cont].bindings.push(Binding::plain(var, Op::Prim(prim), args));

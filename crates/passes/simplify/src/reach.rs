@@ -9,6 +9,7 @@ use midspan_flambda::{
 use rustc_hash::FxHashMap;
 
 use crate::backward::Liveness;
+use crate::forward::force;
 use crate::world::World;
 
 #[derive(Default)]
@@ -93,7 +94,7 @@ impl Initialiser {
 }
 
 fn in_code(world: &mut World<'_>, code: Code, pending: &mut Vec<Mention>) {
-    let body = world.force(code).expect("nothing else is being simplified");
+    let body = force(world, code).expect("nothing else is being simplified");
     // Members that share a record are all made with it.
     if let Some(group) = body.function.group.map(|group| &world.program[group])
         && !group.slots.is_empty()

@@ -8,10 +8,10 @@ use midspan::{Compiler, Executable, Limits, Runtime, RuntimeOptions, Sources, Ta
 use serde::{Deserialize, Serialize};
 
 use crate::Session;
-use crate::input::Scope;
 use crate::language::Languages;
 use crate::outcome::Failure;
 use crate::outputs::Destination;
+use crate::session::Scope;
 use crate::stats::Stats;
 use crate::world::{World, end_with_the_reader};
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use crate::Session;
 use crate::arguments::Stage;
-use crate::input::{Input, Scope};
 use crate::outcome::Failure;
 use crate::outputs::Destination;
+use crate::session::{Input, Scope};
 
 impl Session<'_> {
     pub(crate) fn emit(&mut self, files: &[PathBuf], stage: Stage) -> Result<(), Failure> {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use midspan::{EvalError, Evaluator, Stage};
 
-use crate::input::{Input, Scope};
 use crate::outcome::Failure;
-use crate::world::World;
-use crate::{Session, rust, stats};
+use crate::session::{Input, Scope};
+use crate::world::{World, panicked};
+use crate::{Session, stats};
 
 impl Session<'_> {
     /// Runs the files as Lambda if they all are, and otherwise as Flambda, unoptimised.
@@ -38,7 +38,7 @@ impl Session<'_> {
             EvalError::Raise { ref backtrace, ref value, .. } => {
                 // The evaluator gives a byte string as a quoted literal.
                 let text = value.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-                let panic = text.filter(|_| world.languages.rust).map(rust::panicked);
+                let panic = text.filter(|_| world.languages.rust).map(panicked);
                 let message = panic.unwrap_or_else(|| error.to_string());
                 Failure::Uncaught(Some(backtrace.render(message, &self.sources)))
             }

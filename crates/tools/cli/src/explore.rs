@@ -10,9 +10,9 @@ use std::path::PathBuf;
 use html_escape::encode_text;
 use midspan::{Compiler, Diagnostic, FileId, Listing, Sources, Span, Stage};
 
-use crate::input::{Input, Scope};
 use crate::outcome::Failure;
 use crate::outputs::Destination;
+use crate::session::{Input, Scope};
 use crate::session::{Session, report};
 
 const STAGES: [(&str, Stage); 4] = [

@@ -11,22 +11,8 @@ use midspan_ocaml::Loader;
 
 use crate::language::Language;
 use crate::outcome::{Failure, note};
+use crate::session::{Input, Scope};
 use crate::{Session, stats};
-
-/// Something to link.
-pub(crate) enum Input {
-    Lambda(Unit),
-    Flambda(FileId),
-}
-
-/// How much to read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scope {
-    /// The files alone, whose imports may be left open.
-    Files,
-    /// Something that can run: it has a `main` if its language needs one, and its libraries.
-    Program,
-}
 
 impl Session<'_> {
     /// The units of `files` in link order.

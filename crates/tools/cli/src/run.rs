@@ -8,9 +8,9 @@ use midspan::{Compiler, Runtime, RuntimeOptions, Target};
 
 use crate::Session;
 use crate::arguments::Engine;
-use crate::input::Scope;
 use crate::language::Languages;
 use crate::outcome::Failure;
+use crate::session::Scope;
 use crate::trace::Tracer;
 use crate::world::{World, end_with_the_reader};
 

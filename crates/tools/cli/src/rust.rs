@@ -6,15 +6,10 @@ use midspan::Diagnostic;
 use midspan::borrows::{Interpreter, Program, Stop};
 use midspan::lambda::Unit;
 
-use crate::input::Scope;
 use crate::outcome::Failure;
-use crate::world::World;
+use crate::session::Scope;
+use crate::world::{World, panicked};
 use crate::{Session, stats};
-
-/// The headline of a panic, on every engine.
-pub(crate) fn panicked(message: &str) -> String {
-    format!("panicked: {message}")
-}
 
 impl Session<'_> {
     /// Borrow-checks a file, and gives its Lambda.

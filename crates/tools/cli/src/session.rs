@@ -3,14 +3,29 @@
 use std::path::PathBuf;
 
 use midspan::host::Hosts;
-use midspan::{Compiler, Diagnostic, Options, Sources, Span};
+use midspan::lambda::Unit;
+use midspan::{Compiler, Diagnostic, FileId, Options, Sources, Span};
 use midspan_ocaml::PREDEFINED;
 
 use crate::arguments::Common;
-use crate::input::{Input, Scope};
 use crate::outcome::{self, Failure};
 use crate::progress::Progress;
 use crate::stats::{self, Stats};
+
+/// Something to link.
+pub(crate) enum Input {
+    Lambda(Unit),
+    Flambda(FileId),
+}
+
+/// How much to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// The files alone, whose imports may be left open.
+    Files,
+    /// Something that can run: it has a `main` if its language needs one, and its libraries.
+    Program,
+}
 
 pub(crate) struct Session<'a> {
     pub(crate) flags: &'a Common,

@@ -9,7 +9,6 @@ use midspan_ocaml::Process;
 
 use crate::language::Languages;
 use crate::outcome::Failure;
-use crate::rust;
 use crate::stats::{self, Stats};
 
 pub(crate) struct World {
@@ -25,6 +24,11 @@ pub(crate) struct World {
 /// a program in C or OCaml. Rust ignores that signal.
 pub(crate) fn end_with_the_reader() {
     sigpipe::reset();
+}
+
+/// The headline of a panic, on every engine.
+pub(crate) fn panicked(message: &str) -> String {
+    format!("panicked: {message}")
 }
 
 /// Adds the host functions of `.lam` and `.fl` programs.
@@ -98,7 +102,7 @@ impl World {
             Unwind::Raise(exception) => {
                 let panic = runtime.enter(|cx| {
                     let message = cx.bytes(cx.load(exception.value()).ok()?).ok()?;
-                    self.languages.rust.then(|| rust::panicked(&String::from_utf8_lossy(message)))
+                    self.languages.rust.then(|| panicked(&String::from_utf8_lossy(message)))
                 });
                 Failure::Uncaught(Some(match panic {
                     Some(message) => exception.backtrace().render(message, sources),

@@ -8,6 +8,7 @@ mod bench;
 mod cache;
 mod cli;
 mod conformance;
+mod files;
 mod fuzz;
 mod malfunction;
 mod ocamlc;

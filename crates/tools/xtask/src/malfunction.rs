@@ -8,8 +8,8 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::cli::Engine;
+use crate::files::{files_in, stem};
 use crate::process::Finished;
-use crate::programs;
 
 /// The exit status of a run that ends in a fault.
 const FAULT: i32 = 3;
@@ -32,10 +32,10 @@ pub(crate) fn tests(folder: Option<&Path>) -> Result<Vec<Test>> {
         return Ok(Vec::new());
     };
     let mut tests = Vec::new();
-    for path in programs::files_in(folder, "test")? {
+    for path in files_in(folder, "test")? {
         let read = || claims(&fs::read_to_string(&path)?);
         let claims = read().with_context(|| format!("cannot read {}", path.display()))?;
-        let name = |number| format!("malfunction/{}.test#{number}", programs::stem(&path));
+        let name = |number| format!("malfunction/{}.test#{number}", stem(&path));
         tests.extend((1..).zip(claims).map(|(number, claim)| Test { name: name(number), claim }));
     }
     ensure!(!tests.is_empty(), "{} holds no tests", folder.display());

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::programs::files_in;
+use crate::files::{files_in, stem};
 use crate::{cache, process};
 
 /// The folders of the tree that hold its units.
@@ -50,7 +50,7 @@ fn gather(into: &Path) -> Result<()> {
     for ending in ["mli", "ml"] {
         for folder in FOLDERS {
             for file in files_in(&tree.join(folder), ending)? {
-                let stem = crate::programs::stem(&file);
+                let stem = stem(&file);
                 if units.iter().any(|unit| unit.eq_ignore_ascii_case(&stem)) {
                     let name = format!("{stem}.{ending}");
                     fs::copy(&file, into.join(&name))?;

@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use crate::cache;
+use crate::files::{files_in, stem};
 use crate::process::Finished;
 
 /// What a compiled program is called in its folder.
@@ -81,21 +82,6 @@ pub(crate) fn first_difference(expected: &[u8], actual: &[u8]) -> Option<String>
 
 fn root() -> PathBuf {
     crate::repository().join("tests/programs/ocaml")
-}
-
-/// The files in `folder` that end in `.extension`, in order of name.
-pub(crate) fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|ending| ending == extension));
-    files.sort();
-    Ok(files)
-}
-
-/// A file's name without its folder and ending.
-pub(crate) fn stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Our own programs in `folder`: each `NAME.ml` prints `NAME.expected`.

@@ -9,6 +9,7 @@ use std::{fmt, fs};
 use anyhow::{Result, bail, ensure};
 
 use crate::cli::Engine;
+use crate::files::{files_in, stem};
 use crate::process::Finished;
 use crate::programs::{self, EXECUTABLE};
 
@@ -42,8 +43,8 @@ pub(crate) fn cases(filter: &str, engines: &[Engine]) -> Result<Vec<Case>> {
         let path = crate::repository().join("tests/programs/borrows").join(folder);
         // What is refused never reaches an engine, so one of those that translate is enough.
         let judges = if kind == Kind::Run { &judges } else { &judges[..3] };
-        for file in programs::files_in(&path, "rs")? {
-            let name = format!("borrows/{folder}/{}", programs::stem(&file));
+        for file in files_in(&path, "rs")? {
+            let name = format!("borrows/{folder}/{}", stem(&file));
             let case = |engine| Case { name: name.clone(), file: file.clone(), kind, engine };
             cases.extend(judges.iter().copied().map(case));
         }

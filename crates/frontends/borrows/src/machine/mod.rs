@@ -15,7 +15,8 @@ use midspan_base::Span;
 
 use crate::arithmetic::Operation;
 use crate::ir::{Form, Function};
-use crate::{FunctionId, Interpreter, Label, Local, Piece, Place, Refusal, Statement, Test, Type};
+use crate::settings::Settings;
+use crate::{FunctionId, Label, Local, Piece, Place, Refusal, Statement, Test, Type};
 use event::{Action, Event, Vacancy};
 use loans::{Abstraction, Table};
 use locals::Locals;
@@ -39,7 +40,7 @@ impl State {
 }
 
 pub(crate) struct Machine<'p, M> {
-    pub(crate) settings: &'p Interpreter<'p>,
+    pub(crate) settings: &'p Settings<'p>,
     pub(crate) function: &'p Function,
     pub(crate) state: State,
     /// The origin of the next thing that is made.
@@ -143,7 +144,7 @@ pub(crate) trait Mode<'p>: Sized {
 }
 
 impl<'p, M: Mode<'p>> Machine<'p, M> {
-    pub(crate) fn new(settings: &'p Interpreter<'p>, function: FunctionId, mode: M) -> Self {
+    pub(crate) fn new(settings: &'p Settings<'p>, function: FunctionId, mode: M) -> Self {
         let function = &settings.program.functions[function];
         Self { settings, function, state: State::default(), clock: 1, mode }
     }

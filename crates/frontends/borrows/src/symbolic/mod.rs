@@ -9,8 +9,6 @@ mod journal;
 mod leaves;
 mod liveness;
 mod local_set;
-mod merge;
-mod survey;
 
 use midspan_base::{Name, Span};
 
@@ -22,7 +20,8 @@ use crate::machine::term::{Field, Symbol, Term};
 use crate::machine::value::{Head, LoanId, Loans, Parts, Right, Value};
 use crate::machine::{Arms, Flow, Machine, Mode, Scrutinee, Shown, State};
 use crate::pure::{Code, End, Op, Run, Text};
-use crate::{FunctionId, Integer, Interpreter, Label, Place, Refusal, Type};
+use crate::settings::Settings;
+use crate::{FunctionId, Integer, Label, Place, Refusal, Type};
 use contract::Contract;
 use control::{Jump, Scope};
 use journal::Journal;
@@ -58,7 +57,7 @@ struct Path {
 }
 
 /// Checks a function, and gives its pure code.
-pub(crate) fn translate(settings: &Interpreter<'_>, id: FunctionId) -> Result<Code, Refusal> {
+pub(crate) fn translate(settings: &Settings<'_>, id: FunctionId) -> Result<Code, Refusal> {
     let function = &settings.program.functions[id];
     let statements: usize = function.blocks.iter().map(|(_, block)| block.statements.len()).sum();
     let contract = Contract::new(&function.signature, &[]);

@@ -4,9 +4,10 @@ use midspan::Span;
 use midspan::borrows::{Borrow, Integer};
 
 use super::Checker;
-use crate::items::{Code, FunctionId, Role};
+use crate::ids::FunctionId;
+use crate::items::{Code, Role};
 use crate::parse::name;
-use crate::resolve::{Def, Space};
+use crate::scope::{Def, Space};
 use crate::tree::{Expr, Kind, Stmt};
 use crate::ty::{Class, Head, Ty};
 use crate::written::Holes;

@@ -7,7 +7,8 @@ use midspan::lambda::Mutability::{self, Immutable, Mutable};
 
 use super::Checker;
 use super::calls::check_count;
-use crate::items::{OPTION, Trait};
+use crate::ids::OPTION;
+use crate::items::Trait;
 use crate::tree::{self, Expr, Kind, Pattern};
 use crate::ty::{Class, Head, Ty};
 use crate::{Result, error, unsupported};

@@ -13,7 +13,7 @@ use syn::punctuated::Punctuated;
 use super::Checker;
 use super::calls::Named;
 use crate::parse::name;
-use crate::resolve::{Def, Space};
+use crate::scope::{Def, Space};
 use crate::tree::{Expr, Kind, Message, Part, Pattern};
 use crate::ty::{Head, Ty};
 use crate::{Result, error, unsupported};

@@ -16,9 +16,10 @@ use midspan::lambda::Mutability;
 use midspan::{Span, descend};
 use rustc_hash::FxHashMap;
 
-use crate::items::{Code, FunctionId, Items, Role};
+use crate::ids::FunctionId;
+use crate::items::{Code, Items, Role};
 use crate::parse::Spans;
-use crate::resolve::Env;
+use crate::scope::Env;
 use crate::tree::{Body, Expr, Kind, Stmt, Var, VarId};
 use crate::ty::{Class, Head, Inference, Ty};
 use crate::written::Holes;

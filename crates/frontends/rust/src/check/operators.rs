@@ -5,7 +5,7 @@ use midspan::borrows::{Binary, Integer, Unary};
 use midspan::lambda::Mutability;
 
 use super::Checker;
-use crate::items::DataId;
+use crate::ids::DataId;
 use crate::parse::member_name;
 use crate::tree::{self, Expr, Kind, Pattern, Stmt};
 use crate::ty::{Class, Head, Ty};

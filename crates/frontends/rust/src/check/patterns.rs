@@ -9,7 +9,7 @@ use super::Checker;
 use super::calls::Named;
 use crate::items::Role;
 use crate::parse::name;
-use crate::resolve::{Def, Space};
+use crate::scope::{Def, Space};
 use crate::tree::{self, Binder, Expr, Kind, Pattern, Var, VarId};
 use crate::ty::{Class, Head, Ty};
 use crate::{Result, error, unsupported};

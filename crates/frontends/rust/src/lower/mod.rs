@@ -18,8 +18,9 @@ use midspan::{Name, Span};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::items::{Code, FunctionId, Items, OPTION};
-use crate::resolve::Env;
+use crate::ids::{FunctionId, OPTION};
+use crate::items::{Code, Items};
+use crate::scope::Env;
 use crate::tree::{Body, Expr, Target, VarId};
 use crate::ty::{Head, Inference, Ty};
 

@@ -5,7 +5,7 @@
 
 use midspan_base::{Diagnostic, IdMap, Kind, Literal};
 
-use super::control::{Arrival, Stacks};
+use super::arrival::{Arrival, Stacks};
 use super::{Checker, Entity, Outcome, Place, Problem, check_int, lookup, require};
 use crate::{Cfg, Code, Cont, Function, Simple, Var};
 

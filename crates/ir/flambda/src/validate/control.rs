@@ -5,30 +5,10 @@
 
 use midspan_base::{Hint, Kind, Signature};
 
+use super::arrival::{Arrival, Role, Stacks};
 use super::body::Body;
 use super::{Outcome, Problem, check_int, require};
 use crate::{Apply, Callee, Code, Cont, Jump, Simple, Switch, Terminator, Trap, Unwind, Var};
-
-/// The innermost trap and the innermost open region.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Stacks {
-    trap: Option<Cont>,
-    region: Option<Var>,
-}
-
-/// An edge, as its target sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Arrival {
-    role: Role,
-    pub(super) stacks: Stacks,
-}
-
-#[derive(Clone, Copy)]
-enum Role {
-    Join,
-    Return,
-    Handler,
-}
 
 impl Body<'_> {
     pub(super) fn terminator(&mut self, terminator: &Terminator) -> Outcome {

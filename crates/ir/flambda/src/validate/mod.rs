@@ -22,6 +22,7 @@
 //! Unreachable continuations are not looked at. What a value really is at run time, be it a block
 //! or a closure of some function, is for the VM to check.
 
+mod arrival;
 mod body;
 mod control;
 mod operation;

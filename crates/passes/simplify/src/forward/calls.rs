@@ -7,7 +7,7 @@ use midspan_flambda::{Apply, Callee, Code, Cont, Origin, Sig, Simple, Simples, T
 use smallvec::SmallVec;
 
 use super::{Edge, Forward, Frame, Site, Wanted};
-use crate::workers::Plan;
+use crate::parts::Plan;
 
 /// A call in terms of the output.
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use midspan_base::{Hint, Kind, Mutability, Prim, descend};
 use midspan_flambda::{Op, Origin, Simple, Simples, Static, Symbol, Terminator, Unit, Var};
 
 use super::{Edge, Forward, Memory, Wanted};
-use crate::instances::Known;
+use crate::known::Known;
 use crate::world::Contents;
 
 /// How many loads in a row are followed back to the export that they start from.

@@ -4,7 +4,8 @@
 use midspan_flambda::{Code, Group, Op, Simple, Simples};
 
 use super::{Forward, Memory, Wanted};
-use crate::instances::{Asker, Known};
+use crate::known::Known;
+use crate::world::Asker;
 
 impl Forward<'_, '_> {
     /// The closure of the first member of `group`, or of an instance that knows more.

@@ -4,9 +4,8 @@ use midspan_base::{Boxed, Elements, Hint, Literal, Mutability, Prim, Shape, Tag}
 use midspan_flambda::{Binding, Code, Cont, Op, Simple, Static, Symbol, Var, boxed_literal};
 
 use super::Forward;
-use crate::instances::Known;
-use crate::parts::Parts;
-use crate::workers::{MAX_PARTS, passable};
+use crate::known::Known;
+use crate::parts::{MAX_PARTS, Parts, passable};
 use crate::world::Contents;
 
 #[derive(Clone, Copy, Default)]

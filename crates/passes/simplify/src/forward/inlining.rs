@@ -8,12 +8,12 @@ use midspan_base::{Inline, descend};
 use midspan_flambda::{Callee, Code, Inlined, Simple};
 
 use super::calls::Call;
+use super::rounds::force;
 use super::{Edge, Forward, Frame};
 use crate::body::{Applied, Body};
-use crate::instances::Known;
+use crate::known::Known;
 use crate::lasting::Lasting;
-use crate::parts::Parts;
-use crate::workers::Plan;
+use crate::parts::{Parts, Plan};
 use crate::{Decision, Reason};
 
 /// Sizes that are worth inlining: no more than the call, and then by where the call is.
@@ -43,7 +43,7 @@ impl Forward<'_, '_> {
         if is_own_work
             && self.round.is_first()
             && self.inlining.is_empty()
-            && let Some(body) = self.world.force(code)
+            && let Some(body) = force(self.world, code)
         {
             *self.fuel += body.size;
             return self.inline(code, &body, closure, call, None);
@@ -82,7 +82,7 @@ impl Forward<'_, '_> {
         let pays = |body: &Rc<Body>| {
             body.size <= MAX_SPECIALISED && (body.calls_itself || !call.site.once)
         };
-        let body = self.world.force(code).filter(pays)?;
+        let body = force(self.world, code).filter(pays)?;
         let args = body.params().zip(&call.args).map(|(uses, &arg)| {
             let (parts, _) =
                 self.parts(arg).filter(|_| body.calls_itself || arg.as_var().is_some())?;
@@ -122,7 +122,7 @@ impl Forward<'_, '_> {
         if hint == Inline::Never {
             return (Reason::Forbidden, None);
         }
-        let body = if self.inlining.contains(&code) { None } else { self.world.force(code) };
+        let body = if self.inlining.contains(&code) { None } else { force(self.world, code) };
         let Some(body) = body.filter(|body| !self.would_unroll(code, body)) else {
             return (Reason::Recursive, None);
         };
@@ -190,7 +190,7 @@ impl Forward<'_, '_> {
             |&arg: &Simple| Some(self.known(arg)).filter(|&known| self.world.has_function(known));
         call.args.iter().find_map(function)?;
         let functions: Vec<_> = call.args.iter().map(function).collect();
-        let body = self.world.force(code).filter(|body| body.size <= MAX_SPECIALISED)?;
+        let body = force(self.world, code).filter(|body| body.size <= MAX_SPECIALISED)?;
         let known = body.params().zip(functions).map(|(uses, function)| {
             function.filter(|_| uses.applied == Applied::Repeatedly).unwrap_or(Known::Nothing)
         });

@@ -12,6 +12,7 @@ mod facts;
 mod inlining;
 mod joins;
 mod prims;
+mod rounds;
 mod traps;
 
 use std::rc::Rc;
@@ -24,16 +25,34 @@ use midspan_flambda::{
 use rustc_hash::FxHashMap;
 
 use crate::body::Body;
-use crate::instances::Known;
+use crate::known::Known;
 use crate::lasting::Lasting;
-use crate::world::{Round, World, heading};
+use crate::world::{World, heading};
 use facts::{Facts, Learnt};
+pub(crate) use rounds::force;
 use traps::{Catcher, TrapId, TrapState};
 
 /// How many inlined calls an origin remembers, for backtraces.
 const MAX_INLINED_FRAMES: usize = 8;
 
-pub(crate) struct Forward<'f, 'a> {
+/// One pass forward and back over a function, counted from 0.
+#[derive(Clone, Copy)]
+struct Round(usize);
+
+impl Round {
+    /// Each round may expose more to the next; this many are enough for nested boxes and tuples.
+    const COUNT: usize = 4;
+
+    fn is_first(self) -> bool {
+        self.0 == 0
+    }
+
+    fn is_last(self) -> bool {
+        self.0 + 1 == Self::COUNT
+    }
+}
+
+struct Forward<'f, 'a> {
     world: &'f mut World<'a>,
     code: Code,
     out: Function,
@@ -145,7 +164,7 @@ impl<'b> Frame<'b> {
 impl<'f, 'a> Forward<'f, 'a> {
     /// The function `code`, written from `body`: its source, or an earlier round's result. With
     /// it comes whether another round must follow.
-    pub(crate) fn run(
+    fn run(
         world: &'f mut World<'a>,
         code: Code,
         body: &Body,

@@ -5,6 +5,7 @@ mod program;
 mod rustc;
 mod scope;
 mod statements;
+mod syntax;
 mod types;
 
 use std::collections::BTreeMap;

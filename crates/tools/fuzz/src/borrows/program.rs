@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::scope::{Loan, Scope};
-use super::statements::braces;
+use super::syntax::{braces, tuple};
 use super::types::{OWNED, RESULTS, Type, pick};
 
 const PRELUDE: &str = "\
@@ -143,13 +143,5 @@ impl Generator {
             self.scope.faults += u32::from(!value.loans.iter().all(|it| it.outlives(lifetime)));
         }
         Some(tuple(&values.into_iter().map(|value| value.text).collect::<Vec<_>>()))
-    }
-}
-
-/// The one part, or a tuple of any other number.
-pub(super) fn tuple(parts: &[String]) -> String {
-    match parts {
-        [one] => one.clone(),
-        _ => format!("({})", parts.join(", ")),
     }
 }

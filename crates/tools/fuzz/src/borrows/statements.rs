@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::expressions::Value;
-use super::program::{Generator, tuple};
+use super::program::Generator;
 use super::scope::{Access, Loan};
+use super::syntax::{braces, tuple};
 use super::types::{Type, pick};
 
 const MOST_DEPTH: u32 = 3;
@@ -19,11 +20,6 @@ struct Context {
 
 /// A variable that a pattern binds.
 type Binding<'a> = (&'a str, Type, Vec<Loan>);
-
-pub(super) fn braces(lines: Vec<String>) -> String {
-    let lines = lines.iter().flat_map(|it| it.lines()).map(|line| format!("    {line}\n"));
-    format!("{{\n{}}}", lines.collect::<String>())
-}
 
 impl Generator {
     /// The statements of a function's body.

@@ -1,7 +1,7 @@
 //! The rules of [`Dialect::Ballast`](super::Dialect): probes, and values that die just before one.
 
-use super::paths::steps_from;
 use super::scope::{Goal, HEAP, Scope};
+use super::steps::steps_from;
 use super::types::{INT, Ty};
 use super::{Generator, Rule, spaced};
 

@@ -3,8 +3,8 @@
 use midspan::lambda::{Boxed, Width};
 
 use super::functions::Guard;
-use super::paths::{Step, steps_from};
 use super::scope::{Goal, HEAP, Scope, Variable};
+use super::steps::{Step, steps_from};
 use super::types::{FLOAT, INT, Ty};
 use super::{Dialect, Generator, Rule, spaced};
 

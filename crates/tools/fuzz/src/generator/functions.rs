@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use midspan::lambda::Mutability;
 
+use super::paths::block_prim;
 use super::scope::{CALLER, Goal, HEAP, Scope, Variable};
 use super::types::{Arrow, INT, Ty};
-use super::values::block_prim;
 use super::{Generator, spaced};
 
 /// What keeps a function from calling itself for ever.

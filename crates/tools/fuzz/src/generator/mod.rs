@@ -18,7 +18,9 @@ mod hosts;
 mod numbers;
 mod paths;
 mod scope;
+mod steps;
 mod types;
+mod typing;
 mod values;
 
 use midspan::lambda::{Mutability, Prim};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Generator;
-use super::paths::Path;
+use super::steps::Path;
 use super::types::Ty;
 
 /// The innermost region that a value may point into. The regions that a function opens count up

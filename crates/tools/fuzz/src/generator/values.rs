@@ -3,17 +3,13 @@
 use midspan::lambda::{Boxed, Mutability};
 
 use super::functions::Guard;
-use super::paths::mutability_suffix;
+use super::paths::{block_prim, mutability_suffix};
 use super::scope::{Goal, HEAP, Scope};
 use super::types::{FLOAT, INT, MIN_ARRAY, MIN_BUFFER, STRING, Ty};
 use super::{Generator, spaced};
 
 const STRINGS: &[&str] =
     &["", "a", "b", "ab", "abcdefg", "abcdefgh", "abcdefghi", r#"\0\xff\n\"é"#];
-
-pub(super) fn block_prim(how: Mutability, tag: u16) -> String {
-    format!("block{}.{tag}", mutability_suffix(how))
-}
 
 impl Generator<'_> {
     /// An expression whose outermost form makes the value.

@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use midspan_base::{Name, descend};
 
-use super::join::{Column, Join};
 use super::survey::Reached;
+use super::{Column, Join};
 use crate::ir::{Form, Step};
 use crate::machine::event::{Aside, Vacancy};
 use crate::machine::loans::{Abstraction, Loan, Source};

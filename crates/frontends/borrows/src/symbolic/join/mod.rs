@@ -5,15 +5,18 @@
 //! locals, so a loop has settled when joining gives the same state again. A local that has been at
 //! rest since the fork is not looked at.
 
+mod merge;
+mod survey;
+
 use std::collections::BTreeSet;
 
 use midspan_base::Span;
 use rustc_hash::FxHashMap;
 
+use self::survey::Survey;
 use super::journal::Moment;
 use super::liveness::{Change, Changes};
 use super::local_set::LocalSet;
-use super::survey::Survey;
 use super::{Explorer, Path};
 use crate::ir::Form;
 use crate::machine::State;
@@ -45,20 +48,20 @@ pub(super) struct Joined {
 }
 
 /// One value for each path.
-pub(super) type Column = Vec<Value>;
+type Column = Vec<Value>;
 
-pub(super) struct Join<'a, 'p> {
-    pub(super) explorer: &'a mut Explorer<'p>,
-    pub(super) meeting: Meeting<'a>,
-    pub(super) paths: &'a mut [Path],
+struct Join<'a, 'p> {
+    explorer: &'a mut Explorer<'p>,
+    meeting: Meeting<'a>,
+    paths: &'a mut [Path],
     /// Those that may differ between the paths, or have to do with loans.
-    pub(super) locals: &'a BTreeSet<Local>,
-    pub(super) survey: Survey,
-    pub(super) joined: Joined,
+    locals: &'a BTreeSet<Local>,
+    survey: Survey,
+    joined: Joined,
     /// The old loans that the joined state names, and has yet to be given.
-    pub(super) pending: Vec<(LoanId, Type)>,
+    pending: Vec<(LoanId, Type)>,
     /// The local that is being joined.
-    pub(super) local: Option<Local>,
+    local: Option<Local>,
 }
 
 impl Explorer<'_> {
@@ -103,32 +106,32 @@ impl Explorer<'_> {
 }
 
 impl Join<'_, '_> {
-    pub(super) fn serial(&mut self) -> Serial {
+    fn serial(&mut self) -> Serial {
         self.survey.made += 1;
         Serial { index: self.survey.made, ..self.meeting.id }
     }
 
-    pub(super) fn is_old(&self, serial: Serial) -> bool {
+    fn is_old(&self, serial: Serial) -> bool {
         serial.origin < self.meeting.id.origin
     }
 
     /// How the local that is being joined is taken to change.
-    pub(super) fn change(&self) -> Option<Change> {
+    fn change(&self) -> Option<Change> {
         self.meeting.changed?.get(&self.local?).copied()
     }
 
-    pub(super) fn table(&self, path: usize) -> &Table {
+    fn table(&self, path: usize) -> &Table {
         &self.paths[path].state.loans
     }
 
-    pub(super) fn impossible(&self) -> Refusal {
+    fn impossible(&self) -> Refusal {
         Refusal::unsupported(
             "a join of paths that borrow a reference in different ways",
             self.meeting.span,
         )
     }
 
-    pub(super) fn column(&self, local: Local) -> Column {
+    fn column(&self, local: Local) -> Column {
         let value = |path: &Path| {
             path.state.locals.get(local).cloned().unwrap_or_else(|| Value::vacant(Vacancy::Unset))
         };
@@ -136,7 +139,7 @@ impl Join<'_, '_> {
     }
 
     /// The notes of each value and what they are on. What has come back from a loan is put in its hole.
-    pub(super) fn unwrap(&self, column: Column) -> (Vec<Vec<Note>>, Column) {
+    fn unwrap(&self, column: Column) -> (Vec<Vec<Note>>, Column) {
         let unwrap = |(path, value): (usize, Value)| match value.into_notes() {
             (notes, Value::Lent(id))
                 if let Some(Loan::Ended(value, _)) = self.table(path).get(id) =>
@@ -149,13 +152,13 @@ impl Join<'_, '_> {
     }
 
     /// The old loan that all of `bases` are the hole of.
-    pub(super) fn common_hole(&self, bases: &[Value]) -> Option<LoanId> {
+    fn common_hole(&self, bases: &[Value]) -> Option<LoanId> {
         let Value::Lent(id) = bases[0] else { return None };
         (self.is_old(id.0) && bases.iter().all(|base| *base == bases[0])).then_some(id)
     }
 
     /// Why some path has no value for a place, if that is so.
-    pub(super) fn vacancy(&self, notes: &[Vec<Note>], bases: &[Value]) -> Option<Vacancy> {
+    fn vacancy(&self, notes: &[Vec<Note>], bases: &[Value]) -> Option<Vacancy> {
         notes.iter().zip(bases).enumerate().find_map(|(path, (notes, base))| {
             Note::whole_vacancy(notes).or_else(|| {
                 let reference = base.as_reference()?;
@@ -166,7 +169,7 @@ impl Join<'_, '_> {
     }
 
     /// What each of some good references refers to. Reserved ones have nothing yet.
-    pub(super) fn targets(&self, references: &[Value]) -> Option<Column> {
+    fn targets(&self, references: &[Value]) -> Option<Column> {
         references
             .iter()
             .enumerate()
@@ -175,7 +178,7 @@ impl Join<'_, '_> {
     }
 
     /// What is in the loan `id` on each path, if it is mutable on all and survives on none.
-    pub(super) fn contents(&self, id: LoanId) -> Option<Column> {
+    fn contents(&self, id: LoanId) -> Option<Column> {
         let content = |path| {
             self.table(path)
                 .content(id)
@@ -185,12 +188,7 @@ impl Join<'_, '_> {
     }
 
     /// The columns of the parts of `bases`, which are of `form` or holes for such a value.
-    pub(super) fn open(
-        &mut self,
-        form: Form,
-        notes: &[Vec<Note>],
-        bases: Column,
-    ) -> (Head, Vec<Column>) {
+    fn open(&mut self, form: Form, notes: &[Vec<Note>], bases: Column) -> (Head, Vec<Column>) {
         let (mut head, mut columns) = (Head::Fields(form), Vec::new());
         for (path, mut base) in bases.into_iter().enumerate() {
             if let Value::Lent(whole) = base {
@@ -210,7 +208,7 @@ impl Join<'_, '_> {
     }
 
     /// The form of the values of `ty`, a tuple or an option with references, and the types of their parts.
-    pub(super) fn skeleton(ty: &Type) -> (Form, Vec<Type>) {
+    fn skeleton(ty: &Type) -> (Form, Vec<Type>) {
         match ty {
             Type::Option(field) => (Form::SOME, vec![Type::Bool, Type::clone(field)]),
             _ => (Form::tuple(ty.parts()), ty.parts().to_vec()),

@@ -6,27 +6,12 @@
 
 use midspan_base::{Hint, Inline, Kind, Signature};
 use midspan_flambda::{
-    Apply, Binding, Callee, Code, Cont, Continuation, Function, Simple, Simples, Static, Terminator,
+    Apply, Callee, Code, Cont, Continuation, Function, Simple, Simples, Static, Terminator,
 };
 
+use super::{CodeInfo, World, heading};
 use crate::body::Body;
-use crate::parts::Parts;
-use crate::world::{CodeInfo, World, heading};
-
-/// The most words that an object is passed to a worker as, or returned as.
-pub(crate) const MAX_PARTS: usize = 4;
-
-/// Which of a function's argument words and result a worker has as parts.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Plan {
-    pub(crate) args: Box<[Option<Parts>]>,
-    pub(crate) result: Option<Parts>,
-}
-
-/// The object that `binding` makes, if it is on the heap and small enough to pass as its parts.
-pub(crate) fn passable(binding: &Binding) -> Option<Parts> {
-    Parts::made_by(binding).filter(|_| binding.args.len() <= MAX_PARTS && binding.region.is_none())
-}
+use crate::parts::{Parts, Plan, passable};
 
 impl World<'_> {
     /// The object that `code` makes for its result, if every way out of `body` gives such a one.

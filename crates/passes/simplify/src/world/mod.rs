@@ -3,6 +3,11 @@
 //! A function's entry in the program keeps only its heading meanwhile. Its body as it was given is
 //! its *source*, from which it and each of its copies are simplified.
 
+mod budget;
+mod instances;
+mod lineage;
+mod workers;
+
 use std::rc::Rc;
 
 use midspan_base::{Effects, IdMap, Tag, descend};
@@ -12,28 +17,11 @@ use midspan_flambda::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::{Applied, Body};
-use crate::budget::Account;
-use crate::forward::Forward;
-use crate::instances::{Instances, Known};
-use crate::reach::Live;
-use crate::{Decision, Surroundings, backward};
-
-/// One pass forward and back over a function, counted from 0.
-#[derive(Clone, Copy)]
-pub(crate) struct Round(usize);
-
-impl Round {
-    /// Each round may expose more to the next; this many are enough for nested boxes and tuples.
-    const COUNT: usize = 4;
-
-    pub(crate) fn is_first(self) -> bool {
-        self.0 == 0
-    }
-
-    pub(crate) fn is_last(self) -> bool {
-        self.0 + 1 == Self::COUNT
-    }
-}
+use crate::known::Known;
+use crate::{Decision, Surroundings};
+use budget::Account;
+pub(crate) use instances::Asker;
+use instances::Instances;
 
 /// What is known of the value in a cell.
 pub(crate) enum Contents {
@@ -180,33 +168,24 @@ impl<'a> World<'a> {
         }))
     }
 
-    /// The simplified body of `code`, unless it is being simplified now.
-    pub(crate) fn force(&mut self, code: Code) -> Option<Rc<Body>> {
+    /// The simplified body of `code`, unless it is being simplified now. The first to ask for the
+    /// body has `simplify` make it.
+    pub(crate) fn simplified(
+        &mut self,
+        code: Code,
+        simplify: impl FnOnce(&mut Self) -> Rc<Body>,
+    ) -> Option<Rc<Body>> {
         match &self.codes[code].state {
             State::Done(body) => return Some(Rc::clone(body)),
             State::Running(_) => return None,
             State::Waiting => self.codes[code].state = State::Running(self.running),
         }
         self.running += 1;
-        let body = descend(|| self.simplify(code));
+        let body = descend(|| simplify(self));
         self.running -= 1;
         self.codes[code].cycle = self.outermost_running_callee(&body);
         self.codes[code].state = State::Done(Rc::clone(&body));
         Some(body)
-    }
-
-    fn simplify(&mut self, code: Code) -> Rc<Body> {
-        let mut body = self.source(code);
-        let mut fuel = self.inlining_fuel(code);
-        for round in (0..Round::COUNT).map(Round) {
-            let (mut function, unsettled) = Forward::run(self, code, &body, &mut fuel, round);
-            let (cfg, exposed) = backward::clean(self, code, &mut function, !round.is_last());
-            body = Rc::new(Body::new(function, cfg, code, &|callee, at| self.applies(callee, at)));
-            if !unsettled && !exposed {
-                break;
-            }
-        }
-        body
     }
 
     /// The function that `code` is a specialisation or a worker of, or else `code`.
@@ -231,7 +210,7 @@ impl<'a> World<'a> {
     }
 
     /// How often `callee` calls its argument word `at`, as far as is known yet.
-    fn applies(&self, callee: Code, at: usize) -> Applied {
+    pub(crate) fn applies(&self, callee: Code, at: usize) -> Applied {
         let base = self.codes[callee].specialises.as_ref().map_or(callee, |&(base, _)| base);
         match &self.codes[base].state {
             State::Done(body) => body.param(at).map_or(Applied::Never, |uses| uses.applied),
@@ -259,8 +238,8 @@ impl<'a> World<'a> {
     }
 
     /// Puts the live functions back in the program.
-    pub(crate) fn finish(mut self, live: &Live) -> Vec<Decision> {
-        for code in live.codes.iter().filter_map(|(code, &live)| live.then_some(code)) {
+    pub(crate) fn finish(mut self, live: &IdMap<Code, bool>) -> Vec<Decision> {
+        for code in live.iter().filter_map(|(code, &live)| live.then_some(code)) {
             if let Some(function) = self.take(code) {
                 self.program[code] = function;
             }

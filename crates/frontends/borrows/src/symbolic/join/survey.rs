@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Explorer;
-use super::join::{Column, Join};
-use super::liveness::Change;
+use super::{Column, Join};
 use crate::machine::loans::Made;
 use crate::machine::value::{LoanId, Loans, Reference, Value};
+use crate::symbolic::Explorer;
+use crate::symbolic::liveness::Change;
 use crate::{Refusal, Type};
 
 /// The references that survive.

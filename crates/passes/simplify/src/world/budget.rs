@@ -1,12 +1,12 @@
 //! How much each function of the source may grow.
 //!
-//! [`lineage`](crate::lineage) makes copying end. These limits keep it linear where it would end
+//! [`lineage`](super::lineage) makes copying end. These limits keep it linear where it would end
 //! late, as in a tower of functions that each call the next twice. They are local: each belongs to
 //! one function, and none depends on the size of the program.
 
 use midspan_flambda::Code;
 
-use crate::world::World;
+use super::World;
 
 /// A size: a base, and so many times the size of the function that gets it.
 struct Allowance {

@@ -13,23 +13,14 @@ use midspan_flambda::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::workers::Plan;
-use crate::world::{CodeInfo, Contents, World, heading};
+use super::{CodeInfo, Contents, World, heading};
+use crate::known::Known;
+use crate::parts::Plan;
 
 /// The largest function that is copied just so that its closure need not be allocated.
 const MAX_MADE_STATIC: usize = 16;
 /// How many fields of a block are searched for a function, to tell whether it is a module.
 const MAX_MODULE_FIELDS: usize = 64;
-
-/// What can be known of a word in another function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Known {
-    Nothing,
-    /// It is this constant, or the contents of this cell.
-    Global(Simple),
-    /// It is a closure of exactly this code.
-    Closure(Code),
-}
 
 pub(crate) struct Instance {
     pub(crate) source: Group,

@@ -1,13 +1,18 @@
 //! The environment's state, and what changes it as a whole: points and functions.
 
+mod control;
+mod variables;
+
 use midspan_base::{Arena, Id, IdMap, define_id};
 use midspan_flambda::{self as flambda, NameId};
 use midspan_lambda::{Label, Unit, Var};
 
-use crate::control::{Layer, Scope, StaticHandler};
+pub use self::control::{Catcher, Crossing, Extent, Meeting, Target};
+use self::control::{Layer, Scope, StaticHandler};
+pub use self::variables::Meaning;
+use self::variables::{Binding, CellInfo};
+use crate::Cell;
 use crate::store::{Store, Version};
-use crate::variables::{Binding, CellInfo};
-use crate::{Cell, Extent, Target};
 
 define_id! {
     /// How many functions enclose a function. The unit's initialiser has depth 0.

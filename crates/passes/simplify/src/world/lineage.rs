@@ -18,8 +18,8 @@
 use midspan_flambda::{Code, Group, Simple, Static};
 use rustc_hash::FxHashSet;
 
-use crate::instances::Known;
-use crate::world::World;
+use super::World;
+use crate::known::Known;
 
 /// How many ancestors are looked at. Only the budget for copies stops a longer cycle.
 const MAX_ANCESTORS: usize = 64;

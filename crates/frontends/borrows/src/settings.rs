@@ -1,0 +1,12 @@
+//! What a run or a translation is given.
+
+use midspan_runtime::Limits;
+
+use crate::Program;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings<'p> {
+    pub(crate) program: &'p Program,
+    pub(crate) limits: Limits,
+    pub(crate) checks_invariants: bool,
+}
