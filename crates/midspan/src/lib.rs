@@ -3,7 +3,8 @@
 //!
 //! This is the one crate that a front-end names. What these pages show stays supported; what they
 //! hide is for Midspan's own crates, and may change.
-//! The feature `native` adds `Target::Native`, `Runtime::native` and `Executable`.
+//! The feature `native` adds `Target::Native`, `Runtime::native` and `Executable`, and the feature
+//! `borrows` adds the module of that name.
 //!
 //! ```
 //! use midspan::host::{Effects, Hosts};
@@ -70,6 +71,7 @@ pub mod patterns {
 }
 
 /// Places, moves and borrows: the way in for a language with ownership.
+#[cfg(feature = "borrows")]
 pub mod borrows {
     pub use midspan_borrows::{
         Binary, Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime,
