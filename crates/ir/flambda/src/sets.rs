@@ -57,12 +57,12 @@ impl Set {
     }
 
     fn spans(self, number: u64) -> bool {
-        (number ^ self.range) / 64 >> self.height() == 0
+        ((number ^ self.range) / 64) >> self.height() == 0
     }
 
     /// Which half of a branch's range holds `number`.
     fn side(self, number: u64) -> usize {
-        (number / 32 >> self.height() & 1) as usize
+        (((number / 32) >> self.height()) & 1) as usize
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{accept, body};
 /// The function of `lines`, whose variables are spread over many leaves of a map.
 fn analyse(lines: &str) -> (Function, Intervals, RootMaps) {
     let program = accept(&body(lines).replace(" | ", "\n"));
-    let function = program.functions.iter().next().unwrap().1.clone();
+    let function = program.functions.iter().next().expect("there is a function").1.clone();
     let cfg = Cfg::new(&function);
     let intervals = Intervals::new(&function, &cfg);
     let words = function.vars.iter().map(|(var, _)| Some(word(var))).collect();
