@@ -1,7 +1,5 @@
-//! Joins keep a translation and its time linear in the source, and fixed points are found however
+//! Joins keep a translation and its work linear in the source, and fixed points are found however
 //! loops nest.
-
-use std::time::Instant;
 
 use midspan::borrows::Interpreter;
 
@@ -42,36 +40,30 @@ fn assert_linear(step: &str) {
     assert_translation(&source.translate(false).unwrap(), &concrete(&source));
 }
 
-/// One long function may take four times as long as sixteen short ones that add up to it. If the
-/// time grew with the square, that would be sixteen times.
-fn assert_linear_time(step: &str) {
-    let time = |count, times| {
-        let fastest = repeated(step, count).read(|program| {
-            let interpreter = Interpreter::new(program);
-            let tries = (0..3).map(|_| {
-                let start = Instant::now();
-                (0..times).for_each(|_| drop(interpreter.translate("steps").unwrap()));
-                start.elapsed()
-            });
-            Ok(tries.min().unwrap())
+/// One long function may allocate twice as often as sixteen short ones that add up to it. A join
+/// allocates for each variable that it looks at, so looking at all would make that sixteen times.
+fn assert_linear_work(step: &str) {
+    let [short, long] = [200, 3200].map(|count| {
+        let allocations = repeated(step, count).read(|program| {
+            let translate = || drop(Interpreter::new(program).translate("steps").unwrap());
+            Ok(allocation_counter::measure(translate).count_total)
         });
-        fastest.unwrap()
-    };
-    let (short, long) = (time(200, 16), time(3200, 1));
-    assert!(long < short * 4, "{short:?} and {long:?} for `{step}`");
+        allocations.unwrap()
+    });
+    assert!(long < 2 * 16 * short, "{short} and {long} allocations for `{step}`");
 }
 
 #[test]
-fn a_join_takes_no_time_for_variables_that_are_done_with_borrows() {
-    assert_linear_time("let s = if n > # { &mut a } else { &mut b }; *s += 1;");
-    assert_linear_time("let s = if n > # { &mut x# } else { &mut b }; *s += 1;");
-    assert_linear_time("let s = &x#; if n > # { a += *s; }");
+fn a_join_does_no_work_for_variables_that_are_done_with_borrows() {
+    assert_linear_work("let s = if n > # { &mut a } else { &mut b }; *s += 1;");
+    assert_linear_work("let s = if n > # { &mut x# } else { &mut b }; *s += 1;");
+    assert_linear_work("let s = &x#; if n > # { a += *s; }");
 }
 
 #[test]
 fn nor_does_a_loop_or_a_return() {
-    assert_linear_time("let s = &mut x#; while *s < n { *s += 1; }");
-    assert_linear_time("if n < x# { return; } x# += 1;");
+    assert_linear_work("let s = &mut x#; while *s < n { *s += 1; }");
+    assert_linear_work("if n < x# { return; } x# += 1;");
 }
 
 #[test]

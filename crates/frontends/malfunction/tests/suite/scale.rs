@@ -1,7 +1,5 @@
 //! Inputs that are large in one direction, on a stack too small to recurse over them.
 
-use std::time::Instant;
-
 use midspan::{InputLimits, Sources};
 use midspan_malfunction::Globals;
 
@@ -17,16 +15,15 @@ fn each(count: usize, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect()
 }
 
-/// Runs `program` at full size, and compares the time to read it with that at a tenth.
+/// Runs `program` at full size, and compares what reading it allocates with the same at a tenth.
 fn check_size(program: fn(usize) -> String, expected: String) {
     let test = move || {
-        let time = |size| {
-            let (text, start) = (program(size), Instant::now());
-            read(&text);
-            start.elapsed()
-        };
-        // Quadratic cost would take 100 times as long. A busy machine gets further tries.
-        assert!((0..5).any(|_| time(SIZE) < time(SIZE / 10) * 40));
+        let [tenth, full] = [SIZE / 10, SIZE].map(|size| {
+            let text = program(size);
+            allocation_counter::measure(|| drop(read(&text))).bytes_total
+        });
+        // A table that doubles may make it 20 times as much. Quadratic work would make it 100.
+        assert!(full < tenth * 25, "{tenth} and {full} bytes");
         let unit = read(&program(SIZE));
         assert!(
             run(&unit, Engine::VmUnchecked) == expected && run(&unit, Engine::Eval) == expected
