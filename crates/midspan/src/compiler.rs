@@ -16,8 +16,9 @@ use crate::{Level, Options, Program};
 
 /// One compilation: add its units in link order, then [`compile`](Compiler::compile) them.
 ///
-/// After an error in the program, the compiler holds no units, and can start again. Asking for a
-/// stage that has passed, or a function that is not there, loses nothing.
+/// After an error in the program, the compiler drops all its units, and can start again. Asking for
+/// a stage that has already passed, or for a function that does not exist, is an error too, but the
+/// compiler then keeps its units.
 #[derive(Debug)]
 pub struct Compiler {
     options: Options,
@@ -30,7 +31,7 @@ pub struct Compiler {
     choices: Vec<Choice>,
 }
 
-/// A form that a program takes on its way down.
+/// A stage of compilation, at which the program can be printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Stage {
@@ -47,7 +48,7 @@ pub enum Stage {
     Clif,
 }
 
-/// What a compiler has done. A stage that has not run has no time.
+/// Measurements of a compiler's work. The time of a stage that has not run is `None`.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Metrics {
@@ -59,7 +60,8 @@ pub struct Metrics {
     pub closures: Option<Duration>,
     /// Validating and generating code.
     pub codegen: Option<Duration>,
-    /// The parameters of continuations straight after conversion, not counting those of functions.
+    /// The number of continuation parameters straight after conversion, not counting the parameters
+    /// of functions.
     pub continuation_params: usize,
 }
 
@@ -85,13 +87,14 @@ impl Compiler {
         }
     }
 
-    /// Tells the optimiser the effects of these host functions. It takes any other to do anything.
+    /// Tells the optimiser the effects of these host functions, so that it can merge or drop their
+    /// calls. It assumes that an undeclared function can do anything.
     pub fn declare(&mut self, hosts: &Hosts) {
         self.effects.extend(hosts.declarations());
     }
 
-    /// Like [`Compiler::add`], for a unit whose export the host never asks for. A closed compilation
-    /// keeps no export of it, and drops whatever of it no other unit uses.
+    /// Like [`Compiler::add`], for a unit whose export Rust never asks for, such as a library. A
+    /// closed compilation can then drop every part of the unit that no other unit uses.
     pub fn add_internal(&mut self, unit: &Unit) -> Result<(), Diagnostic> {
         self.add(unit)?;
         if let Some(added) = self.program.units.last_mut() {
@@ -145,7 +148,7 @@ impl Compiler {
         })
     }
 
-    /// Runs every stage that needs no engine, and reports what they refuse.
+    /// Runs every stage except code generation, and reports the first error.
     pub fn check(&mut self) -> Result<(), Diagnostic> {
         self.attempt(|this| {
             this.advance(Stage::Closures)?;
@@ -153,12 +156,13 @@ impl Compiler {
         })
     }
 
-    /// The program as text at `stage`, which must not have been passed. Flambda parses back.
+    /// Advances the program to `stage`, and returns it as text. It is an error if the program is
+    /// already past that stage. Flambda text can be read back with [`Compiler::add_flambda`].
     pub fn emit(&mut self, stage: Stage) -> Result<String, Diagnostic> {
         self.listing(stage).map(|listing| listing.to_string())
     }
 
-    /// Likewise, with the source of each line.
+    /// Like [`Compiler::emit`], but each line also has the span that it came from.
     pub fn listing(&mut self, stage: Stage) -> Result<Listing, Diagnostic> {
         let program = self.flambda(stage)?;
         if stage <= Stage::Closures {
@@ -171,13 +175,14 @@ impl Compiler {
         })
     }
 
-    /// The continuations of every function at `stage`, or of those called `function`, as a graph in
-    /// Graphviz's DOT language. A stage of code stands for [`Stage::Closures`].
+    /// The control-flow graph at `stage`, in Graphviz's DOT language. It shows every function, or
+    /// only the functions called `function`. Any stage after [`Stage::Closures`] shows that stage.
     pub fn graphviz(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Diagnostic> {
         self.flambda(stage)?.graphviz(function)
     }
 
-    /// The last Flambda that the program is on its way to `stage`.
+    /// Advances the program to `stage`, or to the last Flambda stage if `stage` is machine code or
+    /// bytecode.
     pub(crate) fn flambda(&mut self, stage: Stage) -> Result<&flambda::Program, Diagnostic> {
         if stage < self.reached {
             return Err(Diagnostic::new("the program is past that stage", Span::NONE));
@@ -206,7 +211,7 @@ impl Compiler {
         &self.decisions
     }
 
-    /// Likewise, how each closure that the optimiser left is represented.
+    /// How each closure that survived optimisation is represented, if [`Options::report`] is on.
     pub fn choices(&self) -> &[Choice] {
         &self.choices
     }

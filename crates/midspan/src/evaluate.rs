@@ -6,11 +6,12 @@ use midspan_runtime::{Hosts, Limits};
 
 use crate::{Compiler, Stage};
 
-/// The reference evaluators of Lambda and Flambda: slow, but they report all undefined behaviour,
-/// where an engine may compute anything. If a program is at fault here, the bug is the front-end's.
+/// The reference evaluators of Lambda and Flambda, for debugging a front-end. They are slow, but
+/// they report all undefined behaviour as a fault, where an engine may compute anything. Such a
+/// fault means that the front-end generated a wrong program.
 ///
-/// They call leaf host functions, and neither heap functions nor hooks. A unit may import one that
-/// ran earlier in the same IR.
+/// They can call leaf host functions, but not heap functions or hooks. A unit may import a unit
+/// that ran earlier, if both ran as Lambda or both as Flambda.
 ///
 /// ```
 /// use midspan::host::Hosts;
@@ -32,8 +33,8 @@ use crate::{Compiler, Stage};
 pub struct Evaluator(midspan_eval::Evaluator);
 
 impl Evaluator {
-    /// An evaluator that has run nothing. It keeps to the heap and stack limits only roughly, and
-    /// its steps are not the VM's.
+    /// An evaluator that has run nothing. It enforces the heap and stack limits only roughly, and
+    /// counts fuel differently from the VM.
     pub fn new(hosts: Hosts, limits: Limits) -> Self {
         Self(midspan_eval::Evaluator::new(hosts, limits))
     }
@@ -47,12 +48,13 @@ impl Evaluator {
     }
 
     /// Advances the compiler's program to `stage`, which it must not have passed, and runs its
-    /// units in order. The compiler keeps them. A stage of code stands for [`Stage::Closures`].
+    /// units in order. The compiler keeps the units. Any stage after [`Stage::Closures`] means that
+    /// stage.
     pub fn run_flambda(&mut self, compiler: &mut Compiler, stage: Stage) -> Result<(), EvalError> {
         self.0.run_flambda(compiler.flambda(stage)?)
     }
 
-    /// The value of a unit that has run, as a [`Value`](crate::host::Value) displays.
+    /// The export of a unit that has run, formatted as a [`Value`](crate::host::Value) would be.
     pub fn export(&self, unit: &str) -> Option<String> {
         self.0.export(unit)
     }

@@ -1,4 +1,4 @@
-//! Which units a compilation imports without having linked them first.
+//! Tracks the units that a compilation imports but does not contain.
 
 use midspan_base::{Diagnostic, Name, Span};
 use midspan_flambda::{NameId, Op, Program, Static};

@@ -1,8 +1,9 @@
-//! A compiler middle end. A front-end builds [`lambda`] units, a [`Compiler`] makes a [`Program`]
-//! of them, and a [`Runtime`] runs it with the front-end's [`host`] functions.
+//! A compiler middle end. A front-end builds [`lambda`] units, a [`Compiler`] turns them into a
+//! [`Program`], and a [`Runtime`] runs the program with the front-end's [`host`] functions.
 //!
-//! This is the one crate that a front-end names. What these pages show stays supported; what they
-//! hide is for Midspan's own crates, and may change.
+//! This is the only crate that a front-end depends on. Everything in this documentation stays
+//! supported. Items that are hidden from it are for Midspan's own crates, and may change.
+//!
 //! The feature `native` adds `Target::Native`, `Runtime::native` and `Executable`, and the feature
 //! `borrows` adds the module of that name.
 //!
@@ -70,7 +71,7 @@ pub mod patterns {
     pub use midspan_patterns::{Arm, Match, Pattern, Variants, compile};
 }
 
-/// Places, moves and borrows: the way in for a language with ownership.
+/// A borrow checker, and a translation to Lambda, for a language with moves and borrows.
 #[cfg(feature = "borrows")]
 pub mod borrows {
     pub use midspan_borrows::{

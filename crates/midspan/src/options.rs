@@ -84,8 +84,9 @@ impl Options {
 
     /// Sets whether the compilation is open.
     ///
-    /// A closed one is a whole program, and imports only its own units. An open one may import
-    /// units that ran earlier in the same runtime, and keeps every export for later ones.
+    /// A closed compilation is a whole program, and imports only its own units. An open compilation
+    /// may import units that ran earlier in the same runtime, and keeps every export for later
+    /// units.
     pub fn open(self, open: bool) -> Self {
         Self { open, ..self }
     }

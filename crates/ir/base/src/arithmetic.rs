@@ -1,6 +1,6 @@
 //! The meaning of every operation on numbers. Engines and the optimiser all compute through these.
 //!
-//! Integers of every type travel as `i64`, sign-extended from their width and untagged.
+//! An integer of any type is passed as an `i64`, untagged and sign-extended from its width.
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
@@ -76,8 +76,8 @@ keywords! {
         UMul = "umul_overflows",
     }
 
-    /// Comparisons. On floats the unsigned ones mean "or unordered", and of the rest only `Ne`
-    /// holds of a NaN.
+    /// Comparisons. On floats, an unsigned comparison is also true if an operand is a NaN. Of the
+    /// other comparisons, only `Ne` is true for a NaN.
     pub enum Comparison {
         /// Equal.
         Eq = "eq",
@@ -101,7 +101,8 @@ keywords! {
         UGe = "uge",
     }
 
-    /// Binary float operations, as IEEE 754 has them. Of two NaNs, the first gives the result.
+    /// Binary float operations, as in IEEE 754. If both operands are NaNs, the result comes from
+    /// the first.
     pub enum FloatOp {
         /// Sum.
         Add = "add",
@@ -320,7 +321,7 @@ impl Comparison {
         }
     }
 
-    /// The comparison that gives the other answer on numbers of type `ty`.
+    /// The comparison that gives the opposite answer on numbers of type `ty`.
     #[must_use]
     pub const fn negated(self, ty: NumType) -> Self {
         let (on_integers, on_floats) = match self {

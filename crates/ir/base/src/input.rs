@@ -6,7 +6,7 @@ use crate::{Diagnostic, Span};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct InputLimits {
-    /// The bytes in one file. Spans reach no further than 4 GiB, whatever this says.
+    /// The size of one file, in bytes. A span cannot reach past 4 GiB, whatever this limit is.
     pub size: usize,
     /// How deep brackets may nest.
     pub nesting: usize,
@@ -31,7 +31,7 @@ impl InputLimits {
         ))
     }
 
-    /// Refuses the bracket at `span` if it is the last of `depth` open ones, and that is too many.
+    /// Refuses the opening bracket at `span` if its nesting `depth` exceeds the limit.
     #[inline]
     pub fn check_nesting(self, depth: usize, span: Span) -> Result<(), Diagnostic> {
         if depth <= self.nesting {

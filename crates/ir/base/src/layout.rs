@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::keywords;
 
 keywords! {
-    /// What one machine word holds. Roots and write barriers follow kinds.
+    /// What one machine word holds. The kind decides whether the word is a root for the collector,
+    /// and whether storing it needs a write barrier.
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Kind {
         /// A tagged int or a pointer that the collector knows.
@@ -29,7 +30,8 @@ keywords! {
         I32 = "i32",
         /// Holds an `i64`.
         I64 = "i64",
-        /// Holds an `i64` that stands for a pointer-sized integer, and can be told from `I64`.
+        /// Holds an `i64` that stands for a pointer-sized integer. A program can tell this box from
+        /// an `I64` box.
         Size = "size",
         /// Holds an `f64`.
         F64 = "f64",
@@ -154,7 +156,7 @@ impl Layout {
         visit(self, 0, &mut { Self::MAX_COMPONENTS })
     }
 
-    /// Whether the two are the same but for hints.
+    /// Whether the two layouts are equal once hints are ignored.
     #[doc(hidden)]
     pub fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {

@@ -35,8 +35,8 @@ pub use signature::Signature;
 pub use source::{Location, Sources};
 pub use span::{FileId, Span};
 
-/// Runs one level of a recursion whose depth the input decides, on a fresh stack segment if the
-/// current one is nearly full.
+/// Runs one level of a recursion, on a new stack segment if the current stack is nearly full. Wrap
+/// each recursive call in this wherever the input decides the depth, as in a parser.
 #[inline]
 pub fn descend<T>(level: impl FnOnce() -> T) -> T {
     const RED_ZONE: usize = 128 << 10;

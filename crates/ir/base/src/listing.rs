@@ -7,7 +7,8 @@ use crate::{Sources, Span};
 /// A longer line of source is cut short where it is quoted.
 const MAX_QUOTE: usize = 100;
 
-/// Text whose lines know where they come from. `Display` gives the text alone.
+/// Text in which each line has the span of source that it came from. `Display` prints only the
+/// text.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     text: String,
@@ -27,7 +28,7 @@ impl Listing {
         &self.text
     }
 
-    /// Each line, with the span of the first thing on it that has one, or [`Span::NONE`].
+    /// Each line, with the first span that was marked on it, or [`Span::NONE`].
     pub fn lines(&self) -> impl Iterator<Item = (&str, Span)> {
         let mut end = 0;
         self.text.split_terminator('\n').map(move |line| {
@@ -37,7 +38,7 @@ impl Listing {
         })
     }
 
-    /// The text, with a comment that quotes the source wherever that moves to another line.
+    /// The text, with a comment that quotes the source each time that the source line changes.
     pub fn with_source(&self, sources: &Sources) -> String {
         let (mut text, mut last) = (String::new(), None);
         for (line, span) in self.lines() {

@@ -16,7 +16,7 @@ pub enum Literal {
 }
 
 impl Literal {
-    /// The int 0: false, and the result of whatever has no other.
+    /// The int 0. It stands for false, and is the result of an operation that has only an effect.
     pub const UNIT: Self = Self::Int(0);
 
     /// An unboxed float.

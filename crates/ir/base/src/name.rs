@@ -5,7 +5,8 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-/// Any text, cheap to clone. Names need no table, so units built apart can be linked.
+/// A string that is cheap to clone. A name is not an index into a table, so units that were built
+/// separately can be linked.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Name(Arc<str>);

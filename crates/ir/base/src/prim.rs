@@ -15,7 +15,7 @@ use crate::{
     OverflowOp, Shape, keywords,
 };
 
-/// The number that tells blocks of one type apart.
+/// The number in a block's header, which usually says which variant of a type the block is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tag(pub u16);
 
@@ -35,7 +35,8 @@ pub enum Mutability {
 }
 
 keywords! {
-    /// What running an operation does besides giving its result, from least to most.
+    /// What an operation does besides computing its result, ordered from the weakest effect to the
+    /// strongest.
     pub enum Effects {
         /// Nothing: it may be shared, moved or dropped.
         Pure = "pure",
@@ -66,7 +67,8 @@ keywords! {
         Values = "value",
         /// Unboxed floats: the array is a float array.
         Floats = "f64",
-        /// Whichever the array turns out to hold. Floats are boxed on the way in and out.
+        /// Values or floats, whichever the array holds at run time. Floats are passed in and out as
+        /// boxes.
         Either = "either",
     }
 
@@ -178,7 +180,7 @@ pub enum Prim {
     BytesSet(Width),
     /// `bytes.order a b`: -1, 0 or 1, in dictionary order.
     BytesOrder,
-    /// `opaque.value a`: its operand, of which the optimiser knows nothing.
+    /// `opaque.value a`: returns its operand, but the optimiser assumes nothing about the result.
     Opaque(Kind),
 }
 

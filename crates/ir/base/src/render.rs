@@ -7,7 +7,8 @@ use crate::{Diagnostic, Sources};
 /// How many bytes of a span are underlined. The renderer trims a long line around them.
 const MAX_UNDERLINE: usize = 100;
 
-/// Places further apart get an excerpt each, as a line is never trimmed between two places.
+/// Two spans that are further apart than this get an excerpt each, because the renderer never trims
+/// a line between two spans.
 const MAX_DISTANCE: usize = 1000;
 
 impl Diagnostic {

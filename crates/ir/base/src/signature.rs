@@ -1,10 +1,11 @@
-//! What a function takes and gives, in words.
+//! The parameters and results of a function, as machine words.
 
 use std::fmt;
 
 use crate::Kind;
 
-/// Kinds grouped by source parameter, and result kinds.
+/// The kinds of a function's parameters and results. The words of each source parameter form a
+/// group, because an unboxed product takes several words.
 ///
 /// Partial and over-application work group by group. A parameter that is an empty product is a
 /// group of no words.

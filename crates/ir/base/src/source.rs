@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use crate::{Arena, Diagnostic, FileId, InputLimits, Span};
 
-/// The files that spans point into. A [`FileId`] is an index into them, so whatever is given one from
-/// other sources may panic.
+/// The files that spans point into. A [`FileId`] is an index into one `Sources`, so using it with
+/// another may panic.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Arena<FileId, File>,
@@ -57,7 +57,7 @@ impl Index {
     }
 }
 
-/// Where a span starts, as people count: displayed as `file:line:column`.
+/// The line and column where a span starts. It displays as `file:line:column`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location<'a> {
@@ -85,7 +85,7 @@ impl Sources {
         self.limits
     }
 
-    /// The text of `file` for a parser, unless it is past the size limit.
+    /// The text of `file` for a parser, or an error if the file exceeds the size limit.
     pub fn input(&self, file: FileId) -> Result<&str, Diagnostic> {
         let File { name, text, .. } = &self.files[file];
         self.limits.check_size(name, text.len()).map(|()| text.as_str())

@@ -21,7 +21,7 @@ impl Span {
     /// The span of something that has no source.
     pub const NONE: Self = Self { file: FileId(u32::MAX), start: 0, end: 0 };
 
-    /// These bytes of the text that [`Sources::text`](crate::Sources::text) gives for `file`.
+    /// The span of `bytes`, which are offsets into the [text](crate::Sources::text) of `file`.
     pub fn new(file: FileId, bytes: Range<usize>) -> Self {
         let offset = |at: usize| u32::try_from(at).unwrap_or(u32::MAX);
         Self { file, start: offset(bytes.start), end: offset(bytes.end.max(bytes.start)) }

@@ -58,7 +58,8 @@ pub fn write_literal(out: &mut impl Write, literal: Literal) -> fmt::Result {
     }
 }
 
-/// Whether `token` starts as a number does, so that it is a literal or else a mistake.
+/// Whether `token` starts like a number. Such a token is either a literal or an error, never a
+/// name.
 pub fn looks_like_literal(token: &str) -> bool {
     token.strip_prefix('-').unwrap_or(token).starts_with(|c: char| c.is_ascii_digit())
         || matches!(token, "inf" | "-inf" | "nan")

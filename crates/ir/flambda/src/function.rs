@@ -1,4 +1,4 @@
-//! Functions: flat continuations, each a run of bindings and a terminator.
+//! A function: a flat list of continuations, each a sequence of bindings and a terminator.
 
 use std::ops::{Index, IndexMut};
 
@@ -54,7 +54,7 @@ impl From<Var> for Simple {
     }
 }
 
-/// A function. It mentions no variable of any other.
+/// A function. It cannot refer to the variables of any other function.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// Its name in backtraces.
@@ -67,7 +67,8 @@ pub struct Function {
     pub inline: Inline,
     /// In the typed phase, the group that it is a member of, if it has a closure.
     pub group: Option<Group>,
-    /// The closure through which it was called. Direct calls pass one only if this is present.
+    /// The variable that holds the function's own closure. A direct call passes a closure only if
+    /// this is present.
     pub closure: Option<Var>,
     /// The caller's region, if the function names it.
     pub region: Option<Var>,
@@ -125,7 +126,8 @@ pub enum Op {
     EndRegion,
     /// `(closure)`: a thunk that calls the closure with the int 0.
     MakeThunk,
-    /// `(thunk, closure)`: replaces the closure of a thunk that was never forced, to tie a knot.
+    /// `(thunk, closure)`: replaces the closure of a thunk that was never forced, so that a
+    /// recursive definition can refer to the thunk.
     InitThunk,
     /// The contents of a cell.
     Load(Symbol),
@@ -140,10 +142,11 @@ pub enum Op {
     /// `(value, value)`: an immutable block on the heap, which nested closures share. Like a
     /// closure, it may hold a local value that it outlives.
     Environment,
-    /// Typed phase. `(captures...)`: makes a group's closures, and gives that of its first member.
+    /// Typed phase. `(captures...)`: makes a closure for each member of a group, and gives the
+    /// first member's closure.
     Closures(Group),
-    /// Typed phase. `(closure)`: from a closure of the first function, that of the second, which
-    /// is in the same group.
+    /// Typed phase. `(closure)`: given a closure of the first function, gives the closure of the
+    /// second function, which is in the same group.
     Sibling(Code, Code),
     /// Typed phase. `(closure)`: a slot of the function's group, from a closure of the function.
     Slot(Code, u32),
@@ -151,7 +154,8 @@ pub enum Op {
     Record(Code),
     /// Lowered phase. `(record)`: one of its words, counted from 0 after the code pointer.
     Word(u32, Kind),
-    /// Lowered phase. `(record, value)`: sets one of its value words, to tie a knot.
+    /// Lowered phase. `(record, value)`: sets a value word of a record, so that recursive closures
+    /// can point to each other.
     InitWord(u32),
 }
 
@@ -159,8 +163,8 @@ impl Op {
     /// How many unboxed words an [`Op::Record`] may hold.
     pub const MAX_UNBOXED_WORDS: usize = 65_000;
 
-    /// The kind of its result, and what is certain of it. For [`Op::Slot`] the group decides, and
-    /// this says a value.
+    /// The kind and the hint of the result. For [`Op::Slot`] this always says a value, and the real
+    /// kind is in the group.
     pub(crate) const fn result(self) -> (Kind, Hint) {
         match self {
             Self::Prim(prim) => prim.result(),
@@ -244,13 +248,15 @@ pub struct Jump {
 /// A change to the trap stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trap {
-    /// Installs an exception handler. Each handler has one push, and sees what is in scope there.
+    /// Installs an exception handler. A handler is pushed in only one place, and can use the
+    /// variables that are in scope there.
     Push(Cont),
     /// Removes the innermost handler.
     Pop(Cont),
 }
 
-/// Where an exception goes. Getting there pops the trap; the open regions are those of its push.
+/// Where an exception goes. Unwinding pops the trap. The same regions must be open here as at the
+/// handler's push.
 #[derive(Clone, Debug)]
 pub struct Unwind {
     /// The innermost handler.
@@ -319,14 +325,14 @@ pub enum Callee {
 }
 
 impl Binding {
-    /// A binding that allocates in no region, and is written nowhere.
+    /// A binding that allocates in no region, and has no source position.
     pub fn plain(var: Var, op: Op, args: Simples) -> Self {
         Self { var, op, args, region: None, origin: Origin::NONE }
     }
 }
 
 impl Apply {
-    /// A tail call with no local result and no hint, which is written nowhere.
+    /// A tail call with no local result, no hint and no source position.
     pub fn tail(callee: Callee, signature: Sig, args: Simples) -> Self {
         let (inline, origin) = (Inline::Auto, Origin::NONE);
         Self { callee, signature, args, returns: None, unwind: None, region: None, inline, origin }

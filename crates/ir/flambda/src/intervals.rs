@@ -1,7 +1,9 @@
-//! When each variable is live, as one interval over the continuations in dominator order.
+//! Live intervals: for each variable, one range of positions, with the continuations laid out in
+//! dominator order.
 //!
-//! An interval has no holes, so it is found in linear time. It says where a variable needs its
-//! register; [`RootMaps`](crate::RootMaps) say more exactly where its value is still needed.
+//! An interval has no holes, so it can be computed in linear time. It says where a variable needs
+//! its register. [`RootMaps`](crate::RootMaps) say more precisely where the variable's value is
+//! still needed.
 
 use midspan_base::IdMap;
 
@@ -21,8 +23,9 @@ pub struct Interval {
 
 /// The interval of each variable of a function.
 ///
-/// A continuation's parameters are at its start, and each binding one further. Its terminator takes
-/// two positions: what a handler is passed is used at the second, after the call.
+/// A continuation's parameters are defined at its first position, and each binding takes the next
+/// position. The terminator takes two positions, because the arguments for an exception handler are
+/// used after the call, at the second.
 pub struct Intervals {
     /// The intervals. A region that an allocation or a call names does not count as used.
     pub of: IdMap<Var, Interval>,
@@ -101,7 +104,7 @@ impl Intervals {
         self.widest = self.widest.max(operands).max(cont.params.len());
     }
 
-    /// A use inside a loop that the definition is outside of lasts for the whole loop.
+    /// If a variable is defined outside a loop and used inside it, it is live for the whole loop.
     fn note_use(&mut self, operand: Simple, at: Position, loops: &[Interval]) {
         let Simple::Var(var) = operand else { return };
         let live = &mut self.of[var];

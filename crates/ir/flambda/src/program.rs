@@ -44,7 +44,8 @@ pub struct Unit {
     pub name: NameId,
     /// A function of no parameters and no closure, which returns one value.
     pub init: Code,
-    /// Whether the host and later compilations may ask for its export. The text format does not say.
+    /// Whether Rust and later compilations may ask for its export. The text format does not record
+    /// this.
     pub is_exported: bool,
 }
 
@@ -97,7 +98,7 @@ pub fn boxed_literal(boxed: Boxed, bits: i64) -> Literal {
 pub struct OriginInfo {
     /// Its place in the front-end's source.
     pub span: Span,
-    /// The call that brought it into its function, if it was written in another.
+    /// If the operation was inlined from another function, the call that was inlined.
     pub inlined: Option<Inlined>,
 }
 
@@ -157,9 +158,9 @@ impl Program {
         self.origins.alloc(info)
     }
 
-    /// The source-level calls that are active at `origin`, innermost first, each with its function's
-    /// name: those that were inlined there, and then that of the function which holds it.
-    /// That function is given by its name and its own origin.
+    /// The backtrace frames that `origin` stands for, innermost first, each with its function's
+    /// name. The inlined calls come first. The last frame is that of the function which holds the
+    /// code, whose name and origin the caller supplies.
     pub fn frames(
         &self,
         origin: Origin,

@@ -1,7 +1,7 @@
 //! Root maps: which words of a frame the collector must keep at each step of a function.
 //!
 //! A word is a root exactly where some path goes on to use it. The maps are [`Set`]s, which share
-//! their parts, so a function with many live variables pays only for what changes between steps.
+//! structure, so a function with many live variables pays only for what changes between steps.
 
 use std::collections::BTreeSet;
 
@@ -15,8 +15,10 @@ define_id! {
     pub struct RootMap;
 }
 
-/// One entry of a table of root maps. A leaf is the first of 64 words plus 1, and their bitmap. A
-/// branch is 0, and how many entries before it each of its halves is.
+/// One entry in a table of root maps, which stores each map as a binary tree.
+///
+/// A leaf covers 64 words of the frame. It holds the index of the first of them plus 1, and then
+/// their bitmap. A branch holds 0, and then the distance back to each of its two children.
 pub type RootNode = [u32; 3];
 
 /// The roots of one function, and a table of the maps that have been asked for.
@@ -24,7 +26,7 @@ pub struct RootMaps {
     /// The word of the frame that holds each variable, if the collector must know of it.
     words: IdMap<Var, Option<u32>>,
     sets: Sets,
-    /// By position, the words that outlast the operation there.
+    /// For each position, the words that are live across the operation there.
     outlasting: Vec<Set>,
     table: Vec<RootNode>,
     tabled: FxHashMap<Set, u32>,
@@ -47,8 +49,8 @@ impl RootMaps {
         maps
     }
 
-    /// Puts in the table the map of `operands` and of all that outlasts the operation at
-    /// `position`, unless that map is empty.
+    /// Adds to the table the map for `position`, which has `operands` and everything that is live
+    /// across the operation there. Returns `None` if that map is empty.
     pub fn at(&mut self, position: Position, operands: &[Simple]) -> Option<RootMap> {
         let outlasting = self.outlasting[position as usize];
         let roots = operands.iter().fold(outlasting, |live, &operand| self.used(live, operand));
@@ -60,8 +62,8 @@ impl RootMaps {
         self.table
     }
 
-    /// Calls `visit` on each word of a map. `node` gives the entry that is a number of entries
-    /// before the map's own.
+    /// Calls `visit` on each word of a map. `node(n)` must return the entry that lies `n` entries
+    /// before the map's root.
     pub fn for_each(node: &impl Fn(u32) -> RootNode, visit: &mut impl FnMut(u32)) {
         fn walk(back: u32, node: &impl Fn(u32) -> RootNode, visit: &mut impl FnMut(u32)) {
             let [start, low, high] = node(back);
@@ -121,8 +123,9 @@ fn for_each_successor(terminator: &Terminator, mut visit: impl FnMut(Cont)) {
 }
 
 impl Analysis<'_> {
-    /// One pass backwards settles all but the loops. Their back edges are then taken from the
-    /// outside in: an inner loop that went first would be visited again for each loop around it.
+    /// Computes liveness. One backward pass is enough except for loops. Back edges are then
+    /// processed from the outermost loop inwards, since otherwise an inner loop would be revisited
+    /// for each loop around it.
     fn solve(&mut self) {
         let (cfg, order) = (self.cfg, self.cfg.order());
         order.iter().rev().for_each(|&cont| _ = self.update(cont));

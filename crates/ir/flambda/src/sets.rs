@@ -1,4 +1,5 @@
-//! Sets of numbers that share their parts, so that many similar sets cost only their differences.
+//! Persistent sets of numbers. They share structure, so many similar sets cost only their
+//! differences.
 //!
 //! A set is a Patricia trie whose leaves are bitmaps (Okasaki and Gill, "Fast Mergeable Integer
 //! Maps"). Branches are interned, so equal sets are equal as words. A set that lies within one run
@@ -34,7 +35,7 @@ impl Set {
         self.bitmap().filter(|(_, bits)| bits.is_power_of_two()).map(|_| self.floor())
     }
 
-    /// A number that none of its own is below. It orders the disjoint parts of one set.
+    /// A lower bound on the set's numbers. It is used to order disjoint subtrees of one set.
     pub fn floor(self) -> u64 {
         self.start() + self.bitmap().map_or(0, |(_, bits)| u64::from(bits.trailing_zeros()))
     }

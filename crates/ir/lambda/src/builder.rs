@@ -28,7 +28,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct Builder {
     tables: Rc<RefCell<Tables>>,
-    /// The first misuse that the checker could not see.
+    /// The first misuse of the builder that the checker would not be able to detect.
     mistake: Rc<RefCell<Option<Diagnostic>>>,
     span: Span,
 }
@@ -40,7 +40,8 @@ impl Builder {
         Self::default()
     }
 
-    /// A builder of the same unit that gives `span` to all that it makes.
+    /// A builder for the same unit, which attaches `span` to everything that it makes. Errors and
+    /// backtraces then point to that span.
     #[must_use]
     pub fn at(&self, span: Span) -> Self {
         Self { span, ..self.clone() }
@@ -51,7 +52,8 @@ impl Builder {
         self.span
     }
 
-    /// Checks the unit that exports `body`, and leaves the builder empty.
+    /// Checks the expressions and returns them as a unit, whose export is the value of `body`. The
+    /// builder is left empty.
     pub fn finish(&self, name: impl Into<Name>, body: Expr) -> Result<Unit, Diagnostic> {
         let unit = Unit { name: name.into(), tables: self.tables.take(), body };
         self.mistake.take().map_or_else(|| check(&unit), Err).map(|()| unit)
@@ -79,17 +81,18 @@ impl Builder {
 
 /// Variables.
 impl Builder {
-    /// Declares a variable that the user named. Names need not be distinct.
+    /// Declares a variable that has a name in the source. Names need not be distinct.
     pub fn var(&self, name: impl Into<Name>, layout: Layout) -> Var {
         self.declare(Some(name.into()), layout, Mutability::Immutable)
     }
 
-    /// Declares a variable of the front-end's own making.
+    /// Declares a variable with no name, for a value that the front-end introduces.
     pub fn temporary(&self, layout: Layout) -> Var {
         self.declare(None, layout, Mutability::Immutable)
     }
 
-    /// Declares a variable that can be assigned. Only `let` binds it, and no closure captures it.
+    /// Declares a variable that can be assigned. It must be bound by a `let`, and no function or
+    /// lazy value may capture it.
     pub fn mutable(&self, name: impl Into<Name>, layout: Layout) -> Var {
         self.declare(Some(name.into()), layout, Mutability::Mutable)
     }
@@ -236,7 +239,8 @@ impl Builder {
         self.add(Form::Lazy(body))
     }
 
-    /// The value of a thunk. Any other value is its own result.
+    /// Evaluates a thunk if it has not run yet, and gives its value. A value that is not a thunk is
+    /// given unchanged.
     pub fn force(&self, thunk: Expr) -> Expr {
         self.add(Form::Force(thunk))
     }
@@ -264,7 +268,8 @@ impl Builder {
         self.add(Form::If(condition, then, otherwise))
     }
 
-    /// Takes the first case that matches. With no `default`, one of them must.
+    /// Takes the first case that matches. If there is no `default`, it is undefined behaviour for
+    /// no case to match.
     pub fn switch(
         &self,
         scrutinee: Expr,
@@ -275,7 +280,7 @@ impl Builder {
         self.add(Form::Switch(Box::new(Switch { scrutinee, cases, default })))
     }
 
-    /// Declares a label of the front-end's own making.
+    /// Declares a label with no name, for a handler of a `catch`.
     pub fn label(&self) -> Label {
         self.tables.borrow_mut().labels.alloc(LabelInfo { name: None, span: self.span })
     }
@@ -338,7 +343,7 @@ impl Builder {
         self.add(Form::Exclave(body))
     }
 
-    /// A place that is never reached. If it is, the fault shows `message`.
+    /// Marks code that cannot be reached. If it is reached anyway, the fault shows `message`.
     pub fn invalid(&self, message: impl Into<Name>) -> Expr {
         self.add(Form::Invalid(message.into()))
     }

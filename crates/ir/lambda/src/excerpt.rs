@@ -1,4 +1,4 @@
-//! Users' text inside our messages.
+//! Quotes the user's text safely in error messages.
 
 use std::fmt;
 

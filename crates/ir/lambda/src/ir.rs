@@ -13,7 +13,7 @@ define_id! {
     pub struct Expr;
     /// A variable of a unit. Bind it once.
     pub struct Var;
-    /// The name of a static handler. Bind it once.
+    /// The name of a handler of a `catch`. A label must be bound only once.
     pub struct Label;
 }
 
@@ -96,7 +96,7 @@ impl Index<Label> for Unit {
 /// The declaration of a variable.
 #[derive(Clone, Debug)]
 pub struct VarInfo {
-    /// The user's own name for it; a temporary has none.
+    /// Its name in the source. A temporary has none.
     pub name: Option<Name>,
     /// What it holds.
     pub layout: Layout,
@@ -239,7 +239,8 @@ pub enum Direction {
 /// A curried function.
 #[derive(Clone, Debug)]
 pub struct Function {
-    /// Its name in backtraces. Without one it takes that of the variable it is bound to.
+    /// Its name in backtraces. The default is the name of the variable that the function is bound
+    /// to.
     pub name: Option<Name>,
     /// One or more parameters.
     pub params: Box<[Var]>,
@@ -266,8 +267,8 @@ pub struct Apply {
     pub inline: Inline,
     /// [`Place::Local`] if the callee may allocate its result in the caller's region.
     pub place: Place,
-    /// Whether the innermost region, in whose tail position the call stands, is closed between
-    /// the arguments and the call.
+    /// Whether to close the innermost region after evaluating the arguments and before calling. The
+    /// call must then be in that region's tail position.
     pub closes_region: bool,
 }
 

@@ -15,7 +15,7 @@ pub struct FunctionOptions {
 }
 
 impl FunctionOptions {
-    /// A function on the heap that returns a value.
+    /// The defaults: the closure is allocated on the heap, and the function returns a value.
     pub fn new() -> Self {
         Self::default()
     }
@@ -52,7 +52,7 @@ pub struct CallOptions {
 }
 
 impl CallOptions {
-    /// A call that returns a value on the heap.
+    /// The defaults: the call returns a value, which is not in a region.
     pub fn new() -> Self {
         Self::default()
     }

@@ -1,4 +1,4 @@
-//! The forms that most front-ends want, written in terms of the builder's own.
+//! Shorthands for what most front-ends need, written with the builder's basic methods.
 
 use midspan_base::{
     Comparison, Elements, IntOp, IntType, Layout, Mutability, Name, NumType, Prim, Tag,
@@ -6,7 +6,7 @@ use midspan_base::{
 
 use crate::{Builder, Expr, FunctionOptions, Var};
 
-/// Variables whose scope is a Rust closure.
+/// Methods that declare and bind variables in one step, and pass them to a Rust closure.
 impl Builder {
     /// Binds a new variable to `value`, within what `body` builds.
     ///
@@ -26,7 +26,7 @@ impl Builder {
         self.let_in(var, value, body(var))
     }
 
-    /// Likewise, a variable that can be assigned.
+    /// Like [`Builder::bind`], but the variable can be assigned.
     pub fn bind_mutable(
         &self,
         name: impl Into<Name>,
@@ -84,14 +84,15 @@ impl Builder {
     }
 }
 
-/// Operations that raise the front-end's own `exception`, which is evaluated only then.
+/// Checked operations. On failure, each evaluates the front-end's `exception` and raises it.
 impl Builder {
-    /// The quotient of two ints, unless the divisor is 0.
+    /// The quotient of two ints. Raises `exception` if the divisor is 0.
     pub fn divide(&self, dividend: Expr, divisor: Expr, exception: Expr) -> Expr {
         self.division(IntOp::Div, [dividend, divisor], exception)
     }
 
-    /// Their remainder, with the sign of the dividend.
+    /// The remainder of two ints, with the sign of the dividend. Raises `exception` if the divisor
+    /// is 0.
     pub fn remainder(&self, dividend: Expr, divisor: Expr, exception: Expr) -> Expr {
         self.division(IntOp::Rem, [dividend, divisor], exception)
     }
@@ -103,7 +104,7 @@ impl Builder {
         })
     }
 
-    /// An element of an array of values, unless the index is out of bounds.
+    /// An element of an array of values. Raises `exception` if the index is out of bounds.
     pub fn element(&self, array: Expr, index: Expr, exception: Expr) -> Expr {
         self.indexing(Prim::Get(Elements::Values, Mutability::Mutable), [array, index], exception)
     }

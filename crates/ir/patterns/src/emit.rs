@@ -1,8 +1,9 @@
-//! Writes a tree as Lambda.
+//! Turns a decision tree into Lambda.
 //!
-//! Each arm is a handler of one `catch`, and so is each node that several lead to. An arm with a
-//! guard is also told which node to go on with if the guard fails. A handler loads the parts that
-//! it needs again, and the optimiser shares those loads.
+//! The result is one `catch`. Each arm is a handler, and so is each node with several parents, so
+//! that no code is duplicated. An exit to an arm with a guard also passes the node to continue from
+//! if the guard fails. A handler reloads the parts of the value that it needs, and the optimiser
+//! merges those loads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;

@@ -1,4 +1,4 @@
-//! Finds a value that no arm takes, by following the tree to a failure.
+//! Finds a value that no arm matches, by following the decision tree to a failure.
 
 use std::fmt::Write;
 

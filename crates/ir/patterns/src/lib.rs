@@ -1,8 +1,9 @@
 //! Compiles nested patterns to a decision tree in Lambda (Maranget, "Compiling Pattern Matching to
 //! Good Decision Trees", 2008).
 //!
-//! No part of a value is tested twice. Equal subtrees are shared, and each guard and each arm's
-//! body is written once. The tree also shows which values no arm takes, and which arms take none.
+//! No part of a value is tested twice. Equal subtrees are shared, and the code of each guard and
+//! each arm's body appears once. The tree also reveals values that no arm matches, and arms that
+//! can never be reached.
 
 #![forbid(unsafe_code)]
 
@@ -16,23 +17,26 @@ use midspan_lambda::{Builder, Expr};
 
 pub use pattern::{Arm, Pattern, Variants};
 
-/// A compiled match, and what was found out about it.
+/// A compiled match, with the results of checking it for missing and unreachable arms.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Match {
     /// The code.
     pub expr: Expr,
-    /// A value that no arm is sure to take, such as `Cons(_, Nil)`, if there is one.
+    /// An example of a value that may match no arm, such as `Cons(_, Nil)`. It is `None` if the
+    /// match is exhaustive.
     pub missing: Option<String>,
     /// The indices of the arms that no value reaches.
     pub unreachable: Vec<usize>,
 }
 
-/// Matches `scrutinee` against the arms in order. If none takes it, the result is `otherwise`.
+/// Builds code that matches `scrutinee` against the arms in order. If no arm matches, the code
+/// evaluates `otherwise`.
 ///
-/// Wherever a pattern is a variant or a tuple, the value must be of that type: what is none of the
-/// other variants is taken for the last. A language without types tests the shape first, with
-/// `Builder::switch`. Ints and strings may be matched against any value.
+/// Wherever a pattern is a variant or a tuple, the value must be of that type. The code does not
+/// check this: once it has ruled out all variants but one, it assumes the last. A language without
+/// types should test the value's shape first, with `Builder::switch`. Int and string patterns may
+/// be matched against any value.
 ///
 /// ```
 /// use midspan::lambda::{Builder, Layout};

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use midspan_base::{Name, Tag, descend};
 use midspan_lambda::{Builder, Expr, Var};
 
-/// The variants of an algebraic type. One without fields is the int that is its index, and any other
-/// is a block with its index as its tag. It is cheap to clone.
+/// The variants of an algebraic type. It is cheap to clone.
+///
+/// A variant without fields is represented by its index, as an int. A variant with fields is a
+/// block whose tag is its index.
 #[derive(Clone, Debug, Eq)]
 pub struct Variants(pub(crate) Arc<[(Name, usize)]>);
 
@@ -30,7 +32,7 @@ pub(crate) enum Test {
     Bytes(Box<[u8]>),
 }
 
-/// A pattern, and what to do with a value that it takes.
+/// A pattern, and the code to run when it matches.
 #[derive(Clone, Debug)]
 pub struct Arm {
     pub(crate) pattern: Pattern,
@@ -39,7 +41,8 @@ pub struct Arm {
 }
 
 impl Variants {
-    /// A type with these variants, each a name and a number of fields. Only the first 65,536 count.
+    /// A type with these variants, each given as a name and a number of fields. Variants after the
+    /// first 65,536 are ignored.
     pub fn new(variants: impl IntoIterator<Item = (impl Into<Name>, usize)>) -> Self {
         Self(
             variants
@@ -55,7 +58,7 @@ impl Variants {
         Pattern::new(Test::Variant(self.clone(), variant), fields)
     }
 
-    /// A value of one variant. [`Builder::finish`] refuses one that the type does not have.
+    /// Builds a value of one variant. If the type has no such variant, [`Builder::finish`] fails.
     pub fn construct(
         &self,
         b: &Builder,
@@ -94,7 +97,8 @@ impl Pattern {
         Self::new(Test::Any, [])
     }
 
-    /// Takes any value, and binds `var` to it. That is an immutable variable for a value.
+    /// Matches any value, and binds `var` to it. The variable must be immutable, with the layout of
+    /// a value.
     pub fn var(var: Var) -> Self {
         Self::any().named(var)
     }
@@ -114,13 +118,14 @@ impl Pattern {
         Self::new(Test::Bytes(bytes.as_ref().into()), [])
     }
 
-    /// Takes a tuple, which is a block with tag 0.
+    /// Matches a tuple, which is a block with tag 0.
     pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
         let fields: Vec<_> = fields.into_iter().collect();
         Variants::new([("", fields.len())]).pattern(0, fields)
     }
 
-    /// Takes what any of the alternatives does. The first that does binds the variables.
+    /// Matches if any of the alternatives matches. The first alternative that matches binds the
+    /// variables.
     pub fn or(alternatives: impl IntoIterator<Item = Self>) -> Self {
         Self::new(Test::Or, alternatives)
     }
@@ -184,7 +189,8 @@ impl Arm {
         Self { pattern, guard: None, body }
     }
 
-    /// This arm, which takes a value only if `guard` is then not 0. The guard is tried at most once.
+    /// Adds a guard. The arm is taken only if its pattern matches and `guard` is not 0. The guard
+    /// is evaluated at most once.
     #[must_use]
     pub fn when(self, guard: Expr) -> Self {
         Self { guard: Some(guard), ..self }

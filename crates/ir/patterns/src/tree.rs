@@ -1,5 +1,8 @@
-//! Builds the decision tree. A row is what is left to test for one way of taking an arm; the first
-//! test of the first row is made next, and splits the rows by what it may find.
+//! Builds the decision tree from a matrix of patterns.
+//!
+//! A row holds the tests that remain for one alternative of one arm. The next node makes the first
+//! test of the first row, and each outcome of that test continues with the rows that can still
+//! match.
 
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
@@ -12,7 +15,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::pattern::{Arm, Pattern, Test, Variants};
 
-/// A tree can be exponentially large. It may take this many steps, and a thousandth for each arm.
+/// A tree can be exponentially large, so building it is limited to this many steps, plus a
+/// thousandth as many for each arm.
 const MAX_STEPS: usize = 1_000_000;
 const MAX_INT: i64 = (1 << (IntType::Int.bits() - 1)) - 1;
 
@@ -42,7 +46,7 @@ pub(crate) enum Node<'a> {
     },
 }
 
-/// What a test finds out, as a number which is its key.
+/// The sort of test. Each outcome of a test is identified by a number, called its key.
 pub(crate) enum Sort<'a> {
     /// The index of a variant.
     Variant(&'a Variants),

@@ -61,7 +61,8 @@ pub(super) fn write(running: &mut File, payload: [&[u8]; 2], path: &Path) -> io:
     Ok(draft.into_temp_path().persist(path)?)
 }
 
-/// Copies what the system loads of an ELF file. Debugging information is often ten times as much.
+/// Copies only the parts of an ELF file that the system loads. That leaves out the debugging
+/// information, which is often ten times as large.
 fn copy_stub(running: &mut File, output: &mut File) -> io::Result<()> {
     let elf = ElfStream::<LittleEndian, _>::open_stream(&*running).map_err(io::Error::other)?;
     let ends = elf.segments().iter().map(|segment| segment.p_offset + segment.p_filesz);

@@ -1,4 +1,5 @@
-//! Executables without a linker: a copy of the running one, with a native program appended.
+//! Builds executables without a linker, by copying the running binary and appending a native
+//! program.
 
 mod file;
 
@@ -19,9 +20,9 @@ use crate::{Program, RunError, Runtime, RuntimeOptions};
 /// Unlike its path, this names the running executable even after it is moved or replaced.
 const RUNNING: &str = "/proc/self/exe";
 
-/// What [`Program::write_executable`] has appended to the running executable.
+/// The program that [`Program::write_executable`] appended to the running executable.
 ///
-/// A front-end that ships programs looks for it first thing in `main`:
+/// A front-end that builds executables checks for such a program at the start of `main`:
 ///
 /// ```
 /// use std::process::ExitCode;
@@ -45,8 +46,8 @@ pub struct Executable {
 }
 
 impl Executable {
-    /// The program that the running executable carries. There is none if the process cannot open
-    /// its own file.
+    /// The program that is appended to the running executable. The result is `None` if there is no
+    /// such program, or if the process cannot open its own file.
     ///
     /// # Errors
     /// The program is damaged.
@@ -70,11 +71,11 @@ impl Executable {
         &self.note
     }
 
-    /// Runs the [current](Self::current) executable's program, if it has one, and tells on standard
-    /// error of anything that goes wrong.
+    /// Runs the program of the [current](Self::current) executable, and prints any error on
+    /// standard error. Returns `None` if the executable has no program.
     ///
-    /// The status is 0; 1 if the program cannot be loaded; 2 for an uncaught exception; 3 for a
-    /// fault; or the program's own.
+    /// The exit status is 0 on success, 1 if the program cannot be loaded, 2 for an uncaught
+    /// exception and 3 for a fault. A program may also ask for a status of its own.
     ///
     /// # Safety
     /// Every program that this executable writes is fit for [`Runtime::native`].
@@ -110,7 +111,8 @@ fn complain(status: u8, message: &str) -> ExitCode {
 
 impl Program {
     /// Writes to `path` a copy of the running executable, in which [`Executable::current`] finds
-    /// this program and `note`. Of `sources` it keeps only the places that backtraces name.
+    /// this program and `note`. The text of `sources` is not stored, only the positions that
+    /// backtraces need.
     ///
     /// # Errors
     /// The program is not for [`Target::Native`](crate::Target::Native), it imports a unit that it

@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 use crate::{Cont, Function, Terminator};
 pub use tree::DominatorTree;
 
-/// What the edges of a function imply. An edge is a target, the push of a handler, or an unwind.
+/// The control-flow graph of a function, with its dominators and loops. A jump or branch, the push
+/// of a handler, and an unwind all count as edges.
 ///
 /// ```
 /// use midspan_base::Signature;
@@ -76,9 +77,9 @@ impl Cfg {
 
     /// The reachable continuations, in a preorder of the dominator tree.
     ///
-    /// Every edge but a back edge goes forward, and what a continuation dominates follows it
-    /// directly. Where the edges leave a choice, the rest of a loop comes before a way out of it, a
-    /// then-branch before its else-branch, and the body of a push before its handler.
+    /// Every edge except a back edge goes forward, and a continuation is directly followed by those
+    /// that it dominates. Where there is a choice, a loop's body comes before its exits, a
+    /// then-branch before its else-branch, and the body of a `try` before its handler.
     pub fn order(&self) -> &[Cont] {
         &self.order
     }
@@ -115,8 +116,9 @@ impl Cfg {
         self.nodes[cont].is_loop_header
     }
 
-    /// The source and target of an edge that closes a loop with several entries. If there is one,
-    /// the function is invalid, and the dominators are those of the graph without its loops' edges.
+    /// The source and target of an edge that closes a loop with several entries. A function with
+    /// such an edge is invalid, and its dominators are computed as if the edges that close loops
+    /// were absent.
     pub fn irreducible_edge(&self) -> Option<(Cont, Cont)> {
         self.irreducible_edge
     }

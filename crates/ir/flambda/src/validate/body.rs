@@ -1,7 +1,8 @@
 //! The walk over a function's body, and the scope and kinds of its variables.
 //!
-//! In the order of [`Cfg::order`], a continuation comes after its dominators and after at least one
-//! edge into it, so a single pass sees each definition before its uses and knows the stacks.
+//! In [`Cfg::order`], a continuation comes after its dominators and after at least one of its
+//! predecessors. So a single pass sees each definition before its uses, and knows the trap and
+//! region stacks on entry to each continuation.
 
 use midspan_base::{Diagnostic, IdMap, Kind, Literal};
 

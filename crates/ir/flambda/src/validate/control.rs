@@ -1,7 +1,8 @@
 //! The rules of terminators, and of the trap and region stacks.
 //!
-//! A handler has one push and a region one beginning, so whatever lies under either is fixed. The
-//! top of a stack therefore names all of it, and stacks compare in constant time.
+//! A handler is pushed in one place, and a region begins in one place, so whatever lies below
+//! either on its stack is always the same. The top entry therefore identifies the whole stack, and
+//! two stacks can be compared in constant time.
 
 use midspan_base::{Hint, Kind, Signature};
 

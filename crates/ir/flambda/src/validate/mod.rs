@@ -1,6 +1,6 @@
 //! The validator, on which the memory safety of the checked VM rests.
 //!
-//! It takes linear time, but for the logarithm in [`Cfg`], and never panics. It checks:
+//! It takes linear time, except for a logarithmic factor in [`Cfg`], and never panics. It checks:
 //!
 //! - **Ids and numbers** (everywhere): every id is in range, ints fit in 63 bits, and chains of
 //!   inlined origins end.
@@ -19,8 +19,8 @@
 //!   unwinds and local allocations name the innermost; an unwind has the regions of its push;
 //!   nothing is open when control leaves the function.
 //!
-//! Unreachable continuations are not looked at. What a value really is at run time, be it a block
-//! or a closure of some function, is for the VM to check.
+//! Unreachable continuations are skipped. The validator checks kinds and not shapes: whether a
+//! value really is a block, or a closure of some function, is for the VM to check at run time.
 
 mod arrival;
 mod body;

@@ -24,7 +24,8 @@ use crate::{Excerpt, Expr, Form, Label, Node, Unit, Var};
 /// The error is boxed to keep the walk's results and frames small.
 type Checked<T = ()> = Result<T, Box<Diagnostic>>;
 
-/// The layout of an expression, or `None` if it never returns, and so fits any layout.
+/// The layout of an expression. It is `None` if the expression never returns, in which case it fits
+/// any layout.
 type Inferred = Option<Layout>;
 
 pub(crate) fn check(unit: &Unit) -> Result<(), Diagnostic> {
@@ -55,7 +56,8 @@ struct Checker<'a> {
     bound: Vec<Var>,
     /// How many functions and lazy values enclose the walk.
     nesting: u32,
-    /// The `region` forms that enclose the walk, each `None` while an `exclave` has it closed.
+    /// The `region` forms around the current expression. An entry is `None` inside an `exclave`
+    /// that has closed that region.
     regions: Vec<Option<OpenRegion>>,
     /// Which of `regions` is the innermost open one of the current function.
     region: Option<usize>,

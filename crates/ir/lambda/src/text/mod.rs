@@ -1,6 +1,6 @@
 //! The `.lam` format, whose grammar is in `docs/lambda.md`.
 //!
-//! Printed text parses back to the same unit, but for spans and the numbering of ids.
+//! Printed text parses back to the same unit, except for spans and the numbering of ids.
 
 mod error;
 mod parse;

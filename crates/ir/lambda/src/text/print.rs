@@ -41,7 +41,8 @@ impl Unit {
 
 /// Gives each variable, or each label, a spelling of its own.
 struct Spellings<'a, I> {
-    /// Which bearer of its name each is, counting from 1; 0 until it first appears.
+    /// The position of each id among those with the same name, counting from 1. It is 0 until the
+    /// id is first printed.
     ordinals: IdMap<I, u32>,
     bearers: FxHashMap<Option<&'a Name>, u32>,
 }

@@ -10,7 +10,7 @@ use super::reader::Item;
 /// How a variable or a label is spelt: `x`, `x/2`, `$"any name"`, `$"any name"/2` or `%1`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Identifier<'a> {
-    /// A user's name, and the suffix that tells it from its namesakes.
+    /// A name from the source, and the suffix that distinguishes it from others with that name.
     Named(Cow<'a, str>, &'a str),
     Temporary(&'a str),
 }

@@ -1,7 +1,8 @@
 //! Lays s-expressions out in lines.
 //!
-//! The text is first written as one line, with marks where lists start and end and where it may
-//! break. A list that fits stays on its line, and any other breaks at all of its own marks.
+//! The text is first written as one line, with marks where lists start and end and where a line may
+//! break. A list that fits then stays on one line. A list that does not fit breaks at each of its
+//! own marks.
 
 use std::fmt::{self, Write};
 
