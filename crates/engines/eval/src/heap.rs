@@ -1,8 +1,9 @@
 //! The objects of a run, and the regions that they live in.
 //!
-//! An object outlasts its region for as long as anything points to it, so that a late use can be
-//! reported. No object points to one that dies before it. Objects are named by index and freed by
-//! mark and sweep, so that neither a cycle nor a long list needs any care.
+//! When a region closes, its objects stay in memory for as long as anything points to them, so that
+//! a later use can be reported. No object may point to an object with a shorter lifetime. Objects
+//! are identified by index and freed by mark and sweep, so cycles and long lists need no special
+//! care.
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -12,8 +13,8 @@ use midspan_runtime::{Block, FaultKind, Limit, View};
 
 use crate::value::{Object, Progress, Ref, Region, Sort, Value};
 
-/// How much memory stands for a limit of `bytes`. Data is larger here than in an engine, but both
-/// default limits together must still fit a small machine.
+/// How much memory the evaluator may use under a limit of `bytes`. Data is larger here than in an
+/// engine, but the default heap and stack limits together must still fit a small machine.
 pub(crate) fn allowance(bytes: usize) -> usize {
     bytes.saturating_add(bytes / 2)
 }
@@ -45,13 +46,13 @@ impl Heap {
         }
     }
 
-    /// Adds an object, which must die no later than its fields.
+    /// Adds an object, after checking that its fields live at least as long as it does.
     pub(crate) fn allocate(&mut self, object: Object) -> Result<Value, FaultKind> {
         object.fields.iter().try_for_each(|&field| self.may_hold(object.region, field))?;
         Ok(Value::Object(self.add(object)))
     }
 
-    /// Adds an object without a look at its fields.
+    /// Adds an object without checking its fields.
     pub(crate) fn add(&mut self, object: Object) -> Ref {
         self.bytes += object.bytes();
         let id = self.free.pop().unwrap_or_else(|| {
@@ -134,12 +135,13 @@ impl Heap {
         self.regions.clear();
     }
 
-    /// Where an allocation goes. A local one with no region open at all lasts for ever.
+    /// The region for an allocation. A local object that is allocated when no region is open lives
+    /// for ever.
     pub(crate) fn region(&self, is_local: bool) -> Region {
         self.regions.last().copied().filter(|_| is_local).unwrap_or(Region::HEAP)
     }
 
-    /// The region whose end `value` does not survive. It must still be open.
+    /// The region whose closing ends the life of `value`. It is a fault if that region has closed.
     pub(crate) fn lifetime(&self, value: Value) -> Result<Region, FaultKind> {
         match value {
             Value::Number(_) => Ok(Region::HEAP),
@@ -158,7 +160,7 @@ impl Heap {
         if self.lifetime(value)? <= holder { Ok(()) } else { Err(FaultKind::EscapingLocal) }
     }
 
-    /// Sets a field of an object, which must die no later than `value`.
+    /// Sets a field of an object, after checking that `value` lives at least as long as the object.
     pub(crate) fn store(&mut self, id: Ref, index: usize, value: Value) -> Result<(), FaultKind> {
         self.may_hold(self[id].region, value)?;
         self[id].fields[index] = value;

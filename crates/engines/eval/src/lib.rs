@@ -1,9 +1,11 @@
 //! Reference evaluators, which give the meaning of Lambda and of Flambda.
 //!
-//! They are plain and slow, and report undefined behaviour as a fault. They share nothing with
-//! conversion, the engines or the runtime's heap, so that each of those can be tested against them.
-//! `lambda` and `flambda` say what one step of a function does; `machine` has calls and thunks,
-//! and `prims` the primitives, for both. Nothing recurses in Rust as deep as a program does.
+//! They are simple and slow, and report undefined behaviour as a fault. They share no code with
+//! conversion, the engines or the runtime's heap, so each of those can be tested against them.
+//!
+//! The modules `lambda` and `flambda` define one step of a function in each IR. Both use `machine`
+//! for calls and thunks, and `prims` for the primitives. A program's recursion never becomes
+//! recursion in Rust.
 
 #![forbid(unsafe_code)]
 
@@ -24,7 +26,8 @@ use crate::heap::Heap;
 use crate::link::{Exports, Initialiser, Ir, Linker};
 use crate::machine::{Language, Machine};
 
-/// Runs units, and keeps their exports. A unit may import those of its own IR that ran earlier.
+/// Runs units, and keeps their exports. A unit may import a unit that ran earlier, if both ran as
+/// Lambda or both as Flambda.
 ///
 /// ```
 /// use midspan_eval::Evaluator;
@@ -53,11 +56,13 @@ struct State {
     steps: u64,
 }
 
-/// Why an evaluator did not run a program to its end. The units that had finished are kept.
+/// Why an evaluator did not run a program to its end. The exports of the units that had finished
+/// are kept.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EvalError {
-    /// A unit or a host function is missing, or the latter is a heap function. Nothing has run.
+    /// A unit or a host function is missing, or a host function is a heap function, which the
+    /// evaluators cannot call. Nothing has run.
     #[error(transparent)]
     Link(#[from] Diagnostic),
     /// An exception that nothing caught.
@@ -103,7 +108,7 @@ impl Evaluator {
         self.state.run(initialisers, || flambda::Flambda::new(&self.programs))
     }
 
-    /// The value of a unit that has run, in the text that the runtime gives for such a value.
+    /// The export of a unit that has run, formatted as the runtime would format it.
     pub fn export(&self, unit: &str) -> Option<String> {
         let &(_, cell) = self.state.exports.get(unit)?;
         Some(self.state.heap.show(self.state.heap[cell].fields[0]))

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::State;
 use crate::value::{CodeRef, Object, Ref, Sort, Value};
 
-/// Each evaluator can call only the closures that it made, so their units do not mix.
+/// Which evaluator ran a unit. An evaluator can call only the closures that it made itself, so a
+/// unit cannot import a unit of the other IR.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ir {
     Lambda,

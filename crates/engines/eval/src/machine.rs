@@ -1,7 +1,8 @@
 //! What happens between functions, in both IRs: curried calls, thunks, exceptions and limits.
 //!
-//! A [`Language`] keeps a stack of active functions, and steps the innermost. Whatever else waits
-//! for a result lies between two of them, and is kept here.
+//! A [`Language`] keeps a stack of active functions, and steps the innermost. Other things can also
+//! wait for a result, such as the extra arguments of an over-application, or a thunk that is being
+//! forced. These *waiters* sit between two active functions, and are kept here.
 
 use midspan_base::{Hint, Layout, Signature, descend};
 use midspan_runtime::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
@@ -64,7 +65,8 @@ pub(crate) enum Control<'a> {
     Return(Value),
     /// An exception starts here.
     Raise(Value),
-    /// A handler raises what it caught, which keeps its backtrace unless another came between.
+    /// A handler re-raises the exception that it caught. The backtrace is kept, unless another
+    /// exception was raised in between.
     Reraise(Value),
     /// An exception goes to whatever waits.
     Unwind(Value),
@@ -85,7 +87,7 @@ enum Waiter<'a> {
     Arguments(Vec<Value>, &'a Layout),
     /// Keeps it in a thunk.
     Thunk(Ref),
-    /// Checks the hints that a function gave before it left by a tail call.
+    /// Checks the result against the hints of a function that has since left by a tail call.
     Promise(&'a Layout, Option<Frame>),
 }
 
@@ -182,7 +184,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         }
     }
 
-    /// It may collect, so every value must be with the language or a waiter.
+    /// This may run the collector, so every live value must be held by the language or by a waiter.
     fn check_limits(&mut self) -> Result<(), FaultKind> {
         self.burn_fuel()?;
         let State { hosts, heap, limits, .. } = &mut *self.state;
@@ -207,7 +209,8 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         Ok(())
     }
 
-    /// A tail call's caller leaves only once the call is known to be sound, so a fault names it.
+    /// In a tail call, the caller's frame is popped only after the call has been checked, so that a
+    /// fault can name the caller.
     fn call(&mut self, call: Call<'a>) -> Result<Control<'a>, FaultKind> {
         let Call { callee, args, result, tail } = call;
         let depth = self.language.depth() - usize::from(tail.is_some());
@@ -224,7 +227,8 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         Ok(next)
     }
 
-    /// A chain of tail calls keeps each distinct promise once, and so takes bounded space.
+    /// Records that the result must fit `layout`. A chain of tail calls records each distinct
+    /// layout once, and so takes bounded space.
     fn promise(&mut self, depth: usize, layout: &'a Layout) {
         let mut has_hints = false;
         layout.for_each_word(&mut |_, hint| has_hints |= hint != Hint::Any);

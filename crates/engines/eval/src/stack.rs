@@ -4,11 +4,11 @@ use std::ops::{Index, IndexMut};
 
 use crate::value::Value;
 
-/// An activation `A` and a run of variables for each active function. Indices count from the start
-/// of the innermost run.
+/// For each active function, an activation record `A` and a slice of variables. Indices count from
+/// the start of the innermost function's slice.
 ///
-/// A variable is set before it is read, so a run is not cleared, and a call costs the same however
-/// large its function is.
+/// A variable is always set before it is read, so a new slice is not cleared. A call therefore
+/// costs the same however large its function is.
 pub(crate) struct Stack<A> {
     active: Vec<A>,
     values: Vec<Value>,

@@ -41,7 +41,8 @@ pub(crate) struct CodeRef {
     pub(crate) index: u32,
 }
 
-/// Regions are numbered as they open, so of two open ones the lesser outlives the greater.
+/// Regions are numbered in the order that they open. So of two open regions, the one with the
+/// smaller number lives longer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Region(pub(crate) u64);
 
@@ -71,9 +72,9 @@ pub(crate) enum Sort {
     Closure(CodeRef),
     /// The fields are a closure of this code, and its first arguments.
     Partial(CodeRef),
-    /// The one field is its closure, and at last its value or its exception.
+    /// A thunk. Its one field is its closure at first, and later its value or its exception.
     Thunk(Progress),
-    /// No value of a program's, but the components of a product or the contents of a cell.
+    /// Not a value that a program can see: the components of a product, or the contents of a cell.
     Words,
 }
 

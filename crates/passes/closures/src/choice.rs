@@ -4,7 +4,7 @@ use std::fmt;
 
 use midspan_base::{Name, Span};
 
-/// The representation of a function's closure, which the rest of its recursive group shares.
+/// How a function's closure is represented. Mutually recursive functions share a representation.
 ///
 /// It displays as a sentence for people to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,13 +35,14 @@ impl Choice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Representation {
-    /// There are none, so the closure is static data.
+    /// The closure captures nothing, so it is static data.
     Static,
-    /// In arguments, because every use of the closure is known.
+    /// The captures are passed as arguments, because every use of the closure is known.
     Unboxed,
-    /// In a record, because the closure is stored, captured, or given to unknown code.
+    /// The captures are in a record, because the closure is stored, captured, or passed to unknown
+    /// code.
     Escapes,
-    /// In a record, because there are too many to pass.
+    /// The captures are in a record, because there are too many to pass as arguments.
     TooWide,
 }
 

@@ -11,7 +11,7 @@ pub(crate) struct Plan {
 
 /// Where the captures of a group live.
 pub(crate) enum Environment {
-    /// There are none, so each closure is static data. This is the first member.
+    /// The group captures nothing, so each closure is static data. The field is the first member.
     Static(Code),
     /// In one record that the members share.
     Boxed(Record),

@@ -1,4 +1,4 @@
-//! Closure lowering: from groups and slots to code pointers and records.
+//! Closure lowering: replaces abstract closures (groups and slots) by code pointers and records.
 //!
 //! `unboxed` turns the captures of groups that do not escape into arguments. `environment` lays out
 //! each group that is left, and `rewrite` applies that layout to one function at a time. Front-ends
@@ -18,8 +18,8 @@ pub use crate::choice::{Choice, Representation};
 use crate::environment::Plan;
 use crate::rewrite::StaticClosures;
 
-/// Like [`lower`], but the captures of a group that does not escape are passed as arguments. Gives
-/// the choice that was made for each group.
+/// Like [`lower`], but a group that does not escape gets its captures as extra arguments. Returns
+/// the representation that was chosen for each group.
 pub fn optimise(program: &mut Program) -> Vec<Choice> {
     if program.phase == Phase::Lowered {
         return Vec::new();
@@ -31,11 +31,11 @@ pub fn optimise(program: &mut Program) -> Vec<Choice> {
     choices
 }
 
-/// Takes a valid program to [`Phase::Lowered`]. One that is there already is left alone.
+/// Takes a valid program to [`Phase::Lowered`]. A program that is already lowered is left alone.
 ///
-/// A group that captures nothing becomes static data, and its functions take no closure. Any
-/// other becomes one flat record, which is the closure of its first member; the closure of each
-/// other member is a record of one word, which points to it.
+/// A group that captures nothing becomes static data, and its functions take no closure. Any other
+/// group becomes one flat record, which also serves as the closure of its first member. The closure
+/// of each other member is a record of one word, which points to that shared record.
 ///
 /// ```
 /// use midspan_flambda::{Phase, Program};

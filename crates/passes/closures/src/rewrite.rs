@@ -1,7 +1,7 @@
 //! Rewrites the closure operations of one function, as the plan says.
 //!
-//! Continuations are visited in dominator order, so a variable that turns out to be another name
-//! for an operand is known as such before any of its uses.
+//! Lowering can turn a variable into an alias of another operand. Continuations are visited in
+//! dominator order, so each alias is known before any of its uses.
 
 use std::borrow::Cow;
 

@@ -1,9 +1,13 @@
-//! Unboxed environments: the captures of a group travel as extra arguments, and nothing is allocated.
+//! Lambda lifting: passes the captures of a group as extra arguments, so that no closure is
+//! allocated.
 //!
-//! A variable *holds* a group if it can only be a closure of it: a member's own closure, the result
-//! of `Closures` or `Sibling`, or a parameter that a function without a closure uses as one. The last
-//! is a `(code, words)` pair whose code is known. If holders are only read, called and passed to
-//! other holders, each is replaced by the captured words.
+//! A variable is a *holder* of a group if it can only be a closure of that group. That is true of a
+//! member's own closure, of the result of `Closures` or `Sibling`, and of a parameter that a
+//! function without a closure uses as such a closure. In the last case the callee already knows the
+//! code, so only the captures need to be passed.
+//!
+//! A group is unboxed if its holders are only read from, called, or passed to other holders. Each
+//! holder is then replaced by the captured words.
 
 use midspan_base::{IdMap, Kind, Signature};
 use midspan_flambda::{
@@ -128,7 +132,8 @@ impl Analysis {
         }
     }
 
-    /// Notes that `value` stands where a holder of `expected` belongs, or else any value.
+    /// Records that `value` is used where a holder of `expected` is required. With no `expected`,
+    /// it is used as an ordinary value.
     fn meet(&mut self, program: &Program, own: Code, value: Simple, expected: Option<Code>) {
         let found = value.as_var().and_then(|var| self.holders.get(&(own, var)).copied());
         for group in [found, expected]

@@ -10,7 +10,7 @@ use crate::Converter;
 use crate::emit::Port;
 use crate::expr::Dest;
 
-/// A call, but for its callee and arguments.
+/// Everything about a call except its callee and arguments.
 #[derive(Clone, Copy)]
 struct Site<'a> {
     expr: Expr,
@@ -117,7 +117,8 @@ impl Converter<'_> {
         self.program.signature(signature)
     }
 
-    /// The signature from `arity` values to a value. Most are such, and are interned only once.
+    /// The signature from `arity` values to a value. Most signatures have this form, so these are
+    /// cached.
     pub(crate) fn uniform_signature(&mut self, arity: usize) -> Sig {
         if self.uniform_signatures.len() <= arity {
             self.uniform_signatures.resize(arity + 1, None);

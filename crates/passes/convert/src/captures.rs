@@ -5,7 +5,7 @@ use midspan_env::Depth;
 use midspan_flambda::{Binding, Code, Cont, Set, Var};
 use rustc_hash::FxBuildHasher;
 
-/// A word that is not a constant, in the terms of the function that has it at hand.
+/// A word that is not a constant, identified within the function that defines it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     Var(Depth, Var),
@@ -31,11 +31,12 @@ pub(crate) enum Slot {
 #[derive(Default)]
 pub(crate) struct Captures {
     pub(crate) slots: IndexSet<Slot, FxBuildHasher>,
-    /// The longest run of closures within it that each copy many words from the one before.
+    /// The length of the longest chain of nested closures inside it in which each copies many words
+    /// from its parent.
     pub(crate) copies: usize,
 }
 
-/// The making of a group's closures, which is to go at the end of a continuation.
+/// Code that builds a group's closures, and that will be added at the end of a continuation later.
 pub(crate) struct Deferred {
     pub(crate) cont: Cont,
     /// It has no operands yet.

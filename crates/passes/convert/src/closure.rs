@@ -1,8 +1,9 @@
 //! Functions, lazies and `let rec`.
 //!
-//! A word of an outer function gets a slot when it is first used. Once a group is done, the
-//! function around it reads the captured words, which may give that function slots in its turn.
-//! In a deep nest of wide closures it takes them from its `environment` instead.
+//! When a function first uses a word of an outer function, its closure gets a slot for that word.
+//! Once a group has been converted, the enclosing function reads the captured words to fill the
+//! slots, which may add slots to its own closure. In a deep nest of large closures, the words are
+//! passed in a shared environment instead: see `environment`.
 
 use midspan_base::{Id, Layout, Mutability, Prim, Signature};
 use midspan_env::{Meaning, Value};

@@ -1,7 +1,8 @@
 //! Writes variables, bindings and terminators at the cursor of the current function.
 //!
-//! The cursor is a loose end rather than a continuation. A continuation is made for it only when
-//! something has to go there, so an empty branch is a direct edge and a trap rides on a real jump.
+//! The cursor is an edge that has no target yet, rather than a continuation. A continuation is
+//! created only when code has to go there. So an empty branch becomes a direct edge, and the push
+//! or pop of a trap is attached to a jump that was needed anyway.
 
 use midspan_base::{Arena, Hint, Kind, Layout, Literal, Prim};
 use midspan_env::{Target, Value};
@@ -29,13 +30,13 @@ pub(crate) enum Port {
 /// A function that is being written.
 pub(crate) struct Frame {
     pub(crate) code: Code,
-    /// Where a result goes that must leave traps or regions before it is returned.
+    /// The target for a result that must leave traps or regions before it can be returned.
     pub(crate) exit: Target,
     /// Where the next code goes. It is stale once a path has ended.
     pub(crate) cursor: Port,
     pub(crate) facts: Arena<Var, Facts>,
     pub(crate) captures: Captures,
-    /// The closures that wait for the shape of its environment.
+    /// The closures that cannot be built until the shape of this function's environment is known.
     pub(crate) deferred: Vec<Deferred>,
     /// The words of its mutables that live in the frame.
     pub(crate) variables: FxHashMap<lambda::Var, Value<Var>>,

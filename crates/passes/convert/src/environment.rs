@@ -1,12 +1,13 @@
 //! Shared environments, for words that would be copied from closure to closure down a deep nest.
 //!
-//! An environment is a tree of pairs with a word at each leaf, in the shape of the [`Set`] of those
-//! words. It holds exactly what the closures within a function need from outside it, so it keeps
-//! nothing else alive. The environment of an inner function reuses each subtree that the two have
-//! in common, so a word that joins or leaves costs one path of the tree.
+//! An environment is a tree of pairs with a word at each leaf. The tree has the same shape as the
+//! [`Set`] of those words. It holds exactly the outer words that the closures inside a function
+//! need, so it keeps nothing else alive. An inner function's environment reuses every subtree that
+//! it has in common with the outer environment, so adding or removing a word rebuilds only one
+//! path.
 //!
-//! The shape is known only once a function is done. Until then, the making of each closure that
-//! depends on the shape is [`Deferred`].
+//! The shape is known only once the whole function has been converted. Until then, building each
+//! closure that depends on the shape is [`Deferred`].
 
 use indexmap::IndexSet;
 use midspan_base::{Boxed, Id, Mutability, Prim};
@@ -18,7 +19,8 @@ use crate::Converter;
 use crate::captures::{Captures, Deferred, Operand, Slot, Source};
 use crate::emit::{Port, VALUE};
 
-/// The numbers that stand for words in sets. Those of outer functions are the lesser.
+/// Numbers the words, so that they can be put in sets. Words of outer functions get smaller
+/// numbers.
 #[derive(Default)]
 pub(crate) struct Keys {
     sources: IndexSet<Source, FxBuildHasher>,
@@ -123,7 +125,8 @@ impl Converter<'_> {
         self.function()[cont].bindings.push(binding);
     }
 
-    /// The environment of the words in `set`: a part of the function's own, or else a new one.
+    /// The environment for the words in `set`. It is a subtree of the function's own environment if
+    /// possible, and is otherwise allocated.
     fn subtree(&mut self, tree: &mut Tree, set: Set) -> Simple {
         let origin = tree.origin;
         if let Some(path) = self.keys.path(tree.root, set) {

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use crate::Converter;
 use crate::emit::{VALUE, unnamed};
 
-/// What becomes of the result of an expression. Only the first two come back to the caller.
+/// What to do with the result of an expression. Only with the first two variants does control
+/// continue after the expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dest {
     /// It is used by what follows.
@@ -139,7 +140,8 @@ impl Converter<'_> {
         Some(())
     }
 
-    /// Runs `paths` with a destination that ends them. Nested branches thus share one join.
+    /// Calls `paths` with a destination that ends each path, creating a join if `dest` is not such
+    /// a destination already. Nested branches therefore share one join.
     fn with_join(
         &mut self,
         dest: Dest,

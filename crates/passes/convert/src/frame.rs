@@ -1,6 +1,7 @@
 //! Mutables that live in the frame, because passing them from join to join would cost too much.
 //!
-//! The survey picks them. Each word of one is a `variable`, which is read and written in place.
+//! The survey chooses these mutables. Each of their words is a frame variable, which is read and
+//! written in place.
 
 use midspan_env::Value;
 use midspan_flambda::{Op, Origin, Simple, VarInfo};

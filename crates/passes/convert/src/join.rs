@@ -1,7 +1,9 @@
-//! Jumps forwards, and the places where they meet.
+//! Forward jumps, and the join points where they meet.
 //!
-//! A jump waits as an [`Edge`] until its target is reached. A lone edge just carries on. Several
-//! get a continuation, which is passed only the words and mutables on which they may differ.
+//! A jump is recorded as an [`Edge`] until conversion reaches its target. If there is only one
+//! edge, conversion simply continues from where that edge left off. Several edges get a
+//! continuation, whose parameters are only the result words and the mutables that may differ
+//! between them.
 
 use std::collections::BTreeMap;
 

@@ -1,9 +1,11 @@
 //! Converts Lambda to Flambda, in one pass after a short survey of the unit.
 //!
-//! Conversion is in direct style. An expression is converted towards a destination, and code is
-//! added at a cursor. A jump forwards is left open until all jumps to its target are known, and
-//! only then is it decided whether the target needs a continuation and what that must be passed.
-//! Code that nothing jumps to is never visited.
+//! Conversion is written in direct style. Each expression is converted with a *destination*, which
+//! says what to do with its result, and code is appended at a *cursor*.
+//!
+//! A forward jump is left unfinished until all the jumps to its target are known. Only then does
+//! conversion decide whether the target needs a continuation, and which values to pass. Code that
+//! nothing jumps to is never visited.
 
 #![forbid(unsafe_code)]
 
@@ -125,7 +127,8 @@ pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(
     Ok(())
 }
 
-/// The state of a conversion. Its methods give `None` when control does not come back to them.
+/// The state of a conversion. A method returns `None` when the code that it converted never falls
+/// through, as after a `raise`.
 struct Converter<'a> {
     unit: &'a Unit,
     survey: &'a Survey,
@@ -147,8 +150,8 @@ struct Converter<'a> {
 }
 
 impl Converter<'_> {
-    /// The environment refuses nothing in a checked unit. Should it, the path is abandoned and the
-    /// conversion fails.
+    /// Unwraps a result from the environment, which never fails on a checked unit. If it does fail,
+    /// the current path is abandoned and the conversion returns the error.
     fn checked<T>(&mut self, result: Result<T, midspan_env::Error>) -> Option<T> {
         result.map_err(|error| self.error.get_or_insert(error)).ok()
     }

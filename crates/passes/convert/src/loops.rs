@@ -1,9 +1,10 @@
 //! `while`, `for` and static handlers.
 //!
-//! A loop has one header, which receives the mutables that a round may assign. Recursive handlers
-//! are sorted into strongly connected components, and each cycle becomes a loop whose header
-//! stands for the handlers by which it is entered. If there are several, the header dispatches on
-//! a selector, so the graph is always reducible.
+//! A loop has one header, whose parameters are the mutables that an iteration may assign.
+//!
+//! Recursive handlers are sorted into strongly connected components, and each cycle becomes a loop.
+//! If the cycle can be entered at several handlers, its header takes an extra parameter that
+//! selects the handler. Every loop then has one entry, so the graph is always reducible.
 
 use midspan_base::{Comparison, Hint, IntOp, IntType, Kind, Literal, NumType, Prim};
 use midspan_env::{Cell, Target, Value};
@@ -19,8 +20,8 @@ use crate::call::kinds;
 use crate::emit::{INT, Port, unnamed};
 use crate::expr::Dest;
 
-/// How deep the cycles among one `catch`'s handlers are nested before all that is left shares one
-/// header. Each level costs a search of the handlers within it.
+/// How deeply the cycles among one `catch`'s handlers may nest. Past this depth, the remaining
+/// handlers share one header. The limit exists because each level searches its handlers again.
 const MAX_NESTING: usize = 8;
 
 /// The header of a loop. It receives the loop's own arguments, and then `cells`.
@@ -153,7 +154,8 @@ impl Converter<'_> {
         self.expr(handler.body, dest)
     }
 
-    /// Converts handlers so that each comes after those that exit to it, but for back edges.
+    /// Converts recursive handlers in topological order: each comes after the handlers that exit to
+    /// it, except along back edges.
     fn recursive_handlers(&mut self, cases: &[Case<'_>], nesting: usize, dest: Dest) {
         let mut graph = DiGraph::new();
         let nodes: FxHashMap<Label, NodeIndex> =
@@ -225,8 +227,9 @@ impl Converter<'_> {
     }
 }
 
-/// How the entries of a cycle share the parameters of its header: a selector if there are several,
-/// and then as many words of each kind as any one entry takes.
+/// How the entries of a cycle share the parameters of its header. If there are several entries, the
+/// first parameter selects one. Then, for each kind, there are as many parameters as the entry with
+/// the most words of that kind needs.
 struct Convention {
     params: Vec<VarInfo>,
     /// For each entry, the parameter that carries each of its words.

@@ -1,6 +1,9 @@
-//! What must be known of an expression before it is converted: the mutables that a loop assigns,
-//! those that must live in the frame, the exits between recursive handlers, and whether
-//! a `try` or a region needs a trap.
+//! A walk over the unit before conversion, which finds what conversion needs to know in advance:
+//!
+//! - the mutables that each loop assigns;
+//! - the mutables that must live in the frame;
+//! - the exits between recursive handlers;
+//! - whether the body of each `try` or region can raise, and so needs a trap.
 
 use midspan_base::{IdMap, descend};
 use midspan_lambda::{Expr, Form, Handler, Label, Unit, Var};
@@ -65,15 +68,16 @@ struct Walk<'a> {
     unit: &'a Unit,
     survey: Survey,
     thresholds: Thresholds,
-    /// How many forms are open whose paths part and meet: branches, loops, `catch`es and `try`s.
+    /// How many branches, loops, `catch`es and `try`s enclose the current expression.
     depth: u32,
-    /// How many ways to a join, a loop or a handler there have been.
+    /// A running count of the edges to joins, loops and handlers.
     paths: usize,
     /// The depth of each `let`.
     declared_at: IdMap<Var, u32>,
     /// The outer mutables that the open forms have assigned so far, the innermost last.
     assigned: Vec<Var>,
-    /// The first label of a recursive `catch` stands for it, once its handlers are reached.
+    /// For each label of a recursive `catch` whose handlers have been reached, the first label of
+    /// that `catch`, which identifies it.
     first_label: IdMap<Label, Option<Label>>,
     /// For such a first label, the handler that is being walked.
     running: IdMap<Label, Option<Label>>,
@@ -168,8 +172,9 @@ impl Walk<'_> {
         self.survey.assigned.insert(body, vars);
     }
 
-    /// Walks a form that has `paths` of its own, and gives the outer mutables that it assigns. Any
-    /// path within it may have to pass them all, so if that is too much they go in the frame.
+    /// Walks a form that has `paths` edges of its own, and returns the outer mutables that it
+    /// assigns. Every edge inside the form may have to pass all of those mutables. If that would
+    /// cost too much, they are moved to the frame.
     fn branching(&mut self, paths: usize, parts: impl FnOnce(&mut Self)) -> Vec<Var> {
         let (start, before) = (self.assigned.len(), self.paths);
         self.depth += 1;

@@ -19,7 +19,8 @@ struct Range {
     case: usize,
 }
 
-/// The patterns of a switch by shape: sorted, and without what an earlier case hides.
+/// The patterns of a switch, grouped by shape and sorted. Whatever an earlier case already matches
+/// is removed from later cases.
 #[derive(Default)]
 struct Patterns<'a> {
     ints: Vec<Range>,

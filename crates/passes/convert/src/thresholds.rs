@@ -5,14 +5,15 @@
 pub(crate) struct Thresholds {
     /// A branch, loop or handler may always pass this many words of mutables along its paths.
     pub(crate) passed_words: usize,
-    /// It may pass more while their number times that of its paths is within this. Past both
-    /// limits, the mutables that it assigns live in the frame.
+    /// It may pass more words if words times paths is within this limit. Past both limits, the
+    /// mutables that it assigns become frame variables.
     pub(crate) arguments: usize,
     /// A closure may always copy this many words from the closure around it.
     pub(crate) copied_words: usize,
-    /// This many nested closures in a row may copy more. The next shares an environment.
+    /// This many nested closures in a row may copy more than `copied_words`. The next closure uses
+    /// a shared environment.
     pub(crate) copies: usize,
-    /// What stands for `copied_words` in a closure that has an environment already.
+    /// Replaces `copied_words` for a closure that already has an environment.
     pub(crate) words_beside: usize,
 }
 

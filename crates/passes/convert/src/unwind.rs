@@ -1,8 +1,10 @@
 //! `try`, `raise` and regions.
 //!
-//! Each call or raise under a trap waits as an edge to the trap's target, and gets its extra
-//! arguments when the trap's body is done. A region whose body can raise has a trap of its own,
-//! which ends the region and raises again.
+//! Each call or raise under a trap is recorded as an edge to the trap's target. Once the body under
+//! the trap has been converted, the mutables that the handler needs are known, and are added to
+//! each edge as extra arguments.
+//!
+//! A region whose body can raise has a trap of its own, which ends the region and re-raises.
 
 use midspan_env::{Crossing, Point, Target, Value};
 use midspan_flambda::{Cont, Op, Origin, Simple, Terminator, Trap, Unwind};

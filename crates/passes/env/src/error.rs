@@ -21,7 +21,7 @@ pub enum Error {
     /// A mutable is given too many or too few words.
     #[error("this variable is given a value of another layout")]
     WrongLayout(Span),
-    /// A word, or too short a product, is projected.
+    /// A projection is applied to a single word, or to a product with too few components.
     #[error("the value has no component {0}")]
     NoComponent(u32),
     /// A product stands where one word must.

@@ -1,9 +1,12 @@
-//! What is known at each point while Lambda is converted to Flambda. It emits no code.
+//! The environment of the conversion from Lambda to Flambda: what is known at each point of the
+//! program. This crate emits no code.
 //!
-//! An [`Env`] maps variables to words, follows the current value of each mutable, keeps the stack
-//! of traps and regions, and says what a continuation must be passed and what is crossed on the
-//! way there. Nothing is ever copied: a [`Point`] names a state, and going back to one costs only
-//! the assignments in between.
+//! An [`Env`] maps Lambda variables to Flambda words, tracks the current value of each mutable
+//! variable, and keeps the stack of open traps and regions. For a jump, it says which mutables must
+//! be passed, and which traps and regions must be left on the way.
+//!
+//! Conversion has to save and restore this state at every branch, so the state is never copied. A
+//! [`Point`] names a state, and returning to a point costs only the assignments made in between.
 
 #![forbid(unsafe_code)]
 

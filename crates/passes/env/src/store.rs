@@ -1,7 +1,9 @@
 //! The current values of mutables, with an undo log that can also be replayed.
 //!
-//! Each assignment makes a version whose parent is the version before it, so the log is a tree, and
-//! a parent's id is less than its children's. Only one version is laid out in the cells.
+//! Each assignment creates a version, whose parent is the version before it. So the log is a tree,
+//! in which a parent's id is less than its children's. The cells hold the values of only one
+//! version at a time. Moving to another version undoes and replays the assignments on the path
+//! between the two.
 
 use midspan_base::{Arena, Id, define_id};
 use midspan_flambda::Simple;
@@ -73,8 +75,8 @@ impl Store {
         }
     }
 
-    /// Moves to the latest common ancestor of `versions`, and gives the cells before `limit` that
-    /// are assigned between it and any of them, in order.
+    /// Moves to the latest common ancestor of `versions`. Returns, in order, the cells before
+    /// `limit` that are assigned between that ancestor and any of the versions.
     pub(crate) fn diverging(
         &mut self,
         mut versions: impl Iterator<Item = Version>,
@@ -96,8 +98,9 @@ impl Store {
         cells
     }
 
-    /// If the changes since the common ancestor with `other` repeat themselves, moves to an equal
-    /// version that changes each cell once, and none from `limit` on.
+    /// If the log since the common ancestor with `other` is much longer than it needs to be, moves
+    /// to an equivalent version that assigns each cell once. That version leaves out the cells from
+    /// `limit` on.
     pub(crate) fn shorten(&mut self, other: Version, limit: Cell) {
         const WORTHWHILE: usize = 16;
         let (mut here, mut there, mut cells) = (self.current, other, Vec::new());

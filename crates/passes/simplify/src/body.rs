@@ -1,4 +1,5 @@
-//! A function with what the forward pass and the inliner want to know of it beforehand.
+//! A function's body, together with the facts about it that the forward pass and the inliner need
+//! in advance, such as its size and how it uses each variable.
 
 use midspan_base::{Boxed, IdMap, Prim};
 use midspan_flambda::{
@@ -34,7 +35,7 @@ pub(crate) struct Uses {
     pub(crate) applied: Applied,
     /// It is tested, or something is loaded from it.
     pub(crate) inspected: bool,
-    /// It may be kept or compared, so that a copy could be told from it.
+    /// It may be stored or compared, so a program could tell a copy from the original.
     pub(crate) escapes: bool,
 }
 
@@ -185,8 +186,8 @@ impl Tally {
         }
     }
 
-    /// A function that calls itself applies a parameter again at each level, if it passes that on
-    /// as it is. To know one that it replaces would help the first level alone.
+    /// If a recursive function passes a parameter on unchanged, it applies that parameter again at
+    /// each level. If it replaces the parameter, specialising would help only the first level.
     fn recursion(&mut self, params: &[Var], own_calls: &[&[Simple]]) {
         for (at, &param) in params.iter().enumerate() {
             let stays = own_calls.iter().any(|args| args[at] == param.into());

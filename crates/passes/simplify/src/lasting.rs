@@ -1,9 +1,11 @@
-//! Finds the values of a unit's top level that its export will keep alive in any case.
+//! Finds the top-level values of a unit that its export will keep alive anyway.
 //!
-//! A cell keeps its contents for as long as the unit is loaded. That is harmless for a value that
-//! the export holds, and a leak for any other, such as a local of one top-level phrase. A value
-//! *lasts* if every run that returns puts it in the result, or in an immutable block or a closure
-//! that lasts.
+//! A cell keeps its contents alive for as long as the unit is loaded. That is harmless for a value
+//! that the export also holds. For any other value, such as a local variable of one top-level
+//! phrase, it would be a leak.
+//!
+//! A value *lasts* if every run that returns puts it in the result, or in an immutable block or a
+//! closure that itself lasts.
 
 use midspan_base::{IdMap, Mutability, Prim};
 use midspan_flambda::{Cont, Op, Simple, Terminator, Var};
@@ -19,8 +21,8 @@ pub(crate) struct Lasting {
 }
 
 impl Lasting {
-    /// What lasts in `body`, which runs once and whose result lasts. So does whatever an operation
-    /// that `is_store` is given.
+    /// Finds what lasts in `body`, which runs once and whose result lasts. The operands of any
+    /// operation for which `is_store` is true also last.
     pub(crate) fn new(body: &Body, is_store: impl Fn(Op) -> bool) -> Self {
         let Body { function, cfg, .. } = body;
         let mut this = Self { vars: IdMap::filled(function.vars.len(), false), tail_call: None };

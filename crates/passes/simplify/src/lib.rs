@@ -1,9 +1,10 @@
-//! The optimiser, after Flambda 2's: a pass forward that carries what is known of each value, and
-//! passes back that remove what is dead.
+//! The optimiser, modelled on Flambda 2's. A forward pass carries what is known about each value,
+//! and backward passes remove what is dead. `docs/optimiser.md` shows each transformation.
 //!
-//! The units' initialisers are simplified in order, and any other function only when a call of it
-//! is weighed for inlining, or when live code turns out to mention it. So what no unit uses is never
-//! optimised. Every valid program stays valid, even one with undefined behaviour.
+//! The units' initialisers are simplified in order. Any other function is simplified on demand:
+//! when a call of it is considered for inlining, or when live code turns out to mention it. So code
+//! that no unit uses is never optimised. A valid program stays valid, even if it has undefined
+//! behaviour.
 
 #![forbid(unsafe_code)]
 
@@ -33,7 +34,7 @@ pub struct Surroundings<'a> {
     pub report: bool,
 }
 
-/// Optimises a valid program. One whose closures are lowered is left alone.
+/// Optimises a valid program. A program whose closures are already lowered is left alone.
 ///
 /// ```
 /// use midspan_base::{Effects, Sources};

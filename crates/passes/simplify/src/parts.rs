@@ -1,4 +1,5 @@
-//! Immutable objects as the words that they are made of, which can be passed in their place.
+//! Describes an immutable object by its *parts*: the words that it is built from, which can be
+//! passed instead of the object.
 
 use midspan_base::{Boxed, Elements, Kind, Mutability, Prim, Tag};
 use midspan_flambda::{Binding, Cont, Function, Op, Simple, Simples, Static};
@@ -12,7 +13,8 @@ pub(crate) enum Parts {
 }
 
 impl Parts {
-    /// The object that `binding` makes from its operands, if it is such a one.
+    /// The parts of the object that `binding` builds, if it builds an immutable object from its
+    /// operands.
     pub(crate) fn made_by(binding: &Binding) -> Option<Self> {
         let count = binding.args.len();
         match binding.op {
@@ -72,10 +74,10 @@ impl Parts {
     }
 }
 
-/// The most words that an object is passed to a worker as, or returned as.
+/// The most parts that an object may have for a worker to take or return it unboxed.
 pub(crate) const MAX_PARTS: usize = 4;
 
-/// Which of a function's argument words and result a worker has as parts.
+/// Which of a function's arguments and result a worker takes or returns as parts.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Plan {
     pub(crate) args: Box<[Option<Parts>]>,

@@ -1,6 +1,6 @@
 //! Finds what the units can reach, and simplifies each function as it is found.
 //!
-//! A value of the top level that is only stored in a cell is live if live code loads that cell.
+//! A top-level value that is only stored in a cell is live only if live code loads that cell.
 
 use midspan_base::{Id, IdMap};
 use midspan_flambda::{

@@ -4,7 +4,8 @@ use std::fmt;
 
 use midspan_base::{Name, Span};
 
-/// The fate of one call. A call in code that is copied has one for each copy.
+/// What the optimiser did with one call. A call in code that is copied has a decision for each
+/// copy.
 ///
 /// It displays as a sentence for people to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +50,8 @@ pub enum Reason {
     OnlyUse,
     /// Inlined, because it makes closures at the top level, where they become static.
     Functor,
-    /// Inlined, because it is no larger than what is known at the call is worth.
+    /// Inlined, because the callee's size is within the threshold for this call. The threshold
+    /// grows with what is known about the arguments.
     #[non_exhaustive]
     Worthwhile {
         /// The callee's size.
@@ -57,15 +59,15 @@ pub enum Reason {
         /// The largest size that would have been inlined.
         worth: usize,
     },
-    /// Redirected to a copy of the callee that knows its functional arguments.
+    /// Redirected to a copy of the callee that is specialised on the functions passed to it.
     Specialised,
-    /// Redirected to a copy of the callee that takes or gives small objects as their parts.
+    /// Redirected to a worker: a copy of the callee that takes or returns small objects unboxed.
     Unboxed,
     /// Kept, because a hint forbids inlining.
     Forbidden,
     /// Kept, because the callee is recursive.
     Recursive,
-    /// Kept, because the callee is larger than what is known at the call is worth.
+    /// Kept, because the callee's size is over the threshold for this call.
     #[non_exhaustive]
     TooLarge {
         /// The callee's size.

@@ -1,4 +1,4 @@
-//! What is worked out once for a program: its static data, and what its names refer to.
+//! Prepares a program to run: allocates its static data, and resolves its names.
 
 use midspan_base::{Diagnostic, Id, IdMap, Kind, Layout, Span};
 use midspan_flambda::{
@@ -63,7 +63,8 @@ pub(crate) fn link(
     Ok(linker.finish())
 }
 
-/// Any number of words but one travel between functions as a product.
+/// The layout in which words of these kinds pass between functions: a product, unless there is
+/// exactly one word.
 fn layout(kinds: &[Kind]) -> Layout {
     let word = |&kind: &Kind| Layout::of_kind(kind).unwrap_or_default();
     if let [only] = kinds { word(only) } else { Layout::product(kinds.iter().map(word)) }

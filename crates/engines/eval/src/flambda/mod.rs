@@ -1,7 +1,8 @@
 //! The meaning of Flambda, in both phases. A step is one binding or one terminator.
 //!
-//! The program is valid, so whatever can raise names its handler and every token stands for the
-//! innermost region. Neither traps nor tokens need to exist at run time.
+//! The program is valid, so every operation that can raise names its handler, and every region
+//! token names the innermost region. The evaluator therefore needs no trap stack, and tokens need
+//! no value.
 
 mod link;
 
@@ -29,7 +30,7 @@ struct Activation {
     cont: Cont,
     /// How many bindings of the continuation have run.
     done: u32,
-    /// That of the last operation that had one.
+    /// The origin of the last operation that had one.
     origin: Origin,
 }
 
@@ -274,7 +275,7 @@ impl<'a> Flambda<'a> {
         Self { programs, stack: Stack::new() }
     }
 
-    /// Makes `origin` what a fault points at, unless it is nowhere.
+    /// Makes `origin` the position that a fault will report, unless it has no source position.
     fn go_to(&mut self, origin: Origin) -> &mut Activation {
         let top = self.stack.top_mut();
         if origin != Origin::NONE {

@@ -1,7 +1,7 @@
 //! What each form does.
 //!
-//! A form is first *begun*, which schedules its operands, and once those are on the stack it is
-//! *finished*. In all it leaves one operand, or jumps.
+//! A form is evaluated in two steps. *Beginning* it schedules its operands. Once their values are
+//! on the operand stack, *finishing* it replaces them by its result, or jumps.
 
 use midspan_base::{Kind, Layout, Prim, Shape};
 use midspan_lambda::{Direction, Expr, Form, Label, Pattern, Place, Switch, Var};
@@ -55,7 +55,7 @@ impl<'a> Lambda<'a> {
         Ok(())
     }
 
-    /// Finishes the forms that may leave the function, if only for a while.
+    /// Finishes the forms that may transfer control out of the function, such as calls.
     pub(super) fn finish(&mut self, heap: &mut Heap, expr: Expr) -> Result<Control<'a>, Unwind> {
         match *self.go_to(expr) {
             Form::Apply(ref apply) => {
@@ -152,7 +152,8 @@ impl<'a> Lambda<'a> {
         heap.close_region();
     }
 
-    /// Drops each `catch` in whose tail position the current form stands: it cannot exit to them.
+    /// Drops each `catch` that has the current form in its tail position, because the form cannot
+    /// exit to those.
     fn drop_catches(&mut self) {
         while self.tasks.pop_if(|task| matches!(task, Task::Catch(..))).is_some() {}
     }

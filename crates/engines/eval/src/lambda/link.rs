@@ -1,5 +1,5 @@
-//! What is worked out once for a unit: its constants, where each variable lives, what each
-//! function captures, and what its names refer to.
+//! Prepares a unit to run: allocates its constants, gives each variable a place, finds what each
+//! function captures, and resolves its names.
 
 use indexmap::IndexSet;
 use midspan_base::{Diagnostic, IdMap, Layout, Name, Signature, descend};

@@ -1,6 +1,7 @@
 //! The meaning of Lambda, as a machine with a stack of tasks and a stack of operands.
 //!
-//! The stacks are here, with what enters and leaves a function. `forms` says what a form does.
+//! This file has the stacks, and the code that enters and leaves a function. `forms` says what each
+//! form does.
 
 mod forms;
 mod link;
@@ -31,7 +32,8 @@ struct Activation {
     at: Expr,
 }
 
-/// Work that waits. What a jump can land on says how many operands were there before it.
+/// Pending work. A task that a jump can land on records the height of the operand stack, so that
+/// the jump can restore it.
 #[derive(Clone, Copy)]
 enum Task {
     Begin(Expr),

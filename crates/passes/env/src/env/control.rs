@@ -1,7 +1,8 @@
 //! Continuations, static handlers, and the try and region stacks.
 //!
-//! Traps and regions nest within each other, so one stack holds both. It is persistent: an
-//! [`Extent`] names its top layer, and is greater than the extents that enclose it.
+//! Traps and regions nest within each other, so one stack holds both. The stack is persistent. An
+//! [`Extent`] identifies one state of the stack by its top layer, and compares greater than the
+//! extents that enclose it.
 
 use midspan_base::{Id, define_id};
 use midspan_flambda::{self as flambda, Cont};
@@ -42,16 +43,16 @@ pub struct Crossing {
 /// How several paths come together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Meeting {
-    /// The cells that are in scope and may differ, in the order of their declarations.
+    /// The cells that are in scope and may differ between the paths, in order of declaration.
     pub cells: Vec<Cell>,
-    /// The state where the paths meet, but for those cells.
+    /// The state where the paths meet, except for the values of `cells`.
     pub point: Point,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scope {
     extent: Extent,
-    /// This cell and later ones are declared further in.
+    /// The first cell that is not in scope at the target.
     pub(crate) limit: Cell,
 }
 
@@ -91,8 +92,8 @@ impl Env<'_> {
         self.targets[target].extent
     }
 
-    /// Finds what paths to `target` must pass when they come together from `points`, and resumes
-    /// where they meet, in the extent of the first.
+    /// Works out which cells the paths from `points` must pass when they join at `target`. The
+    /// environment then resumes at the join, with the traps and regions of the first point.
     ///
     /// A mutable that was last assigned before the paths parted is not passed.
     pub fn meet(&mut self, target: Target, points: impl IntoIterator<Item = Point>) -> Meeting {
@@ -155,8 +156,8 @@ impl Env<'_> {
         target
     }
 
-    /// Enters a region. If its body can raise, `closer` is the handler that ends the region and
-    /// raises again, and the result is its target.
+    /// Enters a region. If the body can raise, `closer` is the handler that ends the region and
+    /// re-raises, and the result is that handler's target.
     pub fn enter_region(&mut self, token: flambda::Var, closer: Option<Cont>) -> Option<Target> {
         // The closer reads no mutable, so it needs only those that the next handler can see.
         let limit = self.catcher().map_or(Cell::new(0), |next| self.targets[next.target].limit);
@@ -184,8 +185,9 @@ impl Env<'_> {
         self.stack_allocation
     }
 
-    /// Where a local allocation goes: the innermost region, or else the caller's, which `declare`
-    /// names the first time that a function needs it. `None` means the heap.
+    /// The region for a local allocation: the innermost open region, or else the caller's.
+    /// `declare` creates the variable for the caller's region when a function first needs it.
+    /// `None` means the heap.
     pub fn current_region(
         &mut self,
         declare: impl FnOnce() -> flambda::Var,

@@ -1,4 +1,5 @@
-//! The environment's state, and what changes it as a whole: points and functions.
+//! The environment's state, and the operations that replace it as a whole: resuming at a point, and
+//! entering or leaving a function.
 
 mod control;
 mod variables;
@@ -71,7 +72,7 @@ pub struct Env<'unit> {
     enclosing: Vec<Suspended>,
 }
 
-/// A function whose conversion waits for that of one inside it.
+/// A function whose conversion is suspended while a nested function is converted.
 struct Suspended {
     point: Point,
     my_region: Option<flambda::Var>,
@@ -109,9 +110,12 @@ impl<'unit> Env<'unit> {
         self.extent = point.extent;
     }
 
-    /// Forgets repeated assignments since this path parted from the one through `abandoned`, and
-    /// those of mutables that are not in scope at `target`, which has been reached. No value in
-    /// scope changes, but enclosing branches no longer undo and replay each assignment.
+    /// Compacts the undo log once `target` has been reached, so that enclosing branches do not undo
+    /// and replay every assignment again. No value in scope changes.
+    ///
+    /// It looks at the assignments made since this path parted from the path through `abandoned`.
+    /// It keeps only the last assignment to each cell, and drops those to mutables that are out of
+    /// scope at `target`.
     pub fn settle(&mut self, target: Target, abandoned: Point) {
         self.store.shorten(abandoned.version, self.targets[target].limit);
     }

@@ -1,4 +1,5 @@
-//! Variables. An immutable one stands for its words, and a mutable one has a cell for each word.
+//! Variables. An immutable variable maps directly to its words. A mutable variable has a cell for
+//! each word.
 
 use midspan_base::{Hint, Id, Kind, Mutability};
 use midspan_flambda::{Code, NameId, Program, Simple, VarInfo};
@@ -11,7 +12,8 @@ use crate::{Cell, Depth, Env, Error, Value};
 pub enum Meaning {
     /// Words of the function at this depth.
     Value(Depth, Value),
-    /// The closure of some code, seen from within its own group, whose functions have this depth.
+    /// The closure of a function, as seen from inside that function's own group. The depth is that
+    /// of the group's functions.
     Member(Depth, Code),
 }
 

@@ -1,4 +1,5 @@
-//! Replaces each parameter that is only ever passed one value, or itself, by that value.
+//! Removes invariant parameters. If a parameter is only ever passed one value, or itself, it is
+//! replaced by that value.
 
 use midspan_base::IdMap;
 use midspan_flambda::{Cfg, Cont, Function, Simple, Var};

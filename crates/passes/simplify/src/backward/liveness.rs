@@ -1,5 +1,6 @@
-//! Marks the variables that an effect or a branch depends on, and sweeps away the rest: bindings,
-//! parameters, regions that nothing is put in, and calls of host functions without effects.
+//! Dead-code elimination, by mark and sweep. It marks the variables that an effect or a branch
+//! depends on. It then removes unmarked bindings and parameters, regions in which nothing is
+//! allocated, and unused calls of host functions that have no effects.
 
 use midspan_base::{Effects, IdMap};
 use midspan_flambda::{

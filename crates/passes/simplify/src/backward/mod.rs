@@ -1,5 +1,5 @@
-//! The passes that need to see all the uses of a variable. They change a function in place, and
-//! rely on each target of an `If` or `Switch` having that edge alone.
+//! The backward passes, which need to see all the uses of a variable. They change a function in
+//! place. They assume that each target of an `If` or `Switch` has no other predecessor.
 
 mod invariants;
 mod liveness;
@@ -14,8 +14,9 @@ use midspan_flambda::{Cfg, Code, Cont, Function, Simple, Simples, Terminator, Va
 use crate::world::World;
 pub(crate) use liveness::Liveness;
 
-/// Tidies what the forward pass wrote for `code`. Gives its graph, and whether another round is
-/// likely to gain anything; it does only what needs none unless one `may_follow`.
+/// Runs the backward passes on the forward pass's output for `code`. Returns the function's graph,
+/// and whether another round is likely to help. The passes that rely on another round to clean up
+/// run only if one `may_follow`.
 pub(crate) fn clean(
     world: &World<'_>,
     code: Code,
@@ -49,8 +50,9 @@ fn prune(world: &World<'_>, function: &mut Function, cfg: &mut Cfg) -> bool {
     exposed || swept.regions
 }
 
-/// The continuation that `terminator` passes arguments to, how many of its parameters come before
-/// them, and the arguments. A terminator does that for at most one.
+/// If `terminator` passes arguments, returns the continuation that receives them, how many of its
+/// parameters come before them, and the arguments. A terminator passes arguments to at most one
+/// continuation.
 fn passed(terminator: &Terminator) -> Option<(Cont, usize, &Simples)> {
     match terminator {
         Terminator::Jump(jump) => Some((jump.to, 0, &jump.args)),

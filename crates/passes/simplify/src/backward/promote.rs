@@ -1,6 +1,7 @@
-//! Turns a mutable block that is only loaded from and stored to into variables.
+//! Scalar replacement: turns a mutable block that is only loaded from and stored to into variables.
 //!
-//! Every join that the block dominates gets a parameter for each field; most are pruned straight after.
+//! Every join that the block dominates gets a parameter for each field. Most of those parameters
+//! are not needed, and are removed straight afterwards.
 
 use midspan_base::{Elements, IdMap, Literal, Mutability, Prim};
 use midspan_flambda::{Binding, Cfg, Cont, Function, Op, Simple, Simples, Var};
@@ -107,7 +108,8 @@ pub(super) fn promote(function: &mut Function, cfg: &Cfg) -> bool {
     true
 }
 
-/// Follows what `binding` does to the `fields` of `block`. False if that was all that it did.
+/// Applies the effect of `binding` to the `fields` of `block`. Returns false if the binding does
+/// nothing else, and so can be dropped.
 fn track(
     binding: &Binding,
     block: Var,

@@ -1,7 +1,9 @@
-//! Passes the parts of a box, a small block or a variant to a continuation, in place of the whole.
+//! Unboxes continuation parameters: passes the parts of a box, a small block or a variant, instead
+//! of the whole object.
 //!
-//! Parameters that are passed to one another form a web. A web is unboxed if all that enters it is
-//! of a known form, and it is only taken apart. One of numbers that goes round a loop may also be
+//! Parameters that are passed to one another form a *web*, which is unboxed as a whole or not at
+//! all. A web is unboxed if every value that enters it has a known form, and its values are only
+//! ever taken apart. There is one exception. A web of numbers that goes round a loop may also be
 //! used whole outside the loop, where it is boxed again.
 
 use midspan_base::{Elements, Hint, IdMap, Kind, Literal, Prim, Shape};

@@ -47,7 +47,8 @@ impl Forward<'_, '_> {
         }
     }
 
-    /// The source names `code`, but the closure at hand decides which of its copies runs.
+    /// Calls what the source names as `code`. The known closure decides which copy of `code`
+    /// actually runs.
     fn call_named(&mut self, code: Code, closure: Option<Simple>, call: Call) -> Vec<Edge> {
         if let Some((base, _)) = self.world.codes[code].specialises {
             let closure = self.world.static_closure(base).map(Simple::Symbol);

@@ -1,6 +1,7 @@
-//! Values of the top level, which go in cells so that the functions that use them can be static.
+//! Stores top-level values in cells, so that the functions that use them need not capture them, and
+//! can be static.
 //!
-//! Only a value that [lasts](crate::lasting), or that points to nothing, is put in one.
+//! To avoid leaks, a value goes in a cell only if it [lasts](crate::lasting) or is not a pointer.
 
 use midspan_base::{Hint, Kind, Mutability, Prim, descend};
 use midspan_flambda::{Op, Origin, Simple, Simples, Static, Symbol, Terminator, Unit, Var};
@@ -125,8 +126,8 @@ impl Forward<'_, '_> {
         self.end(Terminator::Return(results));
     }
 
-    /// Whether a closure of the top level may yet become static: what lasts was found before
-    /// inlining, and shows better afterwards.
+    /// Whether another round may make a top-level closure static. The values that last were found
+    /// before inlining, and more may be found after it.
     pub(super) fn wants_another_round(&self) -> bool {
         self.has_inlined && self.has_top_level_closure && !self.round.is_last()
     }

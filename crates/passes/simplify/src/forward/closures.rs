@@ -1,5 +1,5 @@
-//! Making closures and reading them. The source names slots as one instance of a group lays them
-//! out, and the closure at hand may be of another.
+//! Builds closures and reads their slots. The input numbers slots for one instance of a group, but
+//! the actual closure may belong to another instance, so slot numbers are translated.
 
 use midspan_flambda::{Code, Group, Op, Simple, Simples};
 

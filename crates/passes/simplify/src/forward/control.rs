@@ -95,8 +95,9 @@ impl Forward<'_, '_> {
         self.end(Terminator::If(condition, then, otherwise));
     }
 
-    /// Whether `value` may be used here in place of `test`, which was computed from it: it is no
-    /// object, or no call has come since.
+    /// Whether `value` may be used here instead of `test`, which was computed from it, without
+    /// keeping an object alive longer. That holds if `value` is not an object, or if there has been
+    /// no call since.
     fn can_outlive(&self, value: Simple, test: Simple) -> bool {
         let definition = test.as_var().and_then(|test| self.facts[test].definition);
         self.shape(value) == Some(Shape::Int)

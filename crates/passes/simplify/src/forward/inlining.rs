@@ -1,6 +1,7 @@
 //! What becomes of a call of known code: it is inlined, specialised or kept.
 //!
-//! The callee is simplified first, and its size is then weighed against what the call can tell it.
+//! The callee is simplified first. Its size is then compared with a threshold, which grows with
+//! what is known about the arguments.
 
 use std::rc::Rc;
 
@@ -16,7 +17,8 @@ use crate::lasting::Lasting;
 use crate::parts::{Parts, Plan};
 use crate::{Decision, Reason};
 
-/// Sizes that are worth inlining: no more than the call, and then by where the call is.
+/// The base thresholds: for a callee no larger than the call itself, for the usual call, and for a
+/// call in a loop.
 const TINY: usize = 5;
 const USUAL: usize = 16;
 const IN_LOOP: usize = 36;
@@ -148,8 +150,9 @@ impl Forward<'_, '_> {
         (if reason.is_inlined() && !affordable { Reason::OverBudget } else { reason }, Some(body))
     }
 
-    /// Whether to inline `code` would only expose another call of its recursion. A cycle of calls
-    /// is shortened while its own functions are simplified, which may turn it into a loop.
+    /// Whether inlining `code` would only expose another recursive call. There is one exception:
+    /// while the functions of a cycle are themselves being simplified, inlining shortens the cycle,
+    /// and may turn it into a loop.
     fn would_unroll(&self, code: Code, body: &Body) -> bool {
         let shortens = || {
             self.round.is_first()
@@ -183,8 +186,9 @@ impl Forward<'_, '_> {
             + usize::from(fresh_closure) * FRESH_CLOSURE
     }
 
-    /// A copy of the static function `code` for the functions, or blocks of them, that `call` gives
-    /// it to call many times. One call through a closure costs less than a copy.
+    /// A copy of the static function `code`, specialised on the functions (or blocks of functions)
+    /// that `call` passes and that `code` calls repeatedly. A single call through a closure costs
+    /// less than a copy.
     fn specialisation(&mut self, code: Code, call: &Call) -> Option<Code> {
         let function =
             |&arg: &Simple| Some(self.known(arg)).filter(|&known| self.world.has_function(known));

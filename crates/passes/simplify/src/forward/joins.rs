@@ -1,4 +1,5 @@
-//! Where edges meet: merging them, opening loops, and threading an edge through a test that it decides.
+//! Join points: merges edges, starts loops, and threads a jump past a test whose outcome it
+//! decides.
 
 use std::rc::Rc;
 
@@ -122,8 +123,9 @@ impl Forward<'_, '_> {
         self.at.block = to;
     }
 
-    /// Takes the edges for which `cont` is worth copying: all, if it only returns, and otherwise
-    /// those that decide its test. What it defines then goes to its successors as arguments.
+    /// Removes and returns the edges for which `cont` is worth copying. That is all of them if
+    /// `cont` only returns, and otherwise those that decide its test. The variables that `cont`
+    /// defines are then passed to its successors as arguments.
     fn take_threaded(
         &self,
         frame: &mut Frame<'_>,
@@ -169,8 +171,8 @@ impl Forward<'_, '_> {
     }
 }
 
-/// Arranges for what `cont` defines to be passed to the successors that have no other way in. False
-/// if something else uses it too.
+/// Arranges to pass the variables that `cont` defines to those successors that have no other
+/// predecessor. Returns false if any other code uses the variables.
 fn carry_past(frame: &mut Frame<'_>, cont: Cont, params: &[Var]) -> bool {
     let body = frame.body;
     let (source, subtree) = (&body.function[cont], body.cfg.subtree(cont));

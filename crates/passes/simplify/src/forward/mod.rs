@@ -1,8 +1,13 @@
-//! The forward pass: writes a function afresh, in dominator order, with what is known of each value.
+//! The forward pass. It writes a new copy of a function, in dominator order, and simplifies each
+//! operation using what is known about its operands.
 //!
-//! A continuation is reached by a list of open edges, and is written once all have arrived. With one
-//! edge it simply carries on, and with none it is dead. An inlined body is another frame over the
-//! same output. Each target of an `If` or `Switch` in the output has that edge alone.
+//! The jumps to a continuation are collected as open edges, and the continuation is written once
+//! all of them are known. If there is one edge, the code is appended where that edge left off. If
+//! there is none, the continuation is dead.
+//!
+//! A `Frame` holds the state for reading one body. Inlining reads the callee's body in a new frame,
+//! and writes to the same output. In the output, each target of an `If` or `Switch` has no other
+//! predecessor.
 
 mod calls;
 mod cells;
@@ -162,8 +167,8 @@ impl<'b> Frame<'b> {
 }
 
 impl<'f, 'a> Forward<'f, 'a> {
-    /// The function `code`, written from `body`: its source, or an earlier round's result. With
-    /// it comes whether another round must follow.
+    /// Runs the pass for the function `code` on `body`, which is its source or an earlier round's
+    /// result. Returns the new function, and whether another round must follow.
     fn run(
         world: &'f mut World<'a>,
         code: Code,
@@ -367,7 +372,8 @@ impl Forward<'_, '_> {
         var
     }
 
-    /// An operation of at most two operands that gives the same result throughout `memory`.
+    /// Emits an operation of at most two operands, or reuses the result of an equal earlier
+    /// operation. The result must depend only on the operands and on `memory`.
     fn share(&mut self, op: Op, args: Simples, memory: Memory, wanted: Wanted) -> Simple {
         // The key has room for two operands.
         if args.len() > 2 {

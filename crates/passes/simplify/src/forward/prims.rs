@@ -1,4 +1,5 @@
-//! Primitives: folded, resolved from what is known, made static, or shared with an earlier one.
+//! Simplifies primitives. Each is constant-folded, computed from facts about its operands, turned
+//! into static data, or replaced by an equal earlier operation.
 
 use midspan_base::{
     Boxed, Comparison, Effects, Elements, Hint, IntOp, Kind, Literal, Mutability, Prim, Shape,
@@ -106,8 +107,8 @@ impl Forward<'_, '_> {
         }
     }
 
-    /// An element that is known to be a float, of an array that may hold it either way. Testing
-    /// the array spares a float array's element its box.
+    /// Loads an element that is known to be a float from an array that may hold floats boxed or
+    /// unboxed. Testing the array's shape first avoids boxing the element of a float array.
     pub(super) fn float_element(
         &mut self,
         how: Mutability,

@@ -1,4 +1,5 @@
-//! Exceptions. A raise to a handler of the output is a jump, and a trap that no call needs is removed.
+//! Exceptions. A raise to a handler in the same output function becomes a jump, and a trap that no
+//! call needs is removed.
 
 use midspan_base::define_id;
 use midspan_flambda::{Cont, Jump, Origin, Simple, Simples, Terminator, Trap, Unwind, Var};

@@ -1,14 +1,15 @@
 //! How much each function of the source may grow.
 //!
-//! [`lineage`](super::lineage) makes copying end. These limits keep it linear where it would end
-//! late, as in a tower of functions that each call the next twice. They are local: each belongs to
-//! one function, and none depends on the size of the program.
+//! [`lineage`](super::lineage) guarantees that copying ends, but not that it ends soon. In a tower
+//! of functions that each call the next twice, the copies would double at each level. These budgets
+//! keep the growth linear. Each budget belongs to one function, and does not depend on the size of
+//! the program.
 
 use midspan_flambda::Code;
 
 use super::World;
 
-/// A size: a base, and so many times the size of the function that gets it.
+/// A budget of `base` plus `factor` times the size of the function.
 struct Allowance {
     base: usize,
     factor: usize,
@@ -16,7 +17,8 @@ struct Allowance {
 
 const INLINING: Allowance = Allowance { base: 300, factor: 4 };
 const COPYING: Allowance = Allowance { base: 800, factor: 4 };
-/// A unit's initialiser has this for each. It applies functors, but it runs once.
+/// Both budgets of a unit's initialiser. The base is large because it applies functors, and the
+/// factor is small because it runs only once.
 const TOP_LEVEL: Allowance = Allowance { base: 20_000, factor: 1 };
 /// What a copy costs besides its body.
 const OVERHEAD: usize = 16;
@@ -45,8 +47,8 @@ impl World<'_> {
         self.allowance(code, &INLINING)
     }
 
-    /// Pays for a copy of `original`, of this `size`, if there is room for it, and gives the function
-    /// that paid: `asker`, or the function that paid for `asker`.
+    /// Charges a copy of `original`, of this `size`, to a budget. Returns the function that paid,
+    /// which is `asker` or the function that paid for `asker`. Returns `None` if a budget is spent.
     pub(crate) fn pay_for_copy(
         &mut self,
         original: Code,

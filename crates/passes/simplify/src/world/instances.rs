@@ -1,8 +1,10 @@
-//! Copies of functions that know something: of their captures, or of their arguments.
+//! Copies of functions that are specialised on their captures or on their arguments.
 //!
-//! An *instance* of a group has no slot for a capture that is global, and knows the code of captured
-//! closures. A *specialisation* of a static function knows the same of its arguments. Both are made
-//! from the source, once for each set of facts, and only if they gain by it.
+//! An *instance* is a copy of a group that is specialised on its captures. It needs no slot for a
+//! capture that is global, and it knows the code of each closure that it captures. A
+//! *specialisation* is a copy of a static function that knows the same sorts of fact about its
+//! arguments. Both are made from the unoptimised source, at most once for each set of facts, and
+//! only if the facts help.
 
 use std::rc::Rc;
 
@@ -47,8 +49,8 @@ pub(crate) struct Asker {
     pub(crate) again: bool,
 }
 
-/// Whether a group or an instance is in use. An instance that takes the place of one that nothing
-/// else uses is no growth.
+/// Whether a group or an instance is in use. Replacing an instance that nothing else uses does not
+/// count as growth.
 #[derive(Clone, Copy, PartialEq)]
 enum Claim {
     /// Only this function makes its closures, so far.
@@ -128,7 +130,7 @@ impl Instances {
         knows_nothing.then_some(key.0).or_else(|| self.groups.get(key).copied())
     }
 
-    /// The instance at hand that knows the most, and nothing but what is `known`.
+    /// The existing instance that knows the most, among those that assume only what is `known`.
     fn nearest(&self, source: Group, known: &[Known], named: Group) -> Group {
         let fits = |group: Group| {
             let facts = self.get(group)?.facts().zip(known);
@@ -171,8 +173,8 @@ impl World<'_> {
         }
     }
 
-    /// The instance of `source` for a closure, knowing this of its captures. It may know less, or be
-    /// `source` itself.
+    /// The instance of `source` to use for a closure whose captures have these facts. The instance
+    /// may use fewer of the facts, or be `source` itself.
     pub(crate) fn instantiate(
         &mut self,
         source: Group,
@@ -262,8 +264,8 @@ impl World<'_> {
         group
     }
 
-    /// The copy of the static function `base`, of this `size`, for a call in `caller` that knows
-    /// this of the arguments. It may know less.
+    /// The specialisation of the static function `base`, of this `size`, for a call in `caller`
+    /// whose arguments have these facts. The copy may use fewer of the facts.
     pub(crate) fn specialise(
         &mut self,
         base: Code,

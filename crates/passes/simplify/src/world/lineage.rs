@@ -25,7 +25,8 @@ use crate::known::Known;
 const MAX_ANCESTORS: usize = 64;
 
 impl World<'_> {
-    /// Forgets what varies of the captures of `source`, if its closure recurs where `within` makes it.
+    /// If a closure of `source` that is made in `within` recurs, forgets the facts about those of
+    /// its captures that vary.
     pub(crate) fn generalise(&self, source: Group, known: &mut [Known], within: Code) {
         let mut relatives = self
             .ancestors(within)
@@ -44,8 +45,9 @@ impl World<'_> {
         }
     }
 
-    /// Forgets what is new of the arguments of `callee`, if its call in `within` is a recursion, or
-    /// if `within` is already a copy for a function that an earlier copy wrapped.
+    /// Forgets the facts about the arguments of `callee` that are new, in two cases. Either the
+    /// call in `within` is recursive, or `within` is already a copy for a function that an earlier
+    /// copy wrapped.
     pub(crate) fn generalise_call(&self, callee: Code, known: &mut [Known], within: Code) {
         let source = |code: Code| self.codes[code].source;
         let group = |code: Code| self.program[source(code)].group;
@@ -75,7 +77,8 @@ impl World<'_> {
         std::iter::successors(Some(code), |&code| self.codes[code].asked_by).take(MAX_ANCESTORS)
     }
 
-    /// The function of the source that `fact` says a word is a closure of, or of a copy of.
+    /// If `fact` says that a word is a closure, the source function that its code is, or is a copy
+    /// of.
     fn source_function(&self, fact: Known) -> Option<Code> {
         let code = match fact {
             Known::Closure(code) => code,

@@ -1,7 +1,9 @@
-//! The whole program while it is optimised, and the order in which its functions are.
+//! The state of the whole program during optimisation, including which functions have been
+//! simplified.
 //!
-//! A function's entry in the program keeps only its heading meanwhile. Its body as it was given is
-//! its *source*, from which it and each of its copies are simplified.
+//! During optimisation, a function's entry in the program holds only its heading. Its original body
+//! is kept here, and is called its *source*. The function and each of its copies are simplified
+//! from that source.
 
 mod budget;
 mod instances;
@@ -66,8 +68,8 @@ pub(crate) struct CodeInfo {
     pub(crate) unit: Option<Unit>,
     /// Its static closure, once that is needed.
     pub(crate) symbol: Option<Symbol>,
-    /// If its simplified body has a call that leads back to it: a function of that cycle of calls
-    /// whose simplification began no later.
+    /// If this function is in a cycle of calls, a function of that cycle whose simplification began
+    /// no later than this function's.
     pub(crate) cycle: Option<Code>,
     /// Its source, once that has been taken out of the program.
     given: Option<Rc<Body>>,
@@ -77,7 +79,7 @@ pub(crate) struct CodeInfo {
 #[derive(Clone)]
 enum State {
     Waiting,
-    /// It is being simplified, for the sake of this many others that are.
+    /// It is being simplified, nested inside the simplification of this many other functions.
     Running(usize),
     Done(Rc<Body>),
 }
@@ -168,8 +170,8 @@ impl<'a> World<'a> {
         }))
     }
 
-    /// The simplified body of `code`, unless it is being simplified now. The first to ask for the
-    /// body has `simplify` make it.
+    /// The simplified body of `code`, or `None` if it is being simplified now. The first request
+    /// calls `simplify` to make the body.
     pub(crate) fn simplified(
         &mut self,
         code: Code,
@@ -194,7 +196,8 @@ impl<'a> World<'a> {
         info.specialises.as_ref().map(|&(base, _)| base).or(info.works_for).unwrap_or(code)
     }
 
-    /// The function being simplified that a call of `code` leads to, after how deeply that is nested.
+    /// If a call of `code` leads to a function that is being simplified, that function's nesting
+    /// depth and the function.
     pub(crate) fn open_cycle(&self, code: Code) -> Option<(usize, Code)> {
         let earlier = |&code: &Code| self.codes[code].cycle.filter(|&it| it != code);
         std::iter::successors(Some(code), earlier).find_map(|code| match self.codes[code].state {

@@ -1,8 +1,11 @@
-//! Workers: copies of a static function that take and give small objects as their parts.
+//! Workers: copies of a static function that take and return small objects unboxed, as their parts.
 //!
-//! A worker's source makes the objects again, calls the function and takes its result apart. The
-//! function is inlined there, so the usual folding removes the objects. A result is unboxed only if
-//! the function makes no tail call, so that none is lost.
+//! A worker starts as a small wrapper, which rebuilds the objects from their parts, calls the
+//! original function, and takes the result apart. The original is then inlined into the worker, and
+//! ordinary folding removes the objects.
+//!
+//! A result is unboxed only if the function makes no tail call, because taking the result apart
+//! would turn that call into an ordinary call.
 
 use midspan_base::{Hint, Inline, Kind, Signature};
 use midspan_flambda::{
@@ -14,7 +17,8 @@ use crate::body::Body;
 use crate::parts::{Parts, Plan, passable};
 
 impl World<'_> {
-    /// The object that `code` makes for its result, if every way out of `body` gives such a one.
+    /// The parts of the result of `code`, if every return in `body` returns a new object of the
+    /// same form.
     pub(crate) fn fresh_result(&self, code: Code, body: &Body) -> Option<Parts> {
         let function = &body.function;
         let follows_own_call = |cont| {
