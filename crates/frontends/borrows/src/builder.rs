@@ -8,10 +8,12 @@ use crate::{
     DataId, FunctionId, Label, Local, Place, Program, Signature, Statement, Type, Variant, typing,
 };
 
-/// Makes a [`Program`]. No mistake panics: [`Builder::finish`] reports the first.
+/// Builds a [`Program`]. Misusing the builder never panics: [`Builder::finish`] reports the first
+/// mistake.
 ///
-/// An id is only a number. One from another builder, or a label or a place from another body, is
-/// taken for whatever has that number here. It is an error if nothing does, or if that does not fit.
+/// Ids are plain indices. An id from another builder, or a label or a place from another body, is
+/// taken to mean whatever has the same index here. That is an error only if nothing has the index,
+/// or if the thing that has it does not fit.
 #[derive(Debug)]
 pub struct Builder {
     program: Program,
@@ -88,7 +90,7 @@ impl Builder {
         body
     }
 
-    /// Checks the types of the program, which starts at `main` if it is to run.
+    /// Checks the program's types, and returns the program. It can be run only if it has a `main`.
     pub fn finish(mut self, main: Option<FunctionId>) -> Result<Program, Diagnostic> {
         self.program.main = main;
         self.error.map_or_else(|| typing::check(&self.program), Err).map(|()| self.program)
@@ -114,7 +116,7 @@ impl Body<'_> {
         Place { local, path: Default::default(), ty: ty.clone(), span: *span }
     }
 
-    /// The local that holds the result. One of the unit type need not be assigned.
+    /// The local that holds the function's result. A result of the unit type need not be assigned.
     pub fn result(&self) -> Place {
         self.whole(Local::RESULT)
     }
@@ -134,9 +136,9 @@ impl Body<'_> {
         self.whole(local)
     }
 
-    /// Makes `local` a variable of the user's, which is declared where that place is
-    /// [written](Place::at). If it is immutable, it is assigned at most once and is not borrowed
-    /// mutably.
+    /// Makes `local` a named variable of the source, whose declaration is at the place's
+    /// [span](Place::at). An immutable variable may be assigned at most once, and may not be
+    /// borrowed mutably.
     pub fn name(&mut self, local: &Place, name: impl Into<Name>, mutability: Mutability) {
         match self.function_mut().locals.get_mut(local.local) {
             Some(it) if local.path.is_empty() => {
@@ -172,7 +174,7 @@ impl Body<'_> {
         place
     }
 
-    /// The innermost open block. At first that is the function's own.
+    /// The innermost open block. At first that is the function's outermost block.
     pub fn current(&self) -> Label {
         self.open.last().copied().unwrap_or(Function::body())
     }
@@ -184,7 +186,8 @@ impl Body<'_> {
         label
     }
 
-    /// Closes the block that was opened last, whose locals die at `end`. One statement is then to run it.
+    /// Closes the innermost open block, whose locals go out of scope at `end`. Use the returned
+    /// label in exactly one statement, which runs the block.
     pub fn close(&mut self, end: Span) -> Label {
         let label = self.current();
         if self.open.pop().is_none() {

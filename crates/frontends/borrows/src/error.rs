@@ -38,17 +38,17 @@ impl Refusal {
         }
     }
 
-    /// Lambda's checker has refused a translation, which is past one of its limits.
+    /// The refusal for a translation that exceeds one of the limits of Lambda's checker.
     pub(crate) fn of_translation(diagnostic: Diagnostic) -> Self {
         Self::unsupported(diagnostic.message(), diagnostic.span())
     }
 
-    /// Whether the program may well be right, but is beyond the interpreter.
+    /// Whether the program was refused for using something unsupported, and so may well be correct.
     pub fn is_unsupported(&self) -> bool {
         self.is_unsupported
     }
 
-    /// What is wrong. For a use that conflicts with a move or a borrow, it shows both.
+    /// What is wrong. If a use conflicts with a move or a borrow, the diagnostic points to both.
     pub fn diagnostic(&self) -> &Diagnostic {
         &self.diagnostic
     }

@@ -47,7 +47,8 @@ impl Notation {
     }
 }
 
-/// Adds the host functions that translations call. They print to `output`, and run on every engine.
+/// Adds the host functions that translated programs call. They print to `output`, and work on every
+/// engine.
 pub fn register(hosts: &mut Hosts, output: &Output) {
     let output = output.clone();
     hosts.leaf(PRINT, Effects::Writes, move |text: &[u8]| output.write(text));

@@ -1,4 +1,4 @@
-//! The two things that can be done with a program.
+//! The entry points: running a program, and checking and translating it.
 
 use midspan_base::Name;
 use midspan_lambda::Unit;
@@ -54,14 +54,15 @@ impl<'p> Interpreter<'p> {
         Self(Settings { checks_invariants, ..self.0 })
     }
 
-    /// Runs the program from its `main`. It is not checked first: the run stops where it breaks a rule.
+    /// Runs the program from its `main`. Borrows are not checked beforehand: the run stops at the
+    /// first broken rule.
     pub fn run(&self, output: &Output) -> Result<(), Stop> {
         concrete::run(&self.0, output)
     }
 
-    /// Checks the borrows of every function, and gives a unit that has no mutable state. It calls
-    /// `main` if there is one, and needs the host functions of [`register`](crate::register). A
-    /// panic is an exception, which is its message.
+    /// Checks the borrows of every function, and translates the program to a unit that has no
+    /// mutable state. The unit calls `main` if there is one, and needs the host functions of
+    /// [`register`](crate::register). A panic becomes an exception, whose value is the message.
     pub fn translate(&self, unit: impl Into<Name>) -> Result<Unit, Refusal> {
         let functions =
             self.0.program.functions.iter().map(|(id, _)| symbolic::translate(&self.0, id));

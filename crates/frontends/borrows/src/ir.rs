@@ -30,7 +30,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Whether it has a function to start from, without which it can be translated but not run.
+    /// Whether the program has a `main`. Without one it can be translated, but not run.
     pub fn has_main(&self) -> bool {
         self.main.is_some()
     }
@@ -64,7 +64,8 @@ pub(crate) struct Block {
     pub(crate) end: Span,
 }
 
-/// A local, or a part of one, or what one refers to. It is of use only in the body that made it.
+/// A local, a field of a place, or what a place points to. A place is valid only in the body that
+/// made it.
 #[derive(Clone, Debug)]
 pub struct Place {
     pub(crate) local: Local,
@@ -99,20 +100,21 @@ impl Place {
         &self.ty
     }
 
-    /// The same place, as it is written at `span`.
+    /// The same place, with `span` as its position in error messages.
     #[must_use]
     pub fn at(self, span: Span) -> Self {
         Self { span, ..self }
     }
 }
 
-/// What an operation is given. All the operands of one are prepared before any is evaluated.
+/// An input of an operation. The places of all an operation's operands are made accessible, by
+/// ending conflicting loans, before any operand is evaluated.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Operand {
-    /// The value of a place, which keeps it. It holds no mutable reference.
+    /// A copy of a place's value. The value must hold no mutable reference.
     Copy(Place),
-    /// The value of a place, which cannot be used again until it is assigned.
+    /// The value of a place, moved out. The place cannot be used again until it is assigned.
     Move(Place),
     /// An integer, a `bool` or a `char`.
     Constant(i128, Type),
@@ -136,8 +138,9 @@ pub enum Borrow {
     Shared,
     /// Nothing else may use it.
     Mutable,
-    /// Shared at first, and mutable once it is moved. It is assigned to a local of its own, which
-    /// is not a parameter or the result, and whose only use is to be moved whole.
+    /// A borrow that is shared at first, and becomes mutable when it is moved. It must be assigned
+    /// to a local of its own, which is neither a parameter nor the result. The only use of that
+    /// local must be to move it as a whole.
     TwoPhase,
 }
 
@@ -152,7 +155,7 @@ pub enum Unary {
 }
 
 keywords! {
-    /// Operations on two scalars of one type, but that a shift's count may be any integer.
+    /// Operations on two scalars of the same type, except that a shift's count may be any integer.
     #[non_exhaustive]
     pub enum Binary {
         /// Panics on overflow.
@@ -177,7 +180,7 @@ keywords! {
         Or = "|",
         /// Of integers or `bool`s.
         Xor = "^",
-        /// Panics unless the count is from 0 to below the width.
+        /// Panics unless the count is at least 0 and less than the type's width.
         Shl = "<<",
         /// Panics when `Shl` does. It keeps the sign.
         Shr = ">>",
@@ -203,7 +206,7 @@ impl Binary {
     }
 }
 
-/// What is assigned. Its type is that of the place which gets it.
+/// The right-hand side of an assignment. It has the type of the place that is assigned.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Rvalue {
@@ -245,7 +248,7 @@ pub enum Piece {
     Value(Operand),
 }
 
-/// One step. A block is named by one statement, after it has been closed.
+/// A statement. Each block must be closed first, and then be run by exactly one statement.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Statement {
@@ -255,13 +258,15 @@ pub enum Statement {
     Call(Place, FunctionId, Vec<Type>, Vec<Operand>),
     /// Exchanges the values of two places, as if through mutable borrows.
     Swap(Place, Place),
-    /// Runs the block of the first arm that takes the place's value, or else the last one, which is
-    /// needed unless the arms take every value. Only in its arm may a place go into an enum's variant.
-    /// Neither rule is checked: to break one is to reach what is [unreachable](Self::Unreachable).
+    /// Runs the block of the first arm that matches the place's value, or else the default block.
+    ///
+    /// The default is required unless the arms cover every value. A place may refer to the fields
+    /// of an enum's variant only inside the arm for that variant. Neither rule is checked, and
+    /// breaking either is the same as reaching [`Unreachable`](Self::Unreachable).
     Switch(Place, Vec<(Vec<Test>, Label)>, Option<Label>),
     /// Runs a block.
     Block(Label),
-    /// Runs a block again and again. Its locals die in each round.
+    /// Runs a block repeatedly. The block's locals go out of scope at the end of each iteration.
     Loop(Label),
     /// Leaves an enclosing block or loop.
     Break(Label),
@@ -273,7 +278,8 @@ pub enum Statement {
     Print(Vec<Piece>),
     /// Ends the program with a message.
     Panic(Vec<Piece>),
-    /// Is never reached. If it is, a run stops, and a translation has undefined behaviour.
+    /// Marks code that cannot be reached. If it is reached anyway, a concrete run stops, and a
+    /// translated program has undefined behaviour.
     Unreachable,
 }
 

@@ -1,9 +1,10 @@
-//! The way in for languages with moves and borrows.
+//! A borrow checker, and a translation to Lambda, for languages with moves and borrows.
 //!
-//! A front-end [builds](Builder) a [`Program`] of places. One [`Interpreter`] runs it with loans in
-//! place of a heap: on values, to compute its result, or on symbols, to check its borrows and
-//! translate it to pure Lambda (Ho and Protzenko, "Aeneas: Rust Verification by Functional
-//! Translation", 2022). `docs/borrows.md` has the design.
+//! A front-end [builds](Builder) a [`Program`] of statements over places. One [`Interpreter`] runs
+//! the program, tracking loans instead of using a heap. On concrete values, it computes the result.
+//! On symbolic values, it checks the borrows and translates the program to pure Lambda (Ho and
+//! Protzenko, "Aeneas: Rust Verification by Functional Translation", 2022). `docs/borrows.md` has
+//! the design.
 
 #![forbid(unsafe_code)]
 

@@ -68,7 +68,7 @@ impl Integer {
     }
 }
 
-/// How long a reference is good for. It matters only in a [`Signature`].
+/// How long a reference is valid. Lifetimes matter only in a [`Signature`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Lifetime {
@@ -76,7 +76,7 @@ pub enum Lifetime {
     Erased,
     /// For ever.
     Static,
-    /// One of the function's own, counted from 0.
+    /// One of the function's lifetime parameters, counted from 0.
     Param(u32),
 }
 
@@ -151,7 +151,7 @@ impl Type {
         }
     }
 
-    /// Whether the two are the same but for lifetimes.
+    /// Whether the two types are equal once lifetimes are ignored.
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
         let heads_agree = match (self, other) {
             (Self::Tuple(_), Self::Tuple(_)) | (Self::Box(_), Self::Box(_)) => true,
@@ -219,7 +219,8 @@ impl Signature {
         self.params.iter().chain([&self.result])
     }
 
-    /// Adds the bound `longer: shorter`. One that a reference to a reference implies need not be said.
+    /// Adds the bound `longer: shorter`. A bound that is implied by a reference to a reference need
+    /// not be added.
     #[must_use]
     pub fn outlives(mut self, longer: Lifetime, shorter: Lifetime) -> Self {
         self.bounds.push((longer, shorter));

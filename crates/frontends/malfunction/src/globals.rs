@@ -11,7 +11,7 @@ use crate::sexp::{self, Sexp};
 
 type Definition = dyn Fn(&Builder) -> Expr + Send + Sync;
 
-/// The globals that a user adds to the built-in ones, or puts in their place.
+/// Globals that you add to the built-in globals, or that replace some of them.
 ///
 /// A path is written with dots: `"Axioms.add"` is `(global $Axioms $add)`. A leading `Stdlib` or
 /// `Pervasives` makes no difference.
@@ -40,8 +40,9 @@ impl Globals {
         Self::default()
     }
 
-    /// Defines `path` as the value that `build` makes. Each unit that names the global evaluates
-    /// it once, before anything else; to share one value, make it an import.
+    /// Defines `path` as the value of the expression that `build` returns. Each unit that names the
+    /// global evaluates the expression once, before anything else. To share one value between
+    /// units, make the expression an import.
     pub fn lambda(
         &mut self,
         path: &str,

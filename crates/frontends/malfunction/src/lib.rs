@@ -1,8 +1,8 @@
 //! [Malfunction](https://github.com/stedolan/malfunction), an untyped target language for
 //! functional compilers, as a front-end of Midspan.
 //!
-//! [`read`] makes one self-contained Lambda unit of a file. The unit calls only leaf host
-//! functions, which [`register`] supplies, so it runs on every engine.
+//! [`read`] translates a file to one self-contained Lambda unit. The unit calls only leaf host
+//! functions, which [`register`] supplies, so it runs on every engine and on the evaluators.
 //!
 //! ```
 //! use midspan::host::{Hosts, Output};

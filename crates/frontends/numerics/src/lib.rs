@@ -1,4 +1,4 @@
-//! Numbers as OCaml's runtime system has them: their text, their mathematics, and their conversion.
+//! OCaml's operations on numbers: printing, parsing, mathematical functions and conversions.
 //!
 //! The OCaml front-end's externals and Malfunction's `Stdlib` globals are both made of these, so
 //! the two agree. The crate is internal to those front-ends.
@@ -11,8 +11,8 @@ use midspan::lambda::{Builder, Comparison, Expr, IntType, Layout, Literal, NumTy
 
 /// The whole part of the unboxed `float`, as an integer of type `to`.
 ///
-/// OCaml leaves the result open for a NaN or a float out of range. This gives what it does on
-/// x86-64: the least integer of the machine's type, which as a 63-bit int is 0.
+/// OCaml does not specify the result for a NaN or an out-of-range float. This gives OCaml's result
+/// on x86-64: the most negative integer of the machine's type, which is 0 as a 63-bit int.
 pub fn truncate(b: &Builder, float: Expr, to: IntType) -> Expr {
     let x = b.temporary(Layout::F64);
     let least = if to == IntType::I32 { i32::MIN.into() } else { i64::MIN };

@@ -1,4 +1,5 @@
-//! The functions on floats. OCaml's are the C library's, so these are too, to the last bit.
+//! The mathematical functions on floats. OCaml calls the C library's, so these do too, and agree
+//! with OCaml to the last bit.
 
 use std::ffi::CStr;
 use std::sync::LazyLock;

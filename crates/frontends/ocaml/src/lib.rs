@@ -50,9 +50,9 @@ use typing::Typing;
 
 /// Translates what `ocamlc -dlambda` printed for one unit. Warnings around it are skipped.
 ///
-/// The unit has its name in OCaml, and spans into the dump. It may import [`PREDEFINED`]. If it
-/// stores into any block, all of its blocks but its modules are taken to be mutable, because a dump
-/// does not show casts.
+/// The unit keeps its OCaml name, and its spans point into the dump. It may import [`PREDEFINED`].
+/// A dump does not show casts, so if the unit stores into any block, all its blocks except modules
+/// are allocated as mutable.
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
     let typing = Typing::of(&[], [None], [sources.input(file)?]);
     translate(sources, file, Params::Anyone, typing).map(|translation| translation.unit)

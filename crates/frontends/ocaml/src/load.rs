@@ -84,7 +84,7 @@ impl Loader {
         Self::default()
     }
 
-    /// Whether `file` has one of the endings that a loader takes.
+    /// Whether a loader accepts the extension of `file`.
     pub fn takes(file: &Path) -> bool {
         FileKind::of(file).is_some()
     }
@@ -100,7 +100,7 @@ impl Loader {
         self
     }
 
-    /// Gives only the units of the files, and leaves their imports open.
+    /// Loads only the given files, without the standard library. Their imports are left unresolved.
     pub fn without_library(self) -> Self {
         Self { alone: true, ..self }
     }

@@ -1,8 +1,9 @@
-//! How far a program keeps to its types.
+//! Whether a program may use casts to get around OCaml's types.
 //!
-//! A dump has no types, and a cast leaves no mark in it: `Obj.set_field` on a list cell looks like
-//! a store into an array. Only `Obj` or an `external` lets a program leave its types, so the source
-//! tells. What one unit casts, any other may make or change, so the answer is for the whole program.
+//! A dump has no types, and a cast leaves no trace in it: `Obj.set_field` on a list cell looks like
+//! a store into an array. But a cast needs `Obj` or an `external`, so the source text shows whether
+//! there can be any. A block that one unit casts may be allocated or changed by any other unit, so
+//! the answer applies to the whole program.
 
 use std::ffi::OsString;
 

@@ -1,8 +1,9 @@
 //! Reads a subset of Rust into the IR of [`midspan::borrows`].
 //!
-//! `collect` gathers the declarations into `items`, `check` infers each body into a `tree` in which every
-//! dereference and borrow is explicit, and `lower` makes statements over places of that. Nothing
-//! here checks a move or a borrow: that is the interpreter's job.
+//! There are three steps. `collect` gathers the declarations into `items`. `check` infers the types
+//! of each body, and builds a `tree` in which every dereference and borrow is explicit. `lower`
+//! turns that tree into statements over places. Nothing here checks moves or borrows, which is the
+//! interpreter's job.
 
 #![forbid(unsafe_code)]
 

@@ -1,4 +1,5 @@
-//! Text to `syn`'s tree, which is refused beforehand if it could be too deep to recurse over.
+//! Parses text with `syn`. Text that could nest deeply enough to overflow the stack is refused
+//! before parsing.
 
 use midspan::{Diagnostic, FileId, InputLimits, Span, descend};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};

@@ -1,7 +1,8 @@
 //! `midspan explore`: one page with the source and each stage side by side.
 //!
-//! The source is cut into pieces wherever a span starts or ends. A line of a stage names the pieces
-//! that its span covers, so the page's script needs no offsets, and no text reaches it.
+//! The source is cut into pieces wherever a span starts or ends. Each line of a stage lists the
+//! pieces that its span covers. So the page's script needs no byte offsets, and none of the
+//! program's text ends up inside the script.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

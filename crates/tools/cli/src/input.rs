@@ -1,4 +1,4 @@
-//! Reads the files of a command, each by the front-end that its ending names.
+//! Reads a command's files, each with the front-end that its extension selects.
 
 use std::fs::File;
 use std::io::Read;

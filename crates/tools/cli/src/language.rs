@@ -1,4 +1,4 @@
-//! The language of a file, which its ending names.
+//! The language of a file, as given by its extension.
 
 use std::path::{Path, PathBuf};
 

@@ -39,7 +39,7 @@ impl LimitFlags {
         limits
     }
 
-    /// The language's usual limits, but for those that a flag sets. The heap has none of its own.
+    /// The language's default limits, overridden by any flags. The heap has no limit by default.
     pub(crate) fn at_run_time(&self, languages: Languages) -> Limits {
         let mut limits = if languages.ocaml { midspan_ocaml::limits() } else { Limits::default() };
         limits.fuel = self.fuel.or(limits.fuel);

@@ -132,7 +132,8 @@ fn copy(contents: &mut impl Read, mut to: impl Write) -> io::Result<()> {
     to.flush()
 }
 
-/// An empty file at `place`. Its other hard links keep their contents, as one may be a source.
+/// Creates an empty file at `place`. Other hard links to the old file keep their contents, since
+/// one of them may be a source.
 fn create(place: &Path) -> io::Result<File> {
     if place.metadata().is_ok_and(|old| old.is_file() && old.nlink() > 1) {
         fs::remove_file(place.canonicalize()?)?;

@@ -1,4 +1,4 @@
-//! What every command works with, and its way through the compiler.
+//! The state that all commands share, and the steps that take their input through the compiler.
 
 use std::path::PathBuf;
 

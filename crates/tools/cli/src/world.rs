@@ -1,4 +1,4 @@
-//! What a running program sees of the process, and how its ending is told.
+//! What a running program sees of the process, and how the end of its run is reported.
 
 use std::ffi::OsString;
 

@@ -1,5 +1,6 @@
-//! The worker behind `cargo xtask fuzz`. It checks seeds in order until one fails, and prints each
-//! that passes, so that even if it dies its output tells on which. How it passed may follow a seed.
+//! The worker behind `cargo xtask fuzz`. It checks seeds in order until one fails. It prints each
+//! seed that passes, so that if the worker crashes, its output shows which seed was running. A seed
+//! may be followed by a remark on how it passed.
 
 #![forbid(unsafe_code)]
 

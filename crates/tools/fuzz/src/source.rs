@@ -1,4 +1,5 @@
-//! Texts in either IR: the good ones that mutation starts from, and their way through the compiler.
+//! Programs as text in either IR: the valid programs that mutation starts from, and how to compile
+//! them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};

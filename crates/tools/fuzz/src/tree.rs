@@ -1,4 +1,4 @@
-//! Lambda text as nested lists, and a reducer that knows little more about it.
+//! Lambda text as nested lists, and a test-case reducer that works on those lists.
 
 use std::fmt;
 use std::rc::Rc;

@@ -1,5 +1,5 @@
-//! What is derived from OCaml's source, and so kept out of the repository: the source tree itself,
-//! a Flambda compiler and so on. They live in `midspan/xtask` under the user's cache folder.
+//! A cache for files that derive from OCaml's source, such as the source tree itself and a Flambda
+//! compiler. They are kept out of the repository, in `midspan/xtask` under the user's cache folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};

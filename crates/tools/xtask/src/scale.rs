@@ -1,4 +1,5 @@
-//! Programs that are large in one direction each, for the scale tests and their benchmark.
+//! Generates programs that are each large in one dimension, for the scale tests and their
+//! benchmark.
 
 /// One way to be large.
 pub struct Case {

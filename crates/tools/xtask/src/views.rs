@@ -1,4 +1,5 @@
-//! The page of `explore` and the graph of `emit`, as the programs that show them read them.
+//! Checks the page that `explore` writes in a real browser, and the graph that `emit` writes in
+//! Graphviz.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;

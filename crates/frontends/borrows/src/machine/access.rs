@@ -17,7 +17,7 @@ pub(super) struct Trip<'a> {
     pub(super) event: Event,
     /// What a reference to the place would depend on.
     needs: Loans,
-    /// Whether the place is behind a shared reference, where nothing needs noting.
+    /// Whether the place is behind a shared reference, where loans need no notes.
     is_frozen: bool,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Trip<'a> {
 type Visited<T> = Result<(Value, T), Refusal>;
 
 impl<'p, M: Mode<'p>> Machine<'p, M> {
-    /// Has `arrive` deal with the value at a place.
+    /// Walks to a place, and calls `arrive` on the value there.
     fn visit<T>(
         &mut self,
         mut trip: Trip<'_>,
@@ -83,7 +83,8 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         Ok((base.noted(notes), taken))
     }
 
-    /// Ends what keeps a trip from going into `value`, and gives its notes and what they are on.
+    /// Ends the loans that stop `trip` from going into `value`. Returns the value's notes, and the
+    /// value under them.
     fn uncover(&mut self, value: Value, trip: &Trip<'_>) -> Result<(Vec<Note>, Value), Refusal> {
         let (mut notes, mut base) = value.into_notes();
         if let Value::Lent(id) = base {
@@ -142,7 +143,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         })
     }
 
-    /// Like [`Machine::visit`], for a use of all that is at the place.
+    /// Like [`Machine::visit`], for a use of the whole value at the place.
     fn visit_whole<T>(
         &mut self,
         trip: Trip<'_>,
@@ -157,7 +158,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         })
     }
 
-    /// Ends the loans that a copy or a move of `place` will need ended.
+    /// Ends the loans that conflict with a copy or a move of `place`.
     pub(super) fn prepare(&mut self, place: &Place, action: Action) -> Result<(), Refusal> {
         self.visit_whole(Trip::new(place, action, place.span), |_, value, _| (value, ()))
     }
@@ -233,7 +234,8 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         })
     }
 
-    /// A shared loan of all of `value`. If it has one already, a loop would otherwise pile them up.
+    /// A shared loan of all of `value`. An existing loan is reused, since a loop would otherwise
+    /// add a new loan in each iteration.
     fn shared_loan(&mut self, value: &Value, ty: &Type) -> LoanId {
         // The type tells it from the loan of a reference to this place, which is noted here too.
         let loan = Loan::Shared(Some(ty.clone()));

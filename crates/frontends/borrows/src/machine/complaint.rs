@@ -1,4 +1,4 @@
-//! The wording of what is wrong with a use.
+//! The error messages for an illegal use of a place.
 
 use midspan_base::{Diagnostic, Span};
 
@@ -36,7 +36,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         format!("{place} {}", trip.event.action.done())
     }
 
-    /// The refusal of a use of something that is not there.
+    /// The error for using a value that is missing, such as a moved value.
     pub(super) fn vacant(&self, trip: &Trip<'_>, vacancy: Vacancy) -> Refusal {
         let error = self.flawed(&self.deed(trip), trip.event.span, vacancy);
         let declared = self.function.locals[trip.place.local].span;
@@ -48,7 +48,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         })
     }
 
-    /// Refuses `deed`, which is done with all of `value` at `span`, unless that is all there.
+    /// Refuses `deed`, which uses all of `value` at `span`, if any part of the value is missing.
     pub(crate) fn require_good(
         &self,
         value: &Value,

@@ -1,4 +1,5 @@
-//! What is done to places, and what is remembered of it so that a refusal can show its cause.
+//! The actions on places. Each is recorded, so that an error can point to the action that caused
+//! it.
 
 use std::cmp::Ordering;
 
@@ -36,13 +37,13 @@ pub(crate) enum Action {
 }
 
 impl Action {
-    /// Whether shared loans cannot outlast it.
+    /// Whether this action ends shared loans.
     pub(crate) fn is_exclusive(self) -> bool {
         !matches!(self, Self::Read | Self::Test | Self::Share)
     }
 }
 
-/// Something for messages, which makes no difference when states are compared.
+/// Data that is only for error messages, and is ignored when states are compared.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Aside<T>(pub(crate) T);
 

@@ -1,10 +1,10 @@
-//! What holds of the state between any two steps:
+//! The invariants of the state, which hold between any two steps:
 //!
-//! - A hole has a loan that gives a value back, and so has each loan of an abstraction.
-//! - No two holes have one mutable loan, and no two references.
-//! - A note or a reference names a shared loan where it should, and a mutable one where it should.
-//! - What a shared reference holds has no holes, no shared loans and no mutable references.
-//! - Notes are in order, and never directly on other notes.
+//! - Each hole has a loan that will give a value back, and so does each loan of an abstraction.
+//! - A mutable loan belongs to at most one hole, and to at most one reference.
+//! - A shared note or reference names a shared loan, and a mutable one names a mutable loan.
+//! - The copy in a shared reference has no holes, no shared loans and no mutable references.
+//! - Notes are sorted, and never sit directly on other notes.
 
 use midspan_base::descend;
 use rustc_hash::FxHashSet;

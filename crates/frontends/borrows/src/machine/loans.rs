@@ -1,4 +1,4 @@
-//! Loans, and ending them. Nothing ends one until a place needs what it has lent.
+//! Loans, and how they end. A loan ends lazily: only when a place needs the value that it lent.
 
 use std::rc::Rc;
 
@@ -14,9 +14,11 @@ use crate::{Lifetime, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Loan {
-    /// What the one mutable reference refers to now. The reference may be gone.
+    /// A mutable loan, with the current value behind its reference. The reference itself may be
+    /// gone.
     Mutable(Value),
-    /// With the type of the one place that it was made of, another borrow of that place can have it too.
+    /// A shared loan. If it was made of a single place, it has that place's type, and a later
+    /// borrow of the place can reuse it.
     Shared(Option<Type>),
     /// A mutable loan whose reference an abstraction has taken.
     Owed(Rc<Abstraction>),
@@ -26,8 +28,8 @@ pub(crate) enum Loan {
     Ended(Value, Aside<Event>),
 }
 
-/// What a call or a join has done with some mutable references, as far as can be known: it has
-/// lent from them, and can work out their values once those loans have ended.
+/// A stand-in for a call or a join that has taken some mutable references. It has made new loans
+/// from those references, and can compute their final values once the new loans have ended.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Abstraction {
     /// What it gives back.
@@ -44,9 +46,10 @@ pub(crate) struct Abstraction {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Source {
-    /// A backward function, from what it has lent to what it owes.
+    /// A backward function, from the final values of the loans that it made to the values that it
+    /// owes.
     Function(Term),
-    /// What it owes, which its loans cannot change.
+    /// The values that it owes, which do not depend on the loans that it made.
     Known(Vec<Term>),
 }
 
@@ -120,8 +123,8 @@ impl Table {
         loans.any(|id| self.leads_to(id, &|_| false, &mut known))
     }
 
-    /// Whether ending `id` would end a loan that is `wanted`, or would go round in a circle.
-    /// `known` keeps the answers so far.
+    /// Whether ending `id` would end a loan that is `wanted`, or would run into a cycle. `known`
+    /// caches the answers.
     pub(crate) fn leads_to(
         &self,
         id: LoanId,
@@ -152,7 +155,8 @@ impl Table {
         }
     }
 
-    /// Refuses a reference that depends on a loan which has ended, with the reason if that is known.
+    /// Refuses a reference that depends on a loan which has ended. The error says what ended the
+    /// loan, if that is known.
     pub(crate) fn vouch(&self, reference: &Reference) -> Result<(), Option<Event>> {
         let shared = reference.needs.iter().filter(|id| id.as_lifetime().is_none());
         reference.loan().into_iter().chain(shared).try_for_each(|id| match self.get(id) {
@@ -184,7 +188,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         }
     }
 
-    /// Ends a mutable loan, and all that were made from it, and gives the value that comes back.
+    /// Ends a mutable loan and every loan that was made from it, and returns the borrowed value.
     pub(crate) fn recover(&mut self, id: LoanId, event: Event) -> Value {
         let loan = self.state.loans.get(id).expect("a hole has its loan").clone();
         if let Loan::Ended(value, _) = loan {
@@ -203,7 +207,8 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         value
     }
 
-    /// Gives the value of `wanted`. The other loans that the abstraction owes get theirs too.
+    /// Ends an abstraction, and returns the value of the loan `wanted`. The other loans that the
+    /// abstraction owes also get their values.
     fn end_abstraction(
         &mut self,
         abstraction: &Rc<Abstraction>,

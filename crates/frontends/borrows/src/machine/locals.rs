@@ -1,8 +1,9 @@
 //! The values of the locals of one call.
 //!
-//! A local that holds no reference and has lent nothing may be put to **rest**, until it is changed
-//! or borrowed. Paths share their resting locals, so those cost nothing at a fork, a join or a jump.
-//! A concrete run has no forks, and nothing rests.
+//! A local that holds no reference and is not borrowed may be marked as **resting**, until it is
+//! next changed or borrowed. The paths of a symbolic run share their resting locals, so those
+//! locals cost nothing at a fork, a join or a jump. A concrete run has no forks, so none of its
+//! locals rest.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +13,8 @@ use crate::{Local, Place};
 #[derive(Clone, Default)]
 pub(crate) struct Locals {
     active: BTreeMap<Local, Value>,
-    /// An entry stays when its local is active again, or dies. No path runs a block twice, so a
-    /// local that has died is never asked for.
+    /// The resting locals. An entry is not removed when its local becomes active again, or dies.
+    /// That is safe because no path runs a block twice, so a dead local is never looked up.
     resting: rpds::RedBlackTreeMap<Local, Value>,
     /// Those that hold a two-phase borrow.
     reserving: BTreeSet<Local>,
@@ -61,7 +62,7 @@ impl Locals {
         dying.iter().filter_map(remove).collect()
     }
 
-    /// Puts to rest each local that can be, and shows it to `rested`.
+    /// Marks as resting each local that can rest, and calls `rested` on it.
     pub(crate) fn rest(&mut self, mut rested: impl FnMut(Local)) {
         self.active.retain(|&local, value| {
             if value.can_rest() {

@@ -1,5 +1,6 @@
-//! The interpreter: all that its two modes share. That is every rule of moves and borrows, and
-//! every statement but for how control flows and how scalars are computed.
+//! The part of the interpreter that the concrete and symbolic modes share: all the rules of moves
+//! and borrows, and the meaning of statements. Each mode supplies only control flow and the
+//! operations on scalars.
 
 mod access;
 mod complaint;
@@ -23,7 +24,8 @@ use locals::Locals;
 use term::{Serial, Term};
 use value::{Parts, Value};
 
-/// The locals of a call, and all loans. To clone it takes time for each local that is not at rest.
+/// The locals of a call, and all loans. Cloning takes time proportional to the locals that are not
+/// resting.
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub(crate) locals: Locals,
@@ -31,8 +33,8 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// Whether `joined`, which a join has made of this state and others, is the same. The locals
-    /// that it has at rest are this state's own.
+    /// Whether joining this state with others changed nothing, where `joined` is the result of the
+    /// join. The resting locals of `joined` must be those of this state.
     pub(crate) fn is_kept_by(&self, joined: &Self) -> bool {
         self.loans == joined.loans
             && joined.locals.active().all(|(local, value)| self.locals.get(local) == Some(value))
@@ -78,10 +80,12 @@ pub(crate) enum Shown<'p> {
     Scalar(Term, &'p Type),
 }
 
-/// What differs between running on values and on symbols. With `tail`, the function returns next.
+/// What differs between the concrete and the symbolic mode. In each method, `tail` means that the
+/// function returns next.
 pub(crate) trait Mode<'p>: Sized {
     type Error: From<Refusal>;
-    /// Whether a loan is forgotten when it ends. Only abstractions ask for one twice.
+    /// Whether a loan is removed from the table when it ends. Only abstractions need a loan after
+    /// that.
     const FORGETS: bool;
 
     /// Counts a step.
@@ -244,7 +248,7 @@ impl<'p, M: Mode<'p>> Machine<'p, M> {
         self.require_good(&result, "the result is returned", span).map(|()| result)
     }
 
-    /// Ends the lives of a block's locals, and so all that they have lent.
+    /// Ends the scope of a block's locals, which also ends every loan made from them.
     pub(crate) fn bury(&mut self, label: Label) {
         let block = &self.function.blocks[label];
         for (local, value) in self.state.locals.remove(&block.locals).into_iter().rev() {

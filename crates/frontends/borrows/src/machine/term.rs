@@ -33,7 +33,7 @@ pub(crate) struct Field {
 }
 
 impl Term {
-    /// Stands where there is no value, and is never looked at.
+    /// A placeholder where there is no value. It is never read.
     pub(crate) const FILLER: Self = Self::Number(0, Integer::U8);
 
     /// The variable that it needs.

@@ -1,8 +1,9 @@
 //! Values, with the loans and moves that have been made from them.
 //!
-//! What a mutable reference refers to is in the table of loans, and its lender has a hole. A shared
-//! reference holds a copy, since nothing changes a place while it is shared. A reference is good
-//! for as long as its loans have not ended, so ending one never has to find its references.
+//! A mutable borrow moves the value into the table of loans, and leaves a *hole* in the borrowed
+//! place. A shared reference holds a copy of the value, since a place cannot change while it is
+//! shared, and the place gets a *note* of the loan. A reference is valid for as long as its loans
+//! have not ended. So ending a loan never has to search for the references that use it.
 
 use std::ops::BitOr;
 use std::rc::Rc;
@@ -19,7 +20,8 @@ use crate::ir::{Form, Step};
 pub(crate) struct LoanId(pub(crate) Serial);
 
 impl LoanId {
-    /// What a caller has lent for the lifetime of this index. It never ends.
+    /// The loan that stands for whatever the caller has lent for the lifetime with this index. It
+    /// never ends.
     pub(crate) fn of_lifetime(index: u32) -> Self {
         Self(Serial { origin: 0, index })
     }
@@ -106,7 +108,7 @@ pub(crate) enum Right {
     Reserved(Aside<Rc<Place>>),
 }
 
-/// That a part of a value is missing, or is shared.
+/// A record that a part of a value is missing, or is shared.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Note {
     /// The way to the part that it is about.
@@ -120,7 +122,8 @@ pub(crate) enum Remark {
     Shared(LoanId),
 }
 
-/// What there is anywhere in a value, so that a walk can skip the rest.
+/// A summary of what occurs anywhere inside a value, so that a walk can skip values that lack what
+/// it is looking for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Holds(u8);
 
@@ -160,7 +163,7 @@ impl Note {
         if let Remark::Vacant(Aside(vacancy)) = self.remark { Some(vacancy) } else { None }
     }
 
-    /// Why there is nothing at all of a value that has `notes`, if that is so.
+    /// If `notes` say that the whole value is missing, the reason why.
     pub(crate) fn whole_vacancy(notes: &[Self]) -> Option<Vacancy> {
         notes.first().filter(|note| note.path.is_empty())?.vacancy()
     }
@@ -275,7 +278,7 @@ impl Value {
         self.contents() == Holds::NOTHING
     }
 
-    /// Whether it has no references or loans in it, and so nothing to do with any other value.
+    /// Whether it holds no references or loans, and so is independent of every other value.
     pub(crate) fn can_rest(&self) -> bool {
         !self.holds(Holds::LENT | Holds::SHARED | Holds::REFERENCE)
     }

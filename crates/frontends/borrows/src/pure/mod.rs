@@ -1,5 +1,6 @@
-//! The pure code that a symbolic run writes down. Unlike Lambda, it can be added to at the end of
-//! any path, which is where a join finds out what each path must pass.
+//! The pure code that a symbolic run produces. Unlike Lambda, it can be extended at the end of any
+//! path. A join needs that, because it learns what each path must pass only after all the paths
+//! have been run.
 
 mod lower;
 mod scalars;

@@ -1,4 +1,5 @@
-//! Scalars in Lambda. One of up to 32 bits is a tagged int, and a wider one is a boxed `i64`.
+//! Scalars in Lambda. A scalar of up to 32 bits is a tagged int, and a wider scalar is a boxed
+//! `i64`.
 //!
 //! An operation that takes more than one primitive is a small function, which the optimiser inlines.
 

@@ -1,6 +1,7 @@
-//! Which steps are needed, and which can be written where their result is used.
+//! Finds the steps that are dead, and the steps that can be inlined where their result is used.
 //!
-//! Loans are ended whether or not their values are wanted, so much that is written down is not.
+//! A symbolic run ends loans whether or not their values are used afterwards, so much of the code
+//! that it produces is dead.
 
 use midspan_base::descend;
 use rustc_hash::FxHashMap;

@@ -1,4 +1,5 @@
-//! Both sides of a call: taking arguments and returning, and calling by a signature alone.
+//! Both sides of a call. A callee receives arguments and returns, and a caller uses only the
+//! callee's signature.
 
 use std::rc::Rc;
 
@@ -90,7 +91,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// Refuses a reference in `value` that may not last for the lifetime that `ty` gives it.
+    /// Refuses a reference in `value` that may not live for the lifetime that `ty` gives it.
     fn require_lasting(
         &self,
         ty: &Type,
@@ -175,7 +176,8 @@ impl Explorer<'_> {
         Source::Function(function)
     }
 
-    /// Has `abstraction` take the loans that it owes. If it has lent nothing, it repays them at once.
+    /// Gives `abstraction` the loans that it owes. If it has made no loans of its own, it returns
+    /// their values at once.
     fn hand_over(&mut self, abstraction: Rc<Abstraction>, span: Span) {
         for &(id, _) in &abstraction.owes {
             self.state.loans.set(id, Loan::Owed(Rc::clone(&abstraction)));
@@ -185,8 +187,9 @@ impl Explorer<'_> {
         }
     }
 
-    /// For each lifetime of the references that a call gives, what they depend on: whatever its
-    /// arguments of a longer one do, and the `shared` loans of those groups.
+    /// For each lifetime in a call's result, the loans that references of that lifetime depend on.
+    /// Those are the dependencies of the arguments with longer lifetimes, and the `shared` loans of
+    /// those arguments' groups.
     fn dependencies(
         &self,
         contract: &Contract,

@@ -1,8 +1,10 @@
-//! What a signature says of where borrows go, for a function and for its callers alike.
+//! What a signature says about the flow of borrows. A function and its callers both follow this
+//! contract.
 //!
-//! A translated function takes the leaves of its arguments. It gives those of its result, and then
-//! for each lifetime of its mutable arguments either their final values, or, if the result may
-//! borrow mutably from them, a backward function that works those out.
+//! A translated function takes the leaves of its arguments (see `leaves`), and returns the leaves
+//! of its result. It also returns something for each lifetime of its mutable arguments. If the
+//! result may borrow mutably from those arguments, that is a backward function, which computes
+//! their final values. Otherwise it is the final values themselves.
 
 use std::collections::BTreeSet;
 
@@ -79,7 +81,8 @@ impl Contract {
         this
     }
 
-    /// The lifetimes of the references that a caller gets, be it by way of its mutable arguments.
+    /// The lifetimes of the references that a caller receives, in the result or through its mutable
+    /// arguments.
     pub(super) fn given_lifetimes(&self) -> BTreeSet<Lifetime> {
         let given = references(std::slice::from_ref(&self.result))
             .into_iter()

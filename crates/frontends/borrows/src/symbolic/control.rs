@@ -12,7 +12,7 @@ use crate::machine::{Arms, Flow, Mode, Scrutinee, arm_of};
 use crate::pure::{Case, End};
 use crate::{Integer, Label, Local, Refusal, Test, Type};
 
-/// A loop whose state has not settled after this many tries is given up.
+/// A loop that has not reached a fixed point after this many tries is refused as unsupported.
 const MAX_TRIES: usize = 32;
 
 pub(super) struct Scope {
@@ -77,7 +77,8 @@ impl<'p> Explorer<'p> {
         Ok(self.take_jumps(first, Flow::Break(label)))
     }
 
-    /// Goes on where the paths that `fork` gives meet, which is after the block `label`.
+    /// Joins the paths that `fork` returns, and continues from there, which is just after the block
+    /// `label`.
     pub(super) fn meeting(
         &mut self,
         label: Label,
@@ -124,8 +125,8 @@ impl<'p> Explorer<'p> {
         }
     }
 
-    /// Where the rounds of a loop meet, and a guess at the state there: all that the loop changes
-    /// is unknown, and lent where it is now.
+    /// The join point at the start of a loop, and a first guess at the state there. In the guess,
+    /// everything that the loop changes is unknown, and is borrowed as it is now.
     fn first_guess<'a>(
         &mut self,
         label: Label,

@@ -1,7 +1,8 @@
 //! Which resting locals a join must look at.
 //!
-//! Paths are followed depth first, so all that happens between a fork and its join is on paths from
-//! that fork. A resting local can differ between them only if it was put to rest in that time.
+//! Paths are followed depth first, so everything that happens between a fork and its join happens
+//! on a path from that fork. A resting local can therefore differ between those paths only if it
+//! started resting in that period.
 
 use std::collections::BTreeMap;
 

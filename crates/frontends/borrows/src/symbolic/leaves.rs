@@ -1,7 +1,8 @@
-//! Between values and the terms that stand for them in pure code.
+//! Converts between the interpreter's values and the terms that stand for them in pure code.
 //!
-//! A value without references is one term. Any other is its **leaves**: a reference is those of its
-//! target, a tuple those of its fields, and an option its variant and then those of its field.
+//! A value without references is one term. Any other value is flattened into terms, called its
+//! **leaves**. A reference has the leaves of its target. A tuple has the leaves of its fields. An
+//! option has its variant, and then the leaves of its field.
 
 use midspan_base::{Mutability, Span, descend};
 
@@ -109,8 +110,8 @@ impl Explorer<'_> {
         }
     }
 
-    /// A backward function: from the values that `loans` end with, to the leaves of what `wanted`
-    /// are then. The state is left as it was.
+    /// Builds a backward function. It maps the final values of `loans` to the leaves of the values
+    /// that `wanted` then have. The state is left unchanged.
     pub(super) fn backward(
         &mut self,
         loans: &[(LoanId, &Type)],

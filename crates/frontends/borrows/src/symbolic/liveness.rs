@@ -1,5 +1,6 @@
-//! What a join needs to know of the code around it: which locals are still to be used, and which a
-//! loop may change. A reference that is not live holds nothing back, as in Rust.
+//! What a join needs to know about the code around it: which locals are live, and which locals a
+//! loop may change. As in Rust, a reference that is no longer live does not keep its place
+//! borrowed.
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,8 @@
 //! Sets of locals that share what they have in common.
 //!
-//! Liveness keeps a set for each block, and they differ little. In a binary trie a clone is free, and
-//! a union or a comparison skips the branches that both sides share.
+//! Liveness keeps a set for each block, and those sets differ little. Each set is a persistent
+//! binary trie, so a clone is free, and a union or a comparison skips the branches that both sides
+//! share.
 
 use std::rc::Rc;
 

@@ -27,8 +27,9 @@ use control::{Jump, Scope};
 use journal::Journal;
 use liveness::Liveness;
 
-/// Loops are run again until their states settle, which nesting can make costly. The steps that a
-/// function may take are this many for each of its statements, and as many again as for a thousand.
+/// A loop is rerun until it reaches a fixed point, so nested loops can be costly. A function may
+/// take this many steps for each of its statements, plus the allowance of a thousand more
+/// statements.
 const STEPS_PER_STATEMENT: usize = 200;
 
 type Explorer<'p> = Machine<'p, Symbolic>;

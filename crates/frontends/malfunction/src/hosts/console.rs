@@ -12,9 +12,10 @@ use super::name;
 
 /// Where a program reads and writes.
 ///
-/// Output is flushed before the program reads, writes an error or asks for a flush. The process's
-/// own is also flushed when the console and the runtimes that use it are dropped, however the
-/// program ended; [`Console::flush`] does so sooner, and reports a failure.
+/// Output is flushed before the program reads input or writes to standard error, and when it asks
+/// for a flush. The process's standard output is also flushed once the console and all runtimes
+/// that use it are dropped, however the program ended. [`Console::flush`] flushes sooner, and
+/// reports a failure.
 #[derive(Clone)]
 #[must_use]
 pub struct Console {

@@ -1,4 +1,5 @@
-//! Operators and conversions: primitives, but for bigints and the remainder of floats.
+//! Operators and conversions. They become primitives, except that bigints and the remainder of
+//! floats need host functions.
 
 use midspan::lambda::{
     Builder, Comparison, Expr, FloatOp, FloatUnary, IntOp, IntType, Layout, Literal, NumType, Prim,

@@ -9,7 +9,8 @@ use crate::error::{Problem, Result};
 use crate::numeral;
 use crate::sexp::Sexp;
 
-/// The form in which branches meet: a number stays bare if every branch gives one of its type.
+/// The representation in which branches meet. A number stays unboxed if every branch gives a number
+/// of the same type.
 fn common<'o>(wanted: Option<Rep>, branches: impl IntoIterator<Item = &'o Operand>) -> Rep {
     let meet = |left, right| if left == right { left } else { Rep::Value };
     wanted.or_else(|| branches.into_iter().map(Operand::rep).reduce(meet)).unwrap_or(Rep::Value)

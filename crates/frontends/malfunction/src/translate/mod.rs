@@ -1,8 +1,9 @@
 //! From s-expressions to Lambda, in one pass that also checks the syntax.
 //!
-//! Malfunction is untyped, but each operator names its type. So the type that a context wants
-//! flows down into `let`, `if` and `switch`, the type that an operator gives flows up, and a number
-//! is boxed only where a value is needed.
+//! Malfunction is untyped, but each operator names its type, which is enough to keep most numbers
+//! unboxed. The type that a context expects is passed down into `let`, `if` and `switch`, and the
+//! type that an operator produces is passed back up. A number is boxed only where a value is
+//! needed.
 
 mod arithmetic;
 mod binding;
@@ -45,7 +46,8 @@ struct Translator<'a> {
 struct Source<'a> {
     scope: Scope<'a>,
     is_library: bool,
-    /// A string literal gives a fresh byte vector, which only a text that stores bytes can tell.
+    /// Whether each evaluation of a string literal makes a new byte vector. Only a program that
+    /// stores into byte vectors can tell the difference.
     copies_strings: bool,
 }
 

@@ -1,7 +1,8 @@
 //! Reads the words of a dump.
 //!
-//! What a word is depends on where it stands (`*` is a primitive, a shape or part of a name), so
-//! the parser asks for what it expects. Between calls, the cursor rests on a word or at the end.
+//! How text splits into words depends on the context: `*` may be a primitive, a shape or part of a
+//! name. So the parser asks for the sort of word that it expects. Between calls, the cursor is at
+//! the start of a word or at the end of the text.
 
 use std::str::FromStr;
 

@@ -1,11 +1,12 @@
-//! Takes apart a parameter that is a tuple or a record pattern when its function starts.
+//! Moves the loads from a tuple or record pattern parameter to the start of its function.
 //!
-//! `ocamlc` turns `fun (a, b) -> f a + b` into `fun param -> f (field 0 param) + (field 1 param)`,
-//! which holds the pair, and so `a`, over the call. `ocamlopt` passes the parts. Loading them first
-//! frees the pair as early.
+//! `ocamlc` turns `fun (a, b) -> f a + b` into `fun param -> f (field 0 param) + (field 1 param)`.
+//! That keeps the pair alive during the call of `f`, and `a` with it. `ocamlopt` passes the parts
+//! instead. Loading both fields first lets the pair be freed just as early.
 //!
-//! That is right only for a pattern's loads. The dump spells `fun param -> f (); param.count` alike,
-//! where `f` may change the field. So the pass needs to know that the source has no `param` of its own.
+//! Moving a load is correct only if it comes from a pattern. The dump of
+//! `fun param -> f (); param.count` looks the same, but there `f` may change the field. So this
+//! pass runs only if the source has no variable of its own called `param`.
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! The open files of a program, and the buffered channels on them.
 //!
-//! A program holds numbers, never files. No number is used twice, so a closed channel is just a
-//! number that is no longer in the table.
+//! A program holds a number for each channel, never the file itself. Numbers are not reused, so a
+//! closed channel is simply a number that is no longer in the table.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -10,7 +10,8 @@ use super::table::{Error, Result, Table};
 use crate::predef::Predefined;
 use crate::tags::{ABSTRACT, FORWARD, OBJECT};
 
-/// How many blocks may be half compared at once. Cyclic values end here, as they do in OCaml.
+/// How deeply nested the blocks being compared may be. Comparing cyclic values stops at this limit,
+/// as it does in OCaml.
 const MAX_DEPTH: usize = 1 << 20;
 
 pub(super) fn define(table: &mut Table) {
@@ -32,8 +33,8 @@ fn test(table: &mut Table, name: &'static str, holds: impl Fn(Option<Ordering>) 
     });
 }
 
-/// In the `TOTAL` order NaN is the least float, so everything equals itself. In the other, a NaN
-/// leaves the two unordered.
+/// Compares two values. In the `TOTAL` order, NaN is the least float, so every value equals itself.
+/// Otherwise a NaN makes the two values unordered.
 #[inline]
 fn compare<const TOTAL: bool>(left: Value<'_>, right: Value<'_>) -> Result<Option<Ordering>> {
     match (left.as_int(), right.as_int()) {

@@ -1,4 +1,5 @@
-//! The externals of `Gc`. The counters are the runtime's; the settings are kept but steer nothing.
+//! The externals of `Gc`. The counters come from Midspan's runtime. The settings are stored, but
+//! have no effect.
 
 use midspan::host::{Context, Effects, Handle, Statistics};
 use midspan::lambda::Tag;

@@ -71,8 +71,8 @@ impl Process {
         exceptions::report_uncaught(&self.0, cx, exception)
     }
 
-    /// Writes out what the program's channels still hold. Call it after a fault, which gives the
-    /// program no chance to.
+    /// Flushes the program's output channels. Call this after a fault, because a fault ends the
+    /// program before it can flush them itself.
     pub fn flush(&self) {
         self.0.borrow_mut().files.flush_all();
     }

@@ -85,8 +85,8 @@ fn size(value: Value<'_>) -> usize {
     }
 }
 
-/// What a forced lazy value stands for. A chain of them may be a cycle, so after as many steps as
-/// OCaml's hash takes, the result is a [`FORWARD`] block still.
+/// The result of a forced lazy value. Forwarding blocks may form a cycle, so this follows only as
+/// many as OCaml's hash does, and may still return a [`FORWARD`] block.
 #[inline]
 pub(super) fn forwarded(mut value: Value<'_>) -> Value<'_> {
     for _ in 0..1000 {

@@ -1,8 +1,8 @@
-//! What changes for a program that may leave its [types](Typing).
+//! Adjusts the translation for a program that may cast its way around [OCaml's types](Typing).
 //!
-//! If it overwrites blocks, each block is made as mutable and each constant block is hidden, so the
-//! optimiser neither shares one nor assumes its fields. Modules stay immutable: their fields are
-//! what makes a call direct.
+//! If such a program stores into blocks, every block is allocated as mutable, and every constant
+//! block is hidden from the optimiser. The optimiser then neither shares a block nor assumes its
+//! fields. Modules stay immutable, because knowing their fields is what makes calls direct.
 
 use midspan::lambda::{Builder, Expr, Kind, Layout, Mutability, Prim, Shape};
 

@@ -1,8 +1,9 @@
-//! Translates `letrec`, which in OCaml binds any expression whose result has an evident size.
+//! Translates `letrec`, which in OCaml can bind any expression whose result has a statically known
+//! size.
 //!
-//! Functions that are written as such become a Midspan `let_rec`. Any other block or closure gets
-//! a stand-in, which is made first and completed once the real value exists. What has no evident
-//! size cannot depend on itself, and is evaluated before the rest, as `ocamlc` does.
+//! Bindings that are syntactically functions become a Midspan `let_rec`. Any other block or closure
+//! gets a placeholder, which is allocated first and filled in once the real value exists. A binding
+//! of unknown size cannot depend on itself, so it is evaluated before the rest, as in `ocamlc`.
 
 use midspan::lambda::{Builder, Elements, Expr, Layout, Literal, Mutability, Prim, Tag, Var};
 use rustc_hash::FxHashMap;

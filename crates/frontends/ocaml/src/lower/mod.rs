@@ -1,7 +1,7 @@
 //! Translates a parsed dump into Midspan's Lambda.
 //!
-//! Each term is translated for the representation in which its result is wanted. That wish goes
-//! down into branches, so no number is boxed only to be unboxed.
+//! Each term is translated knowing whether its result is wanted boxed or unboxed. That choice is
+//! passed down into branches, so no number is boxed only to be unboxed again.
 
 mod casts;
 mod letrec;

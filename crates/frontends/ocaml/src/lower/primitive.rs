@@ -1,4 +1,5 @@
-//! Spells out OCaml's primitives, some of which test and raise, in Midspan's, which never do.
+//! Translates OCaml's primitives. Some of them check their operands and raise. Midspan's primitives
+//! never do, so those checks are written out here.
 
 use midspan::lambda::{
     Boxed, Builder, Comparison, Expr, Hint, IntOp, IntType, Literal, Mutability, NumType, Prim,

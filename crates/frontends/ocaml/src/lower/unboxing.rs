@@ -1,8 +1,9 @@
 //! Chooses the variables that hold their number unboxed.
 //!
-//! A mutable number always does, as under `ocamlopt`. An immutable one does if nothing needs its
-//! box, or if the box would be new anyway and is needed at most once. Such a variable allocates
-//! no more than it did, and physical equality cannot tell.
+//! A mutable variable is always unboxed, as under `ocamlopt`. An immutable variable is unboxed if
+//! nothing needs its box, or if the box would be newly allocated anyway and is needed at most once.
+//! Unboxing an immutable variable then never adds an allocation, and physical equality cannot
+//! detect it.
 
 use midspan::descend;
 use midspan::lambda::{Boxed, Hint};

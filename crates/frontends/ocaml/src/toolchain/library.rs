@@ -1,7 +1,7 @@
 //! Keeps the dumps of the standard library in a cache, one folder for each installation.
 //!
-//! A folder is filled under a lock and then renamed into place. So of two runs that race, one does
-//! the work, and a run that is killed leaves nothing that another would trust.
+//! A folder is filled under a lock and then renamed into place. So if two runs race, only one does
+//! the work, and a run that is killed leaves no half-filled folder for a later run to trust.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};

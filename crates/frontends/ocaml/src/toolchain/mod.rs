@@ -12,7 +12,8 @@ use std::path::Path;
 
 use crate::error::Cause;
 
-/// OCaml allows Latin-1 in names. Their stamps keep them apart, and strings are escaped in a dump.
+/// Reads a dump as text. OCaml allows Latin-1 in names, but a lossy reading is harmless: names are
+/// told apart by their stamps, and strings are escaped.
 pub(crate) fn read_text(file: &Path) -> Result<String, Cause> {
     let bytes = fs::read(file).map_err(Cause::io("read", file))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())

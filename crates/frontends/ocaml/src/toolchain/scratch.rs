@@ -1,8 +1,8 @@
 //! Compiles a program's files in a temporary folder.
 //!
-//! `ocamlc` names a file in messages and in `__FILE__` as it was given, and prefers any `.cmi` in
-//! its working folder, however stale. So it works in an empty folder, where a file given by a
-//! relative path is copied to that same path.
+//! `ocamlc` prefers any `.cmi` in its working folder, however stale, so it is run in an empty
+//! folder. It also names a file in messages and in `__FILE__` by the path that it was given. So a
+//! file with a relative path is copied to the same relative path in that folder.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;

@@ -17,7 +17,8 @@ pub(crate) const DUMP_FLAGS: [&str; 4] =
 /// What is added to the name of a `.cmo` file to name that dump.
 pub(crate) const DUMP_SUFFIX: &str = ".dump";
 
-/// The functions, each after its unit, that build as immutable a block that is later overwritten.
+/// The library functions, as unit and name, that allocate an immutable block which is later
+/// overwritten.
 pub(crate) const OVERWRITTEN_BLOCKS: [(&str, &str); 1] = [("CamlinternalOO", "dummy_class")];
 
 /// The names that a module gets when the source gives it none.

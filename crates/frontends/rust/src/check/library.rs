@@ -1,5 +1,5 @@
-//! The little of the standard library that is supported. It is written out where it is used, so
-//! that it works on references too.
+//! The small part of the standard library that is supported. Each function is expanded inline where
+//! it is called, so that it also works on references, which cannot be type arguments.
 
 use midspan::Span;
 use midspan::borrows::{Binary, Integer, Unary};

@@ -1,7 +1,8 @@
 //! Matches, as a backtracking automaton: no arm's body is written twice.
 //!
-//! Rows in a run that ask about one place share a switch. If a row may fail inside it, a `break`
-//! leads on to the rows after the run. Nothing is bound until the tests and the guard have passed.
+//! Consecutive rows that test the same place share a switch. If a row can fail inside that switch,
+//! a `break` continues with the rows that follow. No variable is bound until the tests and the
+//! guard have passed.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;

@@ -1,8 +1,9 @@
-//! Makes statements over places of the typed tree, in the order that rustc's MIR has them.
+//! Lowers the typed tree to statements over places, in the same order as rustc's MIR.
 //!
-//! A temporary dies with the block of its statement. That block is opened when the first temporary
-//! is needed, so whoever opens another block inside a statement must first either force that one,
-//! or make the new block the home of temporaries.
+//! A temporary lives until the end of a block that wraps its statement. That block is opened
+//! lazily, when the first temporary is needed. So code that opens another block inside a statement
+//! must either open the statement's block first, or make the new block the one that holds
+//! temporaries.
 
 mod control;
 mod matching;

@@ -1,5 +1,5 @@
-//! A pattern as rows, each of which is some questions to ask and some places to bind; and whether
-//! rows take every value.
+//! Flattens a pattern into rows, and checks that the rows of a match are exhaustive. A row is a
+//! list of tests to make and of places to bind.
 
 use std::collections::VecDeque;
 use std::rc::Rc;

@@ -24,7 +24,8 @@ pub(super) fn is_scalar(ty: &Type) -> bool {
 }
 
 impl Lowering<'_> {
-    /// The place that `expr` is, or a temporary with its value: one of `extends`, if that is given.
+    /// The place that `expr` denotes, or else a temporary that holds its value. The temporary
+    /// belongs to the block `extends`, if that is given.
     pub(super) fn place(&mut self, expr: &Expr, extends: Option<Label>) -> Result<Place> {
         self.place_in(expr, extends, extends)
     }
@@ -83,7 +84,8 @@ impl Lowering<'_> {
         Ok(Operand::Move(self.hold(operand.ty().clone(), Rvalue::Use(operand), expr.span)))
     }
 
-    /// Operands that have the values which `exprs` have in turn, even after `then` is evaluated.
+    /// Operands for `exprs`, evaluated in order. Each keeps its value even if `then` is evaluated
+    /// before the operand is used.
     fn operands(
         &mut self,
         exprs: &[&Expr],

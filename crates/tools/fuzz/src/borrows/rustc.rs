@@ -1,5 +1,5 @@
-//! What rustc makes of a batch of programs. They are the modules of one crate, so that it starts
-//! twice for the batch, and not twice for each.
+//! Runs rustc on a batch of programs. The programs are the modules of one crate, so that rustc
+//! starts twice for the whole batch and not twice for each program.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

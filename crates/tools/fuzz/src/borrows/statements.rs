@@ -1,4 +1,5 @@
-//! Statements and control flow. Every loop ends: by a count, or by a cursor that its body cannot name.
+//! Statements and control flow. Every loop terminates, because it is driven by a counter, or by a
+//! cursor that its body cannot refer to.
 
 use std::ops::Range;
 

@@ -1,4 +1,5 @@
-//! Every engine does what the reference does, at both levels and with the two mixed in one runtime.
+//! Checks that every engine agrees with the reference evaluator: at `-O0`, at `-O2`, and with both
+//! levels mixed in one runtime.
 
 use midspan::{Level, Target};
 

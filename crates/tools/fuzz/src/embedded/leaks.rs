@@ -1,7 +1,8 @@
-//! Optimised code keeps no ballast alive that unoptimised code has let go of.
+//! Checks that optimised code keeps no ballast alive that unoptimised code has freed.
 //!
-//! A ballast is a Rust object, which the optimiser can neither copy nor share. So the two levels
-//! make the same ones in the same order, and no allowance is needed for boxes and small blocks.
+//! A ballast is a Rust object, which the optimiser can neither copy nor share. So both levels
+//! create the same ballasts in the same order, and the comparison needs no tolerance for boxes and
+//! small blocks.
 
 use midspan::{Level, Target};
 

@@ -1,7 +1,8 @@
-//! Programs as an embedder runs them: with heap host functions, and a few units at a time in one
-//! runtime. Two properties hold of them, that of `agreement` and that of `leaks`.
+//! Runs programs as an embedder does: with heap host functions, and a few units at a time in one
+//! runtime. `agreement` and `leaks` each check one property of such runs.
 //!
-//! The evaluators call no heap function, so the reference runs a Lambda model of each instead.
+//! The evaluators cannot call heap functions, so the reference run uses a model of each function,
+//! written in Lambda.
 
 mod agreement;
 mod hosts;

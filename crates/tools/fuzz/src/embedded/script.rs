@@ -1,4 +1,5 @@
-//! A sequence of units, the ways of parting it into compilations, and running those in one runtime.
+//! A sequence of units, the ways to split it into compilations, and running those compilations in
+//! one runtime.
 
 use std::fmt;
 use std::ops::Range;
@@ -14,7 +15,8 @@ use crate::source::{link, parse_unit};
 use crate::trace::Trace;
 use crate::tree::Tree;
 
-/// The reference's steps. Shrinking makes many endless loops, so they are fewer than an engine's.
+/// The fuel of the reference evaluator. It is less than an engine's, because shrinking creates many
+/// endless loops.
 const FUEL: u64 = 1_000_000;
 
 /// Units in the order in which they run. A unit replaces any earlier one of its name.

@@ -1,8 +1,8 @@
 //! The source of every random decision.
 //!
-//! Each part of a program draws from a stream of its own, and answers to one flag of a vector.
-//! Clearing the flag puts the simplest thing in that part's place and leaves the rest much as it
-//! was, which is what lets a failing program shrink.
+//! Each part of a program draws from its own random stream, and is controlled by one flag in a
+//! vector. Clearing the flag replaces that part by the simplest possible code, and leaves the rest
+//! of the program nearly unchanged. That is how a failing program is shrunk.
 
 use fastrand::Rng;
 
@@ -50,8 +50,8 @@ impl<'a> Choices<'a> {
         unreachable!("the draw is below the sum of the weights")
     }
 
-    /// One of `candidates`, which come oldest first and each with a random key. It favours the
-    /// newest, and seldom changes its mind when shrinking takes the others away.
+    /// Chooses one of `candidates`, which come oldest first, each with a random key. Newer
+    /// candidates are favoured. The choice seldom changes when shrinking removes other candidates.
     pub(super) fn among<T>(&mut self, candidates: impl Iterator<Item = (u64, T)>) -> Option<T> {
         let (salt, window) = (self.bits(), self.pick(&[3, 8, usize::MAX]));
         let newest = candidates.collect::<Vec<_>>().into_iter().rev().take(window);

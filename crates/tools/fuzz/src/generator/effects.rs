@@ -48,7 +48,8 @@ impl Generator<'_> {
         Some(format!("(seq (set {text} {value}) {})", self.expr(scope, goal.split(1))))
     }
 
-    /// Shows a mutable, if there is one. Where paths meet, that is what a stale copy would spoil.
+    /// Passes a mutable variable to the host, if one is in scope. That exposes a join that passed
+    /// on a stale value.
     pub(super) fn show_mutable(&mut self, scope: &Scope) -> String {
         self.part(|this, kept| match this.some_mutable(scope) {
             Some(mutable) if kept => this.show_variable(scope, mutable),

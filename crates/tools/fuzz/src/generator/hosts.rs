@@ -1,7 +1,7 @@
 //! The rules of [`Dialect::Hosts`]: heap host functions that allocate, keep values and call back.
 //!
-//! A host function is lent local values, but only `offer` tries to keep one. A function that the
-//! host calls gives no local result.
+//! Host functions are passed local values, but only `offer` tries to keep such a value. A function
+//! that the host calls back never returns a local value.
 
 use midspan::lambda::Mutability;
 

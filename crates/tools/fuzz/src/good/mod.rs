@@ -24,7 +24,8 @@ pub fn check(seed: u64) -> Result<(), String> {
     check_by(seed, verdict)
 }
 
-/// Likewise, but only holds native code under stress against the Lambda evaluator, which is quicker.
+/// Like [`check`], but only compares native code under GC stress with the Lambda evaluator, which
+/// is quicker.
 pub fn check_native(seed: u64) -> Result<(), String> {
     check_by(seed, |texts| guarded(|| compare_native(texts)))
 }

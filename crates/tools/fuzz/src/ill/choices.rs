@@ -1,4 +1,5 @@
-//! Near misses that the mutators of both IRs share: each has the kinds of what it replaces.
+//! Wrong replacements that the mutators of both IRs share. Each has the same kinds as what it
+//! replaces, so the mutant is likely to stay valid.
 
 use fastrand::Rng;
 use midspan_base::{Boxed, Hint, Kind, Literal, Prim, Tag};

@@ -1,4 +1,5 @@
-//! Runs a mutant on the evaluators, and holds the engines to their answer if it is defined.
+//! Runs a mutant on the evaluators. If they find no undefined behaviour, the engines must agree
+//! with them.
 
 use midspan::{Diagnostic, EvalError, Evaluator, Level, Options, Stage};
 

@@ -1,6 +1,7 @@
 //! Mutations of Flambda in either phase, among them what no conversion of Lambda would write.
 //!
-//! They keep kinds and scope where that is easy, and the validator has the last word on each.
+//! The mutations preserve kinds and scope where that is easy. The validator decides whether each
+//! mutant is kept.
 
 use fastrand::Rng;
 use midspan_base::{Arena, Id, Kind, Prim, Signature, Tag};

@@ -1,6 +1,7 @@
 //! Mutations of Lambda, as edits of the text that its printer writes.
 //!
-//! They know the brackets and little else, so the checker has the last word on each.
+//! The mutations understand little more than parentheses, so the checker decides whether each
+//! mutant is kept.
 
 use std::ops::Range;
 
@@ -92,7 +93,8 @@ struct Tree<'a> {
     nodes: Vec<Node>,
 }
 
-/// `text`, which the printer wrote, with one change. `None` if the one that was drawn has no place.
+/// Makes one random change to `text`, which the printer wrote. Returns `None` if the chosen change
+/// applies nowhere.
 pub(super) fn mutate(rng: &mut Rng, text: &str) -> Option<String> {
     let tree = Tree::new(text);
     let (node, new) = match rng.u8(..12) {

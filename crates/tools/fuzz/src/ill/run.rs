@@ -1,4 +1,4 @@
-//! Runs a mutant, and then looks for the damage that it must not have done.
+//! Runs a mutant on the checked VM, and then checks that the heap and the runtime are undamaged.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};

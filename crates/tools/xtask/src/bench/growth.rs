@@ -1,5 +1,4 @@
-//! What the optimiser costs on whole programs: the time to build each and the size of its code,
-//! over those at `-O0`.
+//! What the optimiser costs on whole programs: build time and code size, as ratios to `-O0`.
 
 use std::fs;
 

@@ -1,4 +1,5 @@
-//! Programs that are large in one direction, from source to exit, at a tenth and at full size.
+//! Times programs that are large in one dimension, from source to exit, at full size and at a tenth
+//! of it.
 
 use std::fs;
 

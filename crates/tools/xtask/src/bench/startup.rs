@@ -1,4 +1,5 @@
-//! A small program from source to exit with a warm cache, against `ocamlopt` only building it.
+//! Times a small program from source to exit with a warm cache, against the time that `ocamlopt`
+//! takes only to build it.
 
 use std::fs;
 use std::process::Command;

@@ -1,8 +1,9 @@
 //! Joining paths, second half: building the state that stands for them all.
 //!
-//! Where the paths have different values, it has a parameter. Where they have lent a place in
-//! different ways, each passes a backward function from the survivors that the place may have been
-//! lent to, and the place is owed by an abstraction of its own.
+//! Where the paths have different values, the joined state has a parameter. Where the paths have
+//! lent a place in different ways, the place gets an abstraction of its own, which will give the
+//! value back. Each path then passes a backward function, which computes the place's value from the
+//! surviving references that may point into the place.
 
 use std::rc::Rc;
 
@@ -17,7 +18,8 @@ use crate::machine::term::{Symbol, Term};
 use crate::machine::value::{Head, Holds, LoanId, Loans, Note, Reference, Remark, Right, Value};
 use crate::{Refusal, Type};
 
-/// Whether a value may be fillers, as the field of a symbolic option may. It is then not to be expanded.
+/// Whether a value may be only placeholders, as the field of a symbolic option may be. Such a value
+/// must not be expanded.
 #[derive(Clone, Copy, PartialEq)]
 enum Presence {
     Certain,
@@ -175,7 +177,8 @@ impl Join<'_, '_> {
         Ok(old.map(Value::Lent))
     }
 
-    /// The survivor that has all of `value`, be it by way of references that are gone.
+    /// The surviving reference that has borrowed all of `value`, directly or through references
+    /// that no longer exist.
     fn lent_whole<'v>(&'v self, path: usize, mut value: &'v Value) -> Option<LoanId> {
         loop {
             let Value::Lent(id) = *value else { return None };

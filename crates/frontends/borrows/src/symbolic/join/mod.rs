@@ -1,9 +1,9 @@
-//! Joining paths: `survey` finds the references that are good on all of them, and `merge` builds
-//! the state that stands for them all. Here is what both halves use.
+//! Joins paths, in two halves. `survey` finds the references that are valid on all the paths, and
+//! `merge` builds one state that stands for all of them. This file has what both halves use.
 //!
-//! What is older than the fork keeps its name, and all that is new is numbered in the order of the
-//! locals, so a loop has settled when joining gives the same state again. A local that has been at
-//! rest since the fork is not looked at.
+//! Anything that existed before the fork keeps its name, and everything new is numbered in the
+//! order of the locals. So equivalent states are equal, and a loop has reached its fixed point when
+//! a join gives the same state again. A local that has been resting since the fork is skipped.
 
 mod merge;
 mod survey;
@@ -38,7 +38,8 @@ pub(super) struct Meeting<'a> {
     pub(super) span: Span,
 }
 
-/// A state that stands for several, with what each of them passes for its unknowns.
+/// One state that stands for several paths, with the arguments that each path passes for the
+/// state's unknowns.
 pub(super) struct Joined {
     pub(super) state: State,
     pub(super) params: Vec<Symbol>,
@@ -54,7 +55,7 @@ struct Join<'a, 'p> {
     explorer: &'a mut Explorer<'p>,
     meeting: Meeting<'a>,
     paths: &'a mut [Path],
-    /// Those that may differ between the paths, or have to do with loans.
+    /// The locals that may differ between the paths, or that are involved in loans.
     locals: &'a BTreeSet<Local>,
     survey: Survey,
     joined: Joined,
@@ -138,7 +139,8 @@ impl Join<'_, '_> {
         self.paths.iter().map(value).collect()
     }
 
-    /// The notes of each value and what they are on. What has come back from a loan is put in its hole.
+    /// Splits each value into its notes and the value under them. A hole whose loan has given its
+    /// value back is filled first.
     fn unwrap(&self, column: Column) -> (Vec<Vec<Note>>, Column) {
         let unwrap = |(path, value): (usize, Value)| match value.into_notes() {
             (notes, Value::Lent(id))
@@ -215,7 +217,8 @@ impl Join<'_, '_> {
         }
     }
 
-    /// The locals that have lent mutably, but nothing that is still in use after the join.
+    /// The locals that are mutably borrowed, but not by any reference that is still in use after
+    /// the join.
     fn idle_lenders(&self) -> Vec<Local> {
         let State { locals, loans } = &self.joined.state;
         let is_used = |id| {

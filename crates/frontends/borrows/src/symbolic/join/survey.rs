@@ -1,6 +1,7 @@
-//! Joining paths, first half: finding the references that are good on all of them.
+//! Joining paths, first half: finding the references that are valid on all the paths.
 //!
-//! Such a reference **survives**. If its loans differ between the paths, it gets a new one.
+//! Such a reference **survives** the join. If its loans differ between the paths, it gets a new
+//! loan.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -53,7 +54,8 @@ impl Survey {
 }
 
 impl Join<'_, '_> {
-    /// Finds the survivors. It is `false` if that has uncovered more references, and must be done again.
+    /// Finds the surviving references. Returns `false` if that uncovered more references, in which
+    /// case it must be called again.
     pub(super) fn survey_all(&mut self) -> Result<bool, Refusal> {
         for &local in self.locals {
             let ty = &self.explorer.function.locals[local].ty;
@@ -131,8 +133,9 @@ impl Join<'_, '_> {
         Ok(())
     }
 
-    /// Works out what a reference needs, from what it does on each path: the old loans among those,
-    /// and one new one for all the rest.
+    /// Works out the loans that a reference depends on after the join, from the loans that it
+    /// depends on along each path. Loans from before the fork are kept, and one new loan stands for
+    /// all the rest.
     fn depend(&mut self, needs: Vec<Loans>) {
         if self.survey.needs.contains_key(&needs) {
             return;

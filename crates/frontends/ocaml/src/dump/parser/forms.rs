@@ -181,8 +181,8 @@ impl<'a> Parser<'a> {
         Ok(Form::For(Box::new(For { counter, from, direction, to, body })))
     }
 
-    /// A debugger's event, which means what the term inside it does. Its location holds a file
-    /// name, so only the way it ends is certain.
+    /// Parses a debugger event, which has the same meaning as the term inside it. Its location
+    /// holds an arbitrary file name, so the location can be recognised only by how it ends.
     fn event(&mut self) -> Result<Form<'a>> {
         let is_number = |text: &str| text.parse::<i64>().is_ok();
         let is_range = |text: &str| {
