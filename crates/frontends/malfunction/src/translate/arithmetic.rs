@@ -149,7 +149,7 @@ fn convert(b: &Builder, from: Type, to: Type, number: Expr) -> Expr {
         (Type::F64, Type::Big) => call(b, "ibig.of_f64", [number], to),
         (Type::Big, Type::F64) => call(b, "ibig.to_f64", [number], to),
         (_, Type::Big) => call(b, "ibig.of_i64", [convert(b, from, Type::I64, number)], to),
-        (Type::Big, _) => call(b, "ibig.to_i64", [number], to),
+        (Type::Big, _) => convert(b, Type::I64, to, call(b, "ibig.to_i64", [number], Type::I64)),
         (Type::F64, Type::Fixed(to)) => truncate(b, to, number),
         (Type::Fixed(from), Type::Fixed(to)) => b.prim(Prim::Convert(from, to), [number]),
     }

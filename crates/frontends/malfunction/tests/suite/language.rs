@@ -63,6 +63,7 @@ fn floats_and_conversions() {
         ("(convert.ibig.f64 9007199254740995.ibig)", "9007199254740996.0"),
         ("(convert.ibig.f64 (<<.ibig -1.ibig 2000))", "neg_infinity"),
         ("(convert.ibig.int 0x4000000000000000.ibig)", "-4611686018427387904"),
+        ("(convert.ibig.int 0x7fffffffffffffff.ibig)", "-1"),
         ("(convert.ibig.i32 0x1fffffffe.ibig)", "-2.i32"),
     ]);
     let types = ["int", "i32", "i64", "ibig", "f64"];
