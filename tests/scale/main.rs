@@ -34,16 +34,17 @@ fn run(text: &str, (level, engine): (Level, Engine), options: RuntimeOptions) ->
 
 #[test]
 fn every_case_runs_at_full_size() {
-    let all = || {
+    let all = |level| {
         for case in CASES {
             let (text, expected) = case.program(case.size);
-            for how in configurations() {
+            for how in configurations().filter(|how| how.0 == level) {
                 let result = run(&text, how, RuntimeOptions::new()).unwrap();
                 assert_eq!(result, expected as i64, "{}, {how:?}", case.name);
             }
         }
     };
-    std::thread::Builder::new().stack_size(256 << 10).spawn(all).unwrap().join().unwrap();
+    let start = |level| std::thread::Builder::new().stack_size(256 << 10).spawn(move || all(level));
+    [Level::O0, Level::O2].map(start).into_iter().for_each(|it| it.unwrap().join().unwrap());
 }
 
 /// The size is past every threshold, so this tests the root maps of large frames.
