@@ -14,7 +14,7 @@ use clap::Args;
 
 use crate::cli::{Cli, Engine, Target};
 use crate::process::{self, Finished};
-use crate::programs::{self, EXECUTABLE, Program};
+use crate::programs::{self, Program};
 use crate::{malfunction, rust};
 
 /// The folders of our own programs, which are small enough to run under `--gc-stress` too.
@@ -74,9 +74,9 @@ impl Case<'_> {
         let mut run = options.run(&mut command)?;
         if let Way::Build = self.way {
             run.succeeded()?;
-            let mut executable = Command::new(folder.path().join(EXECUTABLE));
+            let mut executable = self.program.executable(folder.path());
             // Neither Midspan nor OCaml can be found from this environment.
-            executable.current_dir(&folder).env_clear().env("PATH", folder.path());
+            executable.env_clear().env("PATH", folder.path());
             run = options.run_in_time(&mut executable)?;
         }
         self.program.check(run).map(drop)
@@ -108,8 +108,9 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     for (program, gc_stress) in plain.chain(own.iter().map(|program| (program, true))) {
         cases.extend(engines.iter().map(|&it| Case { program, way: Way::Run(it), gc_stress }));
     }
+    let ocamlc = programs::ocamlc()?;
     if engines.contains(&Engine::Native) {
-        let sample = own.iter().chain(&faults).chain(&benchmarks);
+        let sample = [&ocamlc].into_iter().chain(&own).chain(&faults).chain(&benchmarks);
         cases.extend(sample.map(|program| Case { program, way: Way::Build, gc_stress: false }));
     }
     cases.retain(|case| case.program.name.contains(&options.filter));

@@ -29,7 +29,7 @@ pub(crate) struct Options {
     filter: String,
     #[command(flatten)]
     target: Target,
-    /// How many times to measure each figure [default: 5 for run, native and scale, 3 for compile and growth, 21 for startup]
+    /// How many times to measure each figure [default: 5 for run, native, micro and scale, 3 for compile and growth, 21 for startup]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
 }
@@ -40,6 +40,8 @@ enum Suite {
     Run,
     /// Executables' run time, memory and build time on the benchmark set, against ocamlopt and Flambda
     Native,
+    /// The same for programs that each time one operation
+    Micro,
     /// Building OCaml's own compiler, against ocamlopt and Flambda
     Compile,
     /// Build time and code size of every conformance program, against -O0
@@ -54,7 +56,8 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
     let suites = options.suite.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
     suites.iter().try_for_each(|suite| match suite {
         Suite::Run => run::measure(cli, options),
-        Suite::Native => native::measure(cli, options),
+        Suite::Native => native::measure(cli, options, &options.benchmarks()?),
+        Suite::Micro => native::measure(cli, options, &options.chosen(programs::own("micro")?)?),
         Suite::Compile => compile::measure(cli, options),
         Suite::Growth => growth::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
@@ -65,7 +68,10 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
 impl Options {
     /// The programs of the benchmark set that the filter lets through.
     fn benchmarks(&self) -> Result<Vec<Program>> {
-        let mut programs = programs::benchmarks()?;
+        self.chosen(programs::benchmarks()?)
+    }
+
+    fn chosen(&self, mut programs: Vec<Program>) -> Result<Vec<Program>> {
         programs.retain(|program| program.name.contains(&self.filter));
         ensure!(!programs.is_empty(), "no benchmark's name contains `{}`", self.filter);
         Ok(programs)
