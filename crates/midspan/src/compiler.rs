@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use midspan_base::{Diagnostic, Effects, FileId, Listing, Name, Sources, Span};
 use midspan_closures::Choice;
 use midspan_flambda as flambda;
+use midspan_host::Hosts;
 use midspan_lambda::Unit;
-use midspan_runtime::Hosts;
 use midspan_simplify::{Decision, Surroundings};
 use rustc_hash::FxHashMap;
 
@@ -171,7 +171,7 @@ impl Compiler {
         self.attempt(|this| match stage {
             #[cfg(feature = "native")]
             Stage::Clif => midspan_native::clif(&this.program).map(Listing::from),
-            _ => Ok(midspan_vm::compile(this.program.clone())?.listing()),
+            _ => Ok(midspan_vm::compile(&this.program)?.listing()),
         })
     }
 
@@ -196,7 +196,7 @@ impl Compiler {
         self.flambda(Stage::Closures)?;
         let imports = self.imports.missing().into();
         let program = self.reset();
-        let code = timed(&mut self.metrics.codegen, || Code::generate(program, self.options))?;
+        let code = timed(&mut self.metrics.codegen, || Code::generate(&program, self.options))?;
         Ok(Program { code, imports })
     }
 

@@ -1,8 +1,8 @@
 //! Running programs on the reference evaluators.
 
 use midspan_eval::EvalError;
+use midspan_host::{Hosts, Limits};
 use midspan_lambda::Unit;
-use midspan_runtime::{Hosts, Limits};
 
 use crate::{Compiler, Stage};
 

@@ -47,7 +47,7 @@ pub use midspan_base::{
 };
 pub use midspan_closures::{Choice, Representation};
 pub use midspan_eval::EvalError;
-pub use midspan_runtime::Limits;
+pub use midspan_host::Limits;
 pub use midspan_simplify::{Decision, Reason};
 pub use midspan_vm::{Observer, Step};
 pub use options::{Level, Options, Target};
@@ -84,7 +84,7 @@ pub mod borrows {
 /// Rust functions that a program calls, and the safe view of its heap that they get.
 pub mod host {
     pub use midspan_base::{Effects, Shape, Tag};
-    pub use midspan_runtime::{
+    pub use midspan_host::{
         Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, FromValue,
         Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit, Output,
         Redirect, Root, Statistics, TypedFunction, Unwind, Value, View,

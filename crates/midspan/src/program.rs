@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Name, Span};
+use midspan_exec::Module;
 use midspan_flambda as flambda;
-use midspan_runtime::Hosts;
+use midspan_host::Hosts;
 
 use crate::{Options, Target};
 
@@ -25,7 +26,7 @@ impl Program {
             #[cfg(feature = "native")]
             Code::Native(module) => module.manifest(),
         };
-        manifest.resolve(hosts).map(drop)
+        manifest.check_hosts(hosts)
     }
 }
 
@@ -39,7 +40,7 @@ pub(crate) enum Code {
 impl Code {
     /// Generates the target's code for a program whose closures are lowered.
     pub(crate) fn generate(
-        program: flambda::Program,
+        program: &flambda::Program,
         options: Options,
     ) -> Result<Self, Diagnostic> {
         Ok(match options.target {
@@ -48,7 +49,7 @@ impl Code {
             Target::Native => {
                 let (verify, quick) = (options.verify, options.level == crate::Level::O0);
                 let settings = midspan_native::Settings { verify, quick };
-                Self::Native(midspan_native::compile(&program, settings)?.into())
+                Self::Native(midspan_native::compile(program, settings)?.into())
             }
         })
     }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use midspan_base::{Diagnostic, Sources};
+use midspan_heap::Heap;
+use midspan_host::{Context, FromValue, Hosts, Limits, Statistics, Unwind};
 #[cfg(feature = "native")]
 use midspan_native::Native;
-use midspan_runtime::{Context, FromValue, Heap, Hosts, Limits, Statistics, Unwind};
 use midspan_vm::{Observer, Vm};
 
 use crate::Program;
@@ -20,9 +21,9 @@ pub struct Runtime {
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each runtime")]
 enum Engine {
-    Vm(Vm),
+    Vm(midspan_exec::Runtime<Vm>),
     #[cfg(feature = "native")]
-    Native(Native),
+    Native(midspan_exec::Runtime<Native>),
 }
 
 /// Evaluates `$body` with `$it` bound to the engine, whichever it is.
@@ -75,8 +76,8 @@ impl RuntimeOptions {
         Self { gc_stress, ..self }
     }
 
-    fn heap(self) -> Heap {
-        Heap::new(self.limits, self.gc_stress)
+    fn start<E: midspan_exec::Engine>(self, engine: E, hosts: Hosts) -> midspan_exec::Runtime<E> {
+        midspan_exec::Runtime::new(engine, hosts, Heap::new(self.limits, self.gc_stress))
     }
 }
 
@@ -89,7 +90,7 @@ impl Runtime {
     /// A checked VM: no program can corrupt memory, and an operation on the wrong sort of value is
     /// a fault.
     pub fn checked(hosts: Hosts, options: RuntimeOptions) -> Self {
-        Self { engine: Engine::Vm(Vm::checked(hosts, options.heap())) }
+        Self { engine: Engine::Vm(options.start(Vm::checked(), hosts)) }
     }
 
     /// The same VM without its checks, and with local objects in real regions.
@@ -104,7 +105,7 @@ impl Runtime {
     #[allow(unsafe_code)]
     pub unsafe fn unchecked(hosts: Hosts, options: RuntimeOptions) -> Self {
         // SAFETY: the caller makes the same promise.
-        Self { engine: Engine::Vm(unsafe { Vm::unchecked(hosts, options.heap()) }) }
+        Self { engine: Engine::Vm(options.start(unsafe { Vm::unchecked() }, hosts)) }
     }
 
     /// The engine for programs compiled to [`Target::Native`](crate::Target::Native). It counts no
@@ -116,7 +117,7 @@ impl Runtime {
     #[allow(unsafe_code)]
     pub unsafe fn native(hosts: Hosts, options: RuntimeOptions) -> Self {
         // SAFETY: the caller makes the same promise.
-        Self { engine: Engine::Native(unsafe { Native::new(hosts, options.heap()) }) }
+        Self { engine: Engine::Native(options.start(unsafe { Native::new() }, hosts)) }
     }
 
     /// Links `program` and runs its units in order. [`Context::export`] then gives their values.
@@ -176,6 +177,11 @@ impl Runtime {
     /// Changes the limits, and fills up the fuel.
     pub fn set_limits(&mut self, limits: Limits) {
         on_either!(&mut self.engine, engine => engine.set_limits(limits));
+        match &mut self.engine {
+            Engine::Vm(vm) => vm.engine().refuel(),
+            #[cfg(feature = "native")]
+            Engine::Native(_) => {}
+        }
     }
 
     /// Replaces the observer, and gives back the old one. Native code cannot be observed, so a
@@ -185,7 +191,7 @@ impl Runtime {
         observer: Option<Box<dyn Observer>>,
     ) -> Option<Box<dyn Observer>> {
         match &mut self.engine {
-            Engine::Vm(vm) => vm.set_observer(observer),
+            Engine::Vm(vm) => std::mem::replace(vm.engine().observer(), observer),
             #[cfg(feature = "native")]
             Engine::Native(_) => observer,
         }

@@ -9,7 +9,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use midspan_base::{Boxed, Hint, Id, Layout, Literal, Shape};
-use midspan_runtime::{Block, FaultKind, Limit, View};
+use midspan_host::{Block, FaultKind, Limit, View};
 
 use crate::value::{Object, Progress, Ref, Region, Sort, Value};
 

@@ -20,7 +20,7 @@ mod value;
 
 use midspan_base::Diagnostic;
 // `thiserror` takes any type called `Backtrace` for that of `std`.
-use midspan_runtime::{Backtrace as Calls, Fault, Hosts, Limits};
+use midspan_host::{Backtrace as Calls, Fault, Hosts, Limits};
 
 use crate::heap::Heap;
 use crate::link::{Exports, Initialiser, Ir, Linker};
@@ -32,7 +32,7 @@ use crate::machine::{Language, Machine};
 /// ```
 /// use midspan_eval::Evaluator;
 /// use midspan_lambda::Builder;
-/// use midspan_runtime::{Hosts, Limits};
+/// use midspan_host::{Hosts, Limits};
 ///
 /// let b = Builder::new();
 /// let unit = b.finish("main", b.if_else(b.int(0), b.int(1), b.int(42)))?;

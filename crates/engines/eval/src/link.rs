@@ -1,7 +1,7 @@
 //! Binding the names of host functions and units, before anything runs.
 
 use midspan_base::{Diagnostic, Name, Signature, Span};
-use midspan_runtime::HostFunction;
+use midspan_host::HostFunction;
 use rustc_hash::FxHashMap;
 
 use crate::State;

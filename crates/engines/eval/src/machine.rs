@@ -5,7 +5,7 @@
 //! forced. These *waiters* sit between two active functions, and are kept here.
 
 use midspan_base::{Hint, Layout, Signature, descend};
-use midspan_runtime::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
+use midspan_host::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
 
 use crate::heap::{Heap, allowance};
 use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use midspan_base::{Boxed, Elements, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
 use midspan_flambda::boxed_literal;
-use midspan_runtime::{FaultKind, HostFunction, Returned, Scalar, Unwind};
+use midspan_host::{FaultKind, HostFunction, Returned, Scalar, Unwind};
 
 use crate::heap::Heap;
 use crate::link::Ir;

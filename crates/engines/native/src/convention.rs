@@ -1,18 +1,19 @@
-//! What generated code and the runtime agree on: how calls pass words, the state that both can
+//! What generated code and the runtime agree on: how calls pass words, the context that both can
 //! reach, and the services that code asks for.
 //!
-//! No word is passed on the stack. Those that find no register go through [`State::words`], so a
+//! No word is passed on the stack. Those that find no register go through [`Context::words`], so a
 //! tail call never moves a frame, and Rust can make a call of any signature.
 
 use std::mem::MaybeUninit;
 
 use midspan_base::{Elements, Signature};
-use midspan_runtime::{Heap, Word};
-use serde::{Deserialize, Serialize};
+use midspan_exec::{SigId, Trace};
+use midspan_heap::{Heap, Word};
 
-use crate::machine::Machine;
 use crate::target::{FLOAT_REGISTERS, INT_REGISTERS};
 
+/// A function of up to this many values is applied to too few or too many without the core.
+pub(crate) const MAX_SHORT: usize = 6;
 /// The places below this are registers: first the integer ones, then the float ones.
 pub(crate) const REGISTERS: usize = INT_REGISTERS + FLOAT_REGISTERS;
 
@@ -26,7 +27,7 @@ pub(crate) struct Places {
 }
 
 impl Places {
-    /// The place of the next word, as an index of [`State::words`].
+    /// The place of the next word, as an index of [`Context::words`].
     pub(crate) fn next(&mut self, is_float: bool) -> usize {
         let (first, count) = match is_float {
             false if self.ints < INT_REGISTERS => (0, &mut self.ints),
@@ -38,64 +39,87 @@ impl Places {
     }
 }
 
-/// A signature, as one runtime numbers it. The word before a function's code is its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(transparent)]
-pub(crate) struct SigId(pub(crate) u64);
-
-impl SigId {
-    /// Up to this many values, a signature from values to a value is numbered by their count.
-    pub(crate) const MAX_UNIFORM: usize = 6;
-    /// That of code which no call may jump straight into.
-    pub(crate) const NONE: Self = Self(u64::MAX);
-
-    /// The number of values that `signature` takes, if that is its id in every runtime.
-    pub(crate) fn uniform(signature: &Signature) -> Option<usize> {
-        Some(signature.arity())
-            .filter(|&arity| arity <= Self::MAX_UNIFORM && signature.is_uniform())
-    }
+/// Where an activation has stopped to call Rust. Its `handler` is current while it runs, too.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Stop {
+    pub(crate) pc: usize,
+    /// 0 if it has no frames.
+    pub(crate) fp: usize,
+    /// 0 if there is no activation.
+    pub(crate) sp: usize,
+    /// The address of the innermost [`Handler`].
+    pub(crate) handler: usize,
 }
 
-/// Where generated code has stopped to call Rust, or is to go on.
-#[derive(Clone, Copy, Debug, Default)]
+/// A link of the chain of exception handlers. A function has one in its frame, which is in the chain
+/// for as long as the function is in a call that has a handler.
 #[repr(C)]
-pub(crate) struct Stop {
-    pub(crate) pc: usize,
+pub(crate) struct Handler {
+    pub(crate) outer: usize,
+    pub(crate) code: usize,
     pub(crate) fp: usize,
     pub(crate) sp: usize,
 }
 
-/// What the innermost activation has lent to the services.
+/// What the services work on while code runs.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Lent {
-    pub(crate) machine: *mut Machine,
+    /// The execution core, of which generated code knows nothing.
+    pub(crate) core: *mut (),
     pub(crate) heap: *mut Heap,
+    pub(crate) trace: *mut Trace,
 }
 
-/// What generated code, the trampolines and Rust share. It never moves.
+/// The nursery, as the heap has it.
 #[repr(C)]
-pub(crate) struct State {
-    /// Code whose stack pointer is below this asks for more stack before it calls.
-    pub(crate) stack_limit: usize,
+pub(crate) struct Nursery {
+    pub(crate) top: usize,
+    pub(crate) limit: usize,
+    pub(crate) start: usize,
+    pub(crate) bytes: usize,
+}
+
+/// The addresses of the assembly routines that generated code goes to.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Trampolines {
+    pub(crate) exit: usize,
+    pub(crate) exit_keeping_registers: usize,
+    pub(crate) raise: usize,
+    /// For an exception that a handler caught, whose backtrace goes on.
+    pub(crate) reraise: usize,
+    pub(crate) uncaught: usize,
+}
+
+/// All that generated code knows of its runtime. A register points at it, and it never moves.
+#[repr(C)]
+pub(crate) struct Context {
     /// Stands in for the header of an int. It is of no shape.
     pub(crate) no_header: u64,
+    pub(crate) nursery: Nursery,
+    /// Code whose stack pointer is below this asks for more stack before it calls.
+    pub(crate) stack_limit: usize,
+    pub(crate) stop: Stop,
+    pub(crate) lent: Lent,
     /// The signature of a call on its way to the generic stub.
     pub(crate) signature: SigId,
     /// For that stub, the arguments that wait for the result of its next call, or an int.
-    pub(crate) parked: Word,
-    pub(crate) stop: Stop,
-    /// Where the services' own stack has got to.
+    pub(crate) waiting: Word,
+    /// Where the thread's own stack has got to.
     pub(crate) host_sp: usize,
-    pub(crate) lent: Lent,
+    pub(crate) trampolines: Trampolines,
+    /// The function of each [`Service`].
+    pub(crate) services: [usize; Service::ALL.len()],
     /// Arguments, results and the operands of services, from one instruction to the next.
     pub(crate) words: [MaybeUninit<Word>; REGISTERS + Signature::MAX_WORDS + 1],
 }
 
 /// Something that generated code has Rust do. Most take up to two words, and give one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Service {
-    /// `(host)`, with the arguments in [`State::words`].
+    /// `(host)`, with the arguments in [`Context::words`].
     Host,
     /// `(header)`: an object whose fields are still to be filled.
     Allocate,
@@ -105,21 +129,17 @@ pub(crate) enum Service {
     NewEither,
     /// `(length)`.
     NewBytes,
-    /// `(exception)`.
-    Raise,
-    /// `(exception)`: one that a handler caught, whose backtrace goes on.
-    Reraise,
-    /// `(message)`: the index of a name, or -1.
+    /// `(message)`: the index of a text, or -1.
     Invalid,
-    /// `(thunk)`: one that raised, or is being forced.
-    BadThunk,
-    /// Takes a step of the call in [`State::words`]. It gives the code to call with what is there
+    /// `(thunk)`: one that has been forced before.
+    Forced,
+    /// Takes a step of the call in [`Context::words`]. It gives the code to call with what is there
     /// now, or 0 if the first word is the result.
     Apply,
-    /// `(callee, parked)`: likewise, for arguments that waited for their callee.
+    /// `(callee, waiting)`: likewise, for arguments that waited for their callee.
     Resume,
 
-    // The rest keep all registers, and find their operands in the state's words.
+    // The rest keep all registers, and find their operands in the context's words.
     /// `[words, count, values...]`: makes room in the nursery.
     Collect,
     /// `[]`. If it raises, the calling frame is dead.
@@ -133,6 +153,28 @@ pub(crate) enum Service {
 }
 
 impl Service {
+    /// Every service, in order of declaration.
+    pub(crate) const ALL: [Self; 15] = {
+        use Service::*;
+        [
+            Host,
+            Allocate,
+            NewValues,
+            NewFloats,
+            NewEither,
+            NewBytes,
+            Invalid,
+            Forced,
+            Apply,
+            Resume,
+            Collect,
+            GrowStack,
+            Remember,
+            AllocateLocal,
+            EndRegion,
+        ]
+    };
+
     pub(crate) fn new_array(elements: Elements) -> Self {
         match elements {
             Elements::Values => Self::NewValues,
@@ -142,19 +184,17 @@ impl Service {
     }
 
     /// Whether it is the rare side of an operation, which must not cost the common side a
-    /// register. Its operands are then in [`State::words`].
+    /// register. Its operands are then in [`Context::words`].
     pub(crate) fn keeps_registers(self) -> bool {
         use Service::{AllocateLocal, Collect, EndRegion, GrowStack, Remember};
         matches!(self, Collect | GrowStack | Remember | AllocateLocal | EndRegion)
     }
 }
 
-/// What a service gives its trampoline, in two registers.
+/// What a service gives its trampoline, and what a run gives Rust, in two registers.
 #[repr(C)]
 pub(crate) struct Reply {
     pub(crate) word: Word,
-    /// Not 0 if the code is to go on at [`State::stop`], which the service has changed.
-    pub(crate) diverted: usize,
+    /// Not 0 if there is no word, and the code is to stay stopped.
+    pub(crate) stopped: usize,
 }
-
-pub(crate) type ServiceFn = unsafe extern "C" fn(Word, Word, *mut State) -> Reply;

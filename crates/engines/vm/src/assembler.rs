@@ -1,11 +1,10 @@
 //! Encodes instructions, and resolves the labels in them.
 
 use midspan_base::{Arena, define_id};
-use midspan_flambda::{Sig, Symbol};
-use midspan_runtime::HostId;
+use midspan_exec::SigId;
+use midspan_exec::manifest::Address;
 
 use crate::bytecode::{Field, MAX_RUN, Opcode};
-use crate::module::Relocation;
 
 define_id! {
     /// A place in the code, perhaps not yet reached.
@@ -31,10 +30,9 @@ pub(crate) enum Operand<'a> {
     List(&'a [Reg]),
     Small(u16),
     Imm(i32),
-    Sig(Sig),
-    Host(HostId),
+    Sig(SigId),
     Wide(u64),
-    Symbol(Symbol),
+    Address(Address),
     Target(Label),
     Table(Label, &'a [Label]),
     Site { result: Reg, frame: u32, handler: Option<Label> },
@@ -47,8 +45,9 @@ impl Operand<'_> {
             Self::Far(_) => Field::Far,
             Self::List(_) => Field::List,
             Self::Small(_) => Field::Small,
-            Self::Imm(_) | Self::Sig(_) | Self::Host(_) => Field::Imm,
-            Self::Wide(_) | Self::Symbol(_) => Field::Wide,
+            Self::Imm(_) => Field::Imm,
+            Self::Sig(_) => Field::Sig,
+            Self::Wide(_) | Self::Address(_) => Field::Wide,
             Self::Target(_) => Field::Target,
             Self::Table(..) => Field::Table,
             Self::Site { .. } => Field::Site,
@@ -61,7 +60,7 @@ pub(crate) struct Assembler {
     code: Vec<u16>,
     labels: Arena<Label, Option<u32>>,
     references: Vec<(u32, Label)>,
-    relocations: Vec<(u32, Relocation)>,
+    relocations: Vec<(u32, Address)>,
     /// The last instructions, oldest first, and where each starts.
     recent: [Option<(Opcode, u32)>; MAX_RUN],
 }
@@ -125,10 +124,11 @@ impl Assembler {
             }
             Operand::Small(selector) => self.code.push(selector),
             Operand::Imm(number) => self.number(number as u32),
-            Operand::Sig(sig) => self.relocated::<4>(Relocation::Signature(sig)),
-            Operand::Host(host) => self.relocated::<4>(Relocation::Host(host)),
-            Operand::Wide(word) => self.bytes(word.to_ne_bytes()),
-            Operand::Symbol(symbol) => self.relocated::<8>(Relocation::Symbol(symbol)),
+            Operand::Wide(word) | Operand::Sig(SigId(word)) => self.bytes(word.to_ne_bytes()),
+            Operand::Address(address) => {
+                self.relocations.push((self.offset(), address));
+                self.bytes([0; size_of::<u64>()]);
+            }
             Operand::Target(label) => self.target(label),
             Operand::Table(default, labels) => {
                 self.number(labels.len() as u32);
@@ -163,13 +163,8 @@ impl Assembler {
         self.number(0);
     }
 
-    fn relocated<const N: usize>(&mut self, relocation: Relocation) {
-        self.relocations.push((self.offset(), relocation));
-        self.bytes([0; N]);
-    }
-
     /// The code, and the fields that loading fills in.
-    pub(crate) fn finish(mut self) -> (Vec<u16>, Vec<(u32, Relocation)>) {
+    pub(crate) fn finish(mut self) -> (Vec<u16>, Vec<(u32, Address)>) {
         for (field, label) in self.references {
             let target = self.labels[label].expect("every label that is used is placed");
             let distance = target as i32 - (field as i32 + 2);

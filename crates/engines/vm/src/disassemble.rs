@@ -4,10 +4,12 @@ use std::cell::Cell;
 use std::fmt::{self, Write};
 
 use midspan_base::{Id, Listing};
+use midspan_exec::SigId;
+use midspan_exec::manifest::{Address, Link};
 use midspan_flambda::Code;
 
 use crate::bytecode::{CallSite, Field, Opcode, Pc};
-use crate::module::{Module, Relocation};
+use crate::module::Module;
 
 impl Module {
     /// Writes the instruction that starts at `offset` in `function`, and gives the next one's offset.
@@ -28,7 +30,7 @@ impl Module {
     }
 
     fn write_name(&self, f: &mut fmt::Formatter<'_>, function: Code) -> fmt::Result {
-        let name = self.functions[function].name.map_or("", |name| &self.tables[name]);
+        let name = self.functions[function].name.as_deref().unwrap_or("");
         write!(f, "{}#{}", name.escape_debug(), function.index())
     }
 }
@@ -49,13 +51,15 @@ impl Reader<'_> {
     }
 
     fn field(&mut self, f: &mut fmt::Formatter<'_>, field: Field) -> fmt::Result {
-        let Module { relocations, tables, manifest, .. } = self.module;
+        let Module { relocations, manifest, .. } = self.module;
         if let Ok(found) = relocations.binary_search_by_key(&self.offset, |&(offset, _)| offset) {
-            self.offset += if field == Field::Wide { 4 } else { 2 };
+            self.read::<u64>();
             return match relocations[found].1 {
-                Relocation::Symbol(symbol) => write!(f, "static#{}", symbol.index()),
-                Relocation::Signature(sig) => write!(f, "{}", tables[sig]),
-                Relocation::Host(host) => write!(f, "{:?}", manifest.host_name(host)),
+                Address::Object(word) => write!(f, "static#{word}"),
+                Address::Linked(word) => match &manifest.links[word - manifest.objects.len()] {
+                    Link::Host(call) => write!(f, "{:?}", call.name),
+                    Link::Export { .. } => write!(f, "export#{}", word - manifest.objects.len()),
+                },
             };
         }
         match field {
@@ -64,6 +68,11 @@ impl Reader<'_> {
             Field::Small => write!(f, "{}", self.read::<u16>()),
             Field::Imm => write!(f, "{}", self.read::<i32>()),
             Field::Wide => write!(f, "{:#x}", self.read::<u64>()),
+            Field::Sig => {
+                let id = self.read();
+                let signature = manifest.signatures.iter().find(|known| SigId::new(known) == id);
+                write!(f, "{}", signature.expect("the manifest has the signatures of the code"))
+            }
             Field::Target => {
                 let distance = self.read();
                 self.target(f, distance)
@@ -110,7 +119,7 @@ impl Module {
             while let offset = next.get()
                 && offset < function.end
             {
-                out.mark(self.tables[self.site(offset).origin].span);
+                out.mark(self.site(offset).span);
                 let instruction = fmt::from_fn(|f| {
                     self.write_instruction(f, code, offset).map(|end| next.set(end))
                 });

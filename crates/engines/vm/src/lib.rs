@@ -1,4 +1,5 @@
-//! The bytecode engine: a compiler from lowered Flambda to a [`Module`], and a [`Vm`] that runs it.
+//! The bytecode engine: a compiler from lowered Flambda to a [`Module`], and a [`Vm`] that runs it
+//! under the execution core.
 //!
 //! The VM is a register machine on one stack; a program's calls never recurse in Rust. The checked
 //! and unchecked VMs are one interpreter, and run the same modules.
@@ -12,9 +13,8 @@ mod disassemble;
 mod machine;
 mod module;
 mod observer;
-mod vm;
 
 pub use compile::compile;
+pub use machine::Vm;
 pub use module::Module;
 pub use observer::{Observer, Step};
-pub use vm::Vm;

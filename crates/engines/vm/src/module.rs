@@ -1,10 +1,9 @@
 //! Compiled code, with what loading, collecting and reporting need to know of it.
-//!
-//! A module holds no address, so any number of VMs on any threads can load it.
 
-use midspan_base::{Arena, Id, Name};
-use midspan_flambda::{Code, NameId, Origin, Program, RootMap, RootMaps, RootNode, Sig};
-use midspan_runtime::{Frame, HostId, Manifest};
+use midspan_base::{Arena, Id, Name, Span};
+use midspan_exec::CallId;
+use midspan_exec::manifest::{Address, Manifest};
+use midspan_flambda::{Code, RootMap, RootMaps, RootNode};
 
 use crate::assembler::Reg;
 
@@ -12,27 +11,18 @@ use crate::assembler::Reg;
 #[derive(Debug)]
 pub struct Module {
     pub(crate) code: Vec<u16>,
-    pub(crate) relocations: Vec<(u32, Relocation)>,
-    /// The program without its functions: the units, static data, names, signatures and origins.
-    pub(crate) tables: Program,
+    /// The fields that hold an address once the code is loaded.
+    pub(crate) relocations: Vec<(u32, Address)>,
     pub(crate) functions: Arena<Code, FunctionInfo>,
     /// By ascending offset.
     pub(crate) sites: Vec<Site>,
     pub(crate) manifest: Manifest,
 }
 
-/// A field that depends on the VM that loads the code.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Relocation {
-    Symbol(midspan_flambda::Symbol),
-    Signature(Sig),
-    Host(HostId),
-}
-
 #[derive(Debug)]
 pub(crate) struct FunctionInfo {
-    pub(crate) name: Option<NameId>,
-    pub(crate) origin: Origin,
+    pub(crate) name: Option<Name>,
+    pub(crate) span: Span,
     pub(crate) entry: u32,
     pub(crate) end: u32,
     /// The table of its sites' root maps.
@@ -45,18 +35,19 @@ pub(crate) struct Site {
     pub(crate) offset: u32,
     pub(crate) function: Code,
     pub(crate) roots: Option<RootMap>,
-    pub(crate) origin: Origin,
+    pub(crate) call: CallId,
+    pub(crate) span: Span,
 }
 
 impl Module {
-    /// All of the module but its code.
-    pub fn manifest(&self) -> &Manifest {
-        &self.manifest
-    }
-
     /// The site whose code holds the unit at `offset`.
     pub(crate) fn site(&self, offset: u32) -> Site {
         self.sites[self.sites.partition_point(|site| site.offset <= offset) - 1]
+    }
+
+    /// The site of a frame that is stopped this many bytes into the code.
+    pub(crate) fn site_before(&self, bytes: usize) -> Site {
+        self.site((bytes / size_of::<u16>() - 1) as u32)
     }
 
     /// The registers whose values outlast the operation at `site`. Its operands are its own care.
@@ -68,15 +59,18 @@ impl Module {
         }
         roots
     }
+}
 
-    /// The source-level frames at `site`: those that were inlined there, and then its function's.
-    pub(crate) fn frames(&self, site: Site) -> impl Iterator<Item = Frame> {
-        let function = &self.functions[site.function];
-        let frames = self.tables.frames(site.origin, (function.name, function.origin));
-        frames.map(|(name, span)| Frame::new(self.name(name), span))
+impl midspan_exec::Module for Module {
+    fn manifest(&self) -> &Manifest {
+        &self.manifest
     }
 
-    pub(crate) fn name(&self, name: Option<NameId>) -> Option<Name> {
-        name.map(|name| self.tables[name].clone())
+    fn entry(&self, function: usize) -> usize {
+        self.functions[Code::new(function)].entry as usize * size_of::<u16>()
+    }
+
+    fn call_at(&self, offset: usize) -> Option<CallId> {
+        Some(self.site_before(offset).call)
     }
 }

@@ -1,10 +1,10 @@
-//! Watching a run. A VM without an observer runs an interpreter that has no trace of one.
+//! Watching a run. A VM that has no observer pays nothing for this.
 
 use std::any::Any;
 use std::fmt;
 
 use midspan_base::Span;
-use midspan_runtime::Frame;
+use midspan_host::Frame;
 
 use crate::Module;
 
@@ -37,7 +37,7 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// The source that it was compiled from.
     pub fn span(&self) -> Span {
-        self.module.tables[self.module.site(self.offset).origin].span
+        self.module.site(self.offset).span
     }
 }
 

@@ -1,7 +1,7 @@
 //! The concrete mode: every value is known, one arm of a switch is run, and a call runs its callee.
 
 use midspan_base::{Diagnostic, Span};
-use midspan_runtime::{Fault, FaultKind, Limit, Output};
+use midspan_host::{Fault, FaultKind, Limit, Output};
 
 use crate::arithmetic::Operation;
 use crate::hosts::Notation;

@@ -1,7 +1,7 @@
 //! Why a program is refused, or a run stops.
 
 use midspan_base::{Diagnostic, Span};
-use midspan_runtime::Fault;
+use midspan_host::Fault;
 
 /// Why a program has no translation.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -1,7 +1,7 @@
 //! How a scalar is shown, and the host functions that translations call.
 
 use midspan_base::Effects;
-use midspan_runtime::{Hosts, Output};
+use midspan_host::{Hosts, Output};
 
 use crate::Type;
 

@@ -1,8 +1,8 @@
 //! The entry points: running a program, and checking and translating it.
 
 use midspan_base::Name;
+use midspan_host::{Limits, Output};
 use midspan_lambda::Unit;
-use midspan_runtime::{Limits, Output};
 
 use crate::settings::Settings;
 use crate::{Program, Refusal, Stop, concrete, pure, symbolic};

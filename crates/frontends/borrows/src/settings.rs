@@ -1,6 +1,6 @@
 //! What a run or a translation is given.
 
-use midspan_runtime::Limits;
+use midspan_host::Limits;
 
 use crate::Program;
 

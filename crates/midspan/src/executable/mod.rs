@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Sources, Span};
+use midspan_host::{Hosts, Unwind};
 use midspan_native::Module;
-use midspan_runtime::{Hosts, Unwind};
 
 use crate::imports::unresolved;
 use crate::program::Code;

@@ -1,10 +1,10 @@
 //! What sets native code apart from the VMs.
 
-use midspan::host::Hosts;
-use midspan::{Compiler, Options, Sources, Stage, lambda};
+use midspan::host::{Effects, Hosts};
+use midspan::{Compiler, Options, RuntimeOptions, Sources, Stage, lambda};
 
 use crate::engines::Engine;
-use crate::{compile, outcome, small_limits, start};
+use crate::{compile, outcome, small_limits, start, words};
 
 #[test]
 fn a_program_for_another_engine_is_refused() {
@@ -49,6 +49,40 @@ fn only_a_whole_native_program_becomes_an_executable() {
         "there is no unit `other` to import"
     );
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+/// Each runtime has its own cells and host functions, although the code is the same pages.
+#[test]
+fn runtimes_share_the_code_of_a_large_program() {
+    let calls = words(12_000, |n| format!("(host note {n})"));
+    let body = format!(
+        "(let ((state (block.mut.0 (host note 0))))
+           {calls}
+           (fn (n) (set_field.0 state (int.add (field.mut.0 state) (host note n))) (field.mut.0 state)))"
+    );
+    let program =
+        compile(&mut Sources::new(), crate::unoptimised().target(Engine::Native.target()), &body);
+    let mut runtimes = [1, 10, 100].map(|scale: i64| {
+        let mut hosts = Hosts::new();
+        hosts.leaf("note", Effects::Writes, move |n: i64| n * scale);
+        let mut runtime = Engine::Native.runtime(hosts, RuntimeOptions::new());
+        runtime.run(&program).unwrap();
+        runtime
+    });
+    let mut add = |n: i64| {
+        runtimes.each_mut().map(|runtime| {
+            let function = runtime.export("main").unwrap();
+            runtime.enter(|cx| cx.call::<i64>(&function, (n,))).unwrap()
+        })
+    };
+    assert_eq!([add(1), add(2)], [[1, 10, 100], [3, 30, 300]]);
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let shared = maps.lines().filter(|line| line.contains("memfd:midspan"));
+    let files: Vec<_> = shared.map(|line| line.split_whitespace().nth(4)).collect();
+    assert!(
+        files.iter().any(|file| files.iter().filter(|it| *it == file).count() == 2),
+        "{files:?}"
+    );
 }
 
 #[test]

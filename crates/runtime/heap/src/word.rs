@@ -238,7 +238,7 @@ impl Header {
     }
 
     /// The stand-in for a Rust object.
-    pub(crate) const OBJECT: Self = Self::new(Shape::Object, 1, 0);
+    pub const OBJECT: Self = Self::new(Shape::Object, 1, 0);
 
     /// The same object in a region.
     #[inline(always)]

@@ -4,7 +4,7 @@ use midspan_base::{Diagnostic, Id, IdMap, Kind, Layout, Span};
 use midspan_flambda::{
     Callee, Cfg, Code, NameId, Program, Sig, Simple, Static, Symbol, Terminator, Var,
 };
-use midspan_runtime::HostFunction;
+use midspan_host::HostFunction;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::link::{Initialiser, Linker};

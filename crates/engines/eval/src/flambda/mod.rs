@@ -10,7 +10,7 @@ use midspan_base::{Id, Kind, Shape, Tag};
 use midspan_flambda::{
     Apply, Binding, Callee, Code, Cont, Function, Op, Origin, Simple, Switch, Terminator, Var,
 };
-use midspan_runtime::{FaultKind, Frame, Unwind};
+use midspan_host::{FaultKind, Frame, Unwind};
 
 pub(crate) use self::link::{Linked, link};
 use crate::heap::Heap;

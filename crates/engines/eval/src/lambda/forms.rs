@@ -4,8 +4,8 @@
 //! on the operand stack, *finishing* it replaces them by its result, or jumps.
 
 use midspan_base::{Kind, Layout, Prim, Shape};
+use midspan_host::{FaultKind, Unwind, View};
 use midspan_lambda::{Direction, Expr, Form, Label, Pattern, Place, Switch, Var};
-use midspan_runtime::{FaultKind, Unwind, View};
 
 use super::{Lambda, Task};
 use crate::heap::Heap;

@@ -3,8 +3,8 @@
 
 use indexmap::IndexSet;
 use midspan_base::{Diagnostic, IdMap, Layout, Name, Signature, descend};
+use midspan_host::HostFunction;
 use midspan_lambda::{Data, Expr, Form, Label, Unit, Var};
-use midspan_runtime::HostFunction;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::link::{Initialiser, Linker};

@@ -7,8 +7,8 @@ mod forms;
 mod link;
 
 use midspan_base::Shape;
+use midspan_host::{FaultKind, Frame, Unwind};
 use midspan_lambda::{Expr, Form, Unit, Var};
-use midspan_runtime::{FaultKind, Frame, Unwind};
 
 use self::link::Function;
 pub(crate) use self::link::{Linked, link};

@@ -1,18 +1,19 @@
-//! Making objects. One test of the nursery serves a run of allocations, and its top is in the
-//! pinned register.
+//! Making objects. One test of the nursery serves a run of allocations.
+
+use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use midspan_base::{Allocation, Tag};
 use midspan_flambda::{Binding, Op, Origin};
-use midspan_runtime::{Header, Heap, ThunkState};
+use midspan_heap::{Header, Heap, ThunkState};
 
 use super::body::Body;
 use super::emitter::{Emitter, Purpose, Safepoint, Values, WORD, word};
 use super::slots::SlotSet;
 use super::{Routine, Target};
-use crate::convention::Service;
+use crate::convention::{Context, Service};
 
 /// Words of the nursery that are taken, and not yet all objects. No collection comes until they are.
 #[derive(Clone, Copy)]
@@ -29,10 +30,15 @@ fn bytes(words: usize) -> i64 {
 impl Emitter {
     /// The nursery's top, where it would be after `words`, and whether that is too far.
     pub(super) fn bump(&mut self, words: usize) -> (Value, Value, Value) {
-        let top = self.ins().get_pinned_reg(I64);
-        let (end, heap) = (self.ins().iadd_imm_s(top, bytes(words)), self.address(Target::Heap));
-        let limit = self.load(I64, heap, Heap::LAYOUT.nursery_limit);
+        let context = self.context();
+        let top = self.load(I64, context, offset_of!(Context, nursery.top));
+        let end = self.ins().iadd_imm_s(top, bytes(words));
+        let limit = self.load(I64, context, offset_of!(Context, nursery.limit));
         (top, end, self.ins().icmp(IntCC::UnsignedGreaterThan, end, limit))
+    }
+
+    pub(super) fn set_top(&mut self, top: Value) {
+        self.store_context(top, offset_of!(Context, nursery.top));
     }
 
     pub(super) fn set_header(&mut self, object: Value, header: Header) {
@@ -99,14 +105,13 @@ impl Body<'_> {
     /// The start of `words` of the nursery. What is `live` survives the collection that may take.
     pub(super) fn take_nursery(&mut self, words: usize, live: SlotSet, origin: Origin) -> Value {
         let (top, end, is_full) = self.out.bump(words);
-        self.out.ins().set_pinned_reg(end);
         let full = self.out.cold_block();
         self.out.leave_if(is_full, full);
+        self.out.set_top(end);
         let roomy = self.edge([top.into()]);
 
-        // Roots that only registers hold go by way of the state, so that they need no frame.
+        // Roots that only registers hold go by way of the context, so that they need no frame.
         self.out.block = full;
-        self.out.ins().set_pinned_reg(top);
         let moving = live & self.now.roots & self.now.held();
         let loose = moving - self.now.saved;
         let request = [words, loose.len()].map(|number| self.out.constant(number as u64));
@@ -115,15 +120,14 @@ impl Body<'_> {
         let safepoint = self.safepoint(live & self.now.saved, origin);
         self.out.interlude(Service::Collect, &operands, safepoint);
         self.now.keep(live - moving);
-        let state = self.out.address(Target::State);
         for (at, slot) in (request.len()..).zip(loose.iter()) {
-            let moved = self.out.load(I64, state, word(at));
+            let moved = self.out.load_context(word(at));
             self.now.hold(slot, moved.into());
         }
         moving.iter().for_each(|slot| _ = self.fetch(slot));
-        let top = self.out.ins().get_pinned_reg(I64);
+        let top = self.out.load_context(offset_of!(Context, nursery.top));
         let end = self.out.ins().iadd_imm_s(top, bytes(words));
-        self.out.ins().set_pinned_reg(end);
+        self.out.set_top(end);
         let collected = self.edge([top.into()]);
         self.merge(vec![roomy, collected], live)[0].word
     }
@@ -161,7 +165,7 @@ impl Body<'_> {
     fn take_region(&mut self, header: Header, origin: Origin) -> Value {
         let (out, layout) = (&mut self.out, Heap::LAYOUT);
         let (full, join) = (out.cold_block(), out.new_block());
-        let heap = out.address(Target::Heap);
+        let heap = out.heap();
         let top = out.load(I64, heap, layout.region_top);
         let end = out.ins().iadd_imm_s(top, bytes(header.words()));
         let limit = out.load(I64, heap, layout.region_limit);
@@ -176,15 +180,14 @@ impl Body<'_> {
         out.block = full;
         let request = out.constant(header.0);
         out.interlude(Service::AllocateLocal, &[request], Safepoint::dead(Purpose::Source(origin)));
-        let state = out.address(Target::State);
-        let object = out.load(I64, state, word(0));
+        let object = out.load_context(word(0));
         out.jump(join, &[object]);
         out.block = join;
         out.param(join, I64)
     }
 
     pub(super) fn begin_region(&mut self) -> Value {
-        let heap = self.out.address(Target::Heap);
+        let heap = self.out.heap();
         let [top, bias] = [Heap::LAYOUT.region_top, Heap::LAYOUT.region_bias]
             .map(|at| self.out.load(I64, heap, at));
         self.out.ins().iadd(top, bias)
@@ -193,7 +196,7 @@ impl Body<'_> {
     /// Cuts the region stack back to `mark`, unless that is low enough to need Rust.
     pub(super) fn end_region(&mut self, mark: Value, origin: Origin) {
         let (out, layout) = (&mut self.out, Heap::LAYOUT);
-        let heap = out.address(Target::Heap);
+        let heap = out.heap();
         let (far, done) = (out.cold_block(), out.new_block());
         let [low, bias] = [layout.region_low, layout.region_bias].map(|at| out.load(I64, heap, at));
         let is_far = out.ins().icmp(IntCC::UnsignedLessThan, mark, low);

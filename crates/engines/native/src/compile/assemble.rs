@@ -1,24 +1,25 @@
 //! Has Cranelift compile each routine, and puts the pieces together into a module.
 
+use std::mem::offset_of;
 use std::num::NonZeroU32;
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_codegen::{
-    CodegenError, CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedRelocTarget,
-};
-use midspan_base::{Id, Span};
-use midspan_flambda::{Code, NameId, Origin, Program, RootNode};
-use midspan_runtime::Manifest;
+use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
+use midspan_base::Id;
+use midspan_exec::SigId;
+use midspan_exec::manifest::Address;
+use midspan_flambda::{Program, RootNode};
+use midspan_manifest::Writer;
 use rustc_hash::FxHashMap;
 
 use super::emitter::{Clif, Purpose, Safepoint, WORD};
 use super::stubs::Stub;
 use super::{Routine, Target};
-use crate::convention::Service;
-use crate::module::{Call, Calls, Module, Offset, Relocation, Role, Site, Tables};
+use crate::convention::{Context as Runtime, Service};
+use crate::module::{Module, Offset, Role, Sharing, Site, Tables};
 use crate::target;
 
 /// Where routines start. The word before one is its signature.
@@ -34,7 +35,7 @@ pub(super) struct Piece {
     frame: u32,
 }
 
-/// A place in code that is to hold the word of a target, or the distance to one that is code.
+/// A place in code that is to hold the distance to a target, or the number of a message.
 struct Reference {
     offset: Offset,
     target: Target,
@@ -48,23 +49,15 @@ impl Piece {
         isa: &dyn TargetIsa,
         context: &mut Context,
     ) -> Result<Self, CodegenError> {
-        let Clif { function, targets, safepoints, slots, crowd, root_maps } = clif;
+        let Clif { function, targets, safepoints, slots, spills, root_maps } = clif;
         context.clear();
         context.func = function;
         context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
         let compiled = context.compiled_code().expect("it was just compiled");
         let layout = compiled.buffer.frame_layout().expect("a function has a frame");
         let frame = layout.frame_to_fp_offset;
-        let [slots, crowd] = [slots, crowd].map(|area| frame - layout.stackslots[area].offset);
-        let plain = Site {
-            roots: 0,
-            slots,
-            crowd,
-            crowd_roots: None,
-            size: frame,
-            handler: None,
-            role: Role::Stub,
-        };
+        let [slots, spills] = [slots, spills].map(|area| frame - layout.stackslots[area].offset);
+        let plain = Site { roots: 0, slots, spills, spill_roots: None, role: Role::Stub };
         // The root maps follow the code, so they are loaded and freed with it.
         let mut code = compiled.code_buffer().to_vec();
         code.extend(root_maps.as_flattened().iter().flat_map(|part| part.to_ne_bytes()));
@@ -88,8 +81,8 @@ fn references(
             unreachable!("no operation needs a library call")
         };
         let target = targets[function.params.user_named_funcs()[name].index as usize];
-        let is_code = matches!(target, Target::Routine(_) | Target::Service(_));
-        assert_eq!(reloc.kind == Reloc::Abs8, !is_code, "only code is named by its distance");
+        let is_number = matches!(target, Target::Message(_));
+        assert_eq!(reloc.kind == Reloc::Abs8, is_number, "code holds no address");
         Reference { offset: reloc.offset, target, addend: reloc.addend }
     });
     references.collect()
@@ -106,144 +99,88 @@ fn sites(
         let mark = marks.get(marks.partition_point(|mark| mark.end < call.ret_addr))?;
         // A tail call has no mark, and is never returned to.
         let mark = Some(mark).filter(|mark| mark.start < call.ret_addr)?;
-        let Safepoint { roots, crowd, purpose } = *safepoints.get(mark.loc.bits() as usize)?;
-        let handler = call.exception_handlers.iter().find_map(|handler| match *handler {
-            FinalizedMachExceptionHandler::Default(at) => Some(at as i32 - call.ret_addr as i32),
-            _ => None,
-        });
-        let crowd_roots = crowd.and_then(|map| {
+        let Safepoint { roots, spills, purpose } = *safepoints.get(mark.loc.bits() as usize)?;
+        let spill_roots = spills.and_then(|map| {
             let at = compiled.code_buffer().len() + map.index() * size_of::<RootNode>();
             NonZeroU32::new(at as Offset - call.ret_addr)
         });
-        Some((call.ret_addr, Site { roots, crowd_roots, handler, ..plain }, purpose))
+        Some((call.ret_addr, Site { roots, spill_roots, ..plain }, purpose))
     });
     sites.collect()
 }
 
-struct Assembler<'a> {
-    program: &'a Program,
-    module: Module,
-    veneers: FxHashMap<Service, Offset>,
-    names: FxHashMap<NameId, u32>,
-    /// The calls that there are, by their function's name, their span and their outer call.
-    calls: FxHashMap<(Option<NameId>, Span, Option<u32>), u32>,
+/// Adds `bytes` to `code` at an aligned start, with `before` just ahead of it, and gives that start.
+fn append(code: &mut Vec<u8>, before: &[u8], bytes: &[u8]) -> Offset {
+    let start = (code.len() + before.len()).next_multiple_of(ALIGNMENT);
+    code.resize(start - before.len(), target::PADDING);
+    code.extend_from_slice(before);
+    code.extend_from_slice(bytes);
+    start as Offset
+}
+
+fn veneer(service: Service) -> Vec<u8> {
+    let function = offset_of!(Runtime, services) + service as usize * size_of::<usize>();
+    let trampoline = match service.keeps_registers() {
+        true => offset_of!(Runtime, trampolines.exit_keeping_registers),
+        false => offset_of!(Runtime, trampolines.exit),
+    };
+    target::veneer(function, trampoline, service.keeps_registers())
 }
 
 /// The module of `pieces`, which are the functions in order and then the stubs.
 pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
-    let signatures = program.signatures().cloned().collect();
-    let tables = Tables { manifest: Manifest::new(program), signatures, ..Tables::default() };
-    let module = Module { code: Vec::new(), tables, calls: Calls::default() };
-    let (veneers, names, calls) = Default::default();
-    let mut this = Assembler { program, module, veneers, names, calls };
-    let starts: Vec<_> = pieces.iter().map(|piece| this.place(piece)).collect();
-    let by_routine: FxHashMap<_, _> =
-        pieces.iter().map(|piece| piece.routine).zip(&starts).collect();
-    let start_of = |routine: Routine| *by_routine[&routine];
-    for (piece, &start) in pieces.iter().zip(&starts) {
-        for reference in &piece.references {
-            this.resolve(start + reference.offset, reference, start_of);
+    let (mut code, mut tables, mut manifest) =
+        (Vec::new(), Tables::default(), Writer::new(program));
+    let veneers = Service::ALL.map(|service| append(&mut code, &[], &veneer(service)));
+    let mut starts = FxHashMap::default();
+    for piece in pieces {
+        let signature = match piece.routine {
+            Routine::Function(function) => SigId::new(&program[program[function].signature]),
+            Routine::Stub(stub) => stub.signature(),
+        };
+        let start = append(&mut code, &signature.0.to_ne_bytes(), &piece.code);
+        starts.insert(piece.routine, start);
+        match piece.routine {
+            Routine::Function(_) => tables.entries.push(start),
+            Routine::Stub(Stub::Generic) => tables.stubs.generic = start,
+            Routine::Stub(Stub::Force) => tables.stubs.force = start,
+            Routine::Stub(Stub::Partial { holds, takes }) => {
+                tables.stubs.partial[holds][takes] = start
+            }
+            Routine::Stub(Stub::Apply(_)) => {}
         }
+        tables.largest_frame = tables.largest_frame.max(piece.frame);
         for &(offset, site, purpose) in &piece.sites {
             let role = match (purpose, piece.routine) {
-                (Purpose::Source(origin), Routine::Function(code)) => {
-                    Role::Function(this.call(code, origin))
+                (Purpose::Source(origin), Routine::Function(function)) => {
+                    Role::Function(manifest.call(function, origin))
                 }
                 (Purpose::Forcing, _) => Role::Forcing,
                 _ => Role::Stub,
             };
-            this.module.tables.sites.push((start + offset, Site { role, ..site }));
+            tables.sites.insert(start + offset, Site { role, ..site });
         }
     }
-    let tables = &mut this.module.tables;
-    tables.entries = starts[..program.functions.len()].to_vec();
-    [tables.generic, tables.force] = [Stub::Generic, Stub::Force].map(Routine::Stub).map(start_of);
-    tables.largest_frame = pieces.iter().map(|piece| piece.frame).max().unwrap_or(0);
-    this.module
-}
-
-impl Assembler<'_> {
-    /// Makes the code `bytes` longer, from an aligned start that has `gap` free bytes before it.
-    fn extend(&mut self, gap: usize, bytes: usize) -> Offset {
-        let start = (self.module.code.len() + gap).next_multiple_of(ALIGNMENT);
-        self.module.code.resize(start + bytes, target::PADDING);
-        i32::try_from(start + bytes).expect("input limits keep code within 2 GB");
-        start as Offset
-    }
-
-    fn write(&mut self, offset: Offset, bytes: &[u8]) {
-        self.module.code[offset as usize..][..bytes.len()].copy_from_slice(bytes);
-    }
-
-    fn place(&mut self, piece: &Piece) -> Offset {
-        let start = self.extend(WORD as usize, piece.code.len());
-        self.write(start, &piece.code);
-        let before = start - WORD as Offset;
-        match piece.routine {
-            Routine::Stub(stub) => self.write(before, &stub.signature().0.to_ne_bytes()),
-            Routine::Function(code) => {
-                let signature = Relocation::Signature(self.program[code].signature.index() as u32);
-                self.module.tables.relocations.push((before, signature));
-            }
+    let data = code.len().next_multiple_of(target::PAGE);
+    let in_data = |(Address::Object(word) | Address::Linked(word))| data + word * WORD as usize;
+    for piece in pieces {
+        for &Reference { offset, target, addend } in &piece.references {
+            let at = (starts[&piece.routine] + offset) as usize;
+            let to = match target {
+                Target::Routine(routine) => starts[&routine] as usize,
+                Target::Service(service) => veneers[service as usize] as usize,
+                Target::Static(symbol) => in_data(manifest.symbol(symbol)),
+                Target::Host(callee, sig, origin) => in_data(manifest.host(callee, sig, origin)),
+                Target::Message(name) => {
+                    let number = manifest.text(name).index() as u64;
+                    code[at..][..size_of::<u64>()].copy_from_slice(&number.to_ne_bytes());
+                    continue;
+                }
+            };
+            let distance = i32::try_from(to as i64 - at as i64 + addend);
+            let distance = distance.expect("input limits keep code and data within 2 GB");
+            code[at..][..size_of::<i32>()].copy_from_slice(&distance.to_ne_bytes());
         }
-        start
     }
-
-    fn resolve(&mut self, at: Offset, reference: &Reference, start_of: impl Fn(Routine) -> Offset) {
-        let distance =
-            |to: Offset| ((i64::from(to) - i64::from(at) + reference.addend) as i32).to_ne_bytes();
-        let relocation = match reference.target {
-            Target::Routine(routine) => return self.write(at, &distance(start_of(routine))),
-            Target::Service(service) => {
-                let veneer = self.veneer(service);
-                return self.write(at, &distance(veneer));
-            }
-            Target::Message(name) => {
-                let index = u64::from(self.name(name));
-                return self.write(at, &index.to_ne_bytes());
-            }
-            Target::State => Relocation::State,
-            Target::Heap => Relocation::Heap,
-            Target::Static(symbol) => Relocation::Static(symbol.index() as u32),
-            Target::Signature(sig) => Relocation::Signature(sig.index() as u32),
-            Target::Host(callee, sig, origin) => {
-                let host = self.module.tables.manifest.host(self.program, callee, sig, origin);
-                Relocation::Host(host.index() as u32)
-            }
-        };
-        self.module.tables.relocations.push((at, relocation));
-    }
-
-    fn veneer(&mut self, service: Service) -> Offset {
-        self.veneers.get(&service).copied().unwrap_or_else(|| {
-            let start = self.extend(0, target::VENEER_BYTES);
-            self.module.tables.veneers.push((start, service));
-            self.veneers.insert(service, start);
-            start
-        })
-    }
-
-    fn name(&mut self, name: NameId) -> u32 {
-        let names = &mut self.module.calls.names;
-        *self.names.entry(name).or_insert_with(|| {
-            names.push(self.program[name].clone());
-            names.len() as u32 - 1
-        })
-    }
-
-    /// The innermost source-level call at `origin` in the function `code`.
-    fn call(&mut self, code: Code, origin: Origin) -> u32 {
-        let function = &self.program[code];
-        let frames = self.program.frames(origin, (function.name, function.origin));
-        let frames: Vec<_> = frames.take(midspan_runtime::Backtrace::MAX_FRAMES + 1).collect();
-        let innermost = frames.into_iter().rev().fold(None, |outer, (name, span)| {
-            let function = name.map(|name| self.name(name));
-            let calls = &mut self.module.calls.calls;
-            Some(*self.calls.entry((name, span, outer)).or_insert_with(|| {
-                calls.push(Call { function, span, location: None, outer });
-                calls.len() as u32 - 1
-            }))
-        });
-        innermost.expect("a site is in a function")
-    }
+    Module { code, tables, manifest: manifest.finish(), sharing: Sharing::default() }
 }

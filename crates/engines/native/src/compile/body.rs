@@ -11,7 +11,6 @@ use super::emitter::{Clif, Emitter, Purpose, type_of};
 use super::joins::Entrance;
 use super::slots::{Slot, Slots};
 use super::values::Whereabouts;
-use crate::convention::Service;
 
 pub(super) struct Body<'a> {
     pub(super) program: &'a Program,
@@ -61,13 +60,17 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
         // An overflow skips this function's handlers, so it must come before any is pushed.
         body.check_stack(function.origin);
     }
+    let catches = |&cont: &Cont| matches!(&function[cont].terminator, Terminator::Apply(it) if it.unwind.is_some());
+    if cfg.order().iter().any(catches) {
+        body.out.prepare_handlers();
+    }
     body.continuation(Cont::ENTRY);
     for &cont in &cfg.order()[1..] {
         if body.arrive(cont) {
             body.continuation(cont);
         }
     }
-    let root_maps = body.slots.crowd_roots.map(RootMaps::finish).unwrap_or_default();
+    let root_maps = body.slots.spill_roots.map(RootMaps::finish).unwrap_or_default();
     Clif { root_maps, ..body.out.clif }
 }
 
@@ -134,8 +137,7 @@ impl Body<'_> {
             &Terminator::Raise(exception, None, origin) => {
                 let again = exception.as_var().is_some_and(|var| self.caught[var]);
                 let exception = self.word(exception);
-                let service = if again { Service::Reraise } else { Service::Raise };
-                self.out.fail(service, exception, Purpose::Source(origin));
+                self.out.raise(exception, again, Purpose::Source(origin));
             }
             &Terminator::Invalid(message, origin) => self.out.invalid(message, origin),
         }

@@ -6,8 +6,9 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
 use midspan_base::Shape;
-use midspan_flambda::{self as flambda, Apply, Origin, Sig};
-use midspan_runtime::{Header, ThunkState};
+use midspan_exec::SigId;
+use midspan_flambda::{self as flambda, Apply, Origin};
+use midspan_heap::{Header, ThunkState};
 use smallvec::SmallVec;
 
 use super::body::Body;
@@ -15,15 +16,7 @@ use super::emitter::{Callee, Emitter, Purpose, Values, WORD, type_of};
 use super::slots::SlotSet;
 use super::stubs::Stub;
 use super::{Routine, Target};
-use crate::convention::{Service, SigId, State};
-
-/// The signature of an unknown call.
-#[derive(Clone, Copy)]
-pub(super) enum Expected {
-    /// From this many values to a value, which is its id in every runtime.
-    Uniform(usize),
-    Other(Sig),
-}
+use crate::convention::{Context, MAX_SHORT, Service};
 
 impl Emitter {
     /// Goes to `otherwise` unless `callee` is a closure, and gives its code and its signature.
@@ -41,34 +34,25 @@ impl Emitter {
 
     /// The code that takes an unknown call: the callee's own if its signature is the call's, and
     /// otherwise a stub's.
-    pub(super) fn entry_of(&mut self, callee: Value, expected: Expected) -> Callee {
+    pub(super) fn entry_of(&mut self, callee: Value, expected: SigId) -> Callee {
         let (slow, join) = (self.cold_block(), self.new_block());
         let (code, signature) = self.open_closure(callee, slow);
-        let id = match expected {
-            Expected::Uniform(arity) => self.constant(arity as u64),
-            Expected::Other(sig) => self.address(Target::Signature(sig)),
-        };
+        let id = self.constant(expected.0);
         let fits = self.ins().icmp(IntCC::Equal, signature, id);
         self.ins().brif(fits, join, &[code.into()], slow, &[]);
         self.block = slow;
-        let stub = match expected {
-            Expected::Uniform(arity) => Stub::Apply(arity),
-            Expected::Other(sig) => {
-                let id = self.address(Target::Signature(sig));
-                self.announce(id);
-                Stub::Generic
-            }
-        };
+        let stub = expected.arity(MAX_SHORT).map_or_else(|| self.announce(expected), Stub::Apply);
         let stub = self.code(stub.into());
         self.jump(join, &[stub]);
         self.block = join;
         Callee::At(self.param(join, I64))
     }
 
-    /// Tells the generic stub the signature of the call that it is about to get.
-    pub(super) fn announce(&mut self, signature: Value) {
-        let state = self.address(Target::State);
-        self.store(signature, state, offset_of!(State, signature));
+    /// Tells the generic stub the signature of the call that it is about to get, and gives that stub.
+    pub(super) fn announce(&mut self, signature: SigId) -> Stub {
+        let signature = self.constant(signature.0);
+        self.store_context(signature, offset_of!(Context, signature));
+        Stub::Generic
     }
 
     pub(super) fn has_header(&mut self, header: Value, expected: Header) -> Value {
@@ -127,18 +111,13 @@ impl Body<'_> {
             flambda::Callee::Unknown(callee) => {
                 let callee = self.word(callee);
                 args.push(callee);
-                let uniform = SigId::uniform(&self.program[apply.signature]);
-                self.out.entry_of(
-                    callee,
-                    uniform.map_or(Expected::Other(apply.signature), Expected::Uniform),
-                )
+                self.out.entry_of(callee, SigId::new(&self.program[apply.signature]))
             }
             flambda::Callee::Host(name, hint) => {
                 self.out.store_words(&args);
-                args = Values::from_elem(
-                    self.out.address(Target::Host((name, hint), apply.signature, apply.origin)),
-                    1,
-                );
+                let link =
+                    self.out.address(Target::Host((name, hint), apply.signature, apply.origin));
+                args = Values::from_elem(self.out.load(I64, link, 0), 1);
                 Callee::Known(Target::Service(Service::Host))
             }
             flambda::Callee::Force => Callee::Known(Stub::Force.into()),

@@ -38,13 +38,11 @@ use stubs::Stub;
 enum Target {
     Routine(Routine),
     Service(Service),
-    State,
-    Heap,
+    /// A static object, or the word of the link table for an export.
     Static(Symbol),
-    Signature(Sig),
-    /// A host function, and a call of it.
+    /// The word of the link table for a host function, and a call of it.
     Host((NameId, Hint), Sig, Origin),
-    /// The index of a message among the module's names.
+    /// The index of a message among the module's texts.
     Message(NameId),
 }
 
@@ -132,10 +130,7 @@ fn describe(target: Target, program: &Program) -> String {
         Target::Routine(Routine::Function(code)) => format!("function {}", code.index()),
         Target::Routine(Routine::Stub(stub)) => format!("stub {stub:?}"),
         Target::Service(service) => format!("service {service:?}"),
-        Target::State => "the state".into(),
-        Target::Heap => "the heap".into(),
         Target::Static(symbol) => format!("static {}", symbol.index()),
-        Target::Signature(sig) => format!("signature {}", program[sig]),
         Target::Host((name, _), ..) => format!("host {:?}", program[name]),
         Target::Message(name) => format!("message {:?}", program[name]),
     }

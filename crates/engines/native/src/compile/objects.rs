@@ -7,14 +7,13 @@ use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 use midspan_base::{Boxed, Comparison, Elements, NumType, Prim, Shape};
 use midspan_flambda::{Binding, Op, Simple};
-use midspan_runtime::{Header, Heap, ThunkState, Word};
+use midspan_heap::{Header, ThunkState, Word};
 
-use super::Target;
 use super::body::Body;
 use super::emitter::{Emitter, MEMORY, Purpose, Safepoint, WORD, type_of};
 use super::slots::SlotSet;
 use super::values::Operand;
-use crate::convention::{Service, State};
+use crate::convention::{Context, Service};
 
 /// A base and an offset. It does not outlast a collection.
 pub(super) type Address = (Value, i32);
@@ -25,8 +24,8 @@ const SHAPE_BITS: i64 = 64 - Header::SHAPE_SHIFT as i64;
 impl Emitter {
     /// The header of any value. An int's is of no shape.
     pub(super) fn header(&mut self, value: Value) -> Value {
-        let state = self.address(Target::State);
-        let none = self.ins().iadd_imm_s(state, offset_of!(State, no_header) as i64);
+        let context = self.context();
+        let none = self.ins().iadd_imm_s(context, offset_of!(Context, no_header) as i64);
         let is_int = self.is_int(value);
         let object = self.ins().select(is_int, none, value);
         self.load(I64, object, 0)
@@ -73,9 +72,11 @@ impl Emitter {
         let (done, remember) = (self.new_block(), self.cold_block());
         let is_int = self.is_int(value);
         self.leave_if(is_int, done);
-        let (heap, layout) = (self.address(Target::Heap), Heap::LAYOUT);
-        let [start, bytes] =
-            [layout.nursery_start, layout.nursery_bytes].map(|at| self.load(I64, heap, at));
+        let (context, bounds) = (
+            self.context(),
+            [offset_of!(Context, nursery.start), offset_of!(Context, nursery.bytes)],
+        );
+        let [start, bytes] = bounds.map(|at| self.load(I64, context, at));
         let skip_if = |this: &mut Self, word, comparison| {
             let offset = this.ins().isub(word, start);
             let holds = this.ins().icmp(comparison, offset, bytes);

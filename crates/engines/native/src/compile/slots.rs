@@ -1,7 +1,7 @@
 //! Where each variable lives between its uses, and when it is live.
 //!
 //! A variable gets one of 64 slots, by linear scan, so a set of live variables is one word. When
-//! more are live at once, the rest join a **crowd**, which is always in the frame, as frame
+//! more are live at once, the rest go to the spill area, which is always in the frame, as frame
 //! variables are. That keeps the translation linear in the size of a function.
 
 use std::cmp::Reverse;
@@ -84,8 +84,8 @@ pub(super) enum Home {
     /// It is never used.
     Nowhere,
     Slot(Slot),
-    /// A word of the crowd.
-    Crowd(u32),
+    /// A word of the spill area.
+    Spilled(u32),
 }
 
 /// What a continuation does, or a loop with all that is in it.
@@ -100,8 +100,8 @@ pub(super) struct Slots {
     pub(super) homes: IdMap<Var, Home>,
     /// Whether a variable may point into the heap.
     pub(super) is_root: IdMap<Var, bool>,
-    /// Which words of the crowd are roots, if any can be.
-    pub(super) crowd_roots: Option<RootMaps>,
+    /// Which words of the spill area are roots, if any can be.
+    pub(super) spill_roots: Option<RootMaps>,
     pub(super) intervals: Intervals,
     /// What is live on the way into a continuation, but for its parameters.
     pub(super) live_in: IdMap<Cont, SlotSet>,
@@ -115,8 +115,8 @@ pub(super) struct Slots {
 #[derive(Default)]
 struct Scan {
     free: SlotSet,
-    free_in_crowd: Vec<Home>,
-    crowd_size: u32,
+    free_spills: Vec<Home>,
+    spill_words: u32,
     taken: BinaryHeap<Reverse<(Position, Home)>>,
 }
 
@@ -129,7 +129,7 @@ impl Scan {
             self.taken.pop();
             match home {
                 Home::Slot(slot) => self.free.set(slot, true),
-                _ => self.free_in_crowd.push(home),
+                _ => self.free_spills.push(home),
             }
         }
         let has_room = end - start <= Self::BRIEF || self.free.len() > Self::BRIEF as usize;
@@ -138,9 +138,9 @@ impl Scan {
             self.free.set(slot, false);
             Home::Slot(slot)
         } else {
-            self.free_in_crowd.pop().unwrap_or_else(|| {
-                self.crowd_size += 1;
-                Home::Crowd(self.crowd_size - 1)
+            self.free_spills.pop().unwrap_or_else(|| {
+                self.spill_words += 1;
+                Home::Spilled(self.spill_words - 1)
             })
         };
         self.taken.push(Reverse((end, home)));
@@ -157,7 +157,7 @@ impl Slots {
         let mut this = Self {
             homes: IdMap::filled(function.vars.len(), Home::Nowhere),
             is_root: function.vars.iter().map(may_point).collect(),
-            crowd_roots: None,
+            spill_roots: None,
             intervals: Intervals::new(function, cfg),
             live_in: IdMap::filled(conts, SlotSet::NONE),
             is_cold: IdMap::filled(conts, false),
@@ -192,13 +192,13 @@ impl Slots {
                 self.homes[var] = scan.take(live.of[var].start, live.of[var].end, is_assigned);
             }
         }
-        if scan.crowd_size > 0 {
+        if scan.spill_words > 0 {
             let root = |(var, home): (Var, &Home)| match *home {
-                Home::Crowd(word) if self.is_root[var] => Some(word),
+                Home::Spilled(word) if self.is_root[var] => Some(word),
                 _ => None,
             };
             let words = self.homes.iter().map(root).collect();
-            self.crowd_roots = Some(RootMaps::new(function, cfg, live, words));
+            self.spill_roots = Some(RootMaps::new(function, cfg, live, words));
         }
     }
 

@@ -1,26 +1,24 @@
 //! The routines that every module has besides its functions. They take the unknown calls that cannot
 //! jump straight in, and force thunks.
-//!
-//! A partial application of a few values is a closure of a stub, then the function and the values.
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use midspan_runtime::{Header, ThunkState, Word};
+use midspan_exec::SigId;
+use midspan_heap::{Header, ThunkState, Word};
 
-use super::calls::Expected;
 use super::emitter::{Callee, Clif, Emitter, Purpose, Safepoint, Values, WORD, word};
 use super::{Routine, Target};
-use crate::convention::{REGISTERS, Service, SigId, State};
+use crate::convention::{Context, MAX_SHORT, REGISTERS, Service};
 use crate::target::INT_REGISTERS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Stub {
-    /// Applies any callee to the arguments of the signature that is in the state.
+    /// Applies any callee to the arguments of the signature that is in the context.
     Generic,
-    /// Forces a thunk. Only one that is a callee comes here when it already has its value.
+    /// Forces a thunk.
     Force,
     /// Applies to this many values a callee that is no closure of as many.
     Apply(usize),
@@ -37,16 +35,16 @@ impl From<Stub> for Target {
 impl Stub {
     pub(super) fn all() -> impl Iterator<Item = Self> {
         let up_to = |most| 1..=most;
-        let partials = up_to(SigId::MAX_UNIFORM).flat_map(move |holds| {
-            up_to(SigId::MAX_UNIFORM - holds).map(move |takes| Self::Partial { holds, takes })
+        let partials = up_to(MAX_SHORT).flat_map(move |holds| {
+            up_to(MAX_SHORT - holds).map(move |takes| Self::Partial { holds, takes })
         });
-        let applies = up_to(SigId::MAX_UNIFORM).map(Self::Apply);
+        let applies = up_to(MAX_SHORT).map(Self::Apply);
         [Self::Generic, Self::Force].into_iter().chain(applies).chain(partials)
     }
 
     /// The signature that closures of this code have.
     pub(super) fn signature(self) -> SigId {
-        if let Self::Partial { takes, .. } = self { SigId(takes as u64) } else { SigId::NONE }
+        if let Self::Partial { takes, .. } = self { SigId::uniform(takes) } else { SigId::NONE }
     }
 
     pub(super) fn translate(self) -> Clif {
@@ -79,7 +77,7 @@ fn call_keeping(
 ) -> (Value, Values) {
     let (slots, count) = (out.clif.slots, keep.len() as u32);
     (0..).zip(keep).for_each(|(at, &value)| out.store_frame(value, slots, at));
-    let safepoint = Safepoint { roots: (1 << count) - 1, crowd: None, purpose: Purpose::Stub };
+    let safepoint = Safepoint { roots: (1 << count) - 1, spills: None, purpose: Purpose::Stub };
     let result = out.call(callee, (args, &[I64]), safepoint, None)[0];
     (result, (0..count).map(|at| out.load_frame(I64, slots, at)).collect())
 }
@@ -94,22 +92,22 @@ fn generic(out: &mut Emitter, registers: &[Value]) {
     out.jump(step, &[first]);
 
     out.block = step;
-    let (code, state) = (out.param(step, I64), out.address(Target::State));
+    let (code, context) = (out.param(step, I64), out.context());
     let is_done = out.ins().icmp_imm_s(IntCC::Equal, code, 0);
     out.leave_if(is_done, done);
     let args: Values =
-        (0..REGISTERS).map(|at| out.load(register_type(at), state, word(at))).collect();
-    let parked = out.load(I64, state, offset_of!(State, parked));
-    let is_last = out.is_int(parked);
+        (0..REGISTERS).map(|at| out.load(register_type(at), context, word(at))).collect();
+    let waiting = out.load(I64, context, offset_of!(Context, waiting));
+    let is_last = out.is_int(waiting);
     out.leave_if(is_last, last);
-    let (callee, parked) = call_keeping(out, Callee::At(code), &args, &[parked]);
-    let next = out.service(Service::Resume, &[callee, parked[0]], nothing_live);
+    let (callee, waiting) = call_keeping(out, Callee::At(code), &args, &[waiting]);
+    let next = out.service(Service::Resume, &[callee, waiting[0]], nothing_live);
     out.jump(step, &[next]);
 
     out.block = last;
     out.tail_call(Callee::At(code), &args);
     out.block = done;
-    let result = out.load(I64, state, word(0));
+    let result = out.load(I64, context, word(0));
     out.give_back(&[result]);
 }
 
@@ -120,11 +118,12 @@ fn force(out: &mut Emitter, thunk: Value) {
         out.ins().icmp_imm_s(IntCC::NotEqual, header, Header::thunk(ThunkState::Pending).0 as i64);
     out.leave_if(is_started, started);
     out.check_stack(Purpose::Stub);
+    out.prepare_handlers();
     out.set_header(thunk, Header::thunk(ThunkState::Running));
     out.store_frame(thunk, slots, 0);
     let (closure, unit) = (out.load(I64, thunk, WORD), out.constant(Word::UNIT.0));
-    let code = out.entry_of(closure, Expected::Uniform(1));
-    let safepoint = Safepoint { roots: 1, crowd: None, purpose: Purpose::Forcing };
+    let code = out.entry_of(closure, SigId::uniform(1));
+    let safepoint = Safepoint { roots: 1, spills: None, purpose: Purpose::Forcing };
     let exception = out.param(raised, I64);
     let result = out.call(code, (&[unit, closure], &[I64]), safepoint, Some(raised))[0];
     let memoise = |out: &mut Emitter, state, value| {
@@ -137,15 +136,9 @@ fn force(out: &mut Emitter, thunk: Value) {
 
     out.block = raised;
     memoise(out, ThunkState::Raised, exception);
-    out.fail(Service::Reraise, exception, Purpose::Stub);
+    out.raise(exception, true, Purpose::Stub);
     out.block = started;
-    let done = out.cold_block();
-    let is_done =
-        out.ins().icmp_imm_s(IntCC::Equal, header, Header::thunk(ThunkState::Done).0 as i64);
-    out.leave_if(is_done, done);
-    out.fail(Service::BadThunk, thunk, Purpose::Stub);
-    out.block = done;
-    let value = out.load(I64, thunk, WORD);
+    let value = out.service(Service::Forced, &[thunk], Safepoint::dead(Purpose::Stub));
     out.give_back(&[value]);
 }
 
@@ -153,8 +146,7 @@ fn apply(out: &mut Emitter, params: &[Value]) {
     let (&callee, args) = params.split_last().expect("there is a callee");
     let otherwise = out.cold_block();
     let (code, signature) = out.open_closure(callee, otherwise);
-    let mut arities: Vec<_> =
-        (1..=SigId::MAX_UNIFORM).filter(|&takes| takes != args.len()).collect();
+    let mut arities: Vec<_> = (1..=MAX_SHORT).filter(|&takes| takes != args.len()).collect();
     arities.sort_by_key(|takes| takes.abs_diff(args.len()));
     for takes in arities {
         let (found, matches) =
@@ -170,26 +162,25 @@ fn apply(out: &mut Emitter, params: &[Value]) {
     }
     out.jump(otherwise, &[]);
     out.block = otherwise;
-    let signature = out.constant(args.len() as u64);
-    out.announce(signature);
-    out.tail_call(Callee::Known(Stub::Generic.into()), params);
+    let generic = out.announce(SigId::uniform(args.len()));
+    out.tail_call(Callee::Known(generic.into()), params);
 }
 
 fn over_apply(out: &mut Emitter, code: Value, callee: Value, (now, later): (&[Value], &[Value])) {
     out.check_stack(Purpose::Stub);
     let (callee, mut later) =
         call_keeping(out, Callee::At(code), &[now, &[callee]].concat(), later);
-    let code = out.entry_of(callee, Expected::Uniform(later.len()));
+    let code = out.entry_of(callee, SigId::uniform(later.len()));
     later.push(callee);
     out.tail_call(code, &later);
 }
 
 /// Gives a partial application, or goes to `full` if the nursery is.
 fn under_apply(out: &mut Emitter, callee: Value, args: &[Value], takes: usize, full: Block) {
-    let header = Header::closure(0, 1 + args.len());
+    let header = Header::closure(0, 1 + args.len()).partial();
     let (partial, end, is_full) = out.bump(header.words());
     out.leave_if(is_full, full);
-    out.ins().set_pinned_reg(end);
+    out.set_top(end);
     out.set_header(partial, header);
     let code = out.code(Stub::Partial { holds: args.len(), takes: takes - args.len() }.into());
     for (at, &field) in (1..).zip([code, callee].iter().chain(args)) {

@@ -9,8 +9,8 @@ use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use midspan_base::{Kind, Literal};
-use midspan_flambda::{Origin, Simple, Var};
-use midspan_runtime::Word;
+use midspan_flambda::{Origin, Simple, Static, Var};
+use midspan_heap::Word;
 use smallvec::SmallVec;
 
 use super::Target;
@@ -70,7 +70,7 @@ impl Body<'_> {
         let operand = operand.into();
         match self.slots.homes[var] {
             Home::Nowhere => {}
-            Home::Crowd(at) => self.out.store_frame(operand.word, self.out.clif.crowd, at),
+            Home::Spilled(at) => self.out.store_frame(operand.word, self.out.clif.spills, at),
             Home::Slot(slot) => {
                 self.now.hold(slot, operand);
                 self.now.saved.set(slot, false);
@@ -83,7 +83,11 @@ impl Body<'_> {
     pub(super) fn operand(&mut self, simple: Simple) -> Operand {
         let var = match simple {
             Simple::Var(var) => var,
-            Simple::Symbol(symbol) => return self.out.address(Target::Static(symbol)).into(),
+            Simple::Symbol(symbol) => {
+                let address = self.out.address(Target::Static(symbol));
+                let is_linked = matches!(self.program.statics[symbol], Static::Export(_));
+                return if is_linked { self.out.load(I64, address, 0) } else { address }.into();
+            }
             Simple::Literal(Literal::F64(bits)) => {
                 return self.out.ins().f64const(Ieee64::with_bits(bits)).into();
             }
@@ -92,7 +96,7 @@ impl Body<'_> {
         let ty = type_of(self.function[var].kind);
         match self.slots.homes[var] {
             Home::Nowhere => unreachable!("a variable that is used has a home"),
-            Home::Crowd(at) => self.out.load_frame(ty, self.out.clif.crowd, at).into(),
+            Home::Spilled(at) => self.out.load_frame(ty, self.out.clif.spills, at).into(),
             Home::Slot(slot) => self.fetch(slot),
         }
     }
@@ -190,9 +194,9 @@ impl Body<'_> {
     /// A safepoint at which the frame has the slots that are `live`.
     pub(super) fn safepoint(&mut self, live: SlotSet, origin: Origin) -> Safepoint {
         let roots = (live & self.now.roots).iter().map(|slot| 1 << self.place(slot)).sum();
-        let crowd =
-            self.slots.crowd_roots.as_mut().and_then(|it| it.at(self.position, self.reading));
-        Safepoint { roots, crowd, purpose: Purpose::Source(origin) }
+        let spills =
+            self.slots.spill_roots.as_mut().and_then(|it| it.at(self.position, self.reading));
+        Safepoint { roots, spills, purpose: Purpose::Source(origin) }
     }
 
     /// Gets ready for a call whose operands have been read: only what is `live` outlasts it.

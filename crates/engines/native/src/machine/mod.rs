@@ -1,202 +1,233 @@
-//! The Rust side of running native code, and how the host enters it.
+//! Native code as an engine of the execution core.
 //!
-//! Each entry from the host starts an activation: a run of frames on the program's stack, below
-//! those of the activation that called the host. While Rust runs, the state's `stop` is the
-//! innermost frame. Nothing unwinds through generated code: a service ends the activation instead.
+//! Generated code runs on the program's stack, and Rust on the thread's. Nothing unwinds through
+//! generated code: a service that fails leaves the frames as they are, and [`Engine::run`] returns.
 
-mod apply;
-mod frames;
-mod load;
 mod services;
 mod stack;
-mod unwind;
+#[cfg_attr(all(target_arch = "x86_64", target_os = "linux"), path = "system/x86_64_linux.rs")]
+#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "system/other.rs")]
+mod system;
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::io;
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
-use std::rc::Rc;
 
-use midspan_base::Shape;
-use midspan_runtime::{Engine, Fault, FaultKind, Heap, Hosts, Limit, ThunkState, Unwind, Word};
+use midspan_exec::{Core, Engine, Exit, Frame, Image, Images, Placed, Resume, SigId};
+use midspan_flambda::{RootMaps, RootNode};
+use midspan_heap::{FaultKind, Heap, Word};
+use midspan_host::Fault;
 
-use crate::convention::{Lent, SigId, State, Stop};
-use crate::target;
-use apply::Signatures;
-use frames::Sites;
-use load::{Image, Stubs};
+use crate::convention::{Context, Handler, Lent, MAX_SHORT, Service, Stop};
+use crate::module::{Module, Role, Site, Stubs};
 use stack::Stack;
-use unwind::Trace;
+use system::Mapping;
 
-pub(crate) struct Machine {
+type Machine = Core<Native>;
+
+/// The engine that runs machine code.
+pub struct Native {
     /// Owned, but only ever reached through this pointer, since generated code shares it.
-    state: NonNull<State>,
-    stack: Stack,
-    /// Where each outer activation stopped.
-    suspended: Vec<Stop>,
-    sites: Sites,
-    /// By the address of their code.
-    images: BTreeMap<usize, Image>,
-    /// The stubs that Rust uses. They are those of the first image, which is therefore never freed.
-    stubs: Option<Stubs>,
-    signatures: Signatures,
-    hosts: Rc<Hosts>,
-    /// Roots that a service holds while the front-end's hook runs.
-    held: Vec<Word>,
-    trace: Trace,
-    /// Why the innermost activation has just ended without a result.
-    ending: Option<Ending>,
-    /// The front-end is making its exception for a stack overflow.
-    overflowing: bool,
+    context: NonNull<Context>,
+    /// The start of the first image, which is never freed, and the stubs in it that Rust uses.
+    stubs: Option<(usize, Stubs)>,
+    largest_frame: usize,
+    /// The site that was last looked up, by its return address. Recursion meets it again.
+    last_site: Option<(usize, Site)>,
+    /// Why a service has just stopped the code.
+    failure: Option<Result<Exit, Box<dyn Any + Send>>>,
 }
 
-enum Ending {
-    Unwind(Unwind),
-    Panic(Box<dyn Any + Send>),
-}
-
-impl Machine {
-    pub(crate) fn new(hosts: Hosts) -> Self {
-        let state = NonNull::from(Box::leak(Box::<State>::new_uninit())).cast::<State>();
-        // SAFETY: the room is new, and zeros will do for every field. The words stay untouched,
-        // and so take no memory yet.
-        unsafe {
-            state.cast::<u8>().write_bytes(0, offset_of!(State, words));
-            (*state.as_ptr()).no_header = u64::MAX;
-        }
-        Self {
-            state,
-            stack: Stack::default(),
-            suspended: Vec::new(),
-            sites: Sites::new(),
-            images: BTreeMap::new(),
-            stubs: None,
-            signatures: Signatures::new(),
-            hosts: Rc::new(hosts),
-            held: Vec::new(),
-            trace: Trace::new(),
-            ending: None,
-            overflowing: false,
-        }
-    }
-
-    fn state(&self) -> *mut State {
-        self.state.as_ptr()
-    }
-
-    /// The state's words.
-    fn words(&self) -> *mut Word {
-        // SAFETY: the state lives as long as the machine.
-        unsafe { (&raw mut (*self.state()).words).cast() }
-    }
-
-    fn stop(&self) -> Stop {
-        // SAFETY: the state lives as long as the machine.
-        unsafe { (*self.state()).stop }
-    }
-
-    fn set_stop(&mut self, stop: Stop) {
-        // SAFETY: the state lives as long as the machine.
-        unsafe { (*self.state()).stop = stop };
-    }
-
-    /// Runs `code` in a new activation.
+impl Native {
+    /// An engine that has no code yet.
     ///
     /// # Safety
-    /// `heap` is this machine's, and the machine is idle or stopped in a service. `code` gives one
-    /// value, and takes only values, which are in their places among the state's words.
-    unsafe fn activate(&mut self, heap: &mut Heap, code: Word) -> Result<Word, Unwind> {
+    /// Nothing that it runs has undefined behaviour, or comes from bytes that were changed.
+    pub unsafe fn new() -> Self {
+        let context = NonNull::from(Box::leak(Box::<Context>::new_uninit())).cast::<Context>();
+        // SAFETY: the room is new, and zeros will do for the other fields. The words stay untouched,
+        // and so take no memory yet.
+        unsafe {
+            context.cast::<u8>().write_bytes(0, offset_of!(Context, words));
+            let fields = context.as_ptr();
+            (*fields).no_header = u64::MAX;
+            (*fields).trampolines = system::trampolines();
+            (*fields).services = Service::ALL.map(|service| services::function(service) as usize);
+        }
+        Self { context, stubs: None, largest_frame: 0, last_site: None, failure: None }
+    }
+
+    fn context(&self) -> *mut Context {
+        self.context.as_ptr()
+    }
+
+    /// The context's words.
+    fn words(&self) -> *mut Word {
+        // SAFETY: the context lives as long as the engine.
+        unsafe { (&raw mut (*self.context()).words).cast() }
+    }
+
+    fn stub(&self, choose: impl FnOnce(&Stubs) -> u32) -> Word {
+        let (start, stubs) =
+            self.stubs.as_ref().expect("only loaded code makes closures and thunks");
+        Word((start + choose(stubs) as usize) as u64)
+    }
+}
+
+impl Drop for Native {
+    fn drop(&mut self) {
+        // SAFETY: the context came from such a box, and no code is running.
+        drop(unsafe { Box::from_raw(self.context().cast::<MaybeUninit<Context>>()) });
+    }
+}
+
+fn site(images: &Images<Module, Mapping>, pc: usize) -> Site {
+    let (module, offset) = images.locate(pc).expect("a frame's code is loaded");
+    module.tables.sites[&(offset as u32)]
+}
+
+// SAFETY: the compiler gives each call a site, which says where the frame has its roots.
+unsafe impl Engine for Native {
+    type Module = Module;
+    type Memory = Mapping;
+    type Stack = Stack;
+    type Stop = Stop;
+
+    fn place(module: &Module) -> io::Result<Placed<Mapping>> {
+        let (data, words) = (module.data_offset(), module.manifest.words());
+        let memory = Mapping::reserve(data + words * size_of::<Word>())?;
+        memory.load_code(&module.code, &module.sharing)?;
+        memory.open(data..memory.bytes())?;
+        let start = memory.start();
+        Ok(Placed { code: start..start + module.code.len(), data: (start + data) as _, memory })
+    }
+
+    fn loaded(&mut self, image: &mut Image<Module, Mapping>) {
+        let tables = &image.module.tables;
+        self.stubs.get_or_insert((image.placed.code.start, tables.stubs));
+        self.largest_frame = self.largest_frame.max(tables.largest_frame as usize);
+    }
+
+    fn unload(&mut self, start: usize) -> bool {
+        self.last_site = None;
+        self.stubs.is_none_or(|(first, _)| first != start)
+    }
+
+    fn partial_code(&self, holds: usize, takes: usize) -> Option<Word> {
+        (holds + takes <= MAX_SHORT).then(|| self.stub(|stubs| stubs.partial[holds][takes]))
+    }
+
+    fn general_code(&self) -> Word {
+        self.stub(|stubs| stubs.generic)
+    }
+
+    fn stop(&self, _: &Stack) -> Stop {
+        // SAFETY: the context lives as long as the engine.
+        unsafe { (*self.context()).stop }
+    }
+
+    unsafe fn begin(core: &mut Machine, heap: &mut Heap) -> Result<(), Exit> {
         if heap.limits.fuel.is_some() {
             return Err(Fault::new("native code cannot count fuel; the VM can").into());
         }
-        if self.suspended.len() > heap.limits.callbacks {
-            return Err(FaultKind::Limit(Limit::Callbacks(heap.limits.callbacks)).into());
-        }
-        // SAFETY: the caller's promises are passed on.
-        let sp = unsafe { self.start_of_activation(heap) }?;
-        let (outer, held, regions) = (self.stop(), self.held.len(), heap.begin_region());
-        self.suspended.push(outer);
-        let state = self.state();
-        // SAFETY: the stack has room at `sp`. The services reach the machine and the heap through
-        // the state, and neither is used here until they are done.
-        let result = unsafe {
-            let lent = (*state).lent;
-            (*state).lent = Lent { machine: self, heap };
-            let result = midspan_base::descend(|| target::enter(state, code, sp));
-            (*state).lent = lent;
-            result
+        let (engine, stack) = (&core.engine, &mut core.fiber.stack);
+        let top = match engine.stop(stack).sp {
+            0 => stack.top(heap.limits.stack, engine.largest_frame)?,
+            sp => sp & !15,
         };
-        self.suspended.pop();
-        self.set_stop(outer);
-        if self.suspended.is_empty() {
-            // No handler is left that could raise it again.
-            self.trace.clear();
+        let (limit, sp) = (stack.reach(top)?, top - size_of::<Handler>());
+        // SAFETY: the stack has a margin below its limit, and the context lives as long as the engine.
+        unsafe {
+            // An activation starts with the handler of last resort, and a frame pointer of 0.
+            let code = system::trampolines().uncaught;
+            (sp as *mut Handler).write(Handler { outer: 0, code, fp: 0, sp });
+            (*engine.context()).stack_limit = limit;
+            (*engine.context()).stop = Stop { pc: 0, fp: 0, sp, handler: sp };
         }
-        let Some(ending) = self.ending.take() else { return Ok(result) };
-        self.held.truncate(held);
-        // SAFETY: the activation's frames are gone, and with them all that used its regions.
-        unsafe { heap.end_region(regions) };
-        match ending {
-            Ending::Unwind(unwind) => Err(unwind),
-            Ending::Panic(payload) => std::panic::resume_unwind(payload),
+        Ok(())
+    }
+
+    unsafe fn run(core: &mut Machine, heap: &mut Heap, resume: Resume) -> Result<Word, Exit> {
+        let context = core.engine.context();
+        // SAFETY: each piece of code gets the words that it takes. The services reach the core and
+        // the heap through the context, and neither is used here until they are done.
+        unsafe {
+            let with = |word, code| {
+                core.engine.words().write(word);
+                code
+            };
+            let code = match resume {
+                Resume::Unit(code) => code,
+                Resume::Force(thunk) => with(thunk, core.engine.stub(|stubs| stubs.force)),
+                Resume::Raise => {
+                    with(core.trace.exception, Word((*context).trampolines.reraise as u64))
+                }
+                // Before any code is loaded there are no closures, so no call can end in one.
+                Resume::Call(callee, _) if core.engine.stubs.is_none() => {
+                    return Err(FaultKind::NotCallable(callee.shape()).into());
+                }
+                Resume::Call(callee, args) => {
+                    let values = args.iter().map(|&arg| (arg, false));
+                    core.engine.prepare(callee, SigId::uniform(args.len()), values)
+                }
+            };
+            let (outer, machine) = ((*context).lent, &raw mut *core);
+            (*context).lent = Lent { core: machine.cast(), heap, trace: &raw mut (*machine).trace };
+            let reply = system::enter(context, code);
+            (*context).lent = outer;
+            match core.engine.failure.take() {
+                None if reply.stopped == 0 => Ok(reply.word),
+                None => Err(Exit::Uncaught),
+                Some(failure) => Err(failure.unwrap_or_else(|it| std::panic::resume_unwind(it))),
+            }
         }
     }
-}
 
-impl Drop for Machine {
-    fn drop(&mut self) {
-        // SAFETY: the state came from such a box, and no code is running.
-        drop(unsafe { Box::from_raw(self.state().cast::<MaybeUninit<State>>()) });
+    fn end(&mut self, _: &mut Stack, outer: Stop) {
+        // SAFETY: the context lives as long as the engine.
+        unsafe { (*self.context()).stop = outer };
     }
-}
 
-impl Engine for Machine {
-    unsafe fn call(
+    unsafe fn frames(_: &Stack, stop: Stop) -> impl Iterator<Item = Frame> {
+        let mut next = Frame { pc: stop.pc, fp: stop.fp as *mut Word };
+        std::iter::from_fn(move || {
+            let frame = Some(next).filter(|frame| !frame.fp.is_null())?;
+            // SAFETY: a frame starts with its caller's frame pointer, and the return address.
+            let [fp, pc] = unsafe { *frame.fp.cast::<[usize; 2]>() };
+            next = Frame { pc, fp: fp as *mut Word };
+            Some(frame)
+        })
+    }
+
+    unsafe fn visit_roots(
         &mut self,
-        heap: &mut Heap,
-        callee: Word,
-        args: &[Word],
-    ) -> Result<Word, Unwind> {
-        // SAFETY: the callee and the arguments are live values, and the code is made for them.
+        images: &Images<Module, Mapping>,
+        Frame { pc, fp }: Frame,
+        visit: &mut dyn FnMut(&mut Word),
+    ) {
+        self.last_site.take_if(|(at, _)| *at != pc);
+        let Site { mut roots, slots, spills, spill_roots, .. } =
+            self.last_site.get_or_insert_with(|| (pc, site(images, pc))).1;
+        // SAFETY: a site says which words of its frame hold values, and root maps follow the code.
         unsafe {
-            // Before any code is loaded there are no closures, so no call can end in one.
-            let Stubs { generic, .. } =
-                self.stubs.ok_or_else(|| FaultKind::NotCallable(callee.shape()))?;
-            let signature = self.signatures.uniform(args.len());
-            let code = self.prepare(generic, callee, signature, args);
-            self.activate(heap, code)
+            let mut visit =
+                |area: u32, at| visit(&mut *fp.byte_sub(area as usize).add(at as usize));
+            while roots != 0 {
+                visit(slots, roots.trailing_zeros());
+                roots &= roots - 1;
+            }
+            if let Some(distance) = spill_roots {
+                let map = (pc + distance.get() as usize) as *const RootNode;
+                let node = |back| map.sub(back as usize).read_unaligned();
+                RootMaps::for_each(&node, &mut |at| visit(spills, at));
+            }
         }
     }
 
-    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind> {
-        // SAFETY: the value is live, only loaded code makes thunks, and the stub takes one.
-        unsafe {
-            if !value.is(Shape::Thunk) {
-                return Ok(value);
-            }
-            if value.header().thunk_state() == ThunkState::Done {
-                return Ok(value.field(0));
-            }
-            self.words().write(value);
-            self.activate(heap, self.stubs().force)
-        }
+    unsafe fn thunk(core: &Machine, frame: Frame) -> Option<Word> {
+        let Site { role, slots, .. } = site(&core.images, frame.pc);
+        // SAFETY: a frame in that role has a thunk in its first slot.
+        (role == Role::Forcing).then(|| unsafe { *frame.fp.byte_sub(slots as usize) })
     }
-
-    unsafe fn initialise(&mut self, heap: &mut Heap, entry: Word) -> Result<Word, Unwind> {
-        // SAFETY: the code takes no values.
-        unsafe { self.activate(heap, entry) }
-    }
-
-    unsafe fn unload(&mut self, starts: &[usize]) {
-        self.remove_images(starts);
-    }
-}
-
-/// The signature of a closure.
-///
-/// # Safety
-/// `closure` is a live closure.
-unsafe fn signature_of(closure: Word) -> SigId {
-    // SAFETY: a closure starts with its code, which follows its signature.
-    SigId(unsafe { closure.field(0).address().sub(1).read().0 })
 }

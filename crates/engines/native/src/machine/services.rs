@@ -2,128 +2,168 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use midspan_base::Elements;
-use midspan_runtime::{
-    BoundHost, Exception, FaultKind, Header, Heap, RegionMark, ThunkState, Unwind, Word,
-};
+use midspan_base::{Elements, Id, Kind, Shape};
+use midspan_exec::{Call, Engine, Exit, Next, SigId, Step, TextId};
+use midspan_heap::{FaultKind, Header, Heap, RegionMark, Word};
+use midspan_host::BoundHost;
 
-use super::{Ending, Machine};
-use crate::convention::{Lent, Reply, Service, ServiceFn, State};
+use super::{Machine, Native};
+use crate::convention::{Context, Lent, Places, Reply, Service};
 
-/// Runs `body` for a trampoline, and keeps a panic from reaching it.
+type ServiceFn = unsafe extern "C" fn(Word, Word, *mut Context) -> Reply;
+
+/// Runs `body` for a trampoline. If it fails or panics, the trampoline leaves the code stopped.
 ///
 /// # Safety
-/// The code of `state` is stopped in a service.
+/// The code of `context` is stopped in a service.
 #[inline(always)]
-unsafe fn guard(state: *mut State, body: impl FnOnce(&mut Machine, &mut Heap) -> Reply) -> Reply {
-    // SAFETY: the innermost activation has lent these, and does not use them until it ends.
+unsafe fn guard(
+    context: *mut Context,
+    body: impl FnOnce(&mut Machine, &mut Heap) -> Result<Word, Exit>,
+) -> Reply {
+    // SAFETY: `Engine::run` has lent these, and does not use them until the code stops.
     unsafe {
-        let Lent { machine, heap } = (*state).lent;
-        catch_unwind(AssertUnwindSafe(|| body(&mut *machine, &mut *heap)))
-            .unwrap_or_else(|payload| (*machine).end(Ending::Panic(payload)))
+        let Lent { core, heap, .. } = (*context).lent;
+        let core = core.cast::<Machine>();
+        let failure = match catch_unwind(AssertUnwindSafe(|| body(&mut *core, &mut *heap))) {
+            Ok(Ok(word)) => return Reply { word, stopped: 0 },
+            Ok(Err(exit)) => Ok(exit),
+            Err(panic) => Err(panic),
+        };
+        (*core).engine.failure = Some(failure);
+        Reply { word: Word::UNIT, stopped: 1 }
     }
 }
 
-/// Makes a [`ServiceFn`] of a body that gives a [`Reply`].
-macro_rules! diverting {
-    (|$machine:ident, $heap:ident, $a:pat_param, $b:pat_param| $body:expr) => {{
-        unsafe extern "C" fn service($a: Word, $b: Word, state: *mut State) -> Reply {
+/// Makes a [`ServiceFn`] of an expression that gives a word, and may fail with `?`.
+macro_rules! service {
+    (|$core:pat_param, $heap:pat_param, $a:pat_param, $b:pat_param| $body:expr) => {{
+        unsafe extern "C" fn service($a: Word, $b: Word, context: *mut Context) -> Reply {
             // SAFETY: a trampoline calls this for code that is stopped at a site, with live
             // operands of the kinds that the service takes.
-            unsafe { guard(state, |$machine, $heap| $body) }
+            unsafe { guard(context, |$core, $heap| Ok($body)) }
         }
         service
     }};
 }
 
-/// Likewise, of one that gives a word or a reason to unwind.
-macro_rules! service {
-    (|$machine:ident, $heap:ident, $a:pat_param, $b:pat_param| $body:expr) => {
-        diverting!(|$machine, $heap, $a, $b| match $body {
-            Ok(word) => Reply { word, diverted: 0 },
-            Err(why) => $machine.recover($heap, Unwind::from(why)),
-        })
-    };
-}
-
 pub(super) fn function(service: Service) -> ServiceFn {
     macro_rules! new_array {
         ($elements:expr) => {
-            service!(|m, heap, length, element| heap.new_array(
+            service!(|core, heap, n, element| heap.new_array(
                 $elements,
-                length.untag(),
+                n.untag(),
                 element,
-                m
-            ))
+                core
+            )?)
         };
     }
     match service {
-        Service::Host => service!(|m, heap, host, _| m.call_host(heap, host)),
-        Service::Allocate => service!(|m, heap, it, _| heap.allocate(Header(it.0), m, &mut [])),
+        Service::Host => service!(|core, heap, host, _| {
+            let args = core.engine.words();
+            (*host.address().cast::<BoundHost>()).call(heap, core, args)?
+        }),
+        Service::Allocate => {
+            service!(|core, heap, it, _| heap.allocate(Header(it.0), core, &mut [])?)
+        }
         Service::NewValues => new_array!(Elements::Values),
         Service::NewFloats => new_array!(Elements::Floats),
         Service::NewEither => new_array!(Elements::Either),
-        Service::NewBytes => service!(|m, heap, length, _| heap.new_bytes(length.untag(), m)),
-        Service::Raise => diverting!(|m, heap, exception, _| m.raise(heap, exception, false)),
-        Service::Reraise => diverting!(|m, heap, exception, _| m.raise(heap, exception, true)),
-        Service::Invalid => diverting!(|m, heap, message, _| m.recover(heap, m.invalid(message))),
-        Service::BadThunk => diverting!(|m, heap, it, _| m.recover(heap, bad_thunk(heap, it))),
-        Service::Apply => service!(|m, heap, _, _| m.apply(heap)),
-        Service::Resume => service!(|m, heap, callee, parked| m.resume(heap, callee, parked)),
-        Service::Collect => service!(|m, heap, _, _| m.collect(heap)),
-        Service::GrowStack => {
-            service!(|m, heap, _, _| m.grow_stack(heap, m.stop().sp).map(|()| Word::UNIT))
+        Service::NewBytes => {
+            service!(|core, heap, length, _| heap.new_bytes(length.untag(), core)?)
         }
-        Service::Remember => diverting!(|m, heap, _, _| {
-            let [object, field, value] = m.words().cast::<[Word; 3]>().read();
+        Service::Invalid => service!(|core, _, message, _| {
+            let pc = core.engine.stop(&core.fiber.stack).pc;
+            let text = |index: u32| core.images.text(pc, TextId::new(index as usize));
+            Err(FaultKind::invalid(message.0.try_into().ok().and_then(text)))?
+        }),
+        Service::Forced => service!(|_, heap, thunk, _| match Step::force(heap, thunk)? {
+            Step::Return(value) => value,
+            Step::Call(_) | Step::Evaluate(_) => unreachable!("the stub evaluates a pending thunk"),
+        }),
+        Service::Apply => service!(|core, heap, _, _| {
+            let (signature, mut places) = ((*core.engine.context()).signature, Places::default());
+            let mut next = |kind| *core.engine.words().add(places.next(kind == Kind::F64));
+            let args = core.signatures.get(signature).words().iter().map(|&it| next(it)).collect();
+            let callee = next(Kind::Value);
+            let next = core.apply(heap, Call { callee, signature, args })?;
+            follow(core, heap, next)?
+        }),
+        Service::Resume => service!(|core, heap, callee, waiting| {
+            let next = core.resume(heap, callee, waiting)?;
+            follow(core, heap, next)?
+        }),
+        Service::Collect => service!(|core, heap, _, _| {
+            let [Word(words), Word(count)] = *core.engine.words().cast();
+            let keep = std::slice::from_raw_parts_mut(core.engine.words().add(2), count as usize);
+            heap.reserve(words as usize, core, keep).map(|()| Word::UNIT)?
+        }),
+        Service::GrowStack => service!(|core, _, _, _| {
+            let context = core.engine.context();
+            (*context).stack_limit = core.fiber.stack.reach((*context).stop.sp)?;
+            Word::UNIT
+        }),
+        Service::Remember => service!(|core, heap, _, _| {
+            let [object, field, value]: [Word; 3] = *core.engine.words().cast();
             heap.store(object, field.address().offset_from_unsigned(object.slot(0)), value);
-            Reply { word: Word::UNIT, diverted: 0 }
+            Word::UNIT
         }),
-        Service::AllocateLocal => service!(|m, heap, _, _| {
-            let object = heap.allocate_local(Header(m.words().read().0));
-            object.inspect(|&object| m.words().write(object))
+        Service::AllocateLocal => service!(|core, heap, _, _| {
+            let words = core.engine.words();
+            *words = heap.allocate_local(Header((*words).0))?;
+            Word::UNIT
         }),
-        Service::EndRegion => diverting!(|m, heap, _, _| {
-            heap.end_region(RegionMark(m.words().read()));
-            Reply { word: Word::UNIT, diverted: 0 }
+        Service::EndRegion => service!(|core, heap, _, _| {
+            heap.end_region(RegionMark(*core.engine.words()));
+            Word::UNIT
         }),
     }
 }
 
-impl Machine {
-    #[inline(always)]
-    unsafe fn call_host(&mut self, heap: &mut Heap, host: Word) -> Result<Word, Unwind> {
-        // SAFETY: the code was relocated to point at a function that was resolved for the
-        // signature, and has stored the arguments.
-        unsafe {
-            let args = self.words();
-            (*host.address().cast::<BoundHost>()).call(heap, self, args)
-        }
-    }
-
-    unsafe fn collect(&mut self, heap: &mut Heap) -> Result<Word, FaultKind> {
-        // SAFETY: the code has stored its request and the values that are not in its frame.
-        unsafe {
-            let [Word(words), Word(count)] = self.words().cast::<[Word; 2]>().read();
-            let keep = std::slice::from_raw_parts_mut(self.words().add(2), count as usize);
-            heap.reserve(words as usize, self, keep).map(|()| Word::UNIT)
-        }
-    }
-
-    fn invalid(&self, message: Word) -> Unwind {
-        let names = &self.module_at(self.stop().pc).calls.names;
-        FaultKind::invalid(names.get(message.0 as usize).cloned()).into()
-    }
-}
-
-/// # Safety
-/// `thunk` is a live thunk of `heap`.
-unsafe fn bad_thunk(heap: &Heap, thunk: Word) -> Unwind {
-    // SAFETY: a thunk that raised holds its exception.
+/// Tells the generic stub to do `next`. Gives the code that it is to call with the context's words, or
+/// 0 if the first of them is the result.
+unsafe fn follow(core: &mut Machine, heap: &mut Heap, mut next: Next) -> Result<Word, Exit> {
+    // SAFETY: the generic stub is stopped, and what the core gives is live.
     unsafe {
-        match thunk.header().thunk_state() {
-            ThunkState::Raised => Unwind::Raise(Exception::new(heap.root(thunk.field(0)))),
-            _ => FaultKind::CyclicThunk.into(),
+        while let Next { step: Step::Return(callee), waiting: Some(waiting) } = next {
+            next = core.resume(heap, callee, waiting)?;
+        }
+        let engine = &core.engine;
+        (*engine.context()).waiting = next.waiting.unwrap_or(Word::UNIT);
+        let (word, code) = match next.step {
+            Step::Return(result) => (result, Word(0)),
+            Step::Evaluate(thunk) => (thunk, engine.stub(|stubs| stubs.force)),
+            Step::Call(Call { callee, signature, args }) => {
+                let kinds = core.signatures.get(signature);
+                let floats = kinds.words().iter().map(|&kind| kind == Kind::F64);
+                return Ok(engine.prepare(callee, signature, args.into_iter().zip(floats)));
+            }
+        };
+        engine.words().write(word);
+        Ok(code)
+    }
+}
+
+impl Native {
+    /// Puts the words of a call in their places, given which are floats, and gives the code that takes it.
+    ///
+    /// # Safety
+    /// `callee` is live, and the arguments are those of `signature`.
+    pub(super) unsafe fn prepare(
+        &self,
+        callee: Word,
+        signature: SigId,
+        args: impl Iterator<Item = (Word, bool)>,
+    ) -> Word {
+        let mut places = Places::default();
+        // SAFETY: the context has room for any call, and a closure starts with its code.
+        unsafe {
+            for (word, is_float) in args.chain([(callee, false)]) {
+                self.words().add(places.next(is_float)).write(word);
+            }
+            (*self.context()).signature = signature;
+            let fits = callee.is(Shape::Closure) && SigId::of(callee) == signature;
+            if fits { callee.field(0) } else { self.general_code() }
         }
     }
 }

@@ -8,7 +8,7 @@
 mod opcodes;
 
 use midspan_base::{Comparison, NumType};
-use midspan_runtime::Word;
+use midspan_heap::Word;
 
 pub(crate) use opcodes::{MAX_RUN, Opcode, dispatch, for_each_opcode};
 
@@ -25,8 +25,10 @@ pub(crate) enum Field {
     Small,
     /// A signed number, in two units.
     Imm,
-    /// A whole word, perhaps the address of static data.
+    /// A whole word, perhaps the address of static data or of a host function.
     Wide,
+    /// The id of a signature, in a whole word.
+    Sig,
     /// A place in the code, as an `Imm` counted from the end of the field.
     Target,
     /// A count, the default `Target`, and then that many more.
@@ -73,7 +75,7 @@ pub(crate) struct CallSite {
 /// assembler wrote, which is what makes the reads sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub(crate) struct Pc(pub(crate) *const u16);
+pub struct Pc(pub(crate) *const u16);
 
 impl Pc {
     /// # Safety
@@ -110,12 +112,9 @@ impl Pc {
         unsafe { self.0.cast::<CallSite>().sub(1).read_unaligned() }
     }
 
-    /// # Safety
-    /// This is the entry of a function.
     #[inline(always)]
-    pub(crate) unsafe fn signature(self) -> SigId {
-        // SAFETY: a function's signature precedes its entry.
-        unsafe { self.0.cast::<SigId>().sub(1).read_unaligned() }
+    pub(crate) fn address(self) -> usize {
+        self.0 as usize
     }
 
     #[inline(always)]
@@ -126,21 +125,6 @@ impl Pc {
     #[inline(always)]
     pub(crate) fn to_word(self) -> Word {
         Word::pointer(self.0)
-    }
-}
-
-/// A signature of one VM. A short one from values to a value is its own arity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(transparent)]
-pub(crate) struct SigId(pub(crate) u32);
-
-impl SigId {
-    pub(crate) const MAX_UNIFORM: usize = 16;
-
-    /// The arity, if this is one of the short uniform signatures.
-    #[inline(always)]
-    pub(crate) fn uniform(self) -> Option<usize> {
-        Some(self.0 as usize).filter(|&arity| arity <= Self::MAX_UNIFORM)
     }
 }
 

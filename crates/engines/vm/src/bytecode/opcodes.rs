@@ -145,13 +145,15 @@ instructions! {
     Apply2(Reg, Reg, Reg, Site);
     Apply3(Reg, Reg, Reg, Reg, Site);
     /// With any signature.
-    Apply(Imm, List, Site);
+    Apply(Sig, List, Site);
     TailApply1(Reg, Reg);
     TailApply2(Reg, Reg, Reg);
     TailApply3(Reg, Reg, Reg, Reg);
     /// A signature and the callee, whose arguments are in place before it.
-    TailApply(Imm, Reg);
-    Host(Imm, List, Site);
+    TailApply(Sig, Reg);
+    /// Applies the second register to the arguments that wait in the first, as a tail call.
+    Resume(Reg, Reg);
+    Host(Wide, List, Site);
     Force(Reg, Site);
     TailForce(Reg);
     /// The code of a partial application, whose closure is in this register.

@@ -4,7 +4,7 @@ use midspan_base::{
     Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Literal, NumType, Prim, Tag, Width,
 };
 use midspan_flambda::{Binding, Code, Op, Simple};
-use midspan_runtime::{Header, ThunkState};
+use midspan_heap::{Header, ThunkState};
 use smallvec::SmallVec;
 
 use super::emitter::Emitter;
@@ -17,7 +17,7 @@ fn small_int(operand: Simple) -> Option<i32> {
     i32::try_from(number).ok().filter(|&number| number != i32::MIN)
 }
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     pub(super) fn binding(&mut self, binding: &Binding) {
         let args = &binding.args[..];
         match binding.op {
@@ -28,12 +28,10 @@ impl Emitter<'_> {
             Op::InitThunk => {
                 self.perform(Opcode::SetThunk, binding, &[Small(ThunkState::Pending as u16)])
             }
-            Op::Load(cell) => {
-                self.compute(Opcode::LoadCell, binding, &[], &[Operand::Symbol(cell)])
-            }
+            Op::Load(cell) => self.compute(Opcode::LoadCell, binding, &[], &[self.symbol(cell)]),
             Op::Store(cell) => {
                 let value = self.source(args[0]);
-                self.emit(Opcode::StoreCell, &[Operand::Symbol(cell), value]);
+                self.emit(Opcode::StoreCell, &[self.symbol(cell), value]);
                 self.give_unit(binding);
             }
             Op::Variable(_) | Op::Read(_) => self.compute(Opcode::Move, binding, args, &[]),

@@ -42,7 +42,7 @@ fn tag(number: i64) -> Option<Tag> {
     u16::try_from(number).ok().map(Tag)
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> Emitter<'a, '_> {
     /// How `cont` branches, if it does.
     pub(super) fn test(&self, cont: Cont) -> Option<Test> {
         let cont = &self.function[cont];

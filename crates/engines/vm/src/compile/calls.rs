@@ -38,7 +38,7 @@ const UNKNOWN: [Family; 2] = {
     ]
 };
 
-impl<'a> Emitter<'a> {
+impl<'a> Emitter<'a, '_> {
     pub(super) fn apply(&mut self, apply: &'a Apply) {
         let mut words: SmallVec<[Simple; 6]> = apply.args[..].into();
         let tail = apply.returns.is_none();
@@ -49,7 +49,7 @@ impl<'a> Emitter<'a> {
             }
             Callee::Unknown(callee) => {
                 words.push(callee);
-                (UNKNOWN, Operand::Sig(apply.signature))
+                (UNKNOWN, self.signature(apply.signature))
             }
             Callee::Host(name, hint) => return self.host((name, hint), apply),
             Callee::Force => {
@@ -103,8 +103,8 @@ impl<'a> Emitter<'a> {
 
     /// A host function has no frame here, so in tail position it is called and then returned from.
     fn host(&mut self, callee: (NameId, Hint), apply: &'a Apply) {
-        let host = self.out.manifest.host(self.program, callee, apply.signature, apply.origin);
-        let (host, list) = (Operand::Host(host), self.list(&apply.args));
+        let host = self.out.manifest.host(callee, apply.signature, apply.origin);
+        let (host, list) = (Operand::Address(host), self.list(&apply.args));
         if apply.returns.is_some() {
             return self.finish_call(
                 Opcode::Host,

@@ -4,11 +4,12 @@
 //! Temporaries, which last for one instruction, start at that word.
 
 use midspan_base::{Id, IdMap, Kind};
+use midspan_exec::SigId;
 use midspan_flambda::{
-    Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, RootMaps, Simple,
-    Terminator, Unwind, Var,
+    Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, RootMaps, Sig,
+    Simple, Symbol, Terminator, Unwind, Var,
 };
-use midspan_runtime::Word;
+use midspan_heap::Word;
 use smallvec::SmallVec;
 
 use super::Output;
@@ -17,11 +18,11 @@ use crate::assembler::{Label, Operand, Reg};
 use crate::bytecode::{GUARANTEED_WORDS, Opcode};
 use crate::module::{FunctionInfo, Site};
 
-pub(super) struct Emitter<'a> {
+pub(super) struct Emitter<'a, 'p> {
     pub(super) program: &'a Program,
     pub(super) function: &'a Function,
     code: Code,
-    pub(super) out: &'a mut Output,
+    pub(super) out: &'a mut Output<'p>,
     pub(super) live: Intervals,
     pub(super) registers: Registers,
     roots: RootMaps,
@@ -39,8 +40,12 @@ pub(super) struct Emitter<'a> {
     pending: Option<(Reg, Reg)>,
 }
 
-impl<'a> Emitter<'a> {
-    pub(super) fn function(program: &'a Program, code: Code, out: &'a mut Output) -> FunctionInfo {
+impl<'a, 'p> Emitter<'a, 'p> {
+    pub(super) fn function(
+        program: &'a Program,
+        code: Code,
+        out: &'a mut Output<'p>,
+    ) -> FunctionInfo {
         let function = &program[code];
         let cfg = Cfg::new(function);
         let live = Intervals::new(function, &cfg);
@@ -76,7 +81,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn prologue(&mut self) -> u32 {
-        self.out.asm.data(Operand::Sig(self.function.signature));
+        self.out.asm.data(self.signature(self.function.signature));
         let entry = self.out.asm.offset();
         self.out.asm.place(self.out.entries[self.code]);
         self.site(0, self.function.origin);
@@ -150,7 +155,8 @@ impl<'a> Emitter<'a> {
             }
             Terminator::Invalid(message, origin) => {
                 self.site(at, *origin);
-                let message = message.map_or(-1, |name| name.index() as i32);
+                let message =
+                    message.map_or(-1, |name| self.out.manifest.text(name).index() as i32);
                 self.emit(Opcode::Invalid, &[Operand::Imm(message)]);
             }
         }
@@ -158,8 +164,8 @@ impl<'a> Emitter<'a> {
 
     fn describe(self, entry: u32) -> FunctionInfo {
         FunctionInfo {
-            name: self.function.name,
-            origin: self.function.origin,
+            name: self.function.name.map(|name| self.program[name].clone()),
+            span: self.program[self.function.origin].span,
             entry,
             end: self.out.asm.offset(),
             roots: self.roots.finish().into(),
@@ -169,7 +175,16 @@ impl<'a> Emitter<'a> {
     /// Starts the code of the operation at `position`.
     pub(super) fn site(&mut self, position: Position, origin: Origin) {
         let (offset, roots) = (self.out.asm.offset(), self.roots.at(position, &[]));
-        self.out.sites.push(Site { offset, function: self.code, roots, origin });
+        let (call, span) = (self.out.manifest.call(self.code, origin), self.program[origin].span);
+        self.out.sites.push(Site { offset, function: self.code, roots, call, span });
+    }
+
+    pub(super) fn signature(&self, sig: Sig) -> Operand<'static> {
+        Operand::Sig(SigId::new(&self.program[sig]))
+    }
+
+    pub(super) fn symbol(&self, symbol: Symbol) -> Operand<'static> {
+        Operand::Address(self.out.manifest.symbol(symbol))
     }
 
     /// The last binding of `bindings`, if it defines `operand` for one use alone.
@@ -256,7 +271,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn load(&mut self, to: Reg, operand: Simple) {
         let (opcode, field) = match operand {
             Simple::Var(var) => return self.copy(to, self.register(var)),
-            Simple::Symbol(symbol) => (Opcode::Constant, Operand::Symbol(symbol)),
+            Simple::Symbol(symbol) => (Opcode::Constant, self.symbol(symbol)),
             Simple::Literal(literal) => match small_word(operand) {
                 Some(word) => (Opcode::Small, Operand::Imm(word)),
                 None => (Opcode::Constant, Operand::Wide(Word::literal(literal).0)),

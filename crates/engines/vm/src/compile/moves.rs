@@ -11,7 +11,7 @@ use crate::bytecode::Opcode;
 
 type Copies = SmallVec<[(Reg, Reg); 8]>;
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     /// What must move for `params` to receive `args`.
     pub(super) fn moves_into(
         &self,

@@ -3,8 +3,9 @@
 //! The loop only tests that an operation is allowed. When it is not, these work out why.
 
 use midspan_base::{Id, IntOp, IntType, NumType, Shape, Width};
-use midspan_flambda::NameId;
-use midspan_runtime::{FaultKind, Header, Heap, Unwind, Word};
+use midspan_exec::TextId;
+use midspan_heap::{FaultKind, Header, Heap, Word};
+use midspan_host::Unwind;
 
 use super::Machine;
 
@@ -110,34 +111,30 @@ pub(super) unsafe fn store_bytes(to: *mut u8, width: Width, number: i64) {
     unsafe { to.copy_from_nonoverlapping(number.to_le_bytes().as_ptr(), width.bytes()) };
 }
 
-impl Machine {
-    /// Allocates an object with `fields` when the nursery has no room.
-    ///
-    /// # Safety
-    /// The machine is stopped at the instruction, and `fields` are as `header` describes.
-    #[cold]
-    #[inline(never)]
-    pub(super) unsafe fn allocate(
-        &mut self,
-        heap: &mut Heap,
-        header: Header,
-        fields: &mut [Word],
-    ) -> Result<Word, Unwind> {
-        // SAFETY: the stack and the scanned fields are the roots, and every field is then filled.
-        unsafe {
-            let object = heap.allocate(header, self, &mut fields[header.scanned()])?;
-            object.slot(0).copy_from_nonoverlapping(fields.as_ptr(), fields.len());
-            Ok(object)
-        }
+/// Allocates an object with `fields` when the nursery has no room.
+///
+/// # Safety
+/// The machine is stopped at the instruction, and `fields` are as `header` describes.
+#[cold]
+#[inline(never)]
+pub(super) unsafe fn allocate(
+    core: &mut Machine,
+    heap: &mut Heap,
+    header: Header,
+    fields: &mut [Word],
+) -> Result<Word, Unwind> {
+    // SAFETY: the stack and the scanned fields are the roots, and every field is then filled.
+    unsafe {
+        let object = heap.allocate(header, core, &mut fields[header.scanned()])?;
+        object.slot(0).copy_from_nonoverlapping(fields.as_ptr(), fields.len());
+        Ok(object)
     }
+}
 
-    /// The fault of an `Invalid` instruction with this message.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn invalid(&self, message: i32) -> Unwind {
-        let name = usize::try_from(message).ok().map(NameId::new);
-        let message =
-            self.site(self.pc).zip(name).map(|((module, _), name)| module.tables[name].clone());
-        FaultKind::invalid(message).into()
-    }
+/// The fault of the `Invalid` instruction that the machine is stopped at.
+#[cold]
+#[inline(never)]
+pub(super) fn invalid(core: &Machine, message: i32) -> Unwind {
+    let text = |index| core.images.text(core.fiber.stack.pc.address(), TextId::new(index));
+    FaultKind::invalid(usize::try_from(message).ok().and_then(text)).into()
 }

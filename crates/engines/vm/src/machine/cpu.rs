@@ -13,14 +13,16 @@
 use std::sync::atomic::{Ordering, compiler_fence};
 
 use midspan_base::{IntOp, IntType, Shape, Width};
-use midspan_runtime::{FaultKind, Header, Heap, Unwind, Word};
+use midspan_exec::{Exit, Next, SigId};
+use midspan_heap::{FaultKind, Header, Heap, Word};
+use midspan_host::{BoundHost, Unwind};
 
-use super::Machine;
-use super::apply::code_of;
+use super::apply::{self, code_of};
 use super::checks::{
-    bad_access, fault, has_bytes, has_element, integer, is_array, not_ints, wrong_shape,
+    allocate, bad_access, fault, has_bytes, has_element, integer, is_array, not_ints, wrong_shape,
 };
-use crate::bytecode::{CallSite, Pc, SigId};
+use super::{Machine, stack};
+use crate::bytecode::{CallSite, Pc};
 
 /// If `QUICK`, an instruction gives up where it would fault, collect or grow the stack.
 pub(super) struct Cpu<'a, const CHECKED: bool, const QUICK: bool> {
@@ -44,21 +46,27 @@ pub(super) enum Flow {
 pub(super) enum Stop {
     /// It gave up, and has changed nothing that running it again would notice.
     Retry,
-    /// The machine has been saved, and is to unwind.
-    Unwind(Unwind),
+    /// The machine has been saved, and needs the core.
+    Exit(Exit),
 }
 
-impl<E: Into<Unwind>> From<E> for Stop {
+impl<E: Into<Exit>> From<E> for Stop {
     #[inline(always)]
     fn from(why: E) -> Self {
-        Self::Unwind(why.into())
+        Self::Exit(why.into())
     }
 }
 
 pub(super) type Step<T = ()> = Result<T, Stop>;
 
 /// Reading fields.
-impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
+impl<'a, const CHECKED: bool, const QUICK: bool> Cpu<'a, CHECKED, QUICK> {
+    /// Takes up where the stack is stopped.
+    #[inline(always)]
+    pub(super) fn new(machine: &'a mut Machine, heap: &'a mut Heap) -> Self {
+        Self { fp: machine.fiber.stack.fp, pc: machine.fiber.stack.pc, machine, heap }
+    }
+
     #[inline(always)]
     pub(super) unsafe fn place(&mut self) -> *mut Word {
         self.fp.add(self.pc.read::<u16>().into())
@@ -119,7 +127,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     #[inline(always)]
     pub(super) fn save(&mut self) {
-        (self.machine.fp, self.machine.pc) = (self.fp, self.pc);
+        (self.machine.fiber.stack.fp, self.machine.fiber.stack.pc) = (self.fp, self.pc);
     }
 
     #[inline(always)]
@@ -142,11 +150,11 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     #[inline(always)]
     pub(super) fn outside(
         &mut self,
-        work: impl FnOnce(&mut Machine, &mut Heap) -> Result<(), Unwind>,
+        work: impl FnOnce(&mut Machine, &mut Heap) -> Result<(), Exit>,
     ) -> Step {
         self.save();
         work(self.machine, self.heap)?;
-        (self.fp, self.pc) = (self.machine.fp, self.machine.pc);
+        (self.fp, self.pc) = (self.machine.fiber.stack.fp, self.machine.fiber.stack.pc);
         Ok(())
     }
 
@@ -248,7 +256,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     ) -> Step<Word> {
         let Some(object) = self.heap.try_allocate(header, N + 1) else {
             self.slowly()?;
-            return Ok(self.machine.allocate(self.heap, header, &mut { fields })?);
+            return Ok(allocate(self.machine, self.heap, header, &mut { fields })?);
         };
         (0..N).for_each(|at| object.init(at, fields[at]));
         Ok(object)
@@ -270,7 +278,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             let mut fields = vec![code.unwrap_or(Word::UNIT); header.fields()];
             self.gather(fields.as_mut_ptr().add(first));
             self.save();
-            return Ok(self.machine.allocate(self.heap, header, &mut fields)?);
+            return Ok(allocate(self.machine, self.heap, header, &mut fields)?);
         };
         code.into_iter().for_each(|code| object.init(0, code));
         self.gather(object.slot(first));
@@ -306,9 +314,9 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 
     #[inline(always)]
     pub(super) unsafe fn reserve(&mut self, words: usize) -> Step {
-        if self.fp.wrapping_add(words) > self.machine.stack.limit {
+        if self.fp.wrapping_add(words) > self.machine.fiber.stack.limit {
             self.slowly()?;
-            self.outside(|machine, heap| machine.reserve_frame(heap, words))?;
+            self.outside(|machine, heap| machine.fiber.stack.reserve_frame(heap, words))?;
         }
         Ok(())
     }
@@ -348,27 +356,26 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     #[inline(always)]
     pub(super) unsafe fn apply<const N: usize>(&mut self, tail: bool) -> Step {
         let words = self.pass::<N>(tail)?;
-        self.enter(words[N - 1], SigId(N as u32 - 1))
+        self.enter(words[N - 1], SigId::uniform(N - 1))
     }
 
     /// Applies `callee` to the arguments in the frame.
     #[inline(always)]
     pub(super) unsafe fn enter(&mut self, callee: Word, signature: SigId) -> Step {
-        if callee.is(Shape::Closure) && code_of(callee).signature() == signature {
+        if callee.is(Shape::Closure) && SigId::of(callee) == signature {
             self.pc = code_of(callee);
             return Ok(());
         }
-        self.outside(|machine, heap| machine.apply(heap, callee, signature))
+        self.outside(|machine, heap| apply::apply(machine, heap, callee, signature))
     }
 
-    /// Nothing is linked while a program runs, so the function stays where it is.
     #[inline(always)]
     pub(super) unsafe fn call_host(&mut self) -> Step {
-        let host = &*self.machine.linked.as_ptr().add(self.index());
+        let host = &*self.pc.read::<*const BoundHost>();
         let (args, site) = (self.pass_list(), self.pc.read::<CallSite>());
         self.save();
         let result = host.call(self.heap, self.machine, args.cast())?;
-        self.fp = self.machine.fp;
+        self.fp = self.machine.fiber.stack.fp;
         *self.fp.add(site.result.into()) = result;
         Ok(())
     }
@@ -384,15 +391,28 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     /// If it is raised `again`, an exception keeps its backtrace.
     #[inline(always)]
     pub(super) unsafe fn raise(&mut self, again: bool) -> Step {
-        let exception = self.reg();
-        let last = std::mem::replace(&mut self.machine.exception, exception);
-        if !(again && exception == last) {
-            self.machine.trace.restart(self.pc);
-        }
-        let Some(handler) = self.machine.find_handler(self.fp) else {
-            return Err(self.machine.uncaught(self.heap).into());
-        };
-        (self.fp, self.pc) = handler;
+        let (exception, trace) = (self.reg(), &mut self.machine.trace);
+        trace.raise(exception, self.pc.address(), again);
+        let (fp, pc) = stack::caller(self.fp);
+        trace.push(pc.address());
+        let handler = stack::find_handler(fp, pc, trace);
+        (self.fp, self.pc) = handler.ok_or_else(|| self.machine.fiber.stack.uncaught())?;
         Ok(())
+    }
+
+    /// Forces `value` in place of the call that has made the innermost frame.
+    #[inline(always)]
+    pub(super) unsafe fn force(&mut self, value: Word) -> Step {
+        self.instead(|_, heap| {
+            Ok(Next { step: midspan_exec::Step::force(heap, value)?, waiting: None })
+        })
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn instead(
+        &mut self,
+        decide: impl FnOnce(&mut Machine, &mut Heap) -> Result<Next, Unwind>,
+    ) -> Step {
+        self.outside(|machine, heap| apply::instead(machine, heap, decide))
     }
 }

@@ -5,10 +5,12 @@
 use midspan_base::{
     Boxed, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Shape, Width,
 };
-use midspan_runtime::{FaultKind, Header, RegionMark, ThunkState, Word};
+use midspan_heap::{FaultKind, Header, RegionMark, ThunkState, Word};
 
-use super::Machine;
-use super::checks::{bad_access, fault, load_bytes, number, store_bytes, word, wrong_shape};
+use super::apply::unpack;
+use super::checks::{
+    bad_access, fault, invalid, load_bytes, number, store_bytes, word, wrong_shape,
+};
 use super::cpu::{Cpu, Flow, Step};
 use crate::bytecode::{CallSite, Opcode, Outcomes};
 
@@ -289,19 +291,20 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                     *self.fp.add(self.pc.read::<CallSite>().result.into()) = value.field(0);
                 } else {
                     self.push_frame();
-                    self.outside(|machine, heap| machine.force(heap, value))?;
+                    self.force(value)?;
                 }
             }
             Opcode::TailForce => {
                 let value = self.reg();
-                self.outside(|machine, heap| machine.force(heap, value))?;
+                self.force(value)?;
             }
             Opcode::Unpack => {
                 let given = self.pc.read::<u16>().into();
-                match Machine::unpack_uniform(self.fp, given) {
-                    Some(entry) => self.pc = entry,
-                    None => self.outside(|machine, heap| machine.unpack(heap, given))?,
-                }
+                self.pc = unpack(self.fp, given);
+            }
+            Opcode::Resume => {
+                let [waiting, callee] = self.regs();
+                self.instead(|core, heap| core.resume(heap, callee, waiting))?;
             }
             Opcode::Reserve => {
                 let words = self.index();
@@ -317,22 +320,22 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 self.give_back(result);
             }
             Opcode::ReturnMany => {
-                self.machine.results.reserve({ self.pc }.read::<u32>() as usize);
-                let results = self.machine.results.as_mut_ptr();
+                self.machine.engine.results.reserve({ self.pc }.read::<u32>() as usize);
+                let results = self.machine.engine.results.as_mut_ptr();
                 self.gather(results);
                 (self.fp, self.pc) = super::stack::caller(self.fp);
             }
             Opcode::Results => {
-                let results = self.machine.results.as_ptr();
+                let results = self.machine.engine.results.as_ptr();
                 (0..self.index()).for_each(|at| self.far().write_volatile(*results.add(at)));
             }
             Opcode::Raise => self.raise(false)?,
             Opcode::Reraise => self.raise(true)?,
-            Opcode::Catch => set!(self.machine.exception),
+            Opcode::Catch => set!(self.machine.trace.exception),
             Opcode::Invalid => {
                 let message = self.pc.read();
                 self.save();
-                return Err(self.machine.invalid(message).into());
+                return Err(invalid(self.machine, message).into());
             }
             Opcode::NoCase => return self.fail(|| fault(FaultKind::NoCase)),
             Opcode::Halt => return Ok(Flow::Halted),

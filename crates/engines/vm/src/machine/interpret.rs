@@ -10,10 +10,11 @@
 
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use midspan_runtime::{Heap, Unwind, Word};
+use midspan_exec::Exit;
+use midspan_heap::{Heap, Word};
 
-use super::Machine;
 use super::cpu::{Cpu, Flow, Stop};
+use super::{Machine, stubs, watch};
 use crate::bytecode::{Opcode, Pc, dispatch, for_each_opcode};
 
 /// How many instructions may run before their functions return. Unoptimised frames are large.
@@ -63,7 +64,7 @@ impl Handlers {
 }
 
 impl<const CHECKED: bool> Cpu<'_, CHECKED, true> {
-    /// Runs the instruction at `pc`, or else leaves the machine where [`step`] or the unwinder is to go on.
+    /// Runs the instruction at `pc`, or else leaves the machine where [`step`] or the core is to go on.
     #[inline(always)]
     unsafe fn attempt<const OPCODE: usize>(&mut self) -> Option<Flow> {
         let start = (self.fp, self.pc);
@@ -71,10 +72,11 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED, true> {
         match self.execute::<OPCODE>() {
             Ok(Flow::Halted) | Err(Stop::Retry) => {
                 std::hint::cold_path();
-                (self.machine.fp, self.machine.pc) = start;
+                (self.machine.fiber.stack.fp, self.machine.fiber.stack.pc) = start;
             }
             Ok(flow) => return Some(flow),
-            Err(Stop::Unwind(unwind)) => std::mem::forget(self.machine.unwinding.replace(unwind)),
+            // It replaces `None`, and a test of that would cost every instruction a stack frame.
+            Err(Stop::Exit(exit)) => std::mem::forget(self.machine.engine.exit.replace(exit)),
         }
         None
     }
@@ -82,11 +84,8 @@ impl<const CHECKED: bool> Cpu<'_, CHECKED, true> {
 
 /// Runs the machine's next instruction alone, and tells whether it halts.
 #[inline(never)]
-unsafe fn step<const CHECKED: bool>(
-    machine: &mut Machine,
-    heap: &mut Heap,
-) -> Result<bool, Unwind> {
-    let mut cpu = Cpu::<CHECKED, false> { fp: machine.fp, pc: machine.pc, machine, heap };
+unsafe fn step<const CHECKED: bool>(machine: &mut Machine, heap: &mut Heap) -> Result<bool, Exit> {
+    let mut cpu = Cpu::<CHECKED, false>::new(machine, heap);
     macro_rules! execute {
         ($opcode:ident) => {
             cpu.execute::<{ Opcode::$opcode as usize }>()
@@ -97,34 +96,31 @@ unsafe fn step<const CHECKED: bool>(
             cpu.save();
             Ok(flow == Flow::Halted)
         }
-        Err(Stop::Unwind(unwind)) => Err(unwind),
+        Err(Stop::Exit(exit)) => Err(exit),
         Err(Stop::Retry) => unreachable!("a full step never gives up"),
     }
 }
 
-impl Machine {
-    /// Runs from `self.fp` and `self.pc` until the activation halts or cannot go on.
-    ///
-    /// # Safety
-    /// They are a frame and an instruction for it, and `heap` is this machine's. Unless `CHECKED`,
-    /// the program has no undefined behaviour.
-    pub(super) unsafe fn interpret<const CHECKED: bool>(
-        &mut self,
-        heap: &mut Heap,
-    ) -> Result<Word, Unwind> {
-        let watched = self.watch.is_on(heap);
-        loop {
-            if watched {
-                self.watch_step(heap)?;
-            } else {
-                let cpu = Cpu::<CHECKED, true> { fp: self.fp, pc: self.pc, machine: self, heap };
-                Handlers::new::<CHECKED>().dispatch(cpu, CHAIN);
-                self.unwinding.take().map_or(Ok(()), Err)?;
-            }
-            if step::<CHECKED>(self, heap)? {
-                self.pc = self.stubs.halt;
-                return Ok(*self.fp);
-            }
+/// Runs from where the stack is stopped until the activation halts or needs the core.
+///
+/// # Safety
+/// The stack is stopped at an instruction, and `heap` is the core's. Unless `CHECKED`, the program has
+/// no undefined behaviour.
+pub(super) unsafe fn interpret<const CHECKED: bool>(
+    core: &mut Machine,
+    heap: &mut Heap,
+) -> Result<Word, Exit> {
+    let watched = core.engine.watch.is_on(heap);
+    loop {
+        if watched {
+            watch::before_step(core, heap)?;
+        } else {
+            Handlers::new::<CHECKED>().dispatch(Cpu::<CHECKED, true>::new(core, heap), CHAIN);
+            core.engine.exit.take().map_or(Ok(()), Err)?;
+        }
+        if step::<CHECKED>(core, heap)? {
+            core.fiber.stack.pc = stubs::halt();
+            return Ok(*core.fiber.stack.fp);
         }
     }
 }

@@ -1,228 +1,199 @@
-//! The state of a VM, apart from its heap, and how the host enters it.
+//! The VM as an engine of the execution core.
 //!
-//! Outside the interpreter's loop, `fp` and `pc` are the innermost frame and the end of the
-//! instruction that it stopped at. Each entry from the host starts an activation, whose outermost
-//! frame returns to a stub that halts.
+//! Outside the interpreter, the stack's `fp` and `pc` are the innermost frame and the end of the
+//! instruction that it stopped at. The outermost frame of an activation returns to a stub that halts.
 
 mod apply;
 mod checks;
 mod cpu;
 mod execute;
 mod interpret;
-mod load;
 mod stack;
 mod stubs;
-mod unwind;
 mod watch;
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::io;
 
-use midspan_runtime::{
-    BoundHost, Engine, FaultKind, Heap, HostUse, Hosts, Limit, RegionMark, Unwind, Word,
-};
+use midspan_exec::manifest::Address;
+use midspan_exec::{Call, Core, Engine, Exit, Frame, Image, Images, Next, Placed, Resume};
+use midspan_exec::{SigId, Step};
+use midspan_heap::{Heap, Word};
 use rustc_hash::FxHashMap;
 
+use crate::assembler::{Reg, patch};
 use crate::bytecode::Pc;
-use load::Image;
-use stack::{RootMaps, Stack};
-use stubs::Stubs;
-use unwind::Trace;
+use crate::{Module, Observer};
+use stack::Stack;
+use stubs::{HALT_FRAME, MAX_SHORT, Stubs, halt};
 use watch::Watch;
 
-/// Whether the interpreter checks each operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mode {
-    Checked,
-    Unchecked,
-}
+type Machine = Core<Vm>;
+/// A copy of a module's code, which is relocated, and its data.
+type Memory = (Vec<u16>, Vec<Word>);
 
-pub(crate) struct Machine {
-    fp: *mut Word,
-    pc: Pc,
-    stack: Stack,
-    /// Where each outer activation stopped: the offset of its frame, and its `pc`.
-    suspended: Vec<(usize, Pc)>,
-    /// The exception last raised. It is a root, so that it is known when it is raised again.
-    exception: Word,
-    trace: Trace,
-    /// Why the last chain of instructions ended, if it is to unwind.
-    unwinding: Option<Unwind>,
+/// The engine that runs bytecode.
+pub struct Vm {
+    is_checked: bool,
+    stubs: Stubs,
     /// The results of a call that has several.
     results: Vec<Word>,
-    stubs: Stubs,
-    /// By the address of their code.
-    images: BTreeMap<usize, Image>,
-    root_maps: RootMaps,
-    /// The host functions, by the number that code has for them. All modules share them.
-    linked: Vec<BoundHost>,
-    host_numbers: FxHashMap<HostUse, u32>,
-    hosts: Rc<Hosts>,
-    /// The front-end is making its exception for a stack overflow.
-    overflowing: bool,
-    mode: Mode,
-    pub(crate) watch: Watch,
+    /// Why the last chain of instructions ended, if the core is needed.
+    exit: Option<Exit>,
+    /// The root registers at each place where a frame has stopped, worked out when first needed.
+    root_maps: FxHashMap<usize, Box<[Reg]>>,
+    cached_roots: usize,
+    watch: Watch,
 }
 
-/// Ends an activation, even when a host function panics.
-struct Activation<'a> {
-    machine: &'a mut Machine,
-    heap: &'a mut Heap,
-    /// The regions to close, unless it ends in a way that leaves them in order.
-    regions: Option<RegionMark>,
-}
-
-impl Drop for Activation<'_> {
-    fn drop(&mut self) {
-        let machine = &mut *self.machine;
-        if let Some(mark) = self.regions {
-            // SAFETY: the machine is stopped, and its frames and their regions are not used again.
-            unsafe {
-                machine.abandon_thunks();
-                self.heap.end_region(mark);
-            }
-        }
-        if let Some((offset, pc)) = machine.suspended.pop() {
-            (machine.fp, machine.pc) = (machine.stack.at(offset), pc);
-            machine.watch.leave_above(offset);
-        }
-        if machine.suspended.is_empty() {
-            // No handler is left that could raise it again.
-            machine.exception = Word::UNIT;
-            machine.trace.clear();
-        }
-    }
-}
-
-impl Machine {
-    pub(crate) fn new(hosts: Hosts, mode: Mode) -> Self {
-        let (stack, stubs) = (Stack::new(), Stubs::new());
-        Self {
-            fp: stack.at(0),
-            pc: stubs.halt,
-            stack,
-            suspended: Vec::new(),
-            exception: Word::UNIT,
-            trace: Trace::new(),
-            unwinding: None,
-            results: Vec::new(),
-            stubs,
-            images: BTreeMap::new(),
-            root_maps: RootMaps::default(),
-            linked: Vec::new(),
-            host_numbers: FxHashMap::default(),
-            hosts: Rc::new(hosts),
-            overflowing: false,
-            mode,
-            watch: Watch::default(),
-        }
+impl Vm {
+    /// A VM on which undefined behaviour is a fault, or at worst a wrong result.
+    pub fn checked() -> Self {
+        let (results, exit, root_maps, cached_roots, watch) = Default::default();
+        let stubs = Stubs::new();
+        Self { is_checked: true, stubs, results, exit, root_maps, cached_roots, watch }
     }
 
-    /// Runs the code at `entry` in a new activation, with `registers` as its first registers.
+    /// A VM that trusts its programs.
     ///
     /// # Safety
-    /// `heap` is this machine's, the machine is idle or stopped at a call, and `entry` expects
-    /// those registers and returns one value.
-    unsafe fn activate(
-        &mut self,
-        heap: &mut Heap,
-        entry: Pc,
-        registers: &[&[Word]],
-    ) -> Result<Word, Unwind> {
-        if self.suspended.len() > heap.limits.callbacks {
-            return Err(FaultKind::Limit(Limit::Callbacks(heap.limits.callbacks)).into());
-        }
-        let count: usize = registers.iter().map(|part| part.len()).sum();
-        // SAFETY: the machine is stopped at a call site, and the frames are made before they are
-        // used. The region that is closed is no newer than any that is still in use.
-        unsafe {
-            let base = self.pc.site().frame as usize;
-            if !self.reserve(heap, base + stubs::HALT_FRAME + count)? {
-                return Err(self.overflow(heap));
-            }
-            self.suspended.push((self.stack.offset(self.fp), self.pc));
-            let regions = Some(heap.begin_region());
-            let mut activation = Activation { machine: self, heap, regions };
-            let this = &mut *activation.machine;
-            (this.fp, this.pc) = (this.fp.add(base), this.stubs.halt);
-            this.push_frame();
-            for (index, &word) in registers.iter().copied().flatten().enumerate() {
-                this.fp.add(index).write(word);
-            }
-            this.pc = entry;
-            let outcome = midspan_base::descend(|| this.run(activation.heap));
-            if matches!(outcome, Ok(_) | Err(Unwind::Raise(_))) {
-                activation.regions = None;
-            }
-            outcome
-        }
+    /// Nothing that it runs has undefined behaviour.
+    pub unsafe fn unchecked() -> Self {
+        Self { is_checked: false, ..Self::checked() }
     }
 
-    /// Interprets until the activation halts, sending exceptions from the host to their handlers.
-    unsafe fn run(&mut self, heap: &mut Heap) -> Result<Word, Unwind> {
-        loop {
-            // SAFETY: `fp` and `pc` are at an instruction of a frame that is set up for it.
-            unsafe {
-                let stopped = match self.mode {
-                    Mode::Checked => self.interpret::<true>(heap),
-                    Mode::Unchecked => self.interpret::<false>(heap),
-                };
-                match stopped {
-                    Ok(result) => return Ok(result),
-                    Err(unwind) => self.recover(heap, unwind)?,
-                }
-            }
-        }
+    /// Fills up the fuel.
+    pub fn refuel(&mut self) {
+        self.watch.steps = 0;
     }
 
-    /// Starts a callee's frame for the call site at `pc`.
-    unsafe fn push_frame(&mut self) {
-        // SAFETY: the site gives the size of a frame that the stack has room for.
-        unsafe {
-            self.fp = self.fp.add(self.pc.site().frame as usize);
-            self.fp.sub(1).write(self.pc.to_word());
-        }
-    }
-
-    /// Drops the innermost frame, which leaves its caller stopped at the call site.
-    unsafe fn pop_frame(&mut self) {
-        // SAFETY: a frame has a return address below it.
-        (self.fp, self.pc) = unsafe { stack::caller(self.fp) };
-    }
-
-    /// Gives the result of the call that the machine is stopped at.
-    unsafe fn deliver(&mut self, result: Word) {
-        // SAFETY: the site names a register of the frame.
-        unsafe { self.fp.add(self.pc.site().result.into()).write(result) };
+    /// The observer, if there is one.
+    pub fn observer(&mut self) -> &mut Option<Box<dyn Observer>> {
+        &mut self.watch.observer
     }
 }
 
-impl Engine for Machine {
-    unsafe fn call(
+// SAFETY: code comes from validated Flambda, whose kinds give the root maps.
+unsafe impl Engine for Vm {
+    type Module = Module;
+    type Memory = Memory;
+    type Stack = Stack;
+    /// The offset of the innermost frame, and its `pc`.
+    type Stop = (usize, Pc);
+
+    fn place(module: &Module) -> io::Result<Placed<Memory>> {
+        let (code, mut data) = (module.code.clone(), vec![Word::UNIT; module.manifest.words()]);
+        let (range, start) = (code.as_ptr_range(), data.as_mut_ptr());
+        Ok(Placed {
+            code: range.start as usize..range.end as usize,
+            data: start,
+            memory: (code, data),
+        })
+    }
+
+    fn loaded(&mut self, image: &mut Image<Module, Memory>) {
+        let (code, data) = &mut image.placed.memory;
+        for &(offset, address) in &image.module.relocations {
+            let word = match address {
+                Address::Object(index) => Word::pointer(image.placed.data.wrapping_add(index)),
+                Address::Linked(index) => data[index],
+            };
+            patch(code, offset, &word.0.to_ne_bytes());
+        }
+    }
+
+    fn unload(&mut self, _: usize) -> bool {
+        // Other code may come to have its addresses.
+        (self.root_maps, self.cached_roots) = Default::default();
+        true
+    }
+
+    fn partial_code(&self, holds: usize, takes: usize) -> Option<Word> {
+        (holds + takes <= MAX_SHORT).then(|| self.stubs.partial[takes].to_word())
+    }
+
+    fn general_code(&self) -> Word {
+        self.stubs.general.to_word()
+    }
+
+    fn stop(&self, stack: &Stack) -> Self::Stop {
+        (stack.offset(stack.fp), stack.pc)
+    }
+
+    unsafe fn begin(core: &mut Machine, heap: &mut Heap) -> Result<(), Exit> {
+        let stack = &mut core.fiber.stack;
+        // SAFETY: the stack is stopped at a call site.
+        let base = unsafe { stack.pc.site() }.frame as usize;
+        stack.reserve(heap, base + HALT_FRAME)?;
+        (stack.fp, stack.pc) = (stack.fp.wrapping_add(base), halt());
+        Ok(())
+    }
+
+    unsafe fn run(core: &mut Machine, heap: &mut Heap, resume: Resume) -> Result<Word, Exit> {
+        // SAFETY: the stack is stopped at a call site, and each arm leaves it at an instruction.
+        unsafe {
+            let (stack, alone) = (&mut core.fiber.stack, |step| Next { step, waiting: None });
+            match resume {
+                Resume::Unit(code) => stack.call(heap, Pc::from_word(code), &[])?,
+                Resume::Call(callee, args) => {
+                    let call =
+                        Call { callee, signature: SigId::uniform(args.len()), args: args.into() };
+                    apply::follow(core, heap, alone(Step::Call(call)))?;
+                }
+                Resume::Force(thunk) => {
+                    apply::follow(core, heap, alone(Step::force(heap, thunk)?))?
+                }
+                Resume::Raise => {
+                    let handler = stack::find_handler(stack.fp, stack.pc, &mut core.trace);
+                    (stack.fp, stack.pc) = handler.ok_or_else(|| stack.uncaught())?;
+                }
+            }
+            match core.engine.is_checked {
+                true => interpret::interpret::<true>(core, heap),
+                false => interpret::interpret::<false>(core, heap),
+            }
+        }
+    }
+
+    fn end(&mut self, stack: &mut Stack, (offset, pc): Self::Stop) {
+        (stack.fp, stack.pc) = (stack.at(offset), pc);
+        self.watch.leave_above(offset);
+    }
+
+    unsafe fn frames(stack: &Stack, (offset, pc): Self::Stop) -> impl Iterator<Item = Frame> {
+        let mut next = (stack.at(offset), pc);
+        std::iter::from_fn(move || {
+            let (fp, pc) = Some(next).filter(|&(_, pc)| pc != halt())?;
+            // SAFETY: every frame but the one that halts was called.
+            next = unsafe { stack::caller(fp) };
+            Some(Frame { pc: pc.address(), fp })
+        })
+    }
+
+    unsafe fn visit_roots(
         &mut self,
-        heap: &mut Heap,
-        callee: Word,
-        args: &[Word],
-    ) -> Result<Word, Unwind> {
-        let signature = self.stubs.uniform(args.len());
-        let entry = self.stubs.of(signature).apply;
-        // SAFETY: the stub applies the register after the arguments to them.
-        unsafe { self.activate(heap, entry, &[args, &[callee]]) }
+        images: &Images<Module, Memory>,
+        Frame { pc, fp }: Frame,
+        visit: &mut dyn FnMut(&mut Word),
+    ) {
+        const MAX_CACHED: usize = 1 << 20;
+        if self.cached_roots > MAX_CACHED {
+            (self.root_maps, self.cached_roots) = Default::default();
+        }
+        let roots = self.root_maps.entry(pc).or_insert_with(|| {
+            let roots: Box<[Reg]> = match images.locate(pc) {
+                Some((module, offset)) => module.roots(module.site_before(offset)).into(),
+                // SAFETY: the frame of a stub stops only at its call site.
+                None => unsafe { stubs::roots(Pc(pc as *const u16)) }.collect(),
+            };
+            self.cached_roots += roots.len();
+            roots
+        });
+        // SAFETY: a root map names registers of the frame that hold values.
+        roots.iter().for_each(|reg| visit(unsafe { &mut *fp.add(reg.0 as usize) }));
     }
 
-    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind> {
-        // SAFETY: the stub forces its first register.
-        unsafe { self.activate(heap, self.stubs.force, &[&[value]]) }
-    }
-
-    unsafe fn initialise(&mut self, heap: &mut Heap, entry: Word) -> Result<Word, Unwind> {
-        // SAFETY: the code expects no registers.
-        unsafe { self.activate(heap, Pc::from_word(entry), &[]) }
-    }
-
-    unsafe fn unload(&mut self, starts: &[usize]) {
-        starts.iter().for_each(|start| drop(self.images.remove(start)));
-        // Other code may come to have those addresses.
-        self.root_maps = RootMaps::default();
+    unsafe fn thunk(core: &Machine, frame: Frame) -> Option<Word> {
+        // SAFETY: the frame that evaluates a thunk has it in register 0.
+        (frame.pc == core.engine.stubs.evaluated.address()).then(|| unsafe { *frame.fp })
     }
 }

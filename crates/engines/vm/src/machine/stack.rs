@@ -1,41 +1,63 @@
-//! The stack: growing it, walking it, and finding the roots in it.
+//! The stack: growing it, and pushing and leaving its frames.
 
 use std::alloc::{self, Layout};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::rc::Rc;
 
-use midspan_runtime::{FaultKind, Heap, Limit, Roots, Unwind, Word};
-use rustc_hash::FxHashMap;
+use midspan_exec::{Exit, Trace};
+use midspan_heap::{FaultKind, Heap, Word};
 
-use super::Machine;
-use crate::assembler::Reg;
+use super::stubs::halt;
 use crate::bytecode::{GUARANTEED_WORDS, Pc};
 
 /// Frames hold no address of the stack, so it can move when it grows.
-pub(super) struct Stack {
+pub struct Stack {
+    pub(super) fp: *mut Word,
+    pub(super) pc: Pc,
     /// A frame that starts at or below this has its guaranteed words.
     pub(super) limit: *mut Word,
     start: *mut Word,
     layout: Layout,
 }
 
-impl Stack {
-    pub(super) fn new() -> Self {
+impl Default for Stack {
+    fn default() -> Self {
         let layout = Layout::new::<[Word; GUARANTEED_WORDS]>();
         // SAFETY: the layout is not empty.
         let start = unsafe { alloc::alloc(layout) }.cast::<Word>();
         if start.is_null() {
             alloc::handle_alloc_error(layout);
         }
-        Self { limit: start, start, layout }
+        Self { fp: start, pc: halt(), limit: start, start, layout }
     }
+}
 
+impl Drop for Stack {
+    fn drop(&mut self) {
+        // SAFETY: the block was allocated with this layout.
+        unsafe { alloc::dealloc(self.start.cast(), self.layout) }
+    }
+}
+
+impl Stack {
     pub(super) fn at(&self, offset: usize) -> *mut Word {
         self.start.wrapping_add(offset)
     }
 
     pub(super) fn offset(&self, fp: *mut Word) -> usize {
         (fp as usize - self.start as usize) / size_of::<Word>()
+    }
+
+    /// Makes room for a frame `words` above `fp`.
+    pub(super) fn reserve(&mut self, heap: &Heap, words: usize) -> Result<(), Exit> {
+        let (offset, size) = (self.offset(self.fp), self.offset(self.limit));
+        let (needed, most) = (offset + words, heap.limits.stack / size_of::<Word>());
+        if needed > size.max(most) {
+            return Err(Exit::Overflow);
+        }
+        if needed > size {
+            self.grow((size * 2).max(needed + 1024).min(most)).ok_or(FaultKind::OutOfMemory)?;
+            self.fp = self.at(offset);
+        }
+        Ok(())
     }
 
     /// Moves the limit up to `words`.
@@ -47,12 +69,52 @@ impl Stack {
         (self.limit, self.layout) = (self.at(words), layout);
         Some(())
     }
-}
 
-impl Drop for Stack {
-    fn drop(&mut self) {
-        // SAFETY: the block was allocated with this layout.
-        unsafe { alloc::dealloc(self.start.cast(), self.layout) }
+    /// Makes room for `words` in the frame that has just been called, or else drops that frame.
+    #[cold]
+    #[inline(never)]
+    pub(super) unsafe fn reserve_frame(&mut self, heap: &Heap, words: usize) -> Result<(), Exit> {
+        // SAFETY: the frame was called.
+        self.reserve(heap, words).inspect_err(|_| unsafe { self.pop_frame() })
+    }
+
+    /// Calls `entry` from the call site that the stack is stopped at, with these first registers.
+    #[inline]
+    pub(super) unsafe fn call(
+        &mut self,
+        heap: &Heap,
+        entry: Pc,
+        words: &[Word],
+    ) -> Result<(), Exit> {
+        // SAFETY: the site gives the size of the frame, and the new one is filled once it has room.
+        unsafe {
+            self.fp = self.fp.add(self.pc.site().frame as usize);
+            self.fp.sub(1).write(self.pc.to_word());
+            if self.fp.wrapping_add(words.len()) > self.limit {
+                self.reserve_frame(heap, words.len())?;
+            }
+            self.fp.copy_from_nonoverlapping(words.as_ptr(), words.len());
+        }
+        self.pc = entry;
+        Ok(())
+    }
+
+    /// Drops the innermost frame, which was called. That leaves its caller stopped at the call site.
+    pub(super) unsafe fn pop_frame(&mut self) {
+        // SAFETY: the frame was called.
+        (self.fp, self.pc) = unsafe { caller(self.fp) };
+    }
+
+    /// Gives the result of the call that the stack is stopped at.
+    pub(super) unsafe fn deliver(&mut self, result: Word) {
+        // SAFETY: the site names a register of the frame.
+        unsafe { self.fp.add(self.pc.site().result.into()).write(result) };
+    }
+
+    /// Drops the activation's frames, none of which has a handler.
+    pub(super) fn uncaught(&mut self) -> Exit {
+        self.pc = halt();
+        Exit::Uncaught
     }
 }
 
@@ -69,135 +131,25 @@ pub(super) unsafe fn caller(fp: *mut Word) -> (*mut Word, Pc) {
     }
 }
 
-/// The frames of one activation, from `fp` and `pc` outwards.
+/// The frame and the code of the handler for an exception from a call, if the activation has one.
 ///
 /// # Safety
-/// They are a frame and a place in its code, and the stack keeps its frames meanwhile.
-pub(super) unsafe fn frames(
-    fp: *mut Word,
-    pc: Pc,
-    halt: Pc,
-) -> impl Iterator<Item = (*mut Word, Pc)> {
+/// `fp` is a frame that is stopped at the call site before `pc`, which `trace` already has.
+#[inline(always)]
+pub(super) unsafe fn find_handler(
+    mut fp: *mut Word,
+    mut pc: Pc,
+    trace: &mut Trace,
+) -> Option<(*mut Word, Pc)> {
     // SAFETY: every frame but the one that halts was called.
-    let outer = move |&(fp, pc): &(*mut Word, Pc)| (pc != halt).then(|| unsafe { caller(fp) });
-    std::iter::successors(Some((fp, pc)), outer).take_while(move |&(_, pc)| pc != halt)
-}
-
-/// The root registers at each place where a frame has stopped, worked out when first needed.
-#[derive(Default)]
-pub(super) struct RootMaps {
-    known: FxHashMap<Pc, Rc<[Reg]>>,
-    size: usize,
-}
-
-impl Machine {
-    /// Makes room for a frame `words` above `fp`. False if the stack limit forbids it.
-    #[cold]
-    pub(super) fn reserve(&mut self, heap: &Heap, words: usize) -> Result<bool, FaultKind> {
-        let (offset, size) = (self.stack.offset(self.fp), self.stack.offset(self.stack.limit));
-        let (needed, most) = (offset + words, heap.limits.stack / size_of::<Word>());
-        if needed > size && needed <= most {
-            let wanted = (size * 2).max(needed + 1024).min(most);
-            self.stack.grow(wanted).ok_or(FaultKind::OutOfMemory)?;
-            self.fp = self.stack.at(offset);
-        }
-        Ok(needed <= size.max(most))
-    }
-
-    /// Gives back the stack that has grown. The machine is idle.
-    pub(crate) fn shrink_stack(&mut self) {
-        self.stack = Stack::new();
-        self.fp = self.stack.at(0);
-    }
-
-    /// Makes room for `words` in the frame just started at `fp`, or else abandons that frame.
-    ///
-    /// # Safety
-    /// `fp` is a frame that was called.
-    #[cold]
-    #[inline(never)]
-    pub(super) unsafe fn reserve_frame(
-        &mut self,
-        heap: &mut Heap,
-        words: usize,
-    ) -> Result<(), Unwind> {
-        let outcome = self.reserve(heap, words);
-        if outcome == Ok(true) {
-            return Ok(());
-        }
-        // SAFETY: without its callee, the caller is stopped at a call site.
-        unsafe {
-            self.pop_frame();
-            outcome?;
-            Err(self.overflow(heap))
-        }
-    }
-
-    /// What a stack overflow becomes. One inside the front-end's hook is always a fault.
-    ///
-    /// # Safety
-    /// The machine is idle or stopped at a call site.
-    pub(super) unsafe fn overflow(&mut self, heap: &mut Heap) -> Unwind {
-        if std::mem::replace(&mut self.overflowing, true) {
-            return FaultKind::Limit(Limit::Stack(heap.limits.stack)).into();
-        }
-        // SAFETY: the roots are ready at a call site.
-        let hook = || unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
-        let outcome = catch_unwind(AssertUnwindSafe(hook));
-        self.overflowing = false;
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
-    }
-
-    /// Where an activation has stopped. The one after the suspended ones is the innermost.
-    fn stop(&self, activation: usize) -> (*mut Word, Pc) {
-        let suspended = self.suspended.get(activation);
-        suspended.map_or((self.fp, self.pc), |&(at, pc)| (self.stack.at(at), pc))
-    }
-
-    /// The root registers at `pc`.
-    fn root_map(&mut self, pc: Pc) -> Rc<[Reg]> {
-        const MAX_CACHED: usize = 1 << 20;
-        if let Some(known) = self.root_maps.known.get(&pc) {
-            return Rc::clone(known);
-        }
-        let map: Rc<[Reg]> = match self.site(pc) {
-            Some((module, site)) => module.roots(site).into(),
-            None => self.stubs.roots(pc).into(),
-        };
-        if self.root_maps.size > MAX_CACHED {
-            self.root_maps = RootMaps::default();
-        }
-        self.root_maps.size += map.len();
-        self.root_maps.known.insert(pc, Rc::clone(&map));
-        map
-    }
-}
-
-impl Roots for Machine {
-    fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        visit(&mut self.exception);
-        let mut count = 0;
-        let mut last: Option<(Pc, Rc<[Reg]>)> = None;
-        for activation in 0..=self.suspended.len() {
-            let (fp, pc) = self.stop(activation);
-            // SAFETY: the machine is stopped, and a root map names registers that hold values.
-            unsafe {
-                for (fp, pc) in frames(fp, pc, self.stubs.halt) {
-                    last.take_if(|(at, _)| *at != pc);
-                    let (_, map) = last.get_or_insert_with(|| (pc, self.root_map(pc)));
-                    map.iter().for_each(|reg| visit(&mut *fp.add(reg.0 as usize)));
-                    count += 1;
-                }
+    unsafe {
+        while pc.site().handler == 0 {
+            if pc == halt() {
+                return None;
             }
+            (fp, pc) = caller(fp);
+            trace.push(pc.address());
         }
-        count
-    }
-
-    fn visit_code(&self, visit: &mut dyn FnMut(usize)) {
-        for (fp, pc) in (0..=self.suspended.len()).map(|activation| self.stop(activation)) {
-            // SAFETY: the machine is stopped.
-            let frames = unsafe { frames(fp, pc, self.stubs.halt) };
-            frames.for_each(|(_, pc)| visit(pc.offset(-1).0 as usize));
-        }
+        Some((fp, pc.offset(pc.site().handler)))
     }
 }

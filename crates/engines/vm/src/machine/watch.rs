@@ -2,11 +2,12 @@
 //!
 //! Frames are told from how `fp` moves, so calls and returns need no hooks of their own.
 
-use midspan_runtime::{FaultKind, Frame, Heap, Limit};
+use midspan_heap::{FaultKind, Heap, Limit};
+use midspan_host::Frame;
 
-use super::Machine;
-use crate::bytecode::{Opcode, Pc};
-use crate::{Observer, Step};
+use super::{Machine, stubs};
+use crate::bytecode::Opcode;
+use crate::{Module, Observer, Step};
 
 #[derive(Default)]
 pub(crate) struct Watch {
@@ -30,50 +31,52 @@ impl Watch {
             self.observer.iter_mut().for_each(|observer| observer.leave());
         }
     }
-}
 
-impl Machine {
-    /// # Safety
-    /// `pc` is at an instruction.
-    #[inline(always)]
-    pub(super) unsafe fn watch_step(&mut self, heap: &Heap) -> Result<(), FaultKind> {
-        // SAFETY: an instruction starts with its opcode.
-        let (pc, opcode) = (self.pc, unsafe { { self.pc }.read::<Opcode>() }.plain());
-        // If the fuel is spent or the observer panics, the frames are walked from inside it.
-        self.pc = pc.offset(i32::from(pc != self.stubs.halt));
-        if let Some(fuel) = heap.limits.fuel
-            && self.watch.steps >= fuel
-            // A stub always finishes what it is doing to a thunk, but may not apply for ever.
-            && (opcode.is_call() && pc != self.stubs.evaluate || self.locate(pc).is_some())
-        {
-            return Err(FaultKind::Limit(Limit::Fuel(fuel)));
-        }
-        self.watch.steps += 1;
-        if self.watch.observer.is_some() {
-            self.observe(self.stack.offset(self.fp), pc, opcode);
-        }
-        self.pc = pc;
-        Ok(())
-    }
-
+    /// Tells the observer of an instruction in the frame at the offset `frame`. A stub's has no place.
     #[inline(never)]
-    fn observe(&mut self, frame: usize, pc: Pc, opcode: Opcode) {
-        let called = !std::mem::replace(&mut self.watch.within_function, !opcode.is_call());
-        let Some((module, offset)) = self.locate(pc).map(|(module, at)| (module.clone(), at))
-        else {
-            return self.watch.leave_above(frame.saturating_sub(1));
+    fn observe(&mut self, frame: usize, place: Option<(&Module, u32)>, opcode: Opcode) {
+        let called = !std::mem::replace(&mut self.within_function, !opcode.is_call());
+        let Some((module, offset)) = place else {
+            return self.leave_above(frame.saturating_sub(1));
         };
         let function = &module.functions[module.site(offset).function];
         let starts = called && offset == function.entry;
-        self.watch.leave_above(frame - usize::from(starts));
-        let Some(observer) = &mut self.watch.observer else { return };
+        self.leave_above(frame - usize::from(starts));
+        let Some(observer) = &mut self.observer else { return };
         if starts {
-            self.watch.entered.push(frame);
-            observer.enter(&Frame::new(
-                module.name(function.name),
-                module.tables[function.origin].span,
-            ));
+            self.entered.push(frame);
+            observer.enter(&Frame::new(function.name.clone(), function.span));
         }
-        observer.step(&Step { module: &module, offset });
+        observer.step(&Step { module, offset });
     }
+}
+
+/// Spends the fuel of the next instruction, and shows it to the observer.
+///
+/// # Safety
+/// The stack is stopped at an instruction.
+#[inline(always)]
+pub(super) unsafe fn before_step(core: &mut Machine, heap: &Heap) -> Result<(), FaultKind> {
+    let (pc, stack, watch) = (core.fiber.stack.pc, &mut core.fiber.stack, &mut core.engine.watch);
+    // SAFETY: an instruction starts with its opcode.
+    let opcode = unsafe { { pc }.read::<Opcode>() }.plain();
+    // If the fuel is spent or the observer panics, the frames are walked from inside the instruction.
+    stack.pc = pc.offset(i32::from(pc != stubs::halt()));
+    let place = || {
+        let (module, bytes) = core.images.locate(pc.offset(1).address())?;
+        Some((&**module, (bytes / size_of::<u16>() - 1) as u32))
+    };
+    if let Some(fuel) = heap.limits.fuel
+        && watch.steps >= fuel
+        // A stub always finishes what it is doing to a thunk, but may not apply for ever.
+        && (opcode.is_call() && pc != core.engine.stubs.evaluate || place().is_some())
+    {
+        return Err(FaultKind::Limit(Limit::Fuel(fuel)));
+    }
+    watch.steps += 1;
+    if watch.observer.is_some() {
+        watch.observe(stack.offset(stack.fp), place(), opcode);
+    }
+    stack.pc = pc;
+    Ok(())
 }

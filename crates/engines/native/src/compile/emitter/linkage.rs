@@ -12,21 +12,22 @@ use cranelift_codegen::isa::CallConv;
 use midspan_flambda::{NameId, Origin};
 use smallvec::SmallVec;
 
-use super::{Callee, Emitter, Purpose, Safepoint, Values, signature, word};
+use super::{Callee, Emitter, Purpose, Safepoint, Values, WORD, signature, word};
 use crate::compile::Target;
-use crate::convention::{Places, REGISTERS, Service, State};
+use crate::convention::{Context, Handler, Places, REGISTERS, Service};
+
+fn field(offset: usize) -> u32 {
+    offset as u32 / WORD as u32
+}
 
 impl Emitter {
     /// Stores the words that get no register, and gives the others.
     fn send(&mut self, words: &[Value]) -> Values {
-        let (mut places, mut state, mut sent) = (Places::default(), None, Values::new());
+        let (mut places, mut sent) = (Places::default(), Values::new());
         for &value in words {
             match places.next(self.type_of(value) == F64) {
                 ..REGISTERS => sent.push(value),
-                place => {
-                    let state = *state.get_or_insert_with(|| self.address(Target::State));
-                    self.store(value, state, word(place));
-                }
+                place => self.store_context(value, word(place)),
             }
         }
         sent
@@ -34,13 +35,12 @@ impl Emitter {
 
     /// Words of `types`, given those of them that came in registers.
     pub(super) fn receive(&mut self, types: &[Type], registers: Values) -> Values {
-        let (mut places, mut state, mut registers) =
-            (Places::default(), None, registers.into_iter());
+        let (mut places, mut registers) = (Places::default(), registers.into_iter());
         let receive = |&ty: &Type| match places.next(ty == F64) {
             ..REGISTERS => registers.next().expect("the signature has this register"),
             place => {
-                let state = *state.get_or_insert_with(|| self.address(Target::State));
-                self.load(ty, state, word(place))
+                let context = self.context();
+                self.load(ty, context, word(place))
             }
         };
         types.iter().map(receive).collect()
@@ -71,6 +71,18 @@ impl Emitter {
         };
     }
 
+    /// Fills in the routine's link of the chain of handlers, but for the code. It comes before any call
+    /// that has a handler.
+    pub(in crate::compile) fn prepare_handlers(&mut self) {
+        let link = *self.handler.insert(Self::area(&mut self.clif.function));
+        let outer = self.load_context(offset_of!(Context, stop.handler));
+        self.store_frame(outer, link, field(offset_of!(Handler, outer)));
+        let fp = self.ins().get_frame_pointer(I64);
+        self.store_frame(fp, link, field(offset_of!(Handler, fp)));
+        let sp = self.ins().get_stack_pointer(I64);
+        self.store_frame(sp, link, field(offset_of!(Handler, sp)));
+    }
+
     /// A call. An exception goes to `handler`, whose one parameter it is.
     pub(in crate::compile) fn call(
         &mut self,
@@ -82,6 +94,14 @@ impl Emitter {
         let args = self.send(args);
         let signature = self.signature_of(&args, results);
         let next = handler.map(|handler| (self.new_block(), handler));
+        let link = handler.map(|_| self.handler.expect("the routine is prepared for handlers"));
+        if let Some(link) = link {
+            let block = self.block;
+            let code = self.ins().get_exception_handler_address(I64, block, 0);
+            self.store_frame(code, link, field(offset_of!(Handler, code)));
+            let link = self.ins().stack_addr(I64, link, 0);
+            self.store_context(link, offset_of!(Context, stop.handler));
+        }
         let inst = match callee {
             Callee::Known(target) => {
                 let function = self.function(target, signature);
@@ -104,6 +124,11 @@ impl Emitter {
         let received =
             next.map_or(dfg.inst_results(inst), |(next, _)| dfg.block_params(next)).into();
         self.block = next.map_or(self.block, |(next, _)| next);
+        // A raise takes the link out of the chain by itself.
+        if let Some(link) = link {
+            let outer = self.load_frame(I64, link, field(offset_of!(Handler, outer)));
+            self.store_context(outer, offset_of!(Context, stop.handler));
+        }
         self.receive(results, received)
     }
 
@@ -136,10 +161,19 @@ impl Emitter {
         self.call(Callee::Known(Target::Service(service)), (args, &[I64]), at, None)[0]
     }
 
-    /// Calls a service that does not come back.
-    pub(in crate::compile) fn fail(&mut self, service: Service, arg: Value, purpose: Purpose) {
-        self.service(service, &[arg], Safepoint::dead(purpose));
+    /// Makes a call that does not come back.
+    fn fail(&mut self, callee: Callee, arg: Value, purpose: Purpose) {
+        self.call(callee, (&[arg], &[]), Safepoint::dead(purpose), None);
         self.ins().trap(ir::TrapCode::unwrap_user(1));
+    }
+
+    /// Raises `exception` out of the routine, `again` if a handler here has caught it.
+    pub(in crate::compile) fn raise(&mut self, exception: Value, again: bool, purpose: Purpose) {
+        let code = self.load_context(match again {
+            true => offset_of!(Context, trampolines.reraise),
+            false => offset_of!(Context, trampolines.raise),
+        });
+        self.fail(Callee::At(code), exception, purpose);
     }
 
     /// Ends the run with the fault of `invalid`.
@@ -148,7 +182,11 @@ impl Emitter {
             Some(message) => self.address(Target::Message(message)),
             None => self.constant(u64::MAX),
         };
-        self.fail(Service::Invalid, message, Purpose::Source(origin));
+        self.fail(
+            Callee::Known(Target::Service(Service::Invalid)),
+            message,
+            Purpose::Source(origin),
+        );
     }
 
     /// Calls a service that keeps all registers.
@@ -167,8 +205,8 @@ impl Emitter {
 
     /// Makes sure of the stack for calls. An overflow leaves the routine, whatever handlers it has.
     pub(in crate::compile) fn check_stack(&mut self, purpose: Purpose) {
-        let (sp, state) = (self.ins().get_stack_pointer(I64), self.address(Target::State));
-        let limit = self.load(I64, state, offset_of!(State, stack_limit));
+        let sp = self.ins().get_stack_pointer(I64);
+        let limit = self.load_context(offset_of!(Context, stack_limit));
         let short = self.ins().icmp(IntCC::UnsignedLessThan, sp, limit);
         self.rarely(short, |this| {
             this.interlude(Service::GrowStack, &[], Safepoint::dead(purpose))

@@ -14,12 +14,12 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use midspan_base::Kind;
 use midspan_flambda::{Origin, RootMap, RootNode};
-use midspan_runtime::Word;
+use midspan_heap::Word;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Target;
-use crate::convention::{Places, REGISTERS, State};
+use crate::convention::{Context, Places, REGISTERS};
 
 pub(super) type Values = SmallVec<[Value; 6]>;
 
@@ -42,7 +42,7 @@ pub(super) struct Clif {
     /// The words of the frame that a safepoint can name one by one.
     pub(super) slots: StackSlot,
     /// The words of the frame that a safepoint names by a root map.
-    pub(super) crowd: StackSlot,
+    pub(super) spills: StackSlot,
     pub(super) root_maps: Vec<RootNode>,
 }
 
@@ -51,8 +51,8 @@ pub(super) struct Clif {
 pub(super) struct Safepoint {
     /// Which slots are roots.
     pub(super) roots: u64,
-    /// Which words of the crowd are, if any.
-    pub(super) crowd: Option<RootMap>,
+    /// Which words of the spill area are, if any.
+    pub(super) spills: Option<RootMap>,
     pub(super) purpose: Purpose,
 }
 
@@ -66,7 +66,7 @@ pub(super) enum Purpose {
 impl Safepoint {
     /// One at which a collection has no use for the frame.
     pub(super) fn dead(purpose: Purpose) -> Self {
-        Self { roots: 0, crowd: None, purpose }
+        Self { roots: 0, spills: None, purpose }
     }
 }
 
@@ -82,6 +82,8 @@ pub(super) struct Emitter {
     pub(super) block: Block,
     /// Whether new blocks are rarely reached.
     pub(super) cold: bool,
+    /// The routine's link of the chain of handlers, if it makes calls that have one.
+    handler: Option<StackSlot>,
     results: SmallVec<[Type; 2]>,
     functions: FxHashMap<Target, FuncRef>,
     globals: FxHashMap<Target, GlobalValue>,
@@ -133,12 +135,19 @@ impl Emitter {
         function.signature = signature(params, results);
         let block = function.dfg.make_block();
         function.layout.append_block(block);
-        let [slots, crowd] = [(); 2].map(|()| Self::area(&mut function));
+        let [slots, spills] = [(); 2].map(|()| Self::area(&mut function));
         let (targets, safepoints, root_maps) = Default::default();
-        let clif = Clif { function, targets, safepoints, slots, crowd, root_maps };
+        let clif = Clif { function, targets, safepoints, slots, spills, root_maps };
         let (functions, globals) = Default::default();
-        let mut this =
-            Self { clif, block, cold: false, results: results.into(), functions, globals };
+        let mut this = Self {
+            clif,
+            block,
+            cold: false,
+            handler: None,
+            results: results.into(),
+            functions,
+            globals,
+        };
         let received = in_registers(params).into_iter();
         let received = received.map(|param| this.param(block, param.value_type)).collect();
         let params = this.receive(params, received);
@@ -184,12 +193,9 @@ impl Emitter {
         *size = (*size).max(words * WORD as u32);
     }
 
-    /// Stores `values` in the state's words, from the first on.
+    /// Stores `values` in the context's words, from the first on.
     pub(super) fn store_words(&mut self, values: &[Value]) {
-        if !values.is_empty() {
-            let state = self.address(Target::State);
-            values.iter().enumerate().for_each(|(at, &value)| self.store(value, state, word(at)));
-        }
+        values.iter().enumerate().for_each(|(at, &value)| self.store_context(value, word(at)));
     }
 
     pub(super) fn new_block(&mut self) -> Block {
@@ -244,12 +250,30 @@ impl Emitter {
         ExternalName::user(self.clif.function.declare_imported_user_function(name))
     }
 
-    /// The word that a runtime gives `target`, which is not code.
+    pub(super) fn context(&mut self) -> Value {
+        self.ins().get_pinned_reg(I64)
+    }
+
+    /// The word at `offset` in the context.
+    pub(super) fn load_context(&mut self, offset: usize) -> Value {
+        let context = self.context();
+        self.load(I64, context, offset)
+    }
+
+    pub(super) fn store_context(&mut self, value: Value, offset: usize) {
+        let context = self.context();
+        self.store(value, context, offset);
+    }
+
+    pub(super) fn heap(&mut self) -> Value {
+        self.load_context(offset_of!(Context, lent.heap))
+    }
+
+    /// The address of `target` in the module's data, or the number of a message.
     pub(super) fn address(&mut self, target: Target) -> Value {
         let global = self.globals.get(&target).copied().unwrap_or_else(|| {
-            let name = self.name(target);
-            let data =
-                GlobalValueData::Symbol { name, offset: 0.into(), colocated: false, tls: false };
+            let (name, colocated) = (self.name(target), !matches!(target, Target::Message(_)));
+            let data = GlobalValueData::Symbol { name, offset: 0.into(), colocated, tls: false };
             self.clif.function.create_global_value(data)
         });
         self.globals.insert(target, global);
@@ -276,7 +300,7 @@ impl Emitter {
     }
 }
 
-/// Where one of the state's words is.
+/// Where one of the context's words is.
 pub(super) fn word(index: usize) -> usize {
-    offset_of!(State, words) + index * WORD as usize
+    offset_of!(Context, words) + index * WORD as usize
 }

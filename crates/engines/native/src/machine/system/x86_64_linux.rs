@@ -1,0 +1,275 @@
+//! The assembly code between Rust and generated code on x86-64 Linux, and the mapping of memory.
+//!
+//! Generated code has the context in `r15`. The context has a copy of the nursery's bounds, which the
+//! trampolines take from the heap and give back.
+
+use std::arch::naked_asm;
+use std::fs::File;
+use std::io::{self, Write};
+use std::mem::offset_of;
+use std::ops::Range;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::sync::atomic::Ordering::Relaxed;
+
+use midspan_exec::Trace;
+use midspan_heap::{Heap, Word};
+
+use crate::convention::{Context, Handler, Reply, Trampolines};
+use crate::module::Sharing;
+use crate::target::PAGE;
+
+pub(super) fn trampolines() -> Trampolines {
+    let all: [unsafe extern "C" fn(); _] = [exit, exit_keeping_registers, raise, reraise, uncaught];
+    let [exit, exit_keeping_registers, raise, reraise, uncaught] = all.map(|code| code as usize);
+    Trampolines { exit, exit_keeping_registers, raise, reraise, uncaught }
+}
+
+/// `naked_asm!` with the offsets that the trampolines use.
+macro_rules! trampoline {
+    ($($line:expr),+; $($name:ident),*) => {
+        naked_asm!(
+            "/* {pc} {fp} {sp} {handler} {host_sp} {heap} {trace} {words} {nursery} {top} {limit} */",
+            "/* {start} {bytes} {exception} {len} {places} {most} {outer} {code} {its_fp} {its_sp} */",
+            $($line,)+
+            pc = const offset_of!(Context, stop.pc),
+            fp = const offset_of!(Context, stop.fp),
+            sp = const offset_of!(Context, stop.sp),
+            handler = const offset_of!(Context, stop.handler),
+            host_sp = const offset_of!(Context, host_sp),
+            heap = const offset_of!(Context, lent.heap),
+            trace = const offset_of!(Context, lent.trace),
+            words = const offset_of!(Context, words),
+            nursery = const offset_of!(Context, nursery),
+            top = const Heap::LAYOUT.nursery_top,
+            limit = const Heap::LAYOUT.nursery_limit,
+            start = const Heap::LAYOUT.nursery_start,
+            bytes = const Heap::LAYOUT.nursery_bytes,
+            exception = const offset_of!(Trace, exception),
+            len = const Trace::LEN,
+            places = const Trace::PLACES,
+            most = const Trace::CAPACITY,
+            outer = const offset_of!(Handler, outer),
+            code = const offset_of!(Handler, code),
+            its_fp = const offset_of!(Handler, fp),
+            its_sp = const offset_of!(Handler, sp),
+            $($name = sym $name,)*
+        )
+    };
+}
+
+macro_rules! take_nursery {
+    () => {
+        "mov rcx, [r15 + {heap}]
+         mov rsi, [rcx + {top}]; mov [r15 + {nursery}], rsi
+         mov rsi, [rcx + {limit}]; mov [r15 + {nursery} + 8], rsi
+         mov rsi, [rcx + {start}]; mov [r15 + {nursery} + 16], rsi
+         mov rsi, [rcx + {bytes}]; mov [r15 + {nursery} + 24], rsi"
+    };
+}
+
+macro_rules! give_back_nursery {
+    () => {
+        "mov rcx, [r15 + {heap}]; mov r8, [r15 + {nursery}]; mov [rcx + {top}], r8"
+    };
+}
+
+/// Calls `code` from where the context is stopped, with the integer arguments among its words.
+///
+/// # Safety
+/// The context has been lent its core and heap, and `code` expects those arguments and gives one word.
+#[unsafe(naked)]
+pub(super) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Reply {
+    trampoline!(
+        "push rbp; push rbx; push r12; push r13; push r14; push r15",
+        "mov r15, rdi; mov rax, rsi",
+        "push qword ptr [r15 + {host_sp}]; mov [r15 + {host_sp}], rsp",
+        take_nursery!(),
+        "mov rsp, [r15 + {sp}]; mov rbp, [r15 + {fp}]",
+        "mov rdi, [r15 + {words}]; mov rsi, [r15 + {words} + 8]; mov rdx, [r15 + {words} + 16]",
+        "mov rcx, [r15 + {words} + 24]; mov r8, [r15 + {words} + 32]; mov r9, [r15 + {words} + 40]",
+        "call rax",
+        "xor edx, edx",
+        "jmp {leave}";
+        leave
+    )
+}
+
+/// Returns from the innermost [`enter`], with the reply that is in `rax` and `rdx`.
+#[unsafe(naked)]
+unsafe extern "C" fn leave() {
+    trampoline!(
+        give_back_nursery!(),
+        "mov rsp, [r15 + {host_sp}]; pop qword ptr [r15 + {host_sp}]",
+        "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
+        "ret";
+    )
+}
+
+/// The handler of last resort, which has no frames under it.
+#[unsafe(naked)]
+unsafe extern "C" fn uncaught() {
+    trampoline!("mov [r15 + {fp}], rbp; mov edx, 1; jmp {leave}"; leave)
+}
+
+/// Goes to the innermost handler with the exception in `rdi`, as `Trace::raise` starts a path.
+#[unsafe(naked)]
+unsafe extern "C" fn raise() {
+    trampoline!(
+        "mov rsi, [r15 + {trace}]; mov [rsi + {exception}], rdi",
+        "mov rax, [rsp]; mov [rsi + {places}], rax; mov edx, 1",
+        // `reraise` joins here. The frames are about to be overwritten, so the trace notes them.
+        ".globl {raise}.note; .hidden {raise}.note; {raise}.note:",
+        "mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]",
+        "cmp rbp, r8; je 3f",
+        "2: cmp edx, {most}; jae 3f",
+        "mov rax, [rbp + 8]; mov rbp, [rbp]; mov [rsi + {places} + 8 * rdx], rax; inc edx",
+        "cmp rbp, r8; jne 2b",
+        "3: mov [rsi + {len}], rdx",
+        "mov rax, [rcx + {outer}]; mov [r15 + {handler}], rax",
+        "mov rax, rdi; mov rbp, r8; mov rsp, [rcx + {its_sp}]",
+        "jmp [rcx + {code}]";
+        raise
+    )
+}
+
+/// Likewise, but the exception that was last raised keeps its path.
+#[unsafe(naked)]
+unsafe extern "C" fn reraise() {
+    trampoline!(
+        "mov rsi, [r15 + {trace}]; mov rdx, [rsi + {len}]",
+        "cmp [rsi + {exception}], rdi; je {raise}.note",
+        "jmp {raise}";
+        raise
+    )
+}
+
+/// Calls the service in `rax` on the thread's stack, with the two arguments that it was given.
+#[unsafe(naked)]
+unsafe extern "C" fn exit() {
+    trampoline!("mov rcx, [rsp]; jmp {switch}"; switch)
+}
+
+/// Likewise, with no arguments, and saves what the service may change. The veneer has saved `rax`,
+/// and generated code uses only the low half of a vector register.
+#[unsafe(naked)]
+unsafe extern "C" fn exit_keeping_registers() {
+    trampoline!(
+        "push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+        "sub rsp, 128",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+        "movsd [rsp + 8 * \\n], xmm\\n",
+        ".endr",
+        "mov rcx, [rsp + 128 + 8 * 9]",
+        "call {switch}",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+        "movsd xmm\\n, [rsp + 8 * \\n]",
+        ".endr",
+        "add rsp, 128",
+        "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
+        "ret";
+        switch
+    )
+}
+
+/// What both exits share. `rcx` is the return address into generated code.
+#[unsafe(naked)]
+unsafe extern "C" fn switch() {
+    trampoline!(
+        "mov [r15 + {pc}], rcx; mov [r15 + {fp}], rbp; mov [r15 + {sp}], rsp",
+        give_back_nursery!(),
+        "mov rsp, [r15 + {host_sp}]; mov rdx, r15",
+        "call rax",
+        take_nursery!(),
+        "test rdx, rdx; jnz {leave}",
+        "mov rsp, [r15 + {sp}]",
+        "ret";
+        leave
+    )
+}
+
+/// Addresses that are set aside. They count as memory only once they are opened.
+pub struct Mapping {
+    start: usize,
+    bytes: usize,
+}
+
+fn map(at: usize, bytes: usize, protection: i32, flags: i32, file: i32) -> io::Result<usize> {
+    // SAFETY: a fixed address is only ever that of a mapping of ours which holds nothing yet.
+    match unsafe { libc::mmap(at as _, bytes, protection, flags, file, 0) } {
+        libc::MAP_FAILED => Err(io::Error::last_os_error()),
+        start => Ok(start as usize),
+    }
+}
+
+impl Mapping {
+    pub(super) fn reserve(bytes: usize) -> io::Result<Self> {
+        let bytes = bytes.next_multiple_of(PAGE);
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, -1)?, bytes })
+    }
+
+    pub(super) fn start(&self) -> usize {
+        self.start
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn protect(&self, range: Range<usize>, protection: i32) -> io::Result<()> {
+        const HUGE_PAGE: usize = 2 << 20;
+        assert!(range.end <= self.bytes, "the range is within the mapping");
+        let first = range.start / PAGE * PAGE;
+        let (start, bytes) = ((self.start + first) as *mut libc::c_void, range.end - first);
+        // SAFETY: the range is ours, and keeps its contents.
+        unsafe {
+            if libc::mprotect(start, bytes, protection) != 0 {
+                return Err(io::Error::last_os_error());
+            }
+            if bytes > HUGE_PAGE {
+                // Only a hint: it saves page faults where the system honours it.
+                libc::madvise(start, bytes, libc::MADV_HUGEPAGE);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the pages of `range` usable for data.
+    pub(super) fn open(&self, range: Range<usize>) -> io::Result<()> {
+        self.protect(range, libc::PROT_READ | libc::PROT_WRITE)
+    }
+
+    /// Puts `code` at the start. Large code that is loaded again and again is in memory only once more.
+    pub(super) fn load_code(&self, code: &[u8], sharing: &Sharing) -> io::Result<()> {
+        const RUNNABLE: i32 = libc::PROT_READ | libc::PROT_EXEC;
+        if code.len() >= Sharing::MIN_BYTES
+            && sharing.was_loaded.swap(true, Relaxed)
+            && let Some(file) = sharing.file.get_or_init(|| in_memory(code).ok())
+        {
+            let flags = libc::MAP_PRIVATE | libc::MAP_FIXED;
+            return map(self.start, code.len(), RUNNABLE, flags, file.as_raw_fd()).map(drop);
+        }
+        self.open(0..code.len())?;
+        // SAFETY: those pages have just been opened, and nothing else uses them.
+        unsafe { code.as_ptr().copy_to_nonoverlapping(self.start as *mut u8, code.len()) };
+        self.protect(0..code.len(), RUNNABLE)
+    }
+}
+
+/// A file of `contents` that is only in memory.
+fn in_memory(contents: &[u8]) -> io::Result<File> {
+    // SAFETY: the name is a C string, and a new descriptor has no other owner.
+    let mut file = match unsafe { libc::memfd_create(c"midspan".as_ptr(), libc::MFD_CLOEXEC) } {
+        -1 => return Err(io::Error::last_os_error()),
+        // SAFETY: likewise.
+        descriptor => unsafe { File::from_raw_fd(descriptor) },
+    };
+    file.write_all(contents).map(|()| file)
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and nothing uses it any more.
+        unsafe { libc::munmap(self.start as *mut libc::c_void, self.bytes) };
+    }
+}

@@ -1,0 +1,21 @@
+//! What the compiler knows of the processor, which is x86-64.
+
+pub(crate) const SUPPORTED: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+pub(crate) const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+/// The registers in which Cranelift's `tail` convention passes arguments.
+pub(crate) const INT_REGISTERS: usize = 6;
+pub(crate) const FLOAT_REGISTERS: usize = 8;
+/// Fills the gaps between functions: `int3`.
+pub(crate) const PADDING: u8 = 0xcc;
+pub(crate) const PAGE: usize = 4096;
+
+/// The code through which a module calls a service. It loads the word at the offset `service` of
+/// the context into `rax`, and jumps to the word at the offset `trampoline`.
+pub(crate) fn veneer(service: usize, trampoline: usize, saves_rax: bool) -> Vec<u8> {
+    const PUSH_RAX: &[u8] = &[0x50];
+    const MOV_RAX_FROM_R15: &[u8] = &[0x49, 0x8b, 0x87];
+    const JMP_THROUGH_R15: &[u8] = &[0x41, 0xff, 0xa7];
+    let [service, trampoline] = [service, trampoline].map(|at| (at as u32).to_le_bytes());
+    let start = if saves_rax { PUSH_RAX } else { &[] };
+    [start, MOV_RAX_FROM_R15, &service, JMP_THROUGH_R15, &trampoline].concat()
+}

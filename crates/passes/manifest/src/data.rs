@@ -1,0 +1,104 @@
+//! Static data as words, and exports as links.
+
+use midspan_base::{Id, IdMap, Tag};
+use midspan_exec::manifest::{Address, Link, Manifest, Unit};
+use midspan_flambda::{Callee, NameId, Op, Program, Simple, Static, Symbol, Terminator};
+use midspan_heap::{Header, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A manifest with the program's objects, exports and units, and where it has each symbol.
+pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
+    let objects = vec![Header::block(Tag(0), 0).0];
+    let signatures = program.signatures().cloned().collect();
+    let mut out = Manifest { objects, signatures, ..Manifest::default() };
+    let starts: IdMap<Symbol, usize> =
+        program.statics.iter().map(|(_, data)| push_object(&mut out, data)).collect();
+    // Blocks may be cyclic, so until now their fields have held symbols.
+    for &at in &out.pointers {
+        out.objects[at] = starts[Symbol::new(out.objects[at] as usize)] as u64;
+    }
+
+    let (mut exports, lasting) = (FxHashMap::default(), read_by_functions(program));
+    let mut export = |unit: NameId, is_import: bool| {
+        *exports.entry(unit).or_insert_with(|| {
+            let import = is_import.then(|| program[unit].clone());
+            out.links.push(Link::Export { import, lasts: lasting.contains(&unit) });
+            out.links.len() - 1
+        })
+    };
+    for unit in &program.units {
+        let name = unit.is_exported.then(|| program[unit.name].clone());
+        out.units.push(Unit {
+            name,
+            function: unit.init.index(),
+            export: export(unit.name, false),
+        });
+    }
+    let symbols = program.statics.iter().map(|(symbol, data)| match *data {
+        Static::Export(unit) => Address::Linked(out.objects.len() + export(unit, true)),
+        _ => Address::Object(starts[symbol]),
+    });
+    let symbols = symbols.collect();
+    (out, symbols)
+}
+
+/// Adds the object that `data` describes, and gives the index of its first word.
+fn push_object(out: &mut Manifest, data: &Static) -> usize {
+    let (start, words) = (out.objects.len(), &mut out.objects);
+    match data {
+        Static::Block(tag, fields) => {
+            words.push(Header::block(*tag, fields.len()).0);
+            for &field in fields {
+                out.pointers.extend(matches!(field, Simple::Symbol(_)).then_some(words.len()));
+                words.push(match field {
+                    Simple::Literal(literal) => Word::literal(literal).0,
+                    Simple::Symbol(symbol) => symbol.index() as u64,
+                    Simple::Var(_) => unreachable!("static data is validated"),
+                });
+            }
+        }
+        Static::Bytes(contents) => {
+            words.push(Header::bytes(contents.len()).0);
+            words.extend(contents.chunks(8).map(|chunk| {
+                u64::from_ne_bytes(std::array::from_fn(|at| *chunk.get(at).unwrap_or(&0)))
+            }));
+        }
+        Static::Floats(elements) => {
+            words.push(Header::floats(elements.len()).0);
+            words.extend(elements.iter().copied());
+        }
+        Static::Boxed(boxed, bits) => words.extend([Header::boxed(*boxed).0, *bits as u64]),
+        Static::Closure(code) => {
+            words.extend([Header::closure(0, 0).0, code.index() as u64]);
+            out.entries.push(start + 1);
+        }
+        Static::Cell => words.extend([Header::block(Tag(0), 1).0, Word::UNIT.0]),
+        // An export outlives the program's data, so it is linked instead.
+        Static::Export(_) => {}
+    }
+    start
+}
+
+/// The units whose exports are read by code that may run again, unlike a unit's own initialiser.
+fn read_by_functions(program: &Program) -> FxHashSet<NameId> {
+    let mut once: FxHashSet<_> = program.units.iter().map(|unit| unit.init).collect();
+    let mut reads = Vec::new();
+    for (code, function) in program.functions.iter() {
+        for (_, cont) in function.conts.iter() {
+            for binding in &cont.bindings {
+                if let Op::Load(cell) = binding.op
+                    && let Static::Export(unit) = program.statics[cell]
+                {
+                    reads.push((code, unit));
+                }
+            }
+            // Flambda text can call an initialiser like any other function.
+            if let Terminator::Apply(apply) = &cont.terminator
+                && let Callee::Direct(callee, _) = apply.callee
+            {
+                once.remove(&callee);
+            }
+        }
+    }
+    reads.into_iter().filter(|(code, _)| !once.contains(code)).map(|(_, unit)| unit).collect()
+}

@@ -1,0 +1,81 @@
+//! The last pass: it describes a lowered Flambda program to the runtime, which knows no IR.
+//!
+//! A [`Writer`] lays out the static data at once. An engine's compiler then asks it for each host
+//! function, message and source-level call that its code names, so the [`Manifest`] holds no others.
+
+#![forbid(unsafe_code)]
+
+mod data;
+
+use midspan_base::{Hint, Id, IdMap};
+use midspan_exec::manifest::{Address, HostCall, Link, Manifest};
+use midspan_exec::{CallId, SourceCall, TextId};
+use midspan_flambda::{Code, NameId, Origin, Program, Sig, Symbol};
+use rustc_hash::FxHashMap;
+
+/// Writes the manifest of one valid program.
+pub struct Writer<'a> {
+    program: &'a Program,
+    manifest: Manifest,
+    symbols: IdMap<Symbol, Address>,
+    hosts: FxHashMap<(NameId, Hint, Sig), Address>,
+    texts: FxHashMap<NameId, TextId>,
+    calls: FxHashMap<(Code, Origin), CallId>,
+}
+
+impl<'a> Writer<'a> {
+    /// Starts with the program's static data and units.
+    pub fn new(program: &'a Program) -> Self {
+        let (manifest, symbols) = data::lay_out(program);
+        let (hosts, texts, calls) = Default::default();
+        Self { program, manifest, symbols, hosts, texts, calls }
+    }
+
+    /// Where the object or the cell of `symbol` is.
+    pub fn symbol(&self, symbol: Symbol) -> Address {
+        self.symbols[symbol]
+    }
+
+    /// Where the host function is that the program calls at `origin`, for a result that is as `hint` says.
+    pub fn host(&mut self, (name, hint): (NameId, Hint), sig: Sig, origin: Origin) -> Address {
+        let Self { program, manifest, .. } = self;
+        *self.hosts.entry((name, hint, sig)).or_insert_with(|| {
+            let (name, signature) = (program[name].clone(), program[sig].clone());
+            let span = program[origin].span;
+            manifest.links.push(Link::Host(HostCall { name, signature, hint, span }));
+            Address::Linked(manifest.words() - 1)
+        })
+    }
+
+    /// The text of a name or a message.
+    pub fn text(&mut self, name: NameId) -> TextId {
+        let texts = &mut self.manifest.calls.texts;
+        *self.texts.entry(name).or_insert_with(|| {
+            texts.push(self.program[name].clone());
+            TextId::new(texts.len() - 1)
+        })
+    }
+
+    /// The innermost source-level call at `origin` in the function `code`.
+    pub fn call(&mut self, code: Code, origin: Origin) -> CallId {
+        if let Some(&known) = self.calls.get(&(code, origin)) {
+            return known;
+        }
+        let (place, function) = (self.program[origin], &self.program[code]);
+        let (name, span) = match place.inlined {
+            Some(inlined) => (inlined.callee, place.span),
+            None => (function.name, place.span.or(self.program[function.origin].span)),
+        };
+        let outer = place.inlined.map(|it| midspan_base::descend(|| self.call(code, it.call)));
+        let function = name.map(|name| self.text(name));
+        let id = CallId::new(self.manifest.calls.calls.len());
+        self.manifest.calls.calls.push(SourceCall { function, span, location: None, outer });
+        self.calls.insert((code, origin), id);
+        id
+    }
+
+    /// The manifest.
+    pub fn finish(self) -> Manifest {
+        self.manifest
+    }
+}

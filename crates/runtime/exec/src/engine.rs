@@ -1,0 +1,112 @@
+//! What an engine gives the core: code, stacks and frames.
+
+use std::io;
+
+use midspan_heap::{Heap, Word};
+use midspan_host::Unwind;
+
+use crate::{Core, Image, Images, Module, Placed};
+
+/// One way to run code. It is **stopped** whenever the core or a host function runs: each frame is
+/// then at a call, or at the operation that needed the core.
+///
+/// # Safety
+/// The collector believes the frames and the roots that an engine shows it.
+pub unsafe trait Engine: Sized {
+    /// A compiled program.
+    type Module: Module;
+    /// What holds the code and the data of a loaded module.
+    type Memory;
+    /// A stack, which is empty by default.
+    type Stack: Default;
+    /// Where an activation is stopped. It stays good if the stack moves.
+    type Stop: Copy;
+
+    /// Finds memory for a module's code, and for the data that the core then writes.
+    fn place(module: &Self::Module) -> io::Result<Placed<Self::Memory>>;
+    /// Gets an image ready to run, now that its data is written.
+    fn loaded(&mut self, image: &mut Image<Self::Module, Self::Memory>);
+    /// Forgets the image whose code starts at `start`. False if the engine still needs the code.
+    fn unload(&mut self, start: usize) -> bool;
+    /// The code of a partial application that holds `holds` values and takes `takes` more, if the
+    /// engine has such code. That code finds the function and the values in the closure.
+    fn partial_code(&self, holds: usize, takes: usize) -> Option<Word>;
+    /// Code whose signature is [`SigId::NONE`](crate::SigId::NONE), for any other partial application.
+    fn general_code(&self) -> Word;
+
+    /// Where the innermost activation of `stack` is stopped.
+    fn stop(&self, stack: &Self::Stack) -> Self::Stop;
+    /// Begins an activation that has no frames yet. If it fails, the stack is as it was.
+    ///
+    /// # Safety
+    /// `heap` is the core's, and the engine is stopped at a call or has no activation.
+    unsafe fn begin(core: &mut Core<Self>, heap: &mut Heap) -> Result<(), Exit>;
+    /// Runs the innermost activation until it gives its result or needs the core.
+    ///
+    /// # Safety
+    /// `heap` is the core's, and the activation is in the state that `resume` asks for.
+    unsafe fn run(core: &mut Core<Self>, heap: &mut Heap, resume: Resume) -> Result<Word, Exit>;
+    /// Drops the innermost activation, which began when the stack was stopped at `outer`.
+    fn end(&mut self, stack: &mut Self::Stack, outer: Self::Stop);
+
+    /// The frames of one activation, innermost first.
+    ///
+    /// # Safety
+    /// The activation stays stopped at `stop` meanwhile.
+    unsafe fn frames(stack: &Self::Stack, stop: Self::Stop) -> impl Iterator<Item = Frame>;
+    /// Shows `visit` each word of `frame` that holds a live value.
+    ///
+    /// # Safety
+    /// The frame is on a stack that is stopped.
+    unsafe fn visit_roots(
+        &mut self,
+        images: &Images<Self::Module, Self::Memory>,
+        frame: Frame,
+        visit: &mut dyn FnMut(&mut Word),
+    );
+    /// The thunk that `frame` is evaluating, if that is what the frame is for.
+    ///
+    /// # Safety
+    /// The frame is on a stack that is stopped.
+    unsafe fn thunk(core: &Core<Self>, frame: Frame) -> Option<Word>;
+}
+
+/// A frame that is stopped.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    /// An address inside the operation that it is stopped at, or just past it.
+    pub pc: usize,
+    /// Its frame pointer.
+    pub fp: *mut Word,
+}
+
+/// How an activation is to go on. All but the last are for an activation that has just begun.
+#[derive(Clone, Copy, Debug)]
+pub enum Resume<'a> {
+    /// Run the code of a unit, which takes nothing and gives a value.
+    Unit(Word),
+    /// Apply any callee to values, for a value.
+    Call(Word, &'a [Word]),
+    /// Force a thunk.
+    Force(Word),
+    /// Raise the exception of the core's trace, from the call that the activation is stopped at.
+    Raise,
+}
+
+/// Why an activation has stopped without a result.
+#[derive(Debug)]
+pub enum Exit {
+    /// The exception of the core's trace has left the activation's last frame.
+    Uncaught,
+    /// A call needs more stack than the limit allows.
+    Overflow,
+    /// An operation or a host function failed. If this is an exception, the activation is at a call.
+    Unwind(Unwind),
+}
+
+impl<E: Into<Unwind>> From<E> for Exit {
+    #[inline(always)]
+    fn from(why: E) -> Self {
+        Self::Unwind(why.into())
+    }
+}

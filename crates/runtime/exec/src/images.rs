@@ -1,0 +1,69 @@
+//! The programs that a runtime has loaded, by the address of their code.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use midspan_base::{Id, Name};
+use midspan_heap::Word;
+use midspan_host::{Backtrace, BoundHost};
+
+use crate::manifest::Manifest;
+use crate::{CallId, TextId};
+
+/// A compiled program. It holds no address, so runtimes on any threads can share it. Offsets are in
+/// bytes from the start of its code.
+pub trait Module {
+    /// All of it but its code.
+    fn manifest(&self) -> &Manifest;
+    /// The offset at which a function starts.
+    fn entry(&self, function: usize) -> usize;
+    /// The innermost call that a frame stopped at `offset` stands for. A stub's stands for none.
+    fn call_at(&self, offset: usize) -> Option<CallId>;
+}
+
+/// Where an engine has put a module. Nothing in it moves while `memory` lasts.
+pub struct Placed<M> {
+    /// The addresses of the code.
+    pub code: Range<usize>,
+    /// Room for [`Manifest::words`].
+    pub data: *mut Word,
+    /// The owner of both.
+    pub memory: M,
+}
+
+/// A module, as one runtime has loaded it.
+pub struct Image<C, M> {
+    /// The module.
+    pub module: Arc<C>,
+    /// Where it is.
+    pub placed: Placed<M>,
+    /// The link table points at these.
+    pub(crate) _hosts: Vec<BoundHost>,
+}
+
+/// The images of one runtime.
+pub struct Images<C, M>(pub(crate) BTreeMap<usize, Image<C, M>>);
+
+impl<C: Module, M> Images<C, M> {
+    /// The module whose code `pc` is inside or just past, and the offset of `pc` in that code.
+    #[inline]
+    pub fn locate(&self, pc: usize) -> Option<(&Arc<C>, usize)> {
+        let (start, image) = self.0.range(..pc).next_back()?;
+        (pc <= image.placed.code.end).then(|| (&image.module, pc - start))
+    }
+
+    /// Adds the source-level calls of frames that are stopped at `places` to `backtrace`.
+    pub fn describe(&self, places: impl IntoIterator<Item = usize>, backtrace: &mut Backtrace) {
+        let chains = places.into_iter().filter_map(|pc| {
+            let (module, offset) = self.locate(pc)?;
+            Some(module.manifest().calls.frames(module.call_at(offset)?))
+        });
+        backtrace.extend(chains.flatten());
+    }
+
+    /// A text of the module whose code is at `pc`.
+    pub fn text(&self, pc: usize, text: TextId) -> Option<Name> {
+        self.locate(pc)?.0.manifest().calls.texts.get(text.index()).cloned()
+    }
+}

@@ -1,0 +1,102 @@
+//! What the runtime needs to know of a program besides its code, as plain data with no address in it.
+//!
+//! A loaded program's **data** is its static objects, followed by a **link table**: one word for each
+//! export and host function that the code names, which the runtime fills with its address.
+
+use midspan_base::{Diagnostic, Hint, Name, Signature, Span};
+use midspan_host::{BoundHost, Hosts};
+
+use crate::Calls;
+
+/// All of a program but its code.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Manifest {
+    /// The static objects, end to end. There is at least one.
+    pub objects: Vec<u64>,
+    /// The words of `objects` that hold the index of another word, and are to point at it.
+    pub pointers: Vec<usize>,
+    /// The words of `objects` that hold the index of a function, and are to point at its code.
+    pub entries: Vec<usize>,
+    /// What each word of the link table points at.
+    pub links: Vec<Link>,
+    /// The units, in the order in which they run.
+    pub units: Vec<Unit>,
+    /// The signatures that the code uses.
+    pub signatures: Vec<Signature>,
+    /// What backtraces say of the code.
+    pub calls: Calls,
+}
+
+/// How code gets an address, given the index of a word of the data.
+#[derive(Clone, Copy, Debug)]
+pub enum Address {
+    /// It is the address of that word, where a static object starts.
+    Object(usize),
+    /// It is in that word, which is part of the link table.
+    Linked(usize),
+}
+
+/// Something that a runtime finds by name.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Link {
+    /// A block whose one field is the value of a unit.
+    Export {
+        /// The name of the unit, if an earlier program ran it.
+        import: Option<Name>,
+        /// Whether code may read it after the program's units have run.
+        lasts: bool,
+    },
+    /// A [`BoundHost`].
+    Host(HostCall),
+}
+
+/// How some calls use a host function.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct HostCall {
+    /// The function's name.
+    pub name: Name,
+    /// What they pass and expect.
+    pub signature: Signature,
+    /// What they take the result to be.
+    pub hint: Hint,
+    /// One of the calls.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub span: Span,
+}
+
+/// Code that runs once, when the program is loaded.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Unit {
+    /// What its export is called, unless only this program sees it.
+    pub name: Option<Name>,
+    /// The index of the function that gives its value.
+    pub function: usize,
+    /// The index of its export among the links.
+    pub export: usize,
+}
+
+impl HostCall {
+    pub(crate) fn bind(&self, hosts: &Hosts) -> Result<BoundHost, Diagnostic> {
+        let bound = hosts.bind(&self.name, &self.signature, self.hint);
+        bound.map_err(|why| Diagnostic::new(why, self.span))
+    }
+}
+
+impl Manifest {
+    /// The size of the data.
+    pub fn words(&self) -> usize {
+        self.objects.len() + self.links.len()
+    }
+
+    /// Reports a host function that the program calls and `hosts` cannot supply.
+    pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
+        self.links.iter().try_for_each(|link| match link {
+            Link::Host(call) => call.bind(hosts).map(drop),
+            Link::Export { .. } => Ok(()),
+        })
+    }
+}

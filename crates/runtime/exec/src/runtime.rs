@@ -1,0 +1,68 @@
+//! The safe face of a heap and a core.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use midspan_base::Diagnostic;
+use midspan_heap::{Heap, Limits, Statistics};
+use midspan_host::{Context, Hosts, Unwind};
+
+use crate::{Core, Engine, Fiber, Images, Signatures, Trace};
+
+/// A heap, and an engine that runs on it. No code is running between calls of its methods.
+pub struct Runtime<E: Engine> {
+    heap: Heap,
+    core: Core<E>,
+}
+
+impl<E: Engine> Runtime<E> {
+    /// A runtime that has loaded nothing.
+    pub fn new(engine: E, hosts: Hosts, heap: Heap) -> Self {
+        let core = Core {
+            engine,
+            fiber: Fiber { stack: E::Stack::default(), suspended: Vec::new() },
+            images: Images(BTreeMap::new()),
+            signatures: Signatures::default(),
+            trace: Trace::new(),
+            hosts: Rc::new(hosts),
+            held: Vec::new(),
+            overflowing: false,
+        };
+        Self { heap, core }
+    }
+
+    /// Links `module` to the host functions and to the units that have already run here, or says
+    /// why not. Then runs its units in order, and keeps the export of each one that ends normally.
+    pub fn run(&mut self, module: &Arc<E::Module>) -> Result<Result<(), Unwind>, Diagnostic> {
+        // SAFETY: the heap is the core's, and no code is running.
+        let outcome = unsafe { self.core.load(&mut self.heap, module) };
+        self.core.rest(&mut self.heap);
+        outcome
+    }
+
+    /// Lends the runtime's values and functions to `body`.
+    pub fn enter<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
+        // SAFETY: the heap is the core's, and no code is running.
+        let result = unsafe { Context::enter(&mut self.heap, &mut self.core, body) };
+        self.core.rest(&mut self.heap);
+        result
+    }
+
+    /// Changes the limits.
+    pub fn set_limits(&mut self, limits: Limits) {
+        if std::mem::replace(&mut self.heap.limits, limits).stack != limits.stack {
+            self.core.fiber.stack = E::Stack::default();
+        }
+    }
+
+    /// What has been allocated and collected.
+    pub fn statistics(&self) -> Statistics {
+        self.heap.statistics()
+    }
+
+    /// The engine, for its own settings.
+    pub fn engine(&mut self) -> &mut E {
+        &mut self.core.engine
+    }
+}

@@ -1,0 +1,92 @@
+//! Memory that only a collection frees, but that is not allocated in the heap's own spaces: Rust
+//! objects, loaded code, and local objects that Rust has kept.
+//!
+//! Each sort may grow by about as much as a major collection has to read, and then one is due. So the
+//! garbage stays in proportion to what is live, and the cost of collecting it stays linear.
+
+use crate::{FaultKind, Heap, Roots, Word};
+
+/// The least that each sort may grow by between collections.
+const MIN_BYTES: usize = 2 << 20;
+/// An object may own any amount of memory that it does not declare, so objects are counted too.
+const MIN_OBJECTS: usize = 64;
+/// The words that a collection may read for each of those.
+const WORDS_PER_OBJECT: usize = 64;
+
+/// How much there may be before a major collection.
+#[derive(Debug)]
+pub(crate) struct Allowance {
+    old_objects: usize,
+    old_object_bytes: usize,
+    load_bytes: usize,
+    kept_words: usize,
+}
+
+impl Allowance {
+    pub(crate) const FIRST: Self = Self {
+        old_objects: MIN_OBJECTS,
+        old_object_bytes: MIN_BYTES,
+        load_bytes: MIN_BYTES,
+        kept_words: MIN_BYTES / size_of::<Word>(),
+    };
+}
+
+impl Heap {
+    /// The allowance after a major collection that visited `roots`.
+    pub(crate) fn allowance(&self, roots: usize) -> Allowance {
+        // An export is found through a table, which costs about as much as copying several words.
+        let words = self.old.used() + roots + 16 * self.loads.exports.len();
+        let bytes = (words * size_of::<Word>() + self.loads.bytes).max(MIN_BYTES);
+        let objects = self.objects.old();
+        Allowance {
+            old_objects: 2 * objects.count + MIN_OBJECTS + words / WORDS_PER_OBJECT,
+            old_object_bytes: objects.bytes.saturating_mul(2).saturating_add(bytes),
+            load_bytes: self.loads.bytes + bytes,
+            kept_words: bytes / size_of::<Word>(),
+        }
+    }
+
+    /// Collects if the Rust objects have outgrown their allowance.
+    ///
+    /// # Safety
+    /// `roots` holds only live values, and all that will be used again.
+    pub unsafe fn collect_objects(&mut self, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        let (young, work) = (self.objects.young(), self.schedule.roots);
+        // SAFETY: the caller vouches for the roots.
+        unsafe {
+            if young.count >= MIN_OBJECTS + work / WORDS_PER_OBJECT
+                || young.bytes > MIN_BYTES + work * size_of::<Word>()
+            {
+                self.collect(false, roots)?;
+            }
+            let (old, allowed) = (self.objects.old(), &self.schedule.allowance);
+            if old.count > allowed.old_objects || old.bytes > allowed.old_object_bytes {
+                self.collect(true, roots)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the kept local objects have outgrown their allowance.
+    #[inline(always)]
+    pub fn has_kept_too_much(&self) -> bool {
+        self.regions.kept_words() > self.schedule.allowance.kept_words
+    }
+
+    /// Whether they or the loads have.
+    #[inline]
+    pub fn is_collection_due(&self) -> bool {
+        self.has_kept_too_much() || self.loads.bytes > self.schedule.allowance.load_bytes
+    }
+
+    /// A major collection before code is entered. A heap that is too full is no reason to refuse
+    /// code that might empty it, so the fault waits for a collection that the code needs.
+    ///
+    /// # Safety
+    /// `roots` holds only live values, and all that will be used again.
+    #[cold]
+    pub unsafe fn collect_unasked(&mut self, roots: &mut dyn Roots) {
+        // SAFETY: the caller vouches for the roots.
+        let _ = unsafe { self.collect(true, roots) };
+    }
+}

@@ -1,0 +1,287 @@
+//! Calls across the boundary: from an engine into a host function, and from a context back.
+
+use midspan_base::{Boxed, Hint, Kind, Shape, Signature};
+use midspan_heap::{FaultKind, Heap, Limit, Roots, Word};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::{
+    Context, Fault, Handle, HostFunction, Hosts, LeafFunction, Returned, Scalar, Unwind, Value,
+};
+
+type Words = SmallVec<[Word; 4]>;
+
+/// The running program, as a host function sees it: it holds roots, and can be called back.
+pub trait Caller: Roots {
+    /// Calls any callable with from one to [`Signature::MAX_WORDS`] values, for one value.
+    ///
+    /// # Safety
+    /// `heap` is the program's own, and the callee and the arguments are live values of it.
+    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word])
+    -> Result<Word, Unwind>;
+
+    /// Forces a thunk. Any other value is its own result.
+    ///
+    /// # Safety
+    /// `heap` is the program's own, and `value` is a live value of it.
+    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
+}
+
+impl<'c> Context<'c> {
+    /// Calls a function, a thunk or whatever the apply hook makes callable. As in a program, there
+    /// may be fewer or more arguments than it takes; with none, the result is the callee.
+    pub fn call_with(
+        &mut self,
+        callee: Handle<'_>,
+        args: &[Handle<'_>],
+    ) -> Result<Handle<'c>, Unwind> {
+        let mut result = self.word(callee)?;
+        let args = self.arguments(args)?;
+        // SAFETY: handles hold live values of the engine's heap, and so does its result.
+        unsafe {
+            if !args.is_empty() {
+                result = self.caller.call(self.heap, result, &args)?;
+                self.heap.received(result)?;
+            }
+            Ok(self.adopt(result))
+        }
+    }
+
+    /// The callee may keep them, since it takes them to be on the heap.
+    fn arguments(&self, args: &[Handle<'_>]) -> Result<Words, Unwind> {
+        if args.len() > Signature::MAX_WORDS {
+            return Err(Fault::new("too many arguments for one call").into());
+        }
+        args.iter().map(|&arg| self.kept_word(arg)).collect()
+    }
+
+    /// The result of a thunk. Any other value is its own result.
+    pub fn force(&mut self, value: Handle<'_>) -> Result<Handle<'c>, Unwind> {
+        let value = self.word(value)?;
+        // SAFETY: handles hold live values of the engine's heap, and so does its result.
+        unsafe {
+            let result = self.caller.force(self.heap, value)?;
+            Ok(self.adopt(self.heap.received(result)?))
+        }
+    }
+
+    /// Forces every thunk that `value` reaches through blocks and other thunks, depth first and
+    /// from left to right, so that it can be written out. Cycles are followed once.
+    pub fn force_deep(&mut self, value: Handle<'_>) -> Result<(), Unwind> {
+        self.scope(|cx| {
+            let collections = |cx: &Context<'_>| {
+                let statistics = cx.statistics();
+                statistics.minor_collections + statistics.major_collections
+            };
+            let mut pending = vec![cx.handle(cx.try_get(value)?)?];
+            let mut visited = Vec::new();
+            // Addresses, and so only good until the next collection.
+            let (mut seen, mut seen_at) = (FxHashSet::default(), collections(cx));
+            while let Some(next) = pending.pop() {
+                if seen_at != collections(cx) {
+                    seen =
+                        visited.iter().map(|&handle| cx.word(handle)).collect::<Result<_, _>>()?;
+                    seen_at = collections(cx);
+                }
+                let shape = cx.get(next).shape();
+                if !matches!(shape, Shape::Block | Shape::Thunk) || !seen.insert(cx.word(next)?) {
+                    continue;
+                }
+                visited.push(next);
+                if shape == Shape::Thunk {
+                    pending.push(cx.force(next)?);
+                    continue;
+                }
+                for index in (0..cx.block(next)?.fields.len()).rev() {
+                    pending.push(cx.field(next, index)?);
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl HostFunction {
+    /// Whether it runs without a heap.
+    pub fn is_leaf(&self) -> bool {
+        self.leaf.is_some()
+    }
+
+    /// Runs a leaf function, without a heap. `None` if this is a heap function.
+    pub fn call_leaf(&self, args: &[Scalar<'_>]) -> Option<Result<Returned, Unwind>> {
+        self.leaf.as_ref().map(|body| body(args))
+    }
+}
+
+/// A host function, for calls that agree on their signature and on what the result is.
+pub struct BoundHost {
+    function: HostFunction,
+    signature: Signature,
+    /// What the result's hint promises. Compiled code relies on it, so each call checks it.
+    promised: Option<Shape>,
+}
+
+impl BoundHost {
+    /// Runs the function on `args`, and gives a word of the signature's result kind.
+    ///
+    /// # Safety
+    /// `caller` runs on `heap` with its roots ready, and `args` points at live words of the
+    /// signature's kinds. They are read before anything runs.
+    #[inline]
+    pub unsafe fn call(
+        &self,
+        heap: &mut Heap,
+        caller: &mut dyn Caller,
+        args: *const Word,
+    ) -> Result<Word, Unwind> {
+        (self.function.entry)(Call { heap, caller, host: self, args })
+    }
+
+    /// # Safety
+    /// `result` is a live value.
+    #[inline(always)]
+    unsafe fn check(&self, result: Word) -> Result<Word, Unwind> {
+        #[cold]
+        fn broken(promised: Shape, found: Shape) -> Unwind {
+            FaultKind::WrongHint { promised, found }.into()
+        }
+        // SAFETY: the value is live, and nothing is allocated while it is read.
+        let value = unsafe { Value::new(result) };
+        match self.promised {
+            Some(promised) if !value.is(promised) => Err(broken(promised, value.shape())),
+            _ => Ok(result),
+        }
+    }
+}
+
+/// A call for which the promises of [`BoundHost::call`] hold.
+pub(crate) struct Call<'a> {
+    heap: &'a mut Heap,
+    caller: &'a mut dyn Caller,
+    host: &'a BoundHost,
+    args: *const Word,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    pub(crate) fn leaf<Params, F: LeafFunction<Params>>(
+        self,
+        function: &F,
+    ) -> Result<Word, Unwind> {
+        let (mut scalars, kinds) = ([Scalar::Other; 6], &self.host.signature.words()[..F::ARITY]);
+        // SAFETY: the arguments are of these kinds, and a leaf function cannot reach the heap while
+        // it borrows from it.
+        unsafe {
+            (0..F::ARITY).for_each(|at| scalars[at] = scalar(*self.args.add(at), kinds[at]));
+            self.place(function.call(&scalars)?)
+        }
+    }
+
+    /// Gives `output` the layout that the call asks for.
+    #[inline(always)]
+    fn place(self, output: Returned) -> Result<Word, Unwind> {
+        let Self { heap, caller, host, .. } = self;
+        // SAFETY: the roots are ready, and only values are checked.
+        unsafe {
+            let value = match (output, host.signature.results()[0]) {
+                (Returned::Int(number), Kind::Value) => {
+                    Word::literal(Returned::integer(number, Kind::Value)?)
+                }
+                (Returned::Int(number), kind) => {
+                    return Ok(Word::literal(Returned::integer(number, kind)?));
+                }
+                (Returned::Float(number), Kind::F64) => return Ok(Word::float(number)),
+                (Returned::Float(number), Kind::Value) => {
+                    heap.new_box(Boxed::F64, Word::float(number), caller)?
+                }
+                (Returned::Bytes(contents), Kind::Value) => {
+                    let bytes = heap.new_bytes(contents.len() as i64, caller)?;
+                    (*bytes.bytes()).copy_from_slice(&contents);
+                    bytes
+                }
+                (output, kind) => return Err(output.mismatch(kind).into()),
+            };
+            host.check(value)
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn heap<const N: usize>(
+        self,
+        function: impl for<'c> Fn(&mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>, Unwind>,
+    ) -> Result<Word, Unwind> {
+        // SAFETY: the roots are ready, and there are `N` arguments, all live values.
+        let (mut cx, mut args) =
+            (unsafe { Context::new(self.heap, self.caller) }, [Handle::UNIT; N]);
+        for (at, arg) in args.iter_mut().enumerate() {
+            // SAFETY: likewise.
+            *arg = unsafe { cx.adopt(*self.args.add(at)) };
+        }
+        let result = cx.lend(|cx| function(cx, args))?;
+        // SAFETY: handles hold live values.
+        unsafe { self.host.check(cx.kept_word(result)?) }
+    }
+}
+
+/// # Safety
+/// `word` is of `kind`, and the heap neither moves nor changes during `'a`.
+#[inline(always)]
+unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
+    match kind {
+        Kind::F64 => Scalar::Float(word.as_float()),
+        Kind::Value if word.is_int() => Scalar::Int(word.untag()),
+        // SAFETY: the caller vouches for the value.
+        Kind::Value => unsafe { Value::new(word) }.view().scalar(),
+        Kind::I32 | Kind::I64 | Kind::Region => Scalar::Int(word.0 as i64),
+    }
+}
+
+impl Hosts {
+    /// What calls of `name` with `signature` reach, or why there is nothing. They take the result to
+    /// be as `hint` says.
+    #[doc(hidden)]
+    pub fn bind(&self, name: &str, signature: &Signature, hint: Hint) -> Result<BoundHost, String> {
+        let function = self.resolve(name, signature)?.clone();
+        Ok(BoundHost { function, signature: signature.clone(), promised: hint.shape() })
+    }
+
+    /// Asks the apply hook about a call of `callee`: gives the new callee, then its first arguments.
+    ///
+    /// # Safety
+    /// `caller` runs on `heap` with its roots ready, and `callee` is a live value.
+    #[doc(hidden)]
+    pub unsafe fn redirect(
+        &self,
+        heap: &mut Heap,
+        caller: &mut dyn Caller,
+        callee: Word,
+    ) -> Result<Vec<Word>, Unwind> {
+        // SAFETY: the caller's promises are passed on.
+        let mut cx = unsafe { Context::new(heap, caller) };
+        // SAFETY: likewise.
+        let callee = unsafe { cx.adopt(callee) };
+        let hook = self.apply.as_ref();
+        let answer = hook.map_or(Ok(None), |hook| cx.lend(|cx| hook(cx, callee)))?;
+        let redirect = answer.ok_or_else(|| FaultKind::NotCallable(cx.get(callee).shape()))?;
+        Ok(std::iter::once(cx.kept_word(redirect.callee)?)
+            .chain(cx.arguments(&redirect.args)?)
+            .collect())
+    }
+
+    /// What a stack overflow becomes: the front-end's exception, or a fault if it can make none.
+    ///
+    /// # Safety
+    /// `caller` runs on `heap` with its roots ready.
+    #[doc(hidden)]
+    pub unsafe fn stack_overflow(&self, heap: &mut Heap, caller: &mut dyn Caller) -> Unwind {
+        let fault = FaultKind::Limit(Limit::Stack(heap.limits.stack));
+        let Some(hook) = &self.overflow else { return fault.into() };
+        // SAFETY: the caller's promises are passed on.
+        let mut cx = unsafe { Context::new(heap, caller) };
+        match cx.lend(|cx| hook(cx)) {
+            Ok(exception) => cx.raise(exception),
+            Err(Unwind::Fault(_)) => fault.into(),
+            Err(unwind) => unwind,
+        }
+    }
+}
