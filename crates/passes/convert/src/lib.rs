@@ -12,6 +12,7 @@
 mod call;
 mod captures;
 mod closure;
+mod components;
 mod emit;
 mod environment;
 mod expr;

@@ -10,13 +10,12 @@ use midspan_base::{Comparison, Hint, IntOp, IntType, Kind, Literal, NumType, Pri
 use midspan_env::{Cell, Target, Value};
 use midspan_flambda::{Arm, Cont, Origin, Simple, Simples, Switch, Terminator, VarInfo};
 use midspan_lambda::{Direction, Expr, Handler, Label, Var};
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use crate::Converter;
 use crate::call::kinds;
+use crate::components::components;
 use crate::emit::{INT, Port, unnamed};
 use crate::expr::Dest;
 
@@ -157,19 +156,20 @@ impl Converter<'_> {
     /// Converts recursive handlers in topological order: each comes after the handlers that exit to
     /// it, except along back edges.
     fn recursive_handlers(&mut self, cases: &[Case<'_>], nesting: usize, dest: Dest) {
-        let mut graph = DiGraph::new();
-        let nodes: FxHashMap<Label, NodeIndex> =
-            cases.iter().map(|&case| (case.0.label, graph.add_node(case))).collect();
-        for (handler, _) in cases {
-            for &to in self.survey.exits(handler.label).iter().filter_map(|to| nodes.get(to)) {
-                graph.add_edge(nodes[&handler.label], to, ());
-            }
-        }
-        for mut component in kosaraju_scc(&graph).into_iter().rev() {
-            component.sort_unstable();
-            let members: Vec<_> = component.iter().map(|&node| graph[node]).collect();
+        let nodes: FxHashMap<Label, usize> =
+            cases.iter().enumerate().map(|(node, case)| (case.0.label, node)).collect();
+        let exits = |(handler, _): &Case<'_>| {
+            self.survey
+                .exits(handler.label)
+                .iter()
+                .filter_map(|to| nodes.get(to).copied())
+                .collect()
+        };
+        let graph: Vec<Vec<usize>> = cases.iter().map(exits).collect();
+        for component in components(&graph) {
+            let members: Vec<_> = component.iter().map(|&node| cases[node]).collect();
             match component[..] {
-                [only] if !graph.contains_edge(only, only) => {
+                [only] if !graph[only].contains(&only) => {
                     self.plain_handler(members[0], dest);
                 }
                 _ => _ = self.cycle(&members, nesting, dest),
