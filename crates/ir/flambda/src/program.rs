@@ -89,7 +89,8 @@ pub fn boxed_literal(boxed: Boxed, bits: i64) -> Literal {
     match boxed.kind() {
         Kind::I32 => Literal::I32(bits as i32),
         Kind::F64 => Literal::F64(bits as u64),
-        _ => Literal::I64(bits),
+        Kind::I64 => Literal::I64(bits),
+        Kind::Value | Kind::Region => unreachable!("a box holds a number"),
     }
 }
 
