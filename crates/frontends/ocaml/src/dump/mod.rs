@@ -6,6 +6,7 @@
 mod constant;
 mod cursor;
 mod error;
+mod params;
 mod parser;
 mod patterns;
 mod primitive;
@@ -18,8 +19,8 @@ use midspan::host::Effects;
 use midspan::lambda::{Boxed, Direction, Hint, Inline, Pattern, Tag};
 
 pub(crate) use error::{Problem, ReadError};
+pub(crate) use params::Params;
 pub(crate) use parser::parse;
-pub(crate) use patterns::Params;
 pub(crate) use primitive::{Action, Primitive, Record, Repr};
 
 use crate::predef::Predefined;

@@ -17,25 +17,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Action, Binder, Binding, Dump, Form, Ident, IdentInfo, Term, TermId};
 
 /// What `ocamlc` calls a parameter that is a pattern.
-const PARAMETER: &str = "param";
+pub(super) const PARAMETER: &str = "param";
 /// What it calls an exception's constructor, while it tests that against several cases.
 const CONSTRUCTOR: &str = "tag";
-
-/// Who has named the variables called `param` in a dump.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Params {
-    Compiler,
-    Anyone,
-}
-
-impl Params {
-    /// For the dump of `source`, which no preprocessor has changed. `@param` is a mark of `ocamldoc`.
-    pub(crate) fn in_source(source: &[u8]) -> Self {
-        let mut words =
-            source.split(|&byte| !byte.is_ascii_alphanumeric() && !b"_@".contains(&byte));
-        if words.any(|word| word == PARAMETER.as_bytes()) { Self::Anyone } else { Self::Compiler }
-    }
-}
 
 /// The loads of each field of one parameter.
 type Loads = BTreeMap<u32, Vec<TermId>>;
