@@ -182,3 +182,38 @@ fn a_budget_does_not_depend_on_the_rest_of_the_program() {
     let (alone, beside) = (growth(&tower), growth(&format!("(block.0 {tower} {filler})")));
     assert!(alone.abs_diff(beside) < 100, "it grew by {alone} lines alone, and {beside} beside");
 }
+
+#[test]
+fn many_small_callers_of_a_function_in_continuation_passing_style() {
+    let user = |n| {
+        format!(
+            "(fn (l) (apply map (fn (x k) (apply k (int.add x {n}))) l
+               (fn (l) (apply map (fn (x k) (apply k (int.mul x {n}))) l (fn (l) l)))))"
+        )
+    };
+    assert_modest(&format!(
+        "(letrec ((map (fn (f l k)
+                    (if l
+                        (apply f (field.0 l) (fn (y)
+                          (apply map f (field.1 l) (fn (ys) (apply k (block.0 y ys))))))
+                        (apply k 0)))))
+           (block.0 {}))",
+        (0..100).map(user).collect::<String>()
+    ));
+}
+
+/// Each block that becomes variables adds an argument to the jump from every case.
+#[test]
+fn many_mutable_blocks_around_a_wide_switch() {
+    let each = |item: &dyn Fn(usize) -> String| (0..1000).map(item).collect::<Vec<_>>().join(" ");
+    let body = format!(
+        "(fn (x) (let ({}) (switch x {}) (block.0 {})))",
+        each(&|n| format!("(m{n} (block.mut.0 x))")),
+        each(&|n| format!("(case ({n}) (set_field.0 m{n} {n}))")),
+        each(&|n| format!("(field.mut.0 m{n})")),
+    );
+    let mut compiler = compiler(&mut Sources::new(), Level::O2, &body);
+    let [before, after] = [Stage::Flambda, Stage::Simplified]
+        .map(|stage| compiler.emit(stage).unwrap().split_whitespace().count());
+    assert!(after <= 2 * before, "{before} words became {after}");
+}

@@ -4,12 +4,14 @@
 //! are not needed, and are removed straight afterwards.
 
 use midspan_base::{Elements, IdMap, Literal, Mutability, Prim};
-use midspan_flambda::{Binding, Cfg, Cont, Function, Op, Simple, Simples, Var};
+use midspan_flambda::{Binding, Cfg, Cont, Function, Op, Simple, Simples, Terminator, Var};
 use rustc_hash::FxHashMap;
 
 use super::{Senders, Substitution, passed_mut};
 
 const MAX_FIELDS: usize = 8;
+/// What a new parameter or argument costs the later passes, in bindings walked.
+const JOIN_COST: usize = 16;
 
 /// The field that `binding` accesses in its first operand, whether that holds floats, and what it stores.
 fn access(binding: &Binding) -> Option<(usize, bool, Option<Simple>)> {
@@ -76,7 +78,9 @@ pub(super) fn promote(function: &mut Function, cfg: &Cfg) -> bool {
     let mut ends: IdMap<Cont, Simples> = IdMap::filled(function.conts.len(), Simples::new());
     for (home, block) in candidates {
         let dominated = &cfg.order()[cfg.subtree(home)];
-        let cost: usize = dominated.iter().map(|&cont| 1 + function[cont].bindings.len()).sum();
+        let passes = |cont: Cont| matches!(function[cont].terminator, Terminator::Jump(_));
+        let join = |cont| if senders.first[cont].is_some() || passes(cont) { JOIN_COST } else { 1 };
+        let cost: usize = dominated.iter().map(|&it| join(it) + function[it].bindings.len()).sum();
         let Some(left) = budget.checked_sub(cost) else { break };
         budget = left;
         for &id in dominated {

@@ -16,7 +16,7 @@ struct Allowance {
 }
 
 const INLINING: Allowance = Allowance { base: 300, factor: 4 };
-const COPYING: Allowance = Allowance { base: 800, factor: 4 };
+const COPYING: Allowance = Allowance { base: 300, factor: 4 };
 /// Both budgets of a unit's initialiser. The base is large because it applies functors, and the
 /// factor is small because it runs only once.
 const TOP_LEVEL: Allowance = Allowance { base: 20_000, factor: 1 };
