@@ -73,6 +73,11 @@ impl Claims {
             return Err(refuse("a source by its ending"));
         }
 
+        if existing.as_ref().is_some_and(Metadata::is_dir) {
+            let error = io::Error::other("it is not a regular file");
+            return Err(Failure::cannot_write(name.display(), &error));
+        }
+
         let is =
             |fd: BorrowedFd<'_>| stream(fd).is_some_and(|metadata| identity == (&metadata).into());
         // A device, such as a terminal or `/dev/null`, can take any number of outputs.

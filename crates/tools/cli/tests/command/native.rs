@@ -97,6 +97,7 @@ fn a_refusal_leaves_the_folder_as_it_was() {
         ("run greet.lam --engine native --fuel 9", 2, "`--fuel` needs another engine"),
         ("build greet.lam -o absent/out", 1, "cannot write absent/out: No such file"),
         ("build greet.lam -o .", 1, "cannot write .: it is not a regular file"),
+        ("run greet.lam --stats .", 1, "cannot write .: it is not a regular file"),
         ("build main.lam -o out", 1, "there is no unit `greet`"),
         ("build host.lam -o out", 1, "host.lam:1:12"),
     ] {
