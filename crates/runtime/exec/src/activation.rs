@@ -104,7 +104,7 @@ impl<E: Engine> Core<E> {
             Exit::Uncaught => {
                 let (mut backtrace, places) = self.trace.path();
                 self.images.describe(places.iter().copied(), &mut backtrace);
-                // SAFETY: the exception is a root.
+                // SAFETY: nothing has been allocated since the raise.
                 unsafe { Unwind::uncaught(heap, self.trace.exception, backtrace) }
             }
             // An overflow inside the front-end's own hook is always a fault.
@@ -140,7 +140,6 @@ impl<E: Engine> crate::Fiber<E> {
 
 impl<E: Engine> Roots for Core<E> {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        visit(&mut self.trace.exception);
         self.held.iter_mut().for_each(&mut *visit);
         // SAFETY: the collector runs only while the engine is stopped.
         unsafe {
@@ -156,6 +155,10 @@ impl<E: Engine> Roots for Core<E> {
         // SAFETY: the collector runs only while the engine is stopped.
         let frames = unsafe { self.fiber.frames(self.engine.stop(&self.fiber.stack)) };
         frames.for_each(|frame| visit(frame.pc - 1));
+    }
+
+    fn weak(&mut self) -> &mut Word {
+        &mut self.trace.exception
     }
 }
 

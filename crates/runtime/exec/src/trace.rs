@@ -8,7 +8,8 @@ use midspan_host::Backtrace;
 
 /// The exception last raised, and the address at which each frame that it has left was stopped.
 pub struct Trace {
-    /// It is a root, so that it is known when a handler raises it again.
+    /// It is kept so that it is known when a handler raises it again. It is not a root, so a handler
+    /// must take it before anything is allocated.
     pub exception: Word,
     len: usize,
     places: [usize; Self::CAPACITY],
@@ -60,7 +61,7 @@ impl Trace {
         }
     }
 
-    /// Forgets the exception and its places, so that they and their code can be freed.
+    /// Forgets the exception and its places, whose code may be freed.
     pub(crate) fn clear(&mut self) {
         (self.exception, self.len) = (Word::UNIT, 0);
     }

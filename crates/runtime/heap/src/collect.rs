@@ -128,7 +128,7 @@ impl Heap {
             self.loads.young.iter().for_each(|export| copier.forward(export.slot()));
             self.regions.kept().for_each(|run| copier.scan_run(run));
             self.trace(&mut copier, roots);
-            self.objects.sweep(false, |object| copier.survivor(object));
+            self.sweep(false, &copier, roots);
         }
         self.old.free.top = copier.top;
         self.schedule.roots += self.regions.kept_words();
@@ -160,7 +160,7 @@ impl Heap {
             self.loads.exports.values().for_each(|export| copier.forward(export.slot()));
             self.trace(&mut copier, roots);
             self.search(&mut copier, roots);
-            self.objects.sweep(true, |object| copier.survivor(object));
+            self.sweep(true, &copier, roots);
         }
         to.free.top = copier.top;
         let mut from = std::mem::replace(&mut self.old, to);
@@ -205,6 +205,16 @@ impl Heap {
         unsafe {
             self.regions.open().for_each(|run| copier.scan_run(run));
             copier.scan_copies();
+        }
+    }
+
+    /// Updates what points at objects without keeping them alive, once all that lives is copied.
+    unsafe fn sweep(&mut self, major: bool, copier: &Copier, roots: &mut dyn Roots) {
+        // SAFETY: the spaces that were copied from are still mapped.
+        unsafe {
+            self.objects.sweep(major, |object| copier.survivor(object));
+            let weak = roots.weak();
+            *weak = copier.survivor(*weak).unwrap_or(Word(0));
         }
     }
 

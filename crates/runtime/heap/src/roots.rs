@@ -15,6 +15,10 @@ pub trait Roots {
 
     /// Shows `visit` an address in the code of each call that is in progress.
     fn visit_code(&self, visit: &mut dyn FnMut(usize));
+
+    /// A word that follows its object when that moves, but does not keep it alive. Once the object
+    /// is freed, the word is 0, which is no value.
+    fn weak(&mut self) -> &mut Word;
 }
 
 impl Roots for (&mut dyn Roots, &mut [Word]) {
@@ -25,6 +29,10 @@ impl Roots for (&mut dyn Roots, &mut [Word]) {
 
     fn visit_code(&self, visit: &mut dyn FnMut(usize)) {
         self.0.visit_code(visit);
+    }
+
+    fn weak(&mut self) -> &mut Word {
+        self.0.weak()
     }
 }
 
