@@ -52,14 +52,13 @@ pub struct Stop {
     pub(crate) handler: usize,
 }
 
-/// A link of the chain of exception handlers. A function has one in its frame, which is in the chain
-/// for as long as the function is in a call that has a handler.
+/// A link of the chain of exception handlers. A function has one at the bottom of its frame, so its
+/// address is the stack pointer. It is in the chain while the function is in a call that has a handler.
 #[repr(C)]
 pub(crate) struct Handler {
     pub(crate) outer: usize,
     pub(crate) code: usize,
     pub(crate) fp: usize,
-    pub(crate) sp: usize,
 }
 
 /// What the services work on while code runs.
@@ -87,9 +86,6 @@ pub(crate) struct Nursery {
 pub(crate) struct Trampolines {
     pub(crate) exit: usize,
     pub(crate) exit_keeping_registers: usize,
-    pub(crate) raise: usize,
-    /// For an exception that a handler caught, whose backtrace goes on.
-    pub(crate) reraise: usize,
     pub(crate) uncaught: usize,
 }
 

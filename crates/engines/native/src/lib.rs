@@ -10,6 +10,9 @@ mod compile;
 mod convention;
 mod machine;
 mod module;
+#[cfg_attr(all(target_arch = "x86_64", target_os = "linux"), path = "system/x86_64_linux.rs")]
+#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "system/other.rs")]
+mod system;
 mod target;
 
 pub use compile::{Settings, clif, compile};

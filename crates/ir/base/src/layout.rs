@@ -73,6 +73,14 @@ impl Kind {
             Self::I32 | Self::I64 | Self::F64 | Self::Region => false,
         }
     }
+
+    /// Whether a word of this kind belongs in a floating-point register.
+    pub const fn is_float(self) -> bool {
+        match self {
+            Self::F64 => true,
+            Self::Value | Self::I32 | Self::I64 | Self::Region => false,
+        }
+    }
 }
 
 impl Boxed {

@@ -194,7 +194,7 @@ impl<E: Engine> Core<E> {
             unscanned.push(Word(self.signatures.add(&given.after(groups))?.0));
         }
         let (kinds, first) = (given.words(), given.words_before(groups));
-        let is_value = |at: &usize| kinds[*at] == Kind::Value;
+        let is_value = |at: &usize| kinds[*at].is_scanned();
         unscanned.extend((first..kinds.len()).filter(|at| !is_value(at)).map(|at| call.args[at]));
         let (roots, values) =
             ((0..kinds.len()).filter(is_value), (first..kinds.len()).filter(is_value));
@@ -220,7 +220,7 @@ impl<E: Engine> Core<E> {
             let (mut unboxed, mut values) = (1, partial.header().scanned().start);
             let callee = partial.field(values);
             let mut next = |&kind: &Kind| {
-                let last = if kind == Kind::Value { &mut values } else { &mut unboxed };
+                let last = if kind.is_scanned() { &mut values } else { &mut unboxed };
                 *last += 1;
                 partial.field(*last)
             };

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use midspan_base::{Id, Name};
-use midspan_heap::Word;
+use midspan_heap::{FaultKind, Word};
 use midspan_host::{Backtrace, BoundHost};
 
+use crate::CallId;
 use crate::manifest::Manifest;
-use crate::{CallId, TextId};
 
 /// A compiled program. It holds no address, so runtimes on any threads can share it. Offsets are in
 /// bytes from the start of its code.
@@ -62,8 +61,9 @@ impl<C: Module, M> Images<C, M> {
         backtrace.extend(chains.flatten());
     }
 
-    /// A text of the module whose code is at `pc`.
-    pub fn text(&self, pc: usize, text: TextId) -> Option<Name> {
-        self.locate(pc)?.0.manifest().calls.texts.get(text.index()).cloned()
+    /// The fault of reaching `invalid` at `pc`. Its `message` is the index of a text, or negative.
+    pub fn invalid(&self, pc: usize, message: i64) -> FaultKind {
+        let text = |index: usize| self.locate(pc)?.0.manifest().calls.texts.get(index).cloned();
+        FaultKind::invalid(message.try_into().ok().and_then(text))
     }
 }

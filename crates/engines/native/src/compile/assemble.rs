@@ -20,7 +20,7 @@ use super::stubs::Stub;
 use super::{Routine, Target};
 use crate::convention::{Context as Runtime, Service};
 use crate::module::{Module, Offset, Role, Sharing, Site, Tables};
-use crate::target;
+use crate::{system, target};
 
 /// Where routines start. The word before one is its signature.
 const ALIGNMENT: usize = 32;
@@ -49,13 +49,14 @@ impl Piece {
         isa: &dyn TargetIsa,
         context: &mut Context,
     ) -> Result<Self, CodegenError> {
-        let Clif { function, targets, safepoints, slots, spills, root_maps } = clif;
+        let Clif { function, targets, safepoints, link, slots, spills, root_maps } = clif;
         context.clear();
         context.func = function;
         context.compile(isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
         let compiled = context.compiled_code().expect("it was just compiled");
         let layout = compiled.buffer.frame_layout().expect("a function has a frame");
         let frame = layout.frame_to_fp_offset;
+        assert_eq!(layout.stackslots[link].offset, 0, "the link is at the stack pointer");
         let [slots, spills] = [slots, spills].map(|area| frame - layout.stackslots[area].offset);
         let plain = Site { roots: 0, slots, spills, spill_roots: None, role: Role::Stub };
         // The root maps follow the code, so they are loaded and freed with it.
@@ -132,6 +133,8 @@ pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
     let (mut code, mut tables, mut manifest) =
         (Vec::new(), Tables::default(), Writer::new(program));
     let veneers = Service::ALL.map(|service| append(&mut code, &[], &veneer(service)));
+    let (raising, fresh) = system::raise_code();
+    let reraise = append(&mut code, &[], raising) as usize;
     let mut starts = FxHashMap::default();
     for piece in pieces {
         let signature = match piece.routine {
@@ -169,6 +172,7 @@ pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
             let to = match target {
                 Target::Routine(routine) => starts[&routine] as usize,
                 Target::Service(service) => veneers[service as usize] as usize,
+                Target::Raise { again } => reraise + if again { 0 } else { fresh },
                 Target::Static(symbol) => in_data(manifest.symbol(symbol)),
                 Target::Host(callee, sig, origin) => in_data(manifest.host(callee, sig, origin)),
                 Target::Message(name) => {

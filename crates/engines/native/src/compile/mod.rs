@@ -38,6 +38,10 @@ use stubs::Stub;
 enum Target {
     Routine(Routine),
     Service(Service),
+    /// The code that raises an exception, `again` if a handler has caught it.
+    Raise {
+        again: bool,
+    },
     /// A static object, or the word of the link table for an export.
     Static(Symbol),
     /// The word of the link table for a host function, and a call of it.
@@ -130,6 +134,7 @@ fn describe(target: Target, program: &Program) -> String {
         Target::Routine(Routine::Function(code)) => format!("function {}", code.index()),
         Target::Routine(Routine::Stub(stub)) => format!("stub {stub:?}"),
         Target::Service(service) => format!("service {service:?}"),
+        Target::Raise { again } => if again { "reraise" } else { "raise" }.into(),
         Target::Static(symbol) => format!("static {}", symbol.index()),
         Target::Host((name, _), ..) => format!("host {:?}", program[name]),
         Target::Message(name) => format!("message {:?}", program[name]),

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use midspan_base::{Kind, Literal};
+use midspan_base::Literal;
 use midspan_flambda::{Origin, Simple, Static, Var};
 use midspan_heap::Word;
 use smallvec::SmallVec;
@@ -75,7 +75,7 @@ impl Body<'_> {
                 self.now.hold(slot, operand);
                 self.now.saved.set(slot, false);
                 self.now.roots.set(slot, self.slots.is_root[var]);
-                self.now.floats.set(slot, self.function[var].kind == Kind::F64);
+                self.now.floats.set(slot, self.function[var].kind.is_float());
             }
         }
     }

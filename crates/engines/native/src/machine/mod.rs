@@ -5,9 +5,6 @@
 
 mod services;
 mod stack;
-#[cfg_attr(all(target_arch = "x86_64", target_os = "linux"), path = "system/x86_64_linux.rs")]
-#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "system/other.rs")]
-mod system;
 
 use std::any::Any;
 use std::io;
@@ -21,8 +18,8 @@ use midspan_host::Fault;
 
 use crate::convention::{Context, Handler, Lent, MAX_SHORT, Service, Stop};
 use crate::module::{Module, Role, Site, Stubs};
+use crate::system::{self, Mapping};
 use stack::Stack;
-use system::Mapping;
 
 type Machine = Core<Native>;
 
@@ -136,12 +133,12 @@ unsafe impl Engine for Native {
             0 => stack.top(heap.limits.stack, engine.largest_frame)?,
             sp => sp & !15,
         };
-        let (limit, sp) = (stack.reach(top)?, top - size_of::<Handler>());
+        let (limit, sp) = (stack.reach(top)?, (top - size_of::<Handler>()) & !15);
         // SAFETY: the stack has a margin below its limit, and the context lives as long as the engine.
         unsafe {
             // An activation starts with the handler of last resort, and a frame pointer of 0.
             let code = system::trampolines().uncaught;
-            (sp as *mut Handler).write(Handler { outer: 0, code, fp: 0, sp });
+            (sp as *mut Handler).write(Handler { outer: 0, code, fp: 0 });
             (*engine.context()).stack_limit = limit;
             (*engine.context()).stop = Stop { pc: 0, fp: 0, sp, handler: sp };
         }
@@ -161,7 +158,7 @@ unsafe impl Engine for Native {
                 Resume::Unit(code) => code,
                 Resume::Force(thunk) => with(thunk, core.engine.stub(|stubs| stubs.force)),
                 Resume::Raise => {
-                    with(core.trace.exception, Word((*context).trampolines.reraise as u64))
+                    with(core.trace.exception, Word::pointer(system::raise_code().0.as_ptr()))
                 }
                 // Before any code is loaded there are no closures, so no call can end in one.
                 Resume::Call(callee, _) if core.engine.stubs.is_none() => {

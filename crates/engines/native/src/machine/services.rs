@@ -2,9 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use midspan_base::{Elements, Id, Kind, Shape};
-use midspan_exec::{Call, Engine, Exit, Next, SigId, Step, TextId};
-use midspan_heap::{FaultKind, Header, Heap, RegionMark, Word};
+use midspan_base::{Elements, Kind, Shape};
+use midspan_exec::{Call, Engine, Exit, Next, SigId, Step};
+use midspan_heap::{Header, Heap, RegionMark, Word};
 use midspan_host::BoundHost;
 
 use super::{Machine, Native};
@@ -73,9 +73,7 @@ pub(super) fn function(service: Service) -> ServiceFn {
             service!(|core, heap, length, _| heap.new_bytes(length.untag(), core)?)
         }
         Service::Invalid => service!(|core, _, message, _| {
-            let pc = core.engine.stop(&core.fiber.stack).pc;
-            let text = |index: u32| core.images.text(pc, TextId::new(index as usize));
-            Err(FaultKind::invalid(message.0.try_into().ok().and_then(text)))?
+            Err(core.images.invalid((*core.engine.context()).stop.pc, message.0 as i64))?
         }),
         Service::Forced => service!(|_, heap, thunk, _| match Step::force(heap, thunk)? {
             Step::Return(value) => value,
@@ -83,7 +81,7 @@ pub(super) fn function(service: Service) -> ServiceFn {
         }),
         Service::Apply => service!(|core, heap, _, _| {
             let (signature, mut places) = ((*core.engine.context()).signature, Places::default());
-            let mut next = |kind| *core.engine.words().add(places.next(kind == Kind::F64));
+            let mut next = |kind: Kind| *core.engine.words().add(places.next(kind.is_float()));
             let args = core.signatures.get(signature).words().iter().map(|&it| next(it)).collect();
             let callee = next(Kind::Value);
             let next = core.apply(heap, Call { callee, signature, args })?;
@@ -135,7 +133,7 @@ unsafe fn follow(core: &mut Machine, heap: &mut Heap, mut next: Next) -> Result<
             Step::Evaluate(thunk) => (thunk, engine.stub(|stubs| stubs.force)),
             Step::Call(Call { callee, signature, args }) => {
                 let kinds = core.signatures.get(signature);
-                let floats = kinds.words().iter().map(|&kind| kind == Kind::F64);
+                let floats = kinds.words().iter().map(|kind| kind.is_float());
                 return Ok(engine.prepare(callee, signature, args.into_iter().zip(floats)));
             }
         };

@@ -6,7 +6,7 @@
 use midspan_exec::Exit;
 use midspan_heap::FaultKind;
 
-use super::system::Mapping;
+use crate::system::Mapping;
 
 const FIRST_BYTES: usize = 64 << 10;
 const SLACK: usize = 64 << 10;

@@ -3,7 +3,7 @@
 //! A frame is the allocated registers and then one word for the callee's return address.
 //! Temporaries, which last for one instruction, start at that word.
 
-use midspan_base::{Id, IdMap, Kind};
+use midspan_base::{Id, IdMap};
 use midspan_exec::SigId;
 use midspan_flambda::{
     Binding, Cfg, Code, Cont, Function, Intervals, Origin, Position, Program, RootMaps, Sig,
@@ -51,7 +51,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
         let live = Intervals::new(function, &cfg);
         let registers = Registers::new(function, &cfg, &live);
         let root = |(var, reg): (Var, &Option<Reg>)| {
-            reg.filter(|_| function[var].kind == Kind::Value).map(|reg| reg.0)
+            reg.filter(|_| function[var].kind.is_scanned()).map(|reg| reg.0)
         };
         let roots = RootMaps::new(function, &cfg, &live, registers.of.iter().map(root).collect());
         let mut this = Self {

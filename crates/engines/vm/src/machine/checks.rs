@@ -2,8 +2,7 @@
 //!
 //! The loop only tests that an operation is allowed. When it is not, these work out why.
 
-use midspan_base::{Id, IntOp, IntType, NumType, Shape, Width};
-use midspan_exec::TextId;
+use midspan_base::{IntOp, IntType, NumType, Shape, Width};
 use midspan_heap::{FaultKind, Header, Heap, Word};
 use midspan_host::Unwind;
 
@@ -129,12 +128,4 @@ pub(super) unsafe fn allocate(
         object.slot(0).copy_from_nonoverlapping(fields.as_ptr(), fields.len());
         Ok(object)
     }
-}
-
-/// The fault of the `Invalid` instruction that the machine is stopped at.
-#[cold]
-#[inline(never)]
-pub(super) fn invalid(core: &Machine, message: i32) -> Unwind {
-    let text = |index| core.images.text(core.fiber.stack.pc.address(), TextId::new(index));
-    FaultKind::invalid(usize::try_from(message).ok().and_then(text)).into()
 }

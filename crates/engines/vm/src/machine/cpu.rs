@@ -46,6 +46,8 @@ pub(super) enum Flow {
 pub(super) enum Stop {
     /// It gave up, and has changed nothing that running it again would notice.
     Retry,
+    /// It is a call whose callee has another signature. The new frame is ready.
+    Apply(Word, SigId),
     /// The machine has been saved, and needs the core.
     Exit(Exit),
 }
@@ -138,7 +140,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 
     /// Starts the rare side of an instruction.
     #[inline(always)]
-    fn slowly(&mut self) -> Step {
+    pub(super) fn slowly(&mut self) -> Step {
         if QUICK {
             return Err(Stop::Retry);
         }
@@ -365,6 +367,9 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
         if callee.is(Shape::Closure) && SigId::of(callee) == signature {
             self.pc = code_of(callee);
             return Ok(());
+        }
+        if QUICK {
+            return Err(Stop::Apply(callee, signature));
         }
         self.outside(|machine, heap| apply::apply(machine, heap, callee, signature))
     }

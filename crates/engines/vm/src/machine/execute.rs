@@ -8,9 +8,7 @@ use midspan_base::{
 use midspan_heap::{FaultKind, Header, RegionMark, ThunkState, Word};
 
 use super::apply::unpack;
-use super::checks::{
-    bad_access, fault, invalid, load_bytes, number, store_bytes, word, wrong_shape,
-};
+use super::checks::{bad_access, fault, load_bytes, number, store_bytes, word, wrong_shape};
 use super::cpu::{Cpu, Flow, Step};
 use crate::bytecode::{CallSite, Opcode, Outcomes};
 
@@ -18,6 +16,17 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     /// Runs the instruction `OPCODE`, whose fields are at `pc`.
     #[inline(always)]
     pub(super) unsafe fn execute<const OPCODE: usize>(&mut self) -> Step<Flow> {
+        // Only the optimiser drops the other arms from each copy. Without it, all opcodes share one.
+        if cfg!(unoptimised) {
+            self.execute_in::<0>(Opcode::PLAIN[OPCODE])
+        } else {
+            self.execute_in::<OPCODE>(Opcode::PLAIN[OPCODE])
+        }
+    }
+
+    /// `COPY` is the number of `opcode`, unless the build is unoptimised.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    unsafe fn execute_in<const COPY: usize>(&mut self, opcode: Opcode) -> Step<Flow> {
         // The result's register comes first, so it is read before the expression is evaluated.
         macro_rules! set {
             ($result:expr) => {{
@@ -31,7 +40,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 return Ok(self.branch(taken));
             }};
         }
-        match const { Opcode::PLAIN[OPCODE] } {
+        match if cfg!(unoptimised) { opcode } else { const { Opcode::PLAIN[COPY] } } {
             Opcode::Move => set!(self.reg()),
             Opcode::Move2 => {
                 set!(self.reg());
@@ -333,9 +342,9 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             Opcode::Reraise => self.raise(true)?,
             Opcode::Catch => set!(self.machine.trace.exception),
             Opcode::Invalid => {
-                let message = self.pc.read();
-                self.save();
-                return Err(invalid(self.machine, message).into());
+                let message = self.imm();
+                self.slowly()?;
+                return Err(self.machine.images.invalid(self.pc.address(), message).into());
             }
             Opcode::NoCase => return self.fail(|| fault(FaultKind::NoCase)),
             Opcode::Halt => return Ok(Flow::Halted),

@@ -10,7 +10,7 @@
 
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use midspan_exec::Exit;
+use midspan_exec::{Exit, SigId};
 use midspan_heap::{Heap, Word};
 
 use super::cpu::{Cpu, Flow, Stop};
@@ -34,10 +34,17 @@ macro_rules! handlers {
             // SAFETY: each instruction leaves a frame and an instruction for it.
             unsafe {
                 'run: {$(
-                    match cpu.attempt::<{ Opcode::$part as usize }>() {
-                        Some(Flow::Next) => {}
-                        Some(Flow::Branched) => break 'run,
-                        Some(Flow::Halted) | None => return,
+                    let start = (cpu.fp, cpu.pc);
+                    cpu.pc = cpu.pc.offset(1);
+                    match cpu.execute::<{ Opcode::$part as usize }>() {
+                        Ok(Flow::Next) => {}
+                        Ok(Flow::Branched) => break 'run,
+                        Ok(Flow::Halted) | Err(Stop::Retry) => return cpu.give_up(start),
+                        Err(Stop::Exit(exit)) => return cpu.exit(exit),
+                        Err(Stop::Apply(callee, signature)) => {
+                            cpu.save();
+                            return apply::<CHECKED>(callee, signature, machine, heap, left, handlers);
+                        }
                     }
                 )+}
                 handlers.dispatch(cpu, left)
@@ -58,27 +65,43 @@ impl Handlers {
             std::hint::cold_path();
             return cpu.save();
         }
-        let handler = self.0[{ cpu.pc }.read::<Opcode>() as usize];
+        let handler = self.0.get_unchecked({ cpu.pc }.read::<Opcode>() as usize);
         handler(cpu.pc, cpu.fp, cpu.machine, cpu.heap, left, self)
     }
 }
 
 impl<const CHECKED: bool> Cpu<'_, CHECKED, true> {
-    /// Runs the instruction at `pc`, or else leaves the machine where [`step`] or the core is to go on.
+    /// Leaves the instruction at `start` to [`step`].
     #[inline(always)]
-    unsafe fn attempt<const OPCODE: usize>(&mut self) -> Option<Flow> {
-        let start = (self.fp, self.pc);
-        self.pc = self.pc.offset(1);
-        match self.execute::<OPCODE>() {
-            Ok(Flow::Halted) | Err(Stop::Retry) => {
-                std::hint::cold_path();
-                (self.machine.fiber.stack.fp, self.machine.fiber.stack.pc) = start;
-            }
-            Ok(flow) => return Some(flow),
-            // It replaces `None`, and a test of that would cost every instruction a stack frame.
-            Err(Stop::Exit(exit)) => std::mem::forget(self.machine.engine.exit.replace(exit)),
-        }
-        None
+    fn give_up(mut self, start: (*mut Word, Pc)) {
+        std::hint::cold_path();
+        (self.fp, self.pc) = start;
+        self.save();
+    }
+
+    #[inline(always)]
+    fn exit(self, exit: Exit) {
+        // It replaces `None`, and the code to drop anything else would cost a stack frame.
+        std::mem::forget(self.machine.engine.exit.replace(exit));
+    }
+}
+
+/// Finishes a call that cannot jump straight in. As a link of the chain, it spares the call's own
+/// function a stack frame.
+#[inline(never)]
+unsafe fn apply<const CHECKED: bool>(
+    callee: Word,
+    signature: SigId,
+    machine: &mut Machine,
+    heap: &mut Heap,
+    left: u32,
+    handlers: Handlers,
+) {
+    let outcome = super::apply::apply(machine, heap, callee, signature);
+    let cpu = Cpu::<CHECKED, true>::new(machine, heap);
+    match outcome {
+        Ok(()) => handlers.dispatch(cpu, left),
+        Err(exit) => cpu.exit(exit),
     }
 }
 
@@ -97,7 +120,7 @@ unsafe fn step<const CHECKED: bool>(machine: &mut Machine, heap: &mut Heap) -> R
             Ok(flow == Flow::Halted)
         }
         Err(Stop::Exit(exit)) => Err(exit),
-        Err(Stop::Retry) => unreachable!("a full step never gives up"),
+        Err(Stop::Retry | Stop::Apply(..)) => unreachable!("a full step never gives up"),
     }
 }
 

@@ -74,13 +74,11 @@ impl Emitter {
     /// Fills in the routine's link of the chain of handlers, but for the code. It comes before any call
     /// that has a handler.
     pub(in crate::compile) fn prepare_handlers(&mut self) {
-        let link = *self.handler.insert(Self::area(&mut self.clif.function));
+        let link = self.clif.link;
         let outer = self.load_context(offset_of!(Context, stop.handler));
         self.store_frame(outer, link, field(offset_of!(Handler, outer)));
         let fp = self.ins().get_frame_pointer(I64);
         self.store_frame(fp, link, field(offset_of!(Handler, fp)));
-        let sp = self.ins().get_stack_pointer(I64);
-        self.store_frame(sp, link, field(offset_of!(Handler, sp)));
     }
 
     /// A call. An exception goes to `handler`, whose one parameter it is.
@@ -94,12 +92,12 @@ impl Emitter {
         let args = self.send(args);
         let signature = self.signature_of(&args, results);
         let next = handler.map(|handler| (self.new_block(), handler));
-        let link = handler.map(|_| self.handler.expect("the routine is prepared for handlers"));
+        let link = handler.map(|_| self.clif.link);
         if let Some(link) = link {
             let block = self.block;
             let code = self.ins().get_exception_handler_address(I64, block, 0);
             self.store_frame(code, link, field(offset_of!(Handler, code)));
-            let link = self.ins().stack_addr(I64, link, 0);
+            let link = self.ins().get_stack_pointer(I64);
             self.store_context(link, offset_of!(Context, stop.handler));
         }
         let inst = match callee {
@@ -162,18 +160,14 @@ impl Emitter {
     }
 
     /// Makes a call that does not come back.
-    fn fail(&mut self, callee: Callee, arg: Value, purpose: Purpose) {
-        self.call(callee, (&[arg], &[]), Safepoint::dead(purpose), None);
+    fn fail(&mut self, callee: Target, arg: Value, purpose: Purpose) {
+        self.call(Callee::Known(callee), (&[arg], &[]), Safepoint::dead(purpose), None);
         self.ins().trap(ir::TrapCode::unwrap_user(1));
     }
 
     /// Raises `exception` out of the routine, `again` if a handler here has caught it.
     pub(in crate::compile) fn raise(&mut self, exception: Value, again: bool, purpose: Purpose) {
-        let code = self.load_context(match again {
-            true => offset_of!(Context, trampolines.reraise),
-            false => offset_of!(Context, trampolines.raise),
-        });
-        self.fail(Callee::At(code), exception, purpose);
+        self.fail(Target::Raise { again }, exception, purpose);
     }
 
     /// Ends the run with the fault of `invalid`.
@@ -182,11 +176,7 @@ impl Emitter {
             Some(message) => self.address(Target::Message(message)),
             None => self.constant(u64::MAX),
         };
-        self.fail(
-            Callee::Known(Target::Service(Service::Invalid)),
-            message,
-            Purpose::Source(origin),
-        );
+        self.fail(Target::Service(Service::Invalid), message, Purpose::Source(origin));
     }
 
     /// Calls a service that keeps all registers.

@@ -29,7 +29,7 @@ pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// The type that holds a word of `kind`. An `i32` is kept sign-extended, as the runtime has it.
 pub(super) fn type_of(kind: Kind) -> Type {
-    if kind == Kind::F64 { F64 } else { I64 }
+    if kind.is_float() { F64 } else { I64 }
 }
 
 /// A routine's CLIF.
@@ -39,6 +39,8 @@ pub(super) struct Clif {
     pub(super) targets: Vec<Target>,
     /// A call's source location is its index here.
     pub(super) safepoints: Vec<Safepoint>,
+    /// The routine's link of the chain of handlers, if it makes calls that have one.
+    pub(super) link: StackSlot,
     /// The words of the frame that a safepoint can name one by one.
     pub(super) slots: StackSlot,
     /// The words of the frame that a safepoint names by a root map.
@@ -82,8 +84,6 @@ pub(super) struct Emitter {
     pub(super) block: Block,
     /// Whether new blocks are rarely reached.
     pub(super) cold: bool,
-    /// The routine's link of the chain of handlers, if it makes calls that have one.
-    handler: Option<StackSlot>,
     results: SmallVec<[Type; 2]>,
     functions: FxHashMap<Target, FuncRef>,
     globals: FxHashMap<Target, GlobalValue>,
@@ -135,19 +135,12 @@ impl Emitter {
         function.signature = signature(params, results);
         let block = function.dfg.make_block();
         function.layout.append_block(block);
-        let [slots, spills] = [(); 2].map(|()| Self::area(&mut function));
+        let [link, slots, spills] = [(); 3].map(|()| Self::area(&mut function));
         let (targets, safepoints, root_maps) = Default::default();
-        let clif = Clif { function, targets, safepoints, slots, spills, root_maps };
+        let clif = Clif { function, targets, safepoints, link, slots, spills, root_maps };
         let (functions, globals) = Default::default();
-        let mut this = Self {
-            clif,
-            block,
-            cold: false,
-            handler: None,
-            results: results.into(),
-            functions,
-            globals,
-        };
+        let mut this =
+            Self { clif, block, cold: false, results: results.into(), functions, globals };
         let received = in_registers(params).into_iter();
         let received = received.map(|param| this.param(block, param.value_type)).collect();
         let params = this.receive(params, received);

@@ -18,10 +18,10 @@ use crate::convention::{Context, Handler, Reply, Trampolines};
 use crate::module::Sharing;
 use crate::target::PAGE;
 
-pub(super) fn trampolines() -> Trampolines {
-    let all: [unsafe extern "C" fn(); _] = [exit, exit_keeping_registers, raise, reraise, uncaught];
-    let [exit, exit_keeping_registers, raise, reraise, uncaught] = all.map(|code| code as usize);
-    Trampolines { exit, exit_keeping_registers, raise, reraise, uncaught }
+pub(crate) fn trampolines() -> Trampolines {
+    let all: [unsafe extern "C" fn(); _] = [exit, exit_keeping_registers, uncaught];
+    let [exit, exit_keeping_registers, uncaught] = all.map(|code| code as usize);
+    Trampolines { exit, exit_keeping_registers, uncaught }
 }
 
 /// `naked_asm!` with the offsets that the trampolines use.
@@ -29,7 +29,7 @@ macro_rules! trampoline {
     ($($line:expr),+; $($name:ident),*) => {
         naked_asm!(
             "/* {pc} {fp} {sp} {handler} {host_sp} {heap} {trace} {words} {nursery} {top} {limit} */",
-            "/* {start} {bytes} {exception} {len} {places} {most} {outer} {code} {its_fp} {its_sp} */",
+            "/* {start} {bytes} {exception} {len} {places} {most} {outer} {code} {its_fp} */",
             $($line,)+
             pc = const offset_of!(Context, stop.pc),
             fp = const offset_of!(Context, stop.fp),
@@ -51,7 +51,6 @@ macro_rules! trampoline {
             outer = const offset_of!(Handler, outer),
             code = const offset_of!(Handler, code),
             its_fp = const offset_of!(Handler, fp),
-            its_sp = const offset_of!(Handler, sp),
             $($name = sym $name,)*
         )
     };
@@ -78,7 +77,7 @@ macro_rules! give_back_nursery {
 /// # Safety
 /// The context has been lent its core and heap, and `code` expects those arguments and gives one word.
 #[unsafe(naked)]
-pub(super) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Reply {
+pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Reply {
     trampoline!(
         "push rbp; push rbx; push r12; push r13; push r14; push r15",
         "mov r15, rdi; mov rax, rsi",
@@ -111,36 +110,46 @@ unsafe extern "C" fn uncaught() {
     trampoline!("mov [r15 + {fp}], rbp; mov edx, 1; jmp {leave}"; leave)
 }
 
-/// Goes to the innermost handler with the exception in `rdi`, as `Trace::raise` starts a path.
+/// The code that raises, which each module has a copy of, because a near call is much faster than a
+/// far one. It follows its own length, and how far into it a fresh raise starts.
+///
+/// It goes to the innermost handler with the exception in `rdi`. The frames that it leaves are about
+/// to be overwritten, so it notes them as `Trace::raise` and `Trace::push` would.
 #[unsafe(naked)]
-unsafe extern "C" fn raise() {
+unsafe extern "C" fn raising() {
     trampoline!(
-        "mov rsi, [r15 + {trace}]; mov [rsi + {exception}], rdi",
-        "mov rax, [rsp]; mov [rsi + {places}], rax; mov edx, 1",
-        // `reraise` joins here. The frames are about to be overwritten, so the trace notes them.
-        ".globl {raise}.note; .hidden {raise}.note; {raise}.note:",
+        ".long 9f - 2f, 3f - 2f",
+        // To raise again: the exception that was last raised keeps its path.
+        "2: mov rsi, [r15 + {trace}]; cmp [rsi + {exception}], rdi; jne 3f",
+        "mov rdx, [rsi + {len}]; mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]",
+        "cmp rbp, r8; jne 4f; jmp 5f",
+        // A fresh raise. The first few frames need no test of the trace's room.
+        "3: mov rsi, [r15 + {trace}]; mov [rsi + {exception}], rdi",
+        "mov rax, [rsp]; mov [rsi + {places}], rax",
         "mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]",
-        "cmp rbp, r8; je 3f",
-        "2: cmp edx, {most}; jae 3f",
+        ".irp n, 1,2,3,4",
+        "mov rax, [rbp + 8]; mov rbp, [rbp]; mov [rsi + {places} + 8 * \\n], rax",
+        "mov edx, \\n + 1; cmp rbp, r8; je 5f",
+        ".endr",
+        "4: cmp edx, {most}; jae 5f",
         "mov rax, [rbp + 8]; mov rbp, [rbp]; mov [rsi + {places} + 8 * rdx], rax; inc edx",
-        "cmp rbp, r8; jne 2b",
-        "3: mov [rsi + {len}], rdx",
+        "cmp rbp, r8; jne 4b",
+        "5: mov [rsi + {len}], rdx",
         "mov rax, [rcx + {outer}]; mov [r15 + {handler}], rax",
-        "mov rax, rdi; mov rbp, r8; mov rsp, [rcx + {its_sp}]",
-        "jmp [rcx + {code}]";
-        raise
+        "mov rax, rdi; mov rbp, r8; mov rsp, rcx",
+        "jmp [rcx + {code}]",
+        "9:";
     )
 }
 
-/// Likewise, but the exception that was last raised keeps its path.
-#[unsafe(naked)]
-unsafe extern "C" fn reraise() {
-    trampoline!(
-        "mov rsi, [r15 + {trace}]; mov rdx, [rsi + {len}]",
-        "cmp [rsi + {exception}], rdi; je {raise}.note",
-        "jmp {raise}";
-        raise
-    )
+/// The code that raises an exception again, and how far into it the code for a fresh raise starts.
+pub(crate) fn raise_code() -> (&'static [u8], usize) {
+    let start = raising as *const [u32; 2];
+    // SAFETY: the routine is laid out as it says.
+    unsafe {
+        let [bytes, fresh] = start.read_unaligned();
+        (std::slice::from_raw_parts(start.add(1).cast(), bytes as usize), fresh as usize)
+    }
 }
 
 /// Calls the service in `rax` on the thread's stack, with the two arguments that it was given.
@@ -202,17 +211,17 @@ fn map(at: usize, bytes: usize, protection: i32, flags: i32, file: i32) -> io::R
 }
 
 impl Mapping {
-    pub(super) fn reserve(bytes: usize) -> io::Result<Self> {
+    pub(crate) fn reserve(bytes: usize) -> io::Result<Self> {
         let bytes = bytes.next_multiple_of(PAGE);
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, -1)?, bytes })
     }
 
-    pub(super) fn start(&self) -> usize {
+    pub(crate) fn start(&self) -> usize {
         self.start
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.bytes
     }
 
@@ -235,12 +244,12 @@ impl Mapping {
     }
 
     /// Makes the pages of `range` usable for data.
-    pub(super) fn open(&self, range: Range<usize>) -> io::Result<()> {
+    pub(crate) fn open(&self, range: Range<usize>) -> io::Result<()> {
         self.protect(range, libc::PROT_READ | libc::PROT_WRITE)
     }
 
     /// Puts `code` at the start. Large code that is loaded again and again is in memory only once more.
-    pub(super) fn load_code(&self, code: &[u8], sharing: &Sharing) -> io::Result<()> {
+    pub(crate) fn load_code(&self, code: &[u8], sharing: &Sharing) -> io::Result<()> {
         const RUNNABLE: i32 = libc::PROT_READ | libc::PROT_EXEC;
         if code.len() >= Sharing::MIN_BYTES
             && sharing.was_loaded.swap(true, Relaxed)

@@ -8,11 +8,15 @@ use midspan_heap::Word;
 use crate::convention::{Context, Reply, Trampolines};
 use crate::module::Sharing;
 
-pub(super) fn trampolines() -> Trampolines {
+pub(crate) fn trampolines() -> Trampolines {
     Trampolines::default()
 }
 
-pub(super) unsafe fn enter(_: *mut Context, _: Word) -> Reply {
+pub(crate) fn raise_code() -> (&'static [u8], usize) {
+    (&[], 0)
+}
+
+pub(crate) unsafe fn enter(_: *mut Context, _: Word) -> Reply {
     unreachable!("there is no native code here")
 }
 
@@ -20,23 +24,23 @@ pub(super) unsafe fn enter(_: *mut Context, _: Word) -> Reply {
 pub enum Mapping {}
 
 impl Mapping {
-    pub(super) fn reserve(_: usize) -> io::Result<Self> {
+    pub(crate) fn reserve(_: usize) -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub(super) fn start(&self) -> usize {
+    pub(crate) fn start(&self) -> usize {
         match *self {}
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         match *self {}
     }
 
-    pub(super) fn open(&self, _: Range<usize>) -> io::Result<()> {
+    pub(crate) fn open(&self, _: Range<usize>) -> io::Result<()> {
         match *self {}
     }
 
-    pub(super) fn load_code(&self, _: &[u8], _: &Sharing) -> io::Result<()> {
+    pub(crate) fn load_code(&self, _: &[u8], _: &Sharing) -> io::Result<()> {
         match *self {}
     }
 }
