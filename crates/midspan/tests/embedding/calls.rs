@@ -120,3 +120,11 @@ fn a_dead_pointer_into_a_large_closed_region_is_never_followed() {
         assert_eq!(outcome(&mut runtime, &program), "3000000", "{engine:?}");
     }
 }
+
+#[test]
+fn constant_arguments_survive_a_call_that_grows_the_stack() {
+    for callee in ["f", "(opaque.value f)"] {
+        let recursion = format!("(int.add k (apply {callee} (int.sub n 1) 7))");
+        check(&format!("(letrec ((f (fn (n k) (if n {recursion} 0)))) (apply f 3000 1))"), "20994");
+    }
+}

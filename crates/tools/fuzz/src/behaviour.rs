@@ -127,9 +127,11 @@ impl Engine {
     pub(crate) fn start(self, hosts: Hosts, gc_stress: bool) -> Runtime {
         let options = RuntimeOptions::new().gc_stress(gc_stress);
         match self {
-            Self::CheckedVm => Runtime::checked(hosts, options.limits(limits())),
+            // Fuel turns off the threaded code, so only this run has any. It comes first.
+            Self::CheckedVm if !gc_stress => Runtime::checked(hosts, options.limits(limits())),
+            Self::CheckedVm => Runtime::checked(hosts, options),
             // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
-            Self::UncheckedVm => unsafe { Runtime::unchecked(hosts, options.limits(limits())) },
+            Self::UncheckedVm => unsafe { Runtime::unchecked(hosts, options) },
             // SAFETY: likewise.
             Self::Native => unsafe { Runtime::native(hosts, options) },
         }

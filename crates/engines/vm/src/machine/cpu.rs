@@ -328,10 +328,16 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     unsafe fn pass<const N: usize>(&mut self, tail: bool) -> Step<[Word; N]> {
         let words = self.regs::<N>();
         if !tail {
-            self.push_frame();
+            // The new frame overwrites the temporaries among the operands, so nothing is written
+            // while the instruction may still give up.
+            self.fp = self.fp.add(self.pc.read::<CallSite>().frame as usize);
+            if self.fp > self.machine.fiber.stack.limit {
+                self.slowly()?;
+            }
+            *self.fp.sub(1) = self.pc.to_word();
         }
         (0..N).for_each(|at| *self.fp.add(at) = words[at]);
-        if !tail {
+        if !tail && !QUICK {
             self.reserve(0)?;
         }
         Ok(words)

@@ -54,7 +54,8 @@ impl Stack {
             return Err(Exit::Overflow);
         }
         if needed > size {
-            self.grow((size * 2).max(needed + 1024).min(most)).ok_or(FaultKind::OutOfMemory)?;
+            // Starting small means that every program, and so every test, moves its stack.
+            self.grow((size * 2).max(needed).min(most)).ok_or(FaultKind::OutOfMemory)?;
             self.fp = self.at(offset);
         }
         Ok(())

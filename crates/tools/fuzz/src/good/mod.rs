@@ -168,7 +168,7 @@ impl Comparison {
             for (&engine, stress) in engines.flat_map(|it| [(it, false), (it, true)]) {
                 let name = format!("{name}, {engine:?}, gc stress {stress}");
                 // Code that is known to be wrong might bring the process down unchecked.
-                if engine == Engine::CheckedVm || self.report.is_empty() {
+                if (engine, stress) == (Engine::CheckedVm, false) || self.report.is_empty() {
                     self.expect(&name, &engine.run(&program, stress));
                 }
             }
