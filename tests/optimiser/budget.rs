@@ -191,7 +191,7 @@ fn many_small_callers_of_a_function_in_continuation_passing_style() {
                (fn (l) (apply map (fn (x k) (apply k (int.mul x {n}))) l (fn (l) l)))))"
         )
     };
-    assert_modest(&format!(
+    let body = format!(
         "(letrec ((map (fn (f l k)
                     (if l
                         (apply f (field.0 l) (fn (y)
@@ -199,7 +199,8 @@ fn many_small_callers_of_a_function_in_continuation_passing_style() {
                         (apply k 0)))))
            (block.0 {}))",
         (0..100).map(user).collect::<String>()
-    ));
+    );
+    assert_modest(&body);
 }
 
 /// Each block that becomes variables adds an argument to the jump from every case.

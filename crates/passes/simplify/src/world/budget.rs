@@ -16,15 +16,13 @@ struct Allowance {
 }
 
 const INLINING: Allowance = Allowance { base: 300, factor: 4 };
-const COPYING: Allowance = Allowance { base: 300, factor: 4 };
+const COPYING: Allowance = Allowance { base: 500, factor: 4 };
 /// Both budgets of a unit's initialiser. The base is large because it applies functors, and the
 /// factor is small because it runs only once.
 const TOP_LEVEL: Allowance = Allowance { base: 20_000, factor: 1 };
 /// What a copy costs besides its body.
 const OVERHEAD: usize = 16;
-/// A copy of up to this size is about as large as the call and the closure that it is made for.
-const SMALL: usize = 32;
-/// The size of all the copies of one larger function.
+/// The size of all the copies of one function.
 const MAX_COPIED: usize = 4000;
 
 /// What one function has used of its limits.
@@ -57,7 +55,7 @@ impl World<'_> {
     ) -> Option<Code> {
         let (payer, original) = (self.codes[asker].payer, self.codes[original].source);
         let paid = self.codes[payer].account.paid + size + OVERHEAD;
-        let is_spent = size > SMALL && self.codes[original].account.copied > MAX_COPIED;
+        let is_spent = self.codes[original].account.copied > MAX_COPIED;
         (!is_spent && paid <= self.allowance(payer, &COPYING)).then(|| {
             self.codes[payer].account.paid = paid;
             self.codes[original].account.copied += size;
