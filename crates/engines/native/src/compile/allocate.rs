@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use midspan_base::{Allocation, Tag};
 use midspan_flambda::{Binding, Op, Origin};
 use midspan_heap::{Header, Heap, ThunkState};
@@ -28,17 +28,18 @@ fn bytes(words: usize) -> i64 {
 }
 
 impl Emitter {
-    /// The nursery's top, where it would be after `words`, and whether that is too far.
-    pub(super) fn bump(&mut self, words: usize) -> (Value, Value, Value) {
+    /// Takes `words` from the nursery and gives their start, or else goes to `full`, if it may be.
+    pub(super) fn bump(&mut self, words: usize, full: Option<Block>) -> Value {
         let context = self.context();
         let top = self.load(I64, context, offset_of!(Context, nursery.top));
         let end = self.ins().iadd_imm_s(top, bytes(words));
-        let limit = self.load(I64, context, offset_of!(Context, nursery.limit));
-        (top, end, self.ins().icmp(IntCC::UnsignedGreaterThan, end, limit))
-    }
-
-    pub(super) fn set_top(&mut self, top: Value) {
-        self.store_context(top, offset_of!(Context, nursery.top));
+        if let Some(full) = full {
+            let limit = self.load(I64, context, offset_of!(Context, nursery.limit));
+            let is_full = self.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+            self.leave_if(is_full, full);
+        }
+        self.store(end, context, offset_of!(Context, nursery.top));
+        top
     }
 
     pub(super) fn set_header(&mut self, object: Value, header: Header) {
@@ -104,10 +105,8 @@ impl Body<'_> {
 
     /// The start of `words` of the nursery. What is `live` survives the collection that may take.
     pub(super) fn take_nursery(&mut self, words: usize, live: SlotSet, origin: Origin) -> Value {
-        let (top, end, is_full) = self.out.bump(words);
         let full = self.out.cold_block();
-        self.out.leave_if(is_full, full);
-        self.out.set_top(end);
+        let top = self.out.bump(words, Some(full));
         let roomy = self.edge([top.into()]);
 
         // Roots that only registers hold go by way of the context, so that they need no frame.
@@ -125,9 +124,7 @@ impl Body<'_> {
             self.now.hold(slot, moved.into());
         }
         moving.iter().for_each(|slot| _ = self.fetch(slot));
-        let top = self.out.load_context(offset_of!(Context, nursery.top));
-        let end = self.out.ins().iadd_imm_s(top, bytes(words));
-        self.out.set_top(end);
+        let top = self.out.bump(words, None);
         let collected = self.edge([top.into()]);
         self.merge(vec![roomy, collected], live)[0].word
     }

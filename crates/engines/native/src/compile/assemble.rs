@@ -22,8 +22,9 @@ use crate::convention::{Context as Runtime, Service};
 use crate::module::{Module, Offset, Role, Sharing, Site, Tables};
 use crate::{system, target};
 
-/// Where routines start. The word before one is its signature.
-const ALIGNMENT: usize = 32;
+/// Routines start on a cache line, so that their speed does not depend on what precedes them. The
+/// word before one is its signature.
+const ALIGNMENT: usize = 64;
 
 /// The code of one routine.
 pub(super) struct Piece {

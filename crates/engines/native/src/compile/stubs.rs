@@ -178,9 +178,7 @@ fn over_apply(out: &mut Emitter, code: Value, callee: Value, (now, later): (&[Va
 /// Gives a partial application, or goes to `full` if the nursery is.
 fn under_apply(out: &mut Emitter, callee: Value, args: &[Value], takes: usize, full: Block) {
     let header = Header::closure(0, 1 + args.len()).partial();
-    let (partial, end, is_full) = out.bump(header.words());
-    out.leave_if(is_full, full);
-    out.set_top(end);
+    let partial = out.bump(header.words(), Some(full));
     out.set_header(partial, header);
     let code = out.code(Stub::Partial { holds: args.len(), takes: takes - args.len() }.into());
     for (at, &field) in (1..).zip([code, callee].iter().chain(args)) {

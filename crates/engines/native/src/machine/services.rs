@@ -25,13 +25,17 @@ unsafe fn guard(
     unsafe {
         let Lent { core, heap, .. } = (*context).lent;
         let core = core.cast::<Machine>();
-        let failure = match catch_unwind(AssertUnwindSafe(|| body(&mut *core, &mut *heap))) {
-            Ok(Ok(word)) => return Reply { word, stopped: 0 },
-            Ok(Err(exit)) => Ok(exit),
-            Err(panic) => Err(panic),
+        let stop = |failure| {
+            std::hint::cold_path();
+            (*core).engine.failure = Some(failure);
+            Reply { word: Word::UNIT, stopped: 1 }
         };
-        (*core).engine.failure = Some(failure);
-        Reply { word: Word::UNIT, stopped: 1 }
+        // Only a reply leaves the closure, since to copy a whole `Result` stalls the processor.
+        let run = || match body(&mut *core, &mut *heap) {
+            Ok(word) => Reply { word, stopped: 0 },
+            Err(exit) => stop(Ok(exit)),
+        };
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| stop(Err(panic)))
     }
 }
 
