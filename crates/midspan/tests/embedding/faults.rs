@@ -181,3 +181,22 @@ fn an_exception_that_is_raised_again_never_gets_the_frames_of_another() {
         assert_eq!(names, [Some("main")], "{engine:?}");
     }
 }
+
+#[test]
+fn an_exception_that_never_left_its_function_starts_a_backtrace_of_its_own() {
+    let report = common_report(
+        "(let ((deep (fn (n) (raise n))) (f (fn (n) (try (raise n) (with e (raise e))))))
+           (try (apply deep 5) (with e 0))
+           (block.0 (apply f 5)))",
+    );
+    assert!(report.contains("  in f at") && !report.contains("  in deep"), "{report}");
+}
+
+#[test]
+fn the_frames_of_stubs_do_not_crowd_out_those_of_the_program() {
+    let report = common_report(
+        "(letrec ((f (fn (n) (if n (block.0 (apply (lazy (apply f (int.sub n 1))) 1)) (raise 5)))))
+           (block.0 (apply f 30)))",
+    );
+    assert!(report.contains("(30 times)\n  in main"), "{report}");
+}

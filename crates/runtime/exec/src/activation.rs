@@ -28,11 +28,13 @@ impl<E: Engine> Drop for Activation<'_, E> {
             unsafe {
                 // The thunks that were being evaluated can be forced again.
                 let thunks = core.frames().filter_map(|frame| E::thunk(core, frame));
-                thunks.for_each(|thunk| thunk.set_header(Header::thunk(ThunkState::Pending)));
+                for thunk in thunks.filter(|it| it.header().thunk_state() == ThunkState::Running) {
+                    thunk.set_header(Header::thunk(ThunkState::Pending));
+                }
                 self.heap.end_region(mark);
             }
         }
-        core.held.truncate(self.held);
+        core.fiber.held.truncate(self.held);
         let outer = core.fiber.suspended.pop().expect("the activation began");
         if core.fiber.suspended.is_empty() {
             core.trace.clear();
@@ -59,7 +61,7 @@ impl<E: Engine> Core<E> {
         // SAFETY: the caller's promises are passed on.
         unsafe { E::begin(self, heap).map_err(|exit| self.unwind_of(heap, exit)) }?;
         self.fiber.suspended.push(outer);
-        let (regions, held) = (Some(heap.begin_region()), self.held.len());
+        let (regions, held) = (Some(heap.begin_region()), self.fiber.held.len());
         let mut activation = Activation { core: self, heap, regions, held };
         // SAFETY: the activation has just begun.
         let run = || unsafe { activation.core.run(activation.heap, start) };
@@ -104,19 +106,22 @@ impl<E: Engine> Core<E> {
             Exit::Uncaught => {
                 let (mut backtrace, places) = self.trace.path();
                 self.images.describe(places.iter().copied(), &mut backtrace);
+                if self.trace.is_full() {
+                    backtrace.cut_short();
+                }
                 // SAFETY: nothing has been allocated since the raise.
                 unsafe { Unwind::uncaught(heap, self.trace.exception, backtrace) }
             }
             // An overflow inside the front-end's own hook is always a fault.
-            Exit::Overflow if self.overflowing => {
+            Exit::Overflow if self.fiber.overflowing => {
                 FaultKind::Limit(Limit::Stack(heap.limits.stack)).into()
             }
             Exit::Overflow => {
-                self.overflowing = true;
+                self.fiber.overflowing = true;
                 // SAFETY: the roots are ready while the engine is stopped.
                 let hook = || unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
                 let outcome = catch_unwind(AssertUnwindSafe(hook));
-                self.overflowing = false;
+                self.fiber.overflowing = false;
                 outcome.unwrap_or_else(|panic| resume_unwind(panic))
             }
         }
@@ -140,7 +145,7 @@ impl<E: Engine> crate::Fiber<E> {
 
 impl<E: Engine> Roots for Core<E> {
     fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        self.held.iter_mut().for_each(&mut *visit);
+        self.fiber.held.iter_mut().for_each(&mut *visit);
         // SAFETY: the collector runs only while the engine is stopped.
         unsafe {
             let frames = self.fiber.frames(self.engine.stop(&self.fiber.stack));

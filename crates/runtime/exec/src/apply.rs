@@ -148,9 +148,9 @@ impl<E: Engine> Core<E> {
             if call.callee.is(Shape::Thunk) {
                 return Ok(Next { step: Step::force(heap, call.callee)?, waiting: Some(waiting) });
             }
-            self.held.push(waiting);
+            self.fiber.held.push(waiting);
             let redirect = Rc::clone(&self.hosts).redirect(heap, self, call.callee);
-            let waiting = self.held.pop();
+            let waiting = self.fiber.held.pop();
             let step = match redirect?[..] {
                 [] => unreachable!("the hook names a callee"),
                 [callee] => Step::Return(callee),

@@ -44,16 +44,16 @@ pub struct Core<E: Engine> {
     /// The exception last raised, and where it has been.
     pub trace: Trace,
     hosts: Rc<Hosts>,
-    /// Roots that the core holds while the apply hook runs.
-    held: Vec<Word>,
-    /// The front-end is making its exception for a stack overflow.
-    overflowing: bool,
 }
 
-/// A stack and the activations on it. Nothing else in a [`Core`] belongs to one stack.
+/// A stack and the activations on it.
 pub struct Fiber<E: Engine> {
     /// The frames, in the engine's own layout.
     pub stack: E::Stack,
     /// Where the stack was stopped when each of its activations began, outermost first.
     suspended: Vec<E::Stop>,
+    /// Roots that the core holds while the apply hook runs.
+    held: Vec<Word>,
+    /// The front-end is making its exception for a stack overflow.
+    overflowing: bool,
 }

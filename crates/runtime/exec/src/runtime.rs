@@ -19,15 +19,14 @@ pub struct Runtime<E: Engine> {
 impl<E: Engine> Runtime<E> {
     /// A runtime that has loaded nothing.
     pub fn new(engine: E, hosts: Hosts, heap: Heap) -> Self {
+        let (stack, suspended, held, overflowing) = Default::default();
         let core = Core {
             engine,
-            fiber: Fiber { stack: E::Stack::default(), suspended: Vec::new() },
+            fiber: Fiber { stack, suspended, held, overflowing },
             images: Images(BTreeMap::new()),
             signatures: Signatures::default(),
             trace: Trace::new(),
             hosts: Rc::new(hosts),
-            held: Vec::new(),
-            overflowing: false,
         };
         Self { heap, core }
     }

@@ -56,6 +56,9 @@ impl Signatures {
     /// Notes a signature. Two with one hash could pass for each other, so the second is refused.
     pub(crate) fn add(&mut self, signature: &Signature) -> Result<SigId, Fault> {
         let id = SigId::new(signature);
+        if signature.is_uniform() {
+            return Ok(id);
+        }
         match &**self.0.entry(id).or_insert_with(|| Rc::new(signature.clone())) {
             known if known == signature => Ok(id),
             known => Err(Fault::new(format!("signatures {known} and {signature} have one hash"))),
@@ -64,7 +67,13 @@ impl Signatures {
 
     /// The signature of an id that is uniform, or that loaded code or the core has given.
     pub fn get(&mut self, id: SigId) -> Rc<Signature> {
-        let uniform = || Signature::uniform(id.arity(u32::MAX as usize).expect("the id is known"));
-        Rc::clone(self.0.entry(id).or_insert_with(|| Rc::new(uniform())))
+        match id.arity(u32::MAX as usize) {
+            // To keep every long one would take quadratic space.
+            Some(arity @ 32..) => Rc::new(Signature::uniform(arity)),
+            Some(arity) => {
+                self.0.entry(id).or_insert_with(|| Signature::uniform(arity).into()).clone()
+            }
+            None => Rc::clone(&self.0[&id]),
+        }
     }
 }

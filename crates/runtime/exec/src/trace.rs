@@ -9,7 +9,7 @@ use midspan_host::Backtrace;
 /// The exception last raised, and the address at which each frame that it has left was stopped.
 pub struct Trace {
     /// It is kept so that it is known when a handler raises it again. It is not a root, so a handler
-    /// must take it before anything is allocated.
+    /// must take it before anything is allocated. It is 0 if there is none.
     pub exception: Word,
     len: usize,
     places: [usize; Self::CAPACITY],
@@ -19,7 +19,7 @@ pub struct Trace {
 
 impl Trace {
     /// How many places are kept. The frames of stubs take places too, and do not show.
-    pub const CAPACITY: usize = 2 * Backtrace::MAX_FRAMES + 3;
+    pub const CAPACITY: usize = 3 * Backtrace::MAX_FRAMES + 4;
     /// Where machine code finds the number of places, in bytes from the start.
     pub const LEN: usize = offset_of!(Self, len);
     /// Where it finds the places.
@@ -27,7 +27,7 @@ impl Trace {
     const FROM_RUST: usize = 0;
 
     pub(crate) fn new() -> Self {
-        Self { exception: Word::UNIT, len: 0, places: [0; _], earlier: Backtrace::default() }
+        Self { exception: Word(0), len: 0, places: [0; _], earlier: Backtrace::default() }
     }
 
     /// Notes a raise at `pc`. An exception that a handler raises `again` keeps its path.
@@ -53,6 +53,10 @@ impl Trace {
         self.earlier.clone_from(earlier);
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        self.len == Self::CAPACITY
+    }
+
     /// The start of the backtrace, and the places that follow it.
     pub(crate) fn path(&self) -> (Backtrace, &[usize]) {
         match &self.places[..self.len] {
@@ -63,6 +67,6 @@ impl Trace {
 
     /// Forgets the exception and its places, whose code may be freed.
     pub(crate) fn clear(&mut self) {
-        (self.exception, self.len) = (Word::UNIT, 0);
+        (self.exception, self.len) = (Word(0), 0);
     }
 }

@@ -39,7 +39,7 @@ impl Backtrace {
         &self.frames
     }
 
-    /// Whether there were more than [`Backtrace::MAX_FRAMES`].
+    /// Whether outer frames are left out, as they are past [`Backtrace::MAX_FRAMES`].
     pub fn is_truncated(&self) -> bool {
         self.truncated
     }
@@ -50,6 +50,12 @@ impl Backtrace {
         let mut outer = outer.into_iter();
         self.frames.extend(outer.by_ref().take(Self::MAX_FRAMES - self.frames.len()));
         self.truncated |= outer.next().is_some();
+    }
+
+    /// Notes that there were more frames.
+    #[doc(hidden)]
+    pub fn cut_short(&mut self) {
+        self.truncated = true;
     }
 
     /// `message`, an excerpt of the innermost frame's source, and a line for each frame.

@@ -1,31 +1,16 @@
 //! Calls across the boundary: from an engine into a host function, and from a context back.
 
 use midspan_base::{Boxed, Hint, Kind, Shape, Signature};
-use midspan_heap::{FaultKind, Heap, Limit, Roots, Word};
+use midspan_heap::{FaultKind, Heap, Limit, Word};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
-    Context, Fault, Handle, HostFunction, Hosts, LeafFunction, Returned, Scalar, Unwind, Value,
+    Caller, Context, Fault, Handle, HostFunction, Hosts, LeafFunction, Returned, Scalar, Unwind,
+    Value,
 };
 
 type Words = SmallVec<[Word; 4]>;
-
-/// The running program, as a host function sees it: it holds roots, and can be called back.
-pub trait Caller: Roots {
-    /// Calls any callable with from one to [`Signature::MAX_WORDS`] values, for one value.
-    ///
-    /// # Safety
-    /// `heap` is the program's own, and the callee and the arguments are live values of it.
-    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word])
-    -> Result<Word, Unwind>;
-
-    /// Forces a thunk. Any other value is its own result.
-    ///
-    /// # Safety
-    /// `heap` is the program's own, and `value` is a live value of it.
-    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
-}
 
 impl<'c> Context<'c> {
     /// Calls a function, a thunk or whatever the apply hook makes callable. As in a program, there

@@ -23,6 +23,7 @@ mod access;
 mod allocate;
 mod backtrace;
 mod call;
+mod caller;
 mod convert;
 mod handle;
 mod leaf;
@@ -40,8 +41,9 @@ pub use midspan_heap::{FaultKind, Limit, Limits, Root, Statistics};
 use rustc_hash::FxHashMap;
 
 pub use backtrace::{Backtrace, Frame};
+pub use call::BoundHost;
 use call::Call;
-pub use call::{BoundHost, Caller};
+pub use caller::Caller;
 pub use convert::{FromValue, IntoValue};
 pub use handle::{Context, Handle};
 pub use leaf::{IsForced, LeafFunction, LeafParam, LeafResult, Returned, Scalar};

@@ -27,7 +27,7 @@ pub(super) struct Body<'a> {
     /// The slots that have a word of the frame, in the order of those words.
     pub(super) placed: Vec<Slot>,
     pub(super) reserved: Option<Reserved>,
-    /// The variables that are a handler's exception.
+    /// The variables that may hold an exception from a call.
     caught: IdMap<Var, bool>,
 }
 
@@ -52,11 +52,10 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
         entrances: function.conts.iter().map(|_| Entrance::Ahead(Vec::new())).collect(),
         placed: Vec::new(),
         reserved: None,
-        caught: IdMap::filled(function.vars.len(), false),
+        caught: cfg.caught(function),
     };
     params.into_iter().zip(args).for_each(|(param, arg)| body.define(param, arg));
-    for handler in cfg.order().iter().filter_map(|&cont| function[cont].terminator.pushed()) {
-        body.caught[function[handler].params[0]] = true;
+    if cfg.order().iter().any(|&cont| function[cont].terminator.pushed().is_some()) {
         // An overflow skips this function's handlers, so it must come before any is pushed.
         body.check_stack(function.origin);
     }

@@ -32,7 +32,7 @@ pub(super) struct Emitter<'a, 'p> {
     pub(super) next: Option<Label>,
     /// The code that takes an exception from a call to its handler, written last.
     pub(super) pads: Vec<(Label, &'a Unwind)>,
-    /// The parameters that receive an exception.
+    /// The variables that may hold an exception from a call.
     pub(super) caught: IdMap<Var, bool>,
     /// The temporaries that the current instruction has taken.
     temporaries: u32,
@@ -65,7 +65,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
             out,
             next: None,
             pads: Vec::new(),
-            caught: IdMap::filled(function.vars.len(), false),
+            caught: cfg.caught(function),
             temporaries: 0,
             pending: None,
         };
@@ -105,9 +105,6 @@ impl<'a, 'p> Emitter<'a, 'p> {
         for &cont in cfg.order().iter().rev() {
             if let Some(target) = self.only_jumps(cont).filter(|_| !kept(self, cont)) {
                 self.labels[cont] = self.labels[target];
-            }
-            if let Some(handler) = function[cont].terminator.pushed() {
-                self.caught[function[handler].params[0]] = true;
             }
         }
         layout[1..].sort_by_key(|&cont| {

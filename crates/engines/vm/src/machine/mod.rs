@@ -193,7 +193,8 @@ unsafe impl Engine for Vm {
     }
 
     unsafe fn thunk(core: &Machine, frame: Frame) -> Option<Word> {
+        let Stubs { evaluate, resume, .. } = core.engine.stubs;
         // SAFETY: the frame that evaluates a thunk has it in register 0.
-        (frame.pc == core.engine.stubs.evaluated.address()).then(|| unsafe { *frame.fp })
+        (evaluate.address()..resume.address()).contains(&frame.pc).then(|| unsafe { *frame.fp })
     }
 }

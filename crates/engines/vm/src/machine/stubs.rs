@@ -23,10 +23,8 @@ pub(super) fn halt() -> Pc {
 }
 
 pub(super) struct Stubs {
-    /// Evaluates the thunk in register 0 by applying register 2 to register 1.
+    /// Evaluates the thunk in register 0 by applying register 2 to register 1. It ends before `resume`.
     pub(super) evaluate: Pc,
-    /// The return address into that frame.
-    pub(super) evaluated: Pc,
     /// The return address into a frame whose register 0 has arguments that wait.
     pub(super) resume: Pc,
     /// The code of the partial applications that only the core can apply. It is never run.
@@ -44,7 +42,6 @@ impl Stubs {
         let site = |roots, handler| Operand::Site { result: Reg(roots), frame: roots + 2, handler };
         let (evaluate, raised) = (asm.offset(), asm.label());
         asm.emit(Opcode::Apply1, &[reg(1), reg(2), site(1, Some(raised))]);
-        let evaluated = asm.offset();
         asm.emit(Opcode::SetThunk, &[reg(0), reg(1), Small(ThunkState::Done as u16)]);
         asm.emit(Opcode::Return, &[reg(1)]);
         asm.place(raised);
@@ -65,9 +62,9 @@ impl Stubs {
             .map(|(count, sig)| stub(site(count, None), Opcode::TailApply, &[sig, reg(count)]));
         let (code, _) = asm.finish();
         let at = |offset: u32| Pc(code.as_ptr()).offset(offset as i32);
-        let [evaluate, evaluated, resume, general] = [evaluate, evaluated, resume, general].map(at);
+        let [evaluate, resume, general] = [evaluate, resume, general].map(at);
         let (partial, apply) = (partial.map(at), apply.map(at));
-        Self { evaluate, evaluated, resume, general, partial, apply, _code: code }
+        Self { evaluate, resume, general, partial, apply, _code: code }
     }
 }
 

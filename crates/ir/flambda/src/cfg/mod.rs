@@ -10,7 +10,7 @@ mod tree;
 use midspan_base::IdMap;
 use smallvec::SmallVec;
 
-use crate::{Cont, Function, Terminator};
+use crate::{Cont, Function, Terminator, Var};
 pub use tree::DominatorTree;
 
 /// The control-flow graph of a function, with its dominators and loops. A jump or branch, the push
@@ -114,6 +114,19 @@ impl Cfg {
     #[inline]
     pub fn is_loop_header(&self, cont: Cont) -> bool {
         self.nodes[cont].is_loop_header
+    }
+
+    /// The parameters of handlers that may hold an exception which came out of a call. To raise one
+    /// of them continues that exception's backtrace.
+    pub fn caught(&self, function: &Function) -> IdMap<Var, bool> {
+        let mut caught = IdMap::filled(function.vars.len(), false);
+        for terminator in self.order().iter().map(|&cont| &function[cont].terminator) {
+            let Some(unwind) = terminator.unwind() else { continue };
+            let is_fresh = matches!(terminator, Terminator::Raise(exception, ..)
+                if exception.as_var().is_none_or(|var| !caught[var]));
+            caught[function[unwind.handler].params[0]] |= !is_fresh;
+        }
+        caught
     }
 
     /// The source and target of an edge that closes a loop with several entries. A function with

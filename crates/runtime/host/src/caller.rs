@@ -1,0 +1,21 @@
+//! What host functions need of the program that calls them.
+
+use midspan_heap::{Heap, Roots, Word};
+
+use crate::Unwind;
+
+/// The running program, as a host function sees it: it holds roots, and can be called back.
+pub trait Caller: Roots {
+    /// Calls any callable with from one to [`midspan_base::Signature::MAX_WORDS`] values, for one value.
+    ///
+    /// # Safety
+    /// `heap` is the program's own, and the callee and the arguments are live values of it.
+    unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word])
+    -> Result<Word, Unwind>;
+
+    /// Forces a thunk. Any other value is its own result.
+    ///
+    /// # Safety
+    /// `heap` is the program's own, and `value` is a live value of it.
+    unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
+}
