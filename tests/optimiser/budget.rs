@@ -184,23 +184,25 @@ fn a_budget_does_not_depend_on_the_rest_of_the_program() {
 }
 
 #[test]
-fn many_small_callers_of_a_function_in_continuation_passing_style() {
+fn small_callers_of_a_function_in_continuation_passing_style() {
     let user = |n| {
         format!(
             "(fn (l) (apply map (fn (x k) (apply k (int.add x {n}))) l
                (fn (l) (apply map (fn (x k) (apply k (int.mul x {n}))) l (fn (l) l)))))"
         )
     };
-    let body = format!(
-        "(letrec ((map (fn (f l k)
+    for users in [2, 100] {
+        let body = format!(
+            "(letrec ((map (fn (f l k)
                     (if l
                         (apply f (field.0 l) (fn (y)
                           (apply map f (field.1 l) (fn (ys) (apply k (block.0 y ys))))))
                         (apply k 0)))))
            (block.0 {}))",
-        (0..100).map(user).collect::<String>()
-    );
-    assert_modest(&body);
+            (0..users).map(user).collect::<String>()
+        );
+        assert_modest(&body);
+    }
 }
 
 /// Each block that becomes variables adds an argument to the jump from every case.

@@ -68,6 +68,8 @@ pub(crate) struct Instances {
     successors: FxHashMap<Group, Group>,
     /// Groups whose slots are read from a closure that could be of any instance.
     pinned: FxHashSet<Group>,
+    /// Instances that make closures of themselves. A copy that knew more would unroll that recursion.
+    recurring: FxHashSet<Group>,
     specialisations: FxHashMap<(Code, Rc<[Known]>), Code>,
     partials: FxHashMap<(Sig, usize), Group>,
     pub(crate) workers: FxHashMap<(Code, Plan), Code>,
@@ -107,6 +109,7 @@ impl Instances {
             claims: FxHashMap::default(),
             successors: FxHashMap::default(),
             pinned,
+            recurring: FxHashSet::default(),
             specialisations: FxHashMap::default(),
             partials: FxHashMap::default(),
             workers: FxHashMap::default(),
@@ -187,10 +190,16 @@ impl World<'_> {
         let mut key = (source, known);
         let group = self.instances.exactly(&key).unwrap_or_else(|| {
             let nearest = self.instances.nearest(source, &key.1, asker.named);
+            if self.instances.recurring.contains(&nearest) {
+                return nearest;
+            }
             self.generalise(source, &mut key.1, asker.code);
             let found = self.instances.exactly(&key);
             found.or_else(|| self.copy_group(key, nearest, asker)).unwrap_or(nearest)
         });
+        if group != source && self.program[asker.code].group == Some(group) {
+            self.instances.recurring.insert(group);
+        }
         let claim = self.instances.claims.entry(group).or_insert(Claim::By(asker.code));
         if *claim != Claim::By(asker.code) {
             *claim = Claim::Taken;
