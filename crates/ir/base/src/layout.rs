@@ -9,6 +9,7 @@ keywords! {
     /// What one machine word holds. The kind decides whether the word is a root for the collector,
     /// and whether storing it needs a write barrier.
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[allow(clippy::manual_non_exhaustive, reason = "`Region` is a real kind that only the passes use")]
     pub enum Kind {
         /// A tagged int or a pointer that the collector knows.
         Value = "value",
