@@ -42,7 +42,7 @@ impl Sharing {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tables {
-    /// Where each function starts.
+    /// Where each function starts, and then each stub.
     pub(crate) entries: Vec<Offset>,
     pub(crate) stubs: Stubs,
     /// By return address.

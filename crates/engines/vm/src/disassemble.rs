@@ -58,7 +58,7 @@ impl Reader<'_> {
                 Address::Object(word) => write!(f, "static#{word}"),
                 Address::Linked(word) => match &manifest.links[word - manifest.objects.len()] {
                     Link::Host(call) => write!(f, "{:?}", call.name),
-                    Link::Export { .. } => write!(f, "export#{}", word - manifest.objects.len()),
+                    Link::Export(_) => write!(f, "export#{}", word - manifest.objects.len()),
                 },
             };
         }

@@ -67,7 +67,8 @@ impl midspan_exec::Module for Module {
     }
 
     fn entry(&self, function: usize) -> usize {
-        self.functions[Code::new(function)].entry as usize * size_of::<u16>()
+        let entry = self.functions.get(Code::new(function)).map(|it| it.entry as usize);
+        entry.unwrap_or(self.code.len()) * size_of::<u16>()
     }
 
     fn call_at(&self, offset: usize) -> Option<CallId> {

@@ -2,9 +2,9 @@
 
 use midspan_base::{Id, IdMap, Tag};
 use midspan_exec::manifest::{Address, Link, Manifest, Unit};
-use midspan_flambda::{Callee, NameId, Op, Program, Simple, Static, Symbol, Terminator};
-use midspan_heap::{Header, Word};
-use rustc_hash::{FxHashMap, FxHashSet};
+use midspan_flambda::{Callee, Function, NameId, Op, Program, Simple, Static, Symbol, Terminator};
+use midspan_heap::{Header, Part, Word};
+use rustc_hash::FxHashMap;
 
 /// A manifest with the program's objects, exports and units, and where it has each symbol.
 pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
@@ -18,11 +18,11 @@ pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
         out.objects[at] = starts[Symbol::new(out.objects[at] as usize)] as u64;
     }
 
-    let (mut exports, lasting) = (FxHashMap::default(), read_by_functions(program));
+    let mut exports = FxHashMap::default();
     let mut export = |unit: NameId, is_import: bool| {
         *exports.entry(unit).or_insert_with(|| {
             let import = is_import.then(|| program[unit].clone());
-            out.links.push(Link::Export { import, lasts: lasting.contains(&unit) });
+            out.links.push(Link::Export(import));
             out.links.len() - 1
         })
     };
@@ -39,6 +39,7 @@ pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
         _ => Address::Object(starts[symbol]),
     });
     let symbols = symbols.collect();
+    out.uses = program.functions.iter().map(|(_, it)| uses(program, &symbols, it)).collect();
     (out, symbols)
 }
 
@@ -79,26 +80,47 @@ fn push_object(out: &mut Manifest, data: &Static) -> usize {
     start
 }
 
-/// The units whose exports are read by code that may run again, unlike a unit's own initialiser.
-fn read_by_functions(program: &Program) -> FxHashSet<NameId> {
-    let mut once: FxHashSet<_> = program.units.iter().map(|unit| unit.init).collect();
-    let mut reads = Vec::new();
-    for (code, function) in program.functions.iter() {
-        for (_, cont) in function.conts.iter() {
-            for binding in &cont.bindings {
-                if let Op::Load(cell) = binding.op
-                    && let Static::Export(unit) = program.statics[cell]
-                {
-                    reads.push((code, unit));
-                }
-            }
-            // Flambda text can call an initialiser like any other function.
-            if let Terminator::Apply(apply) = &cont.terminator
-                && let Callee::Direct(callee, _) = apply.callee
-            {
-                once.remove(&callee);
+/// The functions, objects and exports that the code of `function` names.
+fn uses(program: &Program, symbols: &IdMap<Symbol, Address>, function: &Function) -> Vec<Part> {
+    let symbol = |symbol: Symbol| {
+        let (Address::Object(word) | Address::Linked(word)) = symbols[symbol];
+        program.functions.len() + word
+    };
+    let (mut parts, mut operands) = (Vec::new(), Vec::new());
+    for (_, cont) in function.conts.iter() {
+        for binding in &cont.bindings {
+            operands.extend_from_slice(&binding.args);
+            match binding.op {
+                Op::Load(cell) | Op::Store(cell) => parts.push(symbol(cell)),
+                Op::Record(code) => parts.push(code.index()),
+                Op::Prim(_)
+                | Op::BeginRegion
+                | Op::EndRegion
+                | Op::MakeThunk
+                | Op::InitThunk
+                | Op::Variable(_)
+                | Op::Read(_)
+                | Op::Write
+                | Op::Environment
+                | Op::Word(..)
+                | Op::InitWord(_)
+                | Op::Closures(_)
+                | Op::Sibling(..)
+                | Op::Slot(..) => {}
             }
         }
+        cont.terminator.for_each_operand(|&operand| operands.push(operand));
+        if let Terminator::Apply(apply) = &cont.terminator
+            && let Callee::Direct(code, _) = apply.callee
+        {
+            parts.push(code.index());
+        }
     }
-    reads.into_iter().filter(|(code, _)| !once.contains(code)).map(|(_, unit)| unit).collect()
+    parts.extend(operands.into_iter().filter_map(|operand| match operand {
+        Simple::Symbol(it) => Some(symbol(it)),
+        Simple::Var(_) | Simple::Literal(_) => None,
+    }));
+    parts.sort_unstable();
+    parts.dedup();
+    parts.into_iter().map(|part| part as Part).collect()
 }

@@ -15,7 +15,7 @@ use crate::manifest::Manifest;
 pub trait Module {
     /// All of it but its code.
     fn manifest(&self) -> &Manifest;
-    /// The offset at which a function starts.
+    /// The offset at which a function starts. They are in order, and one past the last gives its end.
     fn entry(&self, function: usize) -> usize;
     /// The innermost call that a frame stopped at `offset` stands for. A stub's stands for none.
     fn call_at(&self, offset: usize) -> Option<CallId>;

@@ -42,16 +42,15 @@ impl<E: Engine> Core<E> {
 
         // With this capacity, a host function never moves once the table points at it.
         let mut hosts = Vec::with_capacity(table.len());
-        let (mut exports, mut lasting) = (vec![None; table.len()], Vec::new());
+        let mut exports = vec![None; table.len()];
         for (at, link) in manifest.links.iter().enumerate() {
             table[at] = match link {
                 Link::Host(call) => Word::pointer(hosts.push_mut(call.bind(&self.hosts)?)),
-                Link::Export { import, lasts } => {
+                Link::Export(import) => {
                     let export = import.as_ref().map_or(Ok(Export::default()), |unit| {
                         let missing = || format!("unit `{unit}` is imported, but has not run");
                         heap.export(unit).cloned().ok_or_else(|| refusal(missing()))
                     })?;
-                    lasting.extend(lasts.then(|| export.clone()));
                     exports[at].insert(export).address()
                 }
             };
@@ -61,17 +60,20 @@ impl<E: Engine> Core<E> {
         self.images.0.insert(code.start, image);
 
         let data = start..start.wrapping_add(manifest.objects.len());
-        let read = exports.iter().flatten().cloned().collect();
+        let entries =
+            (0..=manifest.uses.len()).map(|function| entry(function).0 as usize).collect();
+        let uses = Arc::clone(&manifest.uses);
+        let load = Load { data, code: code.clone(), exports: exports.clone(), entries, uses };
         // SAFETY: the data is whole and stays until the heap gives it up. A unit gives a live value.
         unsafe {
-            heap.start_load(Load { data, code: code.clone(), exports: read }, self);
+            heap.start_load(load, self);
             let outcome = manifest.units.iter().try_for_each(|unit| {
                 let value = self.activate(heap, Resume::Unit(entry(unit.function)))?;
                 let export = exports[unit.export].clone().expect("a unit has an export");
                 heap.set_export(unit.name.clone(), export, heap.received(value)?);
                 Ok(())
             });
-            heap.end_load(lasting);
+            heap.end_load();
             Ok(outcome)
         }
     }

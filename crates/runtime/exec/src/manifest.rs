@@ -3,7 +3,10 @@
 //! A loaded program's **data** is its static objects, followed by a **link table**: one word for each
 //! export and host function that the code names, which the runtime fills with its address.
 
+use std::sync::Arc;
+
 use midspan_base::{Diagnostic, Hint, Name, Signature, Span};
+use midspan_heap::Part;
 use midspan_host::{BoundHost, Hosts};
 
 use crate::Calls;
@@ -20,6 +23,8 @@ pub struct Manifest {
     pub entries: Vec<usize>,
     /// What each word of the link table points at.
     pub links: Vec<Link>,
+    /// For each function, the functions, objects and exports that its code names.
+    pub uses: Arc<[Vec<Part>]>,
     /// The units, in the order in which they run.
     pub units: Vec<Unit>,
     /// The signatures that the code uses.
@@ -41,13 +46,8 @@ pub enum Address {
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Link {
-    /// A block whose one field is the value of a unit.
-    Export {
-        /// The name of the unit, if an earlier program ran it.
-        import: Option<Name>,
-        /// Whether code may read it after the program's units have run.
-        lasts: bool,
-    },
+    /// A block whose one field is the value of a unit. The unit is named if an earlier program ran it.
+    Export(Option<Name>),
     /// A [`BoundHost`].
     Host(HostCall),
 }
@@ -96,7 +96,7 @@ impl Manifest {
     pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
         self.links.iter().try_for_each(|link| match link {
             Link::Host(call) => call.bind(hosts).map(drop),
-            Link::Export { .. } => Ok(()),
+            Link::Export(_) => Ok(()),
         })
     }
 }

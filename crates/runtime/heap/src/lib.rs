@@ -32,7 +32,7 @@ use collect::Schedule;
 pub use fault::{FaultKind, Limit};
 pub use limits::Limits;
 use loads::Loads;
-pub use loads::{Export, Load};
+pub use loads::{Export, Load, Part};
 pub use objects::Objects;
 pub use regions::RegionMark;
 use regions::Regions;

@@ -6,12 +6,13 @@
 //! reached. Its memory belongs to the engine, which frees it the next time that no code is running.
 //!
 //! An export is not part of its load, so a unit whose value is an int leaves nothing else behind. It
-//! lives until another unit takes its name, and afterwards as long as a load whose functions read it.
+//! lives until another unit takes its name, and afterwards as long as a function that reads it.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use midspan_base::{Name, Tag};
 use rustc_hash::FxHashMap;
@@ -44,6 +45,9 @@ impl Export {
     }
 }
 
+/// A part of a load. The numbers count its functions, then the words of its data, and then its links.
+pub type Part = u32;
+
 /// One compilation, as one runtime has linked it.
 #[derive(Debug)]
 pub struct Load {
@@ -51,12 +55,30 @@ pub struct Load {
     pub data: Range<*mut Word>,
     /// The addresses of its code.
     pub code: Range<usize>,
-    /// The exports that its code may still read.
-    pub exports: Vec<Export>,
+    /// The export that each word of its link table points to, if that is an export.
+    pub exports: Vec<Option<Export>>,
+    /// The address of each function, in ascending order, and then where the last one ends.
+    pub entries: Vec<usize>,
+    /// The parts that each function's code names.
+    pub uses: Arc<[Vec<Part>]>,
 }
 
 impl Load {
-    fn words(&self) -> usize {
+    pub(crate) fn parts(&self) -> usize {
+        self.uses.len() + self.words() + self.exports.len()
+    }
+
+    /// The function or the word at an address of its code or its data. A stub is no part.
+    pub(crate) fn part_at(&self, address: usize) -> Option<Part> {
+        if !self.code.contains(&address) {
+            let word = (address - self.data.start as usize) / size_of::<Word>();
+            return Some((self.uses.len() + word) as Part);
+        }
+        let function = self.entries.partition_point(|&entry| entry <= address).checked_sub(1)?;
+        (function < self.uses.len()).then_some(function as Part)
+    }
+
+    pub(crate) fn words(&self) -> usize {
         (self.data.end as usize - self.data.start as usize) / size_of::<Word>()
     }
 
@@ -130,7 +152,7 @@ impl Heap {
     ///
     /// # Safety
     /// Its data is a run of whole objects, which stay where they are until [`Heap::rest`] gives up
-    /// the load. Only its code knows where they are, and that code reads no exports but the load's.
+    /// the load. Only its code knows where they are, and its `uses` are all that the code names.
     /// `roots` holds only live values, and all that will be used again.
     pub unsafe fn start_load(&mut self, load: Load, roots: &mut dyn Roots) {
         let is_due = self.is_collection_due();
@@ -143,10 +165,9 @@ impl Heap {
         }
     }
 
-    /// Ends the run of the newest load. From now on its code reads only the exports `lasting`.
-    pub fn end_load(&mut self, lasting: Vec<Export>) {
-        let running = self.loads.running.take().and_then(|data| self.loads.all.get_mut(&data));
-        running.expect("a load was started").exports = lasting;
+    /// Ends the run of the newest load, which from now on lives only as far as it is reached.
+    pub fn end_load(&mut self) {
+        self.loads.running = None;
     }
 
     /// Tidies up now that no code is running. What was allocated as local outside any region becomes

@@ -1,15 +1,16 @@
 //! The second pass of a major collection, which looks for pointers to what the copier leaves alone:
 //! loads that are not running, and local objects that Rust has kept.
 //!
-//! It reads the roots and the copies again, and stops as soon as it has nothing left to look for. So
-//! the copier's loop knows nothing of this, and a program that is run once pays nothing.
+//! It reads the roots and the copies again, so the copier's loop knows nothing of this, and a program
+//! that is run once pays nothing. Inside a load it follows each function to what its code uses. A cell
+//! therefore keeps its value only while some function that reads it can still be called.
 
 use std::ops::Range;
 
 use midspan_base::Shape;
 
 use crate::copier::Copier;
-use crate::loads::Load;
+use crate::loads::{Load, Part};
 use crate::space::objects;
 use crate::{Heap, Roots, Word};
 
@@ -17,29 +18,51 @@ struct Search<'a> {
     copier: &'a mut Copier,
     /// The copies that are yet to be read start here.
     copies: *mut Word,
-    /// The data and the code of each load that is looked for, in order, with its place in `unseen`.
+    /// The data and the code of each load that is looked for, in order, with its place in `loads`.
     ranges: Vec<(Range<usize>, usize)>,
-    /// Each such load, by the address of its data, until it is found.
-    unseen: Vec<Option<*mut Word>>,
-    missing: usize,
-    /// The loads that are found, and yet to be read.
-    found: Vec<*mut Word>,
+    /// Each such load, and which of its parts have been reached. That is empty until the load is.
+    loads: Vec<(&'a Load, Vec<bool>)>,
+    /// The parts that are reached and yet to be read, each after the place of its load.
+    unread: Vec<(usize, Part)>,
     /// The kept local objects, in order. A dead pointer may point into the middle of one.
     kept: Vec<*mut Word>,
 }
 
 impl Search<'_> {
-    fn is_over(&self) -> bool {
-        self.missing == 0 && self.kept.is_empty()
-    }
-
     fn address(&mut self, address: usize) {
         let next = self.ranges.partition_point(|(range, _)| range.end <= address);
-        if let Some((_, load)) = self.ranges.get(next).filter(|it| it.0.contains(&address))
-            && let Some(data) = self.unseen[*load].take()
-        {
-            self.missing -= 1;
-            self.found.push(data);
+        if let Some(&(_, at)) = self.ranges.get(next).filter(|it| it.0.contains(&address)) {
+            let (load, reached) = &mut self.loads[at];
+            reached.resize(load.parts(), false);
+            load.part_at(address).into_iter().for_each(|part| self.reach(at, part));
+        }
+    }
+
+    fn reach(&mut self, at: usize, part: Part) {
+        if !std::mem::replace(&mut self.loads[at].1[part as usize], true) {
+            self.unread.push((at, part));
+        }
+    }
+
+    /// Copies and searches what a part of a load points to.
+    ///
+    /// # Safety
+    /// The part has been reachable at every collection so far.
+    unsafe fn read(&mut self, at: usize, part: Part) {
+        let load = self.loads[at].0;
+        let Some(word) = (part as usize).checked_sub(load.uses.len()) else {
+            return load.uses[part as usize].iter().for_each(|&used| self.reach(at, used));
+        };
+        // SAFETY: a word that code or a value names starts an object, and an export holds a value.
+        unsafe {
+            if let Some(link) = word.checked_sub(load.words()) {
+                let slot = load.exports[link].as_ref().expect("only exports are used").slot();
+                self.copier.forward(slot);
+                return self.slot(slot);
+            }
+            let object = Word::pointer(load.data.start.add(word));
+            self.copier.scan_object(object);
+            self.run(object.address()..object.slot(object.header().fields()));
         }
     }
 
@@ -66,9 +89,6 @@ impl Search<'_> {
         // SAFETY: scanned fields hold values, and a closure starts with its code.
         unsafe {
             for object in objects(run) {
-                if self.is_over() {
-                    return;
-                }
                 if object.is(Shape::Closure) {
                     self.address(object.field(0).0 as usize);
                 }
@@ -83,7 +103,7 @@ impl Search<'_> {
         // SAFETY: a load's data is a run of objects, and its exports hold values.
         unsafe {
             self.run(load.data.clone());
-            load.exports.iter().for_each(|export| self.slot(export.slot()));
+            load.exports.iter().flatten().for_each(|export| self.slot(export.slot()));
         }
     }
 }
@@ -95,7 +115,7 @@ impl Copier {
         // SAFETY: a load's data is a run of objects, and its exports hold values.
         unsafe {
             self.scan_run(load.data.clone());
-            load.exports.iter().for_each(|export| self.forward(export.slot()));
+            load.exports.iter().flatten().for_each(|export| self.forward(export.slot()));
         }
     }
 }
@@ -108,11 +128,13 @@ impl Heap {
     /// `copier` has copied all that the roots, the exports, the open regions and the running load
     /// reach. Its space has room for the kept objects.
     pub(crate) unsafe fn search(&mut self, copier: &mut Copier, roots: &mut dyn Roots) {
-        let (mut ranges, mut unseen) = (Vec::new(), Vec::new());
-        for (&start, load) in self.loads.all.iter().filter(|it| Some(*it.0) != self.loads.running) {
-            let data = start as usize..load.data.end as usize;
-            ranges.extend([data, load.code.clone()].map(|range| (range, unseen.len())));
-            unseen.push(Some(start));
+        // The search holds the loads while the roots, which are also the heap's, are visited.
+        let all = std::mem::take(&mut self.loads.all);
+        let (mut ranges, mut loads) = (Vec::new(), Vec::new());
+        for load in all.values().filter(|load| Some(load.data.start) != self.loads.running) {
+            let data = load.data.start as usize..load.data.end as usize;
+            ranges.extend([data, load.code.clone()].map(|range| (range, loads.len())));
+            loads.push((load, Vec::new()));
         }
         ranges.retain(|(range, _)| !range.is_empty());
         ranges.sort_unstable_by_key(|(range, _)| range.start);
@@ -120,23 +142,22 @@ impl Heap {
         let kept = self.regions.kept().flat_map(|run| unsafe { objects(run) });
         let mut kept: Vec<_> = kept.map(Word::address).collect();
         kept.sort();
-        let (copies, missing) = (copier.start, unseen.len());
-        let mut search =
-            Search { copier, copies, ranges, unseen, missing, found: Vec::new(), kept };
-        if search.is_over() {
+        if loads.is_empty() && kept.is_empty() {
+            self.loads.all = all;
             return;
         }
+        let copies = copier.start;
+        let mut search = Search { copier, copies, ranges, loads, unread: Vec::new(), kept };
         // SAFETY: roots and exports hold values. Regions, loads and copies are runs of objects.
         unsafe {
             self.visit_roots(roots, &mut |root| search.slot(root));
             roots.visit_code(&mut |address| search.address(address));
             self.loads.exports.values().for_each(|export| search.slot(export.slot()));
-            self.loads.running.iter().for_each(|data| search.load(&self.loads.all[data]));
+            self.loads.running.iter().for_each(|data| search.load(&all[data]));
             self.regions.open().for_each(|run| search.run(run));
             loop {
-                while let Some(data) = search.found.pop() {
-                    search.copier.scan_load(&self.loads.all[&data]);
-                    search.load(&self.loads.all[&data]);
+                while let Some((at, part)) = search.unread.pop() {
+                    search.read(at, part);
                 }
                 search.copier.scan_copies();
                 let unread = search.copies..search.copier.top;
@@ -147,7 +168,10 @@ impl Heap {
                 search.run(unread);
             }
         }
-        search.unseen.into_iter().flatten().for_each(|data| self.loads.free(data));
+        let dead = search.loads.iter().filter(|(_, reached)| reached.is_empty());
+        let dead: Vec<_> = dead.map(|(load, _)| load.data.start).collect();
+        self.loads.all = all;
+        dead.into_iter().for_each(|data| self.loads.free(data));
         self.regions.free_kept();
     }
 }

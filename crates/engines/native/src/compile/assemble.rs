@@ -144,14 +144,14 @@ pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
         };
         let start = append(&mut code, &signature.0.to_ne_bytes(), &piece.code);
         starts.insert(piece.routine, start);
+        tables.entries.push(start);
         match piece.routine {
-            Routine::Function(_) => tables.entries.push(start),
             Routine::Stub(Stub::Generic) => tables.stubs.generic = start,
             Routine::Stub(Stub::Force) => tables.stubs.force = start,
             Routine::Stub(Stub::Partial { holds, takes }) => {
                 tables.stubs.partial[holds][takes] = start
             }
-            Routine::Stub(Stub::Apply(_)) => {}
+            Routine::Function(_) | Routine::Stub(Stub::Apply(_)) => {}
         }
         tables.largest_frame = tables.largest_frame.max(piece.frame);
         for &(offset, site, purpose) in &piece.sites {
