@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod backward;
+mod base_cases;
 mod body;
 mod compact;
 mod forward;
@@ -60,5 +61,6 @@ pub fn simplify(program: &mut Program, surroundings: Surroundings<'_>) -> Vec<De
     let live = reach::mark(&mut world);
     let decisions = world.finish(&live.codes);
     compact::compact(program, &live);
+    base_cases::inline(program);
     decisions
 }
