@@ -85,8 +85,8 @@ pub mod borrows {
 pub mod host {
     pub use midspan_base::{Effects, Shape, Tag};
     pub use midspan_host::{
-        Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Frame, FromValue,
-        Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit, Output,
-        Redirect, Root, Statistics, TypedFunction, Unwind, Value, View,
+        Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Finalise, Frame,
+        FromValue, Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit,
+        Operands, Output, Position, Redirect, Root, Statistics, TypedFunction, Unwind, Value, View,
     };
 }

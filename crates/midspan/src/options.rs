@@ -34,6 +34,7 @@ pub struct Options {
     pub(crate) stack_allocation: bool,
     pub(crate) open: bool,
     pub(crate) report: bool,
+    pub(crate) this_processor: bool,
     pub(crate) low_thresholds: bool,
 }
 
@@ -47,6 +48,7 @@ impl Options {
             stack_allocation: true,
             open: false,
             report: false,
+            this_processor: false,
             low_thresholds: false,
         }
     }
@@ -59,6 +61,12 @@ impl Options {
     /// Sets the sort of code to generate.
     pub fn target(self, target: Target) -> Self {
         Self { target, ..self }
+    }
+
+    /// Sets whether native code may use every instruction that this machine's processor has. Such a
+    /// program cannot be written as an executable, which must run on any.
+    pub fn this_processor(self, this_processor: bool) -> Self {
+        Self { this_processor, ..self }
     }
 
     /// Sets whether to validate the IR after every pass, and not only before code is generated.

@@ -48,7 +48,11 @@ impl Code {
             #[cfg(feature = "native")]
             Target::Native => {
                 let (verify, quick) = (options.verify, options.level == crate::Level::O0);
-                let settings = midspan_native::Settings { verify, quick };
+                let settings = midspan_native::Settings {
+                    verify,
+                    quick,
+                    this_processor: options.this_processor,
+                };
                 Self::Native(midspan_native::compile(program, settings)?.into())
             }
         })

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use midspan_base::{Diagnostic, Sources};
-use midspan_heap::Heap;
+use midspan_heap::{Heap, Settings};
 use midspan_host::{Context, FromValue, Hosts, Limits, Statistics, Unwind};
 #[cfg(feature = "native")]
 use midspan_native::Native;
@@ -42,7 +42,7 @@ macro_rules! on_either {
 #[must_use]
 pub struct RuntimeOptions {
     limits: Limits,
-    gc_stress: bool,
+    collector: Settings,
 }
 
 /// Why [`Runtime::run`] did not run a program to its end. It is `Send` and `Sync`, so `?` can
@@ -73,11 +73,17 @@ impl RuntimeOptions {
     /// Sets whether to collect at every allocation (less often as the heap grows) and poison what
     /// is freed. It is for finding bugs.
     pub fn gc_stress(self, gc_stress: bool) -> Self {
-        Self { gc_stress, ..self }
+        Self { collector: Settings { stress: gc_stress, ..self.collector }, ..self }
+    }
+
+    /// Sets whether to spread each major collection over many short pauses. The program then runs a
+    /// little slower in all, but is never stopped for a time that grows with the heap.
+    pub fn short_pauses(self, short_pauses: bool) -> Self {
+        Self { collector: Settings { short_pauses, ..self.collector }, ..self }
     }
 
     fn start<E: midspan_exec::Engine>(self, engine: E, hosts: Hosts) -> midspan_exec::Runtime<E> {
-        midspan_exec::Runtime::new(engine, hosts, Heap::new(self.limits, self.gc_stress))
+        midspan_exec::Runtime::new(engine, hosts, Heap::new(self.limits, self.collector))
     }
 }
 

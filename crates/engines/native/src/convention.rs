@@ -71,19 +71,20 @@ pub(crate) struct Lent {
     pub(crate) trace: *mut Trace,
 }
 
-/// The nursery, as the heap has it.
+/// The free words of the nursery, and the addresses that the write barrier watches, as the heap has them.
 #[repr(C)]
 pub(crate) struct Nursery {
     pub(crate) top: usize,
     pub(crate) limit: usize,
-    pub(crate) start: usize,
-    pub(crate) bytes: usize,
+    pub(crate) watched_start: usize,
+    pub(crate) watched_bytes: usize,
 }
 
 /// The addresses of the assembly routines that generated code goes to.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct Trampolines {
+    pub(crate) host: usize,
     pub(crate) exit: usize,
     pub(crate) exit_keeping_registers: usize,
     pub(crate) uncaught: usize,
@@ -115,7 +116,7 @@ pub(crate) struct Context {
 /// Something that generated code has Rust do. Most take up to two words, and give one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Service {
-    /// `(host)`, with the arguments in [`Context::words`].
+    /// `(host)`, with the arguments in [`Context::words`]. Its trampoline tries the direct call first.
     Host,
     /// `(header)`: an object whose fields are still to be filled.
     Allocate,
@@ -140,7 +141,7 @@ pub(crate) enum Service {
     Collect,
     /// `[]`. If it raises, the calling frame is dead.
     GrowStack,
-    /// `[object, field's address, value]`: a store with the write barrier.
+    /// `[field's address]`, for which the heap's list of remembered fields has no room.
     Remember,
     /// `[header]`, which it replaces by an object in a region.
     AllocateLocal,

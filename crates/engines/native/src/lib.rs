@@ -1,7 +1,7 @@
 //! The native engine: lowered Flambda to machine code, through Cranelift.
 //!
 //! [`compile()`] gives a [`Module`], which holds no address. A [`Native`] runs it under the
-//! execution core, in this process or, by way of [`Module::to_bytes`], in another. `docs/native.md` in the repository has
+//! execution core, in this process or, by way of [`Module::image`], in another. `docs/native.md` in the repository has
 //! the design.
 
 #![allow(unsafe_code)]
@@ -10,6 +10,7 @@ mod compile;
 mod convention;
 mod machine;
 mod module;
+mod sites;
 #[cfg_attr(all(target_arch = "x86_64", target_os = "linux"), path = "system/x86_64_linux.rs")]
 #[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "system/other.rs")]
 mod system;

@@ -41,7 +41,6 @@ mod typing;
 use midspan::lambda::Unit;
 use midspan::{Diagnostic, FileId, Limits, Sources};
 
-use dump::Params;
 pub use error::LoadError;
 pub use externals::{Process, register};
 pub use load::{Loaded, Loader};
@@ -55,20 +54,8 @@ use typing::Typing;
 /// are allocated as mutable.
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
     let typing = Typing::of(&[], [None], [sources.input(file)?]);
-    translate(sources, file, Params::Anyone, typing).map(|translation| translation.unit)
-}
-
-fn translate(
-    sources: &Sources,
-    file: FileId,
-    params: Params,
-    typing: Typing,
-) -> Result<lower::Translation, Diagnostic> {
-    let mut dump = dump::parse(file, sources.input(file)?, sources.limits())?;
-    if params == Params::Compiler {
-        dump.unpack_patterns();
-    }
-    lower::lower(&dump, typing)
+    let dump = dump::parse(file, sources.input(file)?, None, sources.limits())?;
+    lower::lower(&dump, typing).map(|translation| translation.unit)
 }
 
 /// The limits to run an OCaml program under.

@@ -5,19 +5,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use midspan::lambda::Unit;
-use midspan::{Name, Sources};
+use midspan::{Diagnostic, Name, Sources};
 use rustc_hash::FxHashSet;
 
-use crate::dump::Params;
 use crate::error::{Cause, LoadError};
 use crate::lower::Translation;
 use crate::toolchain::library::Library;
 use crate::toolchain::ocamlc::Ocamlc;
 use crate::toolchain::read_text;
 use crate::toolchain::scratch::{Scratch, interface_beside};
-use crate::toolchain::version::{EXIT_UNIT, LIBRARY};
+use crate::toolchain::version::{EXIT_UNIT, LIBRARY, source_name};
 use crate::typing::Typing;
-use crate::{predefined, translate};
+use crate::{dump, lower, predefined};
 
 /// Turns `.ml`, `.mli` and `.dlambda` files into units.
 ///
@@ -51,12 +50,28 @@ pub struct Loaded {
 struct Unread {
     name: String,
     text: String,
-    params: Params,
+    /// The name and the text of the source that its locations point into, if that is at hand.
+    source: Option<(String, String)>,
 }
 
 impl Unread {
-    fn saved(file: &Path, params: Params) -> Result<Self, Cause> {
-        Ok(Self { name: file.display().to_string(), text: read_text(file)?, params })
+    fn saved(file: &Path) -> Result<Self, Cause> {
+        Ok(Self { name: file.display().to_string(), text: read_text(file)?, source: None })
+    }
+
+    /// Its spans point into the source if there is one, and otherwise into the dump.
+    fn translate(self, sources: &mut Sources, typing: Typing) -> Result<Translation, Diagnostic> {
+        let limits = sources.limits();
+        if let Some((name, text)) = self.source {
+            let source = sources.add(name, text);
+            sources.input(source)?;
+            // A dump that is refused is read again below, so that the error can show it.
+            if let Ok(dump) = dump::parse(source, &self.text, Some(source), limits) {
+                return lower::lower(&dump, typing);
+            }
+        }
+        let file = sources.add(self.name, self.text);
+        lower::lower(&dump::parse(file, sources.input(file)?, None, limits)?, typing)
     }
 }
 
@@ -115,7 +130,7 @@ impl Loader {
         Self { cache: Some(folder.into()), ..self }
     }
 
-    /// Compiles and reads `files` in order. The dumps, which spans point into, go in `sources`.
+    /// Compiles and reads `files` in order. The files that spans point into go in `sources`.
     pub fn load(
         &self,
         sources: &mut Sources,
@@ -165,9 +180,8 @@ impl Loader {
     fn dumps(&self, files: &[&Path], loaded: &mut Loaded) -> Result<Vec<Unread>, Cause> {
         let kind = |&file: &&Path| FileKind::of(file).ok_or(Cause::UnknownEnding(file.into()));
         let kinds = files.iter().map(kind).collect::<Result<Vec<_>, _>>()?;
-        let saved = |file: &Path| Unread::saved(file, Params::Anyone);
         if kinds.iter().all(|&kind| kind == FileKind::Dump) {
-            return files.iter().copied().map(saved).collect();
+            return files.iter().copied().map(Unread::saved).collect();
         }
         let start = Instant::now();
         let ocamlc = Ocamlc::find(self.ocamlc.as_deref())?;
@@ -175,12 +189,12 @@ impl Loader {
         let mut dumps = Vec::new();
         for (&file, kind) in files.iter().zip(kinds) {
             match kind {
-                FileKind::Dump => dumps.push(saved(file)?),
+                FileKind::Dump => dumps.push(Unread::saved(file)?),
                 FileKind::Interface => scratch.interface(file)?,
                 FileKind::Implementation => {
                     let (name, text) =
                         (format!("{} (dump)", file.display()), scratch.implementation(file)?);
-                    dumps.push(Unread { name, text, params: self.params(file)? });
+                    dumps.push(Unread { name, text, source: self.source(file)? });
                 }
             }
         }
@@ -189,12 +203,12 @@ impl Loader {
         Ok(dumps)
     }
 
-    /// Who names the variables called `param` in the dump of the source `file`.
-    fn params(&self, file: &Path) -> Result<Params, Cause> {
-        if self.flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(b"-pp")) {
-            return Ok(Params::Anyone);
+    /// The name and the text of `file`, unless locations count the bytes of a preprocessor's output.
+    fn source(&self, file: &Path) -> Result<Option<(String, String)>, Cause> {
+        if self.flags.iter().any(|flag| flag == "-pp") {
+            return Ok(None);
         }
-        Ok(Params::in_source(&std::fs::read(file).map_err(Cause::io("read", file))?))
+        Ok(Some((file.display().to_string(), read_text(file)?)))
     }
 
     /// The `needed` units of the library and those that they need, ending with [`EXIT_UNIT`].
@@ -216,7 +230,8 @@ impl Loader {
         // A unit imports only those before it, so one pass backwards finds them all.
         for name in LIBRARY.into_iter().rev() {
             if needed.contains(name) {
-                let dump = Unread::saved(&library.dump(name), Params::Compiler)?;
+                let source = Some((source_name(name), read_text(&library.source(name))?));
+                let dump = Unread { source, ..Unread::saved(&library.dump(name))? };
                 let read = loaded.read(sources, dump, typing)?;
                 needed.extend(read.imports);
                 units.push(read.unit);
@@ -256,12 +271,11 @@ impl Loaded {
     fn read(
         &mut self,
         sources: &mut Sources,
-        Unread { name, text, params }: Unread,
+        dump: Unread,
         typing: Typing,
     ) -> Result<Translation, Cause> {
         let start = Instant::now();
-        let file = sources.add(name, text);
-        let unit = translate(sources, file, params, typing)?;
+        let unit = dump.translate(sources, typing)?;
         self.read_time += start.elapsed();
         Ok(unit)
     }

@@ -1,8 +1,8 @@
 //! What OCaml's runtime defines before any unit runs: a few exceptions, and method lookup.
 
 use midspan::lambda::{
-    Builder, Comparison, Elements, Expr, FunctionOptions, IntOp, IntType, Layout, Mutability,
-    NumType, Prim, Tag, Unit,
+    Builder, Comparison, Elements, Expr, FunctionOptions, Inline, IntOp, IntType, Layout,
+    Mutability, NumType, Prim, Tag, Unit,
 };
 
 use crate::tags::OBJECT;
@@ -80,6 +80,8 @@ pub(crate) enum Helper {
     EmptyArray,
     /// The function from a method table and the hash of a name to the method.
     FindMethod,
+    /// A function that raises its argument, and is never inlined.
+    Raise,
 }
 
 impl Helper {
@@ -95,10 +97,16 @@ pub fn predefined() -> Unit {
     let constructors = Predefined::ALL.map(|exception| b.var(exception.name(), Layout::VALUE));
     let invalid_argument = b.get(constructors[Predefined::InvalidArgument.index()]);
     let tuple = Prim::MakeBlock(Tag(0), Mutability::Immutable);
+    let raised = b.var("exception", Layout::VALUE);
     let helpers = [
         b.prim(tuple, [invalid_argument, b.bytes("index out of bounds")]),
         b.constant_block(Tag(0), []),
         find_method(b),
+        b.function_with(
+            FunctionOptions::new().inline(Inline::Never),
+            [raised],
+            b.raise(b.get(raised)),
+        ),
     ];
     let mut body = b.prim(tuple, constructors.map(|var| b.get(var)).into_iter().chain(helpers));
     for (exception, var) in Predefined::ALL.into_iter().zip(constructors).rev() {

@@ -7,6 +7,8 @@ pub(crate) const LAZY: Tag = Tag(246);
 pub(crate) const CLOSURE: Tag = Tag(247);
 /// An object or an exception's constructor, whose second field is its id.
 pub(crate) const OBJECT: Tag = Tag(248);
+/// A function in the middle of a block of several, which Midspan never makes.
+pub(crate) const INFIX: Tag = Tag(249);
 /// A forced lazy value, whose one field is the result.
 pub(crate) const FORWARD: Tag = Tag(250);
 pub(crate) const ABSTRACT: Tag = Tag(251);

@@ -63,7 +63,7 @@ snapshots! { Result::unwrap;
     boxed_integers: unit("(function x/1
     (compare_bints int32 (int32_of_int64 (int64_of_nativeint (Nativeint.neg x/1))) (Int32.lsl 1l 2)))");
     float_comparisons: unit("(function x/1 (if (!<. x/1 0.) (compare_floats 1. x/1) (!=. x/1 1.)))");
-    externals: unit("(function x/1 (seq (caml_weak_create (1+ 2)) (Bigarray.dim_1 x/1)
+    externals: unit("(function x/1 (seq (unix_sleep (1+ 2)) (Bigarray.dim_1 x/1)
     (caml_compare x/1 (caml_sin_float (caml_sqrt_float x/1)))))");
     a_mutable_float_is_unboxed: unit("(function n/1 (let (sum/2 =mut[float] 0.)
     (seq (for i/3 n/1 downto 1 (assign sum/2 (+. *sum/2 (float_of_int i/3)))) *sum/2)))");

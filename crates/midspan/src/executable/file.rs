@@ -3,15 +3,19 @@
 //! | Part | Holds |
 //! |---|---|
 //! | Stub | The segments of the ELF file that wrote it, without its symbols or anything appended |
-//! | Payload | The native image, then the front-end's note |
+//! | Payload | The native image, which starts on a page, then the front-end's note |
 //! | Trailer | Their two lengths, their CRC-32, and [`MAGIC`] |
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
+use crc32fast::Hasher;
 use elf::ElfStream;
 use elf::endian::LittleEndian;
+use memmap2::MmapOptions;
+use midspan_native::Module;
 
 const MAGIC: [u8; 8] = *b"\0midspan";
 
@@ -19,15 +23,13 @@ type Trailer = [[u8; 8]; 4];
 
 const TRAILER_SIZE: u64 = size_of::<Trailer>() as u64;
 
-fn trailer(payload: [&[u8]; 2]) -> Trailer {
-    let mut checksum = crc32fast::Hasher::new();
-    payload.iter().for_each(|part| checksum.update(part));
-    let [image, note] = payload.map(|part| (part.len() as u64).to_le_bytes());
+fn trailer(lengths: [u64; 2], checksum: Hasher) -> Trailer {
+    let [image, note] = lengths.map(u64::to_le_bytes);
     [image, note, u64::from(checksum.finalize()).to_le_bytes(), MAGIC]
 }
 
-/// The image and the note at the end of `file`, if it has them.
-pub(super) fn read(file: &mut File) -> io::Result<Option<[Vec<u8>; 2]>> {
+/// Where the image is at the end of the running executable `file`, and the note, if it has them.
+pub(super) fn read(file: &mut File) -> io::Result<Option<(Range<u64>, Vec<u8>)>> {
     let mut found = Trailer::default();
     let end = file.seek(SeekFrom::End(-(TRAILER_SIZE as i64)))?;
     file.read_exact(found.as_flattened_mut())?;
@@ -36,10 +38,16 @@ pub(super) fn read(file: &mut File) -> io::Result<Option<[Vec<u8>; 2]>> {
     let damaged = || io::Error::other("the file is damaged");
     let lengths = [image, note].map(u64::from_le_bytes);
     let start = lengths.into_iter().try_fold(end, u64::checked_sub).ok_or_else(damaged)?;
-    file.seek(SeekFrom::Start(start))?;
-    let mut payload = lengths.map(|length| vec![0; length as usize]);
-    payload.iter_mut().try_for_each(|part| file.read_exact(part))?;
-    if trailer([&payload[0], &payload[1]]) == found { Ok(Some(payload)) } else { Err(damaged()) }
+    // The mapping is dropped at once, so the parts that a run never needs take no memory.
+    let mut options = MmapOptions::new();
+    // SAFETY: the system lets nobody write to an executable that is running.
+    #[allow(unsafe_code)]
+    let payload =
+        unsafe { options.offset(start).len((end - start) as usize).populate().map(&*file) }?;
+    let (mut checksum, note) = (Hasher::new(), payload[lengths[0] as usize..].to_vec());
+    checksum.update(&payload);
+    let is_whole = trailer(lengths, checksum) == found;
+    if is_whole { Ok(Some((start..start + lengths[0], note))) } else { Err(damaged()) }
 }
 
 /// Writes the stub of `running` and `payload` to `path`, which gets the whole file or nothing.
@@ -56,8 +64,14 @@ pub(super) fn write(running: &mut File, payload: [&[u8]; 2], path: &Path) -> io:
     })?;
     let output = draft.as_file_mut();
     copy_stub(running, output)?;
-    payload.iter().try_for_each(|part| output.write_all(part))?;
-    output.write_all(trailer(payload).as_flattened())?;
+    let start = output.stream_position()?.next_multiple_of(Module::ALIGNMENT);
+    output.seek(SeekFrom::Start(start))?;
+    let mut checksum = Hasher::new();
+    for part in payload {
+        checksum.update(part);
+        output.write_all(part)?;
+    }
+    output.write_all(trailer(payload.map(|part| part.len() as u64), checksum).as_flattened())?;
     Ok(draft.into_temp_path().persist(path)?)
 }
 

@@ -51,13 +51,18 @@ impl Executable {
     ///
     /// # Errors
     /// The program is damaged.
+    #[allow(unsafe_code)]
     pub fn current() -> Result<Option<Self>, Diagnostic> {
         let Ok(mut running) = File::open(RUNNING) else { return Ok(None) };
-        let payload = file::read(&mut running).map_err(|error| {
+        let failed = |error| {
             Diagnostic::new(format!("cannot load this executable's program: {error}"), Span::NONE)
-        })?;
-        let Some([image, note]) = payload else { return Ok(None) };
-        let code = Code::Native(Arc::new(Module::from_bytes(&image)?));
+        };
+        let Some((image, note)) = file::read(&mut running).map_err(failed)? else {
+            return Ok(None);
+        };
+        // SAFETY: the image has the checksum that it was written with, and the system lets nobody
+        // write to a running executable.
+        let code = Code::Native(Arc::new(unsafe { Module::open(running, image) }.map_err(failed)?));
         Ok(Some(Self { program: Program { code, imports: Arc::default() }, note }))
     }
 
@@ -115,7 +120,7 @@ impl Program {
     /// backtraces need.
     ///
     /// # Errors
-    /// The program is not for [`Target::Native`](crate::Target::Native), it imports a unit that it
+    /// The program is not for [`Target::Native`](crate::Target::Native) on any processor, it imports a unit that it
     /// does not have, or `path` cannot be written. Whatever was at `path` is then still there.
     pub fn write_executable(
         &self,
@@ -130,12 +135,18 @@ impl Program {
         if let Some(import) = self.imports.first() {
             return Err(unresolved(import));
         }
+        let image = module.image(sources).ok_or_else(|| {
+            Diagnostic::new(
+                "a program for this processor alone cannot be an executable",
+                Span::NONE,
+            )
+        })?;
         let failed = |what: &str, path: &Path, error: io::Error| {
             Diagnostic::new(format!("cannot {what} {}: {error}", path.display()), Span::NONE)
         };
         let mut running =
             File::open(RUNNING).map_err(|error| failed("read", RUNNING.as_ref(), error))?;
-        file::write(&mut running, [&module.to_bytes(sources), note], path.as_ref())
+        file::write(&mut running, [&image, note], path.as_ref())
             .map_err(|error| failed("write", path.as_ref(), error))
     }
 }

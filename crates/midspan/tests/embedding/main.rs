@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod calls;
+mod collector;
 mod convention;
 mod division;
 #[path = "../../../../tests/engines.rs"]
@@ -19,6 +20,7 @@ mod objects;
 mod observer;
 mod results;
 mod typed;
+mod weak;
 
 use midspan::host::{Hosts, Unwind};
 use midspan::{

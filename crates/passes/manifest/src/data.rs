@@ -8,15 +8,17 @@ use rustc_hash::FxHashMap;
 
 /// A manifest with the program's objects, exports and units, and where it has each symbol.
 pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
-    let objects = vec![Header::block(Tag(0), 0).0];
+    let mut words = vec![Header::block(Tag(0), 0).0];
     let signatures = program.signatures().cloned().collect();
-    let mut out = Manifest { objects, signatures, ..Manifest::default() };
+    let mut out =
+        Manifest { functions: program.functions.len(), signatures, ..Manifest::default() };
     let starts: IdMap<Symbol, usize> =
-        program.statics.iter().map(|(_, data)| push_object(&mut out, data)).collect();
+        program.statics.iter().map(|(_, data)| push_object(&mut out, &mut words, data)).collect();
     // Blocks may be cyclic, so until now their fields have held symbols.
     for &at in &out.pointers {
-        out.objects[at] = starts[Symbol::new(out.objects[at] as usize)] as u64;
+        words[at] = starts[Symbol::new(words[at] as usize)] as u64;
     }
+    out.objects = words.into_iter().map(u64::to_ne_bytes).collect();
 
     let mut exports = FxHashMap::default();
     let mut export = |unit: NameId, is_import: bool| {
@@ -44,8 +46,8 @@ pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
 }
 
 /// Adds the object that `data` describes, and gives the index of its first word.
-fn push_object(out: &mut Manifest, data: &Static) -> usize {
-    let (start, words) = (out.objects.len(), &mut out.objects);
+fn push_object(out: &mut Manifest, words: &mut Vec<u64>, data: &Static) -> usize {
+    let start = words.len();
     match data {
         Static::Block(tag, fields) => {
             words.push(Header::block(*tag, fields.len()).0);

@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
             let (name, signature) = (program[name].clone(), program[sig].clone());
             let span = program[origin].span;
             manifest.links.push(Link::Host(HostCall { name, signature, hint, span }));
-            Address::Linked(manifest.words() - 1)
+            Address::Linked(manifest.objects.len() + manifest.links.len() - 1)
         })
     }
 

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, Roots, ThunkState, Word};
-use midspan_host::{Caller, Unwind};
+use midspan_host::{Backtrace, Caller, Unwind};
 
 use crate::{Core, Engine, Exit, Frame, Resume, Step};
 
@@ -103,15 +103,10 @@ impl<E: Engine> Core<E> {
     unsafe fn unwind_of(&mut self, heap: &mut Heap, exit: Exit) -> Unwind {
         match exit {
             Exit::Unwind(unwind) => unwind,
-            Exit::Uncaught => {
-                let (mut backtrace, places) = self.trace.path();
-                self.images.describe(places.iter().copied(), &mut backtrace);
-                if self.trace.is_full() {
-                    backtrace.cut_short();
-                }
-                // SAFETY: nothing has been allocated since the raise.
-                unsafe { Unwind::uncaught(heap, self.trace.exception, backtrace) }
-            }
+            // SAFETY: nothing has been allocated since the raise.
+            Exit::Uncaught => unsafe {
+                Unwind::uncaught(heap, self.trace.exception, self.last_raise())
+            },
             // An overflow inside the front-end's own hook is always a fault.
             Exit::Overflow if self.fiber.overflowing => {
                 FaultKind::Limit(Limit::Stack(heap.limits.stack)).into()
@@ -186,5 +181,24 @@ impl<E: Engine> Caller for Core<E> {
                 _ => self.activate(heap, Resume::Force(value)),
             }
         }
+    }
+
+    fn backtrace(&self) -> Backtrace {
+        let stops = [self.engine.stop(&self.fiber.stack)].into_iter();
+        let stops = stops.chain(self.fiber.suspended.iter().rev().copied());
+        // SAFETY: Rust has a context only while every activation is stopped.
+        let frames = stops.flat_map(|stop| unsafe { E::frames(&self.fiber.stack, stop) });
+        let mut backtrace = Backtrace::default();
+        self.images.describe(frames.map(|frame| frame.pc), &mut backtrace);
+        backtrace
+    }
+
+    fn last_raise(&self) -> Backtrace {
+        let (mut backtrace, places) = self.trace.path();
+        self.images.describe(places.iter().copied(), &mut backtrace);
+        if self.trace.is_full() {
+            backtrace.cut_short();
+        }
+        backtrace
     }
 }

@@ -32,8 +32,8 @@ pub struct SourceCall {
     /// The point, while the sources are at hand.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub span: Span,
-    /// The point as a file, a line and a column, in a program that has been stored.
-    pub location: Option<(TextId, usize, usize)>,
+    /// The point as a file, and a line, a column and a length, in a program that has been stored.
+    pub location: Option<(TextId, [usize; 3])>,
     /// The call that this one was inlined at.
     pub outer: Option<CallId>,
 }
@@ -45,10 +45,11 @@ impl Calls {
         let text = |id: TextId| self.texts[id.index()].clone();
         let chain = std::iter::successors(Some(call(innermost)), move |it| it.outer.map(call));
         chain.map(move |call| {
-            let mut frame = Frame::new(call.function.map(text), call.span);
-            let spell = |(file, line, column)| format!("{}:{line}:{column}", text(file));
-            frame.location = call.location.map(spell);
-            frame
+            let frame = Frame::new(call.function.map(text), call.span);
+            match call.location {
+                Some((file, numbers)) => frame.stored_at(text(file), numbers),
+                None => frame,
+            }
         })
     }
 
@@ -61,7 +62,7 @@ impl Calls {
                 self.texts.push(location.file.into());
                 TextId::new(self.texts.len() - 1)
             });
-            call.location = Some((file, location.line, location.column));
+            call.location = Some((file, [location.line, location.column, call.span.range().len()]));
         }
     }
 }

@@ -4,17 +4,33 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use midspan_heap::{FaultKind, Word};
+use midspan_heap::{FaultKind, Part, Word};
 use midspan_host::{Backtrace, BoundHost};
 
-use crate::CallId;
 use crate::manifest::Manifest;
+use crate::{CallId, Calls};
 
 /// A compiled program. It holds no address, so runtimes on any threads can share it. Offsets are in
 /// bytes from the start of its code.
-pub trait Module {
+pub trait Module: std::fmt::Debug + 'static {
     /// All of it but its code.
     fn manifest(&self) -> &Manifest;
+    /// The bytes of the static objects. A stored module leaves them in its file.
+    fn objects(&self) -> &[u8] {
+        self.manifest().objects.as_flattened()
+    }
+    /// The size of its data: the static objects, and then the link table.
+    fn words(&self) -> usize {
+        self.objects().len() / size_of::<Word>() + self.manifest().links.len()
+    }
+    /// What each function's code names. A stored module reads this only when it is needed.
+    fn uses(&self) -> &[Vec<Part>] {
+        &self.manifest().uses
+    }
+    /// What backtraces say of the code. A stored module reads this only when it is needed.
+    fn calls(&self) -> &Calls {
+        &self.manifest().calls
+    }
     /// The offset at which a function starts. They are in order, and one past the last gives its end.
     fn entry(&self, function: usize) -> usize;
     /// The innermost call that a frame stopped at `offset` stands for. A stub's stands for none.
@@ -25,7 +41,7 @@ pub trait Module {
 pub struct Placed<M> {
     /// The addresses of the code.
     pub code: Range<usize>,
-    /// Room for [`Manifest::words`].
+    /// Room for [`Module::words`].
     pub data: *mut Word,
     /// The owner of both.
     pub memory: M,
@@ -56,14 +72,14 @@ impl<C: Module, M> Images<C, M> {
     pub fn describe(&self, places: impl IntoIterator<Item = usize>, backtrace: &mut Backtrace) {
         let chains = places.into_iter().filter_map(|pc| {
             let (module, offset) = self.locate(pc)?;
-            Some(module.manifest().calls.frames(module.call_at(offset)?))
+            Some(module.calls().frames(module.call_at(offset)?))
         });
         backtrace.extend(chains.flatten());
     }
 
     /// The fault of reaching `invalid` at `pc`. Its `message` is the index of a text, or negative.
     pub fn invalid(&self, pc: usize, message: i64) -> FaultKind {
-        let text = |index: usize| self.locate(pc)?.0.manifest().calls.texts.get(index).cloned();
+        let text = |index: usize| self.locate(pc)?.0.calls().texts.get(index).cloned();
         FaultKind::invalid(message.try_into().ok().and_then(text))
     }
 }

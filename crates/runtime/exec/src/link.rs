@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Span};
-use midspan_heap::{Export, Heap, Load, Word};
+use midspan_heap::{Export, Heap, Load, Part, Uses, Word};
 use midspan_host::Unwind;
 
 use crate::manifest::Link;
@@ -12,6 +12,15 @@ use crate::{Core, Engine, Image, Module, Resume};
 
 fn refusal(why: impl Display) -> Diagnostic {
     Diagnostic::new(why, Span::NONE)
+}
+
+#[derive(Debug)]
+struct UsesOf<M>(Arc<M>);
+
+impl<M: Module> Uses for UsesOf<M> {
+    fn of(&self, function: usize) -> &[Part] {
+        &self.0.uses()[function]
+    }
 }
 
 impl<E: Engine> Core<E> {
@@ -32,9 +41,11 @@ impl<E: Engine> Core<E> {
         let (code, start) = (placed.code.clone(), placed.data);
         let entry = |function| Word((code.start + module.entry(function)) as u64);
         // SAFETY: the engine has made room for the data, and nothing else uses it yet.
-        let data = unsafe { std::slice::from_raw_parts_mut(start, manifest.words()) };
-        let (objects, table) = data.split_at_mut(manifest.objects.len());
-        objects.iter_mut().zip(&manifest.objects).for_each(|(word, &bits)| *word = Word(bits));
+        let data = unsafe { std::slice::from_raw_parts_mut(start, module.words()) };
+        let (objects, table) = data.split_at_mut(module.words() - manifest.links.len());
+        for (word, &bytes) in objects.iter_mut().zip(module.objects().as_chunks().0) {
+            *word = Word(u64::from_ne_bytes(bytes));
+        }
         for &at in &manifest.pointers {
             objects[at] = Word::pointer(start.wrapping_add(objects[at].0 as usize));
         }
@@ -59,10 +70,9 @@ impl<E: Engine> Core<E> {
         self.engine.loaded(&mut image);
         self.images.0.insert(code.start, image);
 
-        let data = start..start.wrapping_add(manifest.objects.len());
-        let entries =
-            (0..=manifest.uses.len()).map(|function| entry(function).0 as usize).collect();
-        let uses = Arc::clone(&manifest.uses);
+        let data = start..start.wrapping_add(objects.len());
+        let entries = (0..=manifest.functions).map(|function| entry(function).0 as usize).collect();
+        let uses = Box::new(UsesOf(Arc::clone(module)));
         let load = Load { data, code: code.clone(), exports: exports.clone(), entries, uses };
         // SAFETY: the data is whole and stays until the heap gives it up. A unit gives a live value.
         unsafe {

@@ -3,10 +3,8 @@
 //! A loaded program's **data** is its static objects, followed by a **link table**: one word for each
 //! export and host function that the code names, which the runtime fills with its address.
 
-use std::sync::Arc;
-
 use midspan_base::{Diagnostic, Hint, Name, Signature, Span};
-use midspan_heap::Part;
+use midspan_heap::{Part, Word};
 use midspan_host::{BoundHost, Hosts};
 
 use crate::Calls;
@@ -16,15 +14,17 @@ use crate::Calls;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Manifest {
     /// The static objects, end to end. There is at least one.
-    pub objects: Vec<u64>,
+    pub objects: Vec<[u8; size_of::<Word>()]>,
     /// The words of `objects` that hold the index of another word, and are to point at it.
     pub pointers: Vec<usize>,
     /// The words of `objects` that hold the index of a function, and are to point at its code.
     pub entries: Vec<usize>,
     /// What each word of the link table points at.
     pub links: Vec<Link>,
+    /// How many functions the program has.
+    pub functions: usize,
     /// For each function, the functions, objects and exports that its code names.
-    pub uses: Arc<[Vec<Part>]>,
+    pub uses: Vec<Vec<Part>>,
     /// The units, in the order in which they run.
     pub units: Vec<Unit>,
     /// The signatures that the code uses.
@@ -87,11 +87,6 @@ impl HostCall {
 }
 
 impl Manifest {
-    /// The size of the data.
-    pub fn words(&self) -> usize {
-        self.objects.len() + self.links.len()
-    }
-
     /// Reports a host function that the program calls and `hosts` cannot supply.
     pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
         self.links.iter().try_for_each(|link| match link {

@@ -2,10 +2,13 @@
 
 use midspan_base::{Boxed, Elements, Shape, Tag};
 
+use crate::schedule::Request;
 use crate::{FaultKind, Header, Heap, Limit, Roots, Word};
 
-/// Objects larger than this skip the nursery.
-pub(crate) const LARGE: usize = 4 << 10;
+/// Objects larger than this skip the nursery, and so are never copied.
+const LARGE: usize = 4 << 10;
+/// An array larger than this is not left for a minor collection to scan. Its element is promoted first.
+const HUGE: usize = 64 << 10;
 
 impl Heap {
     /// The most words that [`Heap::reserve`] can promise.
@@ -55,21 +58,39 @@ impl Heap {
         roots: &mut dyn Roots,
         keep: &mut [Word],
     ) -> Result<Word, FaultKind> {
+        let roots = &mut (roots, keep);
+        // SAFETY: the caller vouches for the roots.
+        unsafe {
+            if header.words() > LARGE {
+                return self.allocate_old(header, None, roots).inspect(|&it| self.fresh.push(it));
+            }
+            self.make_room(header.words(), roots)?;
+            let object = self.try_allocate(header, header.words());
+            self.arm_stress(0);
+            Ok(object.expect("there is room after making it"))
+        }
+    }
+
+    /// A new object in the old space, after the collection that is due or that `request` asks for.
+    ///
+    /// # Safety
+    /// As for [`Heap::allocate`]. The caller puts no young value in the object, or lists it as fresh.
+    pub(crate) unsafe fn allocate_old(
+        &mut self,
+        header: Header,
+        request: Option<Request>,
+        roots: &mut dyn Roots,
+    ) -> Result<Word, FaultKind> {
         let words = header.words();
-        if words > self.limits.heap / size_of::<Word>() {
+        if words > self.limit_words() {
             return Err(self.over_limit());
         }
         // SAFETY: the caller vouches for the roots.
-        unsafe { self.make_room(words, &mut (roots, keep)) }?;
-        let object = if words > LARGE {
-            self.statistics.heap_words += words as u64;
-            self.statistics.promoted_words += words as u64;
-            self.old.free.take(words).inspect(|&object| self.fresh.push(object))
-        } else {
-            self.nursery.free.take(words)
-        };
-        self.arm_stress(0);
-        let object = object.expect("there is room after making it");
+        unsafe { self.make_old_room(words, request, roots) }?;
+        self.statistics.heap_words += words as u64;
+        self.statistics.promoted_words += words as u64;
+        self.old.words += words;
+        let object = self.old.take(words);
         // SAFETY: the room was just taken.
         unsafe { object.set_header(header) };
         Ok(object)
@@ -118,7 +139,7 @@ impl Heap {
 
     #[cold]
     fn grow_regions(&mut self, words: usize) -> Result<Word, FaultKind> {
-        if self.regions.open_words() + words > self.limits.heap / size_of::<Word>() {
+        if self.regions.open_words() + words > self.limit_words() {
             return Err(self.over_limit());
         }
         self.regions.grow(words)
@@ -147,6 +168,7 @@ impl Heap {
     ///
     /// # Safety
     /// `roots` holds only live values, and all that will be used again.
+    #[inline]
     pub unsafe fn new_bytes(
         &mut self,
         length: i64,
@@ -161,11 +183,13 @@ impl Heap {
         }
     }
 
-    /// An array with `element` in every place, as `Prim::NewArray` makes it.
+    /// An array with `element` in every place, as `Prim::NewArray` makes it. A later store
+    /// into it needs the barrier.
     ///
     /// # Safety
     /// `roots` holds only live values, and all that will be used again. `element` is of the kind
     /// that `elements` takes.
+    #[inline(always)]
     pub unsafe fn new_array(
         &mut self,
         elements: Elements,
@@ -184,6 +208,11 @@ impl Heap {
                 Elements::Floats => {
                     (self.allocate(Header::floats(length), roots, &mut [])?, element)
                 }
+                Elements::Values | Elements::Either if length > HUGE => {
+                    let request = self.is_young(element).then_some(Request::Minor);
+                    let (header, keep) = (Header::block(Tag(0), length), &mut [element]);
+                    (self.allocate_old(header, request, &mut (roots, &mut keep[..]))?, keep[0])
+                }
                 Elements::Values | Elements::Either => {
                     let keep = &mut [element];
                     (self.allocate(Header::block(Tag(0), length), roots, keep)?, keep[0])
@@ -195,6 +224,7 @@ impl Heap {
     }
 
     /// `length`, if a header can hold it.
+    #[inline]
     pub fn checked_length(&self, length: i64) -> Result<usize, FaultKind> {
         match usize::try_from(length) {
             Err(_) => Err(FaultKind::NegativeLength(length)),

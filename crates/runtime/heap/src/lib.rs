@@ -5,39 +5,54 @@
 //!
 //! Invariants between collections:
 //! - A field outside the nursery that points into it is in a region, in `remembered`, in an
-//!   object of `fresh`, or in a young export.
+//!   object of `fresh`, in a young export, or among the young entries of ephemerons and finalisers.
 //! - A scanned field holds an int or a pointer to a live object, or to a closed region if the
 //!   field is dead. The collector follows pointers by address alone, so it never reads the latter.
+//! - While a marking is under way, a scanned object points at an object with no mark only through a
+//!   field that is in `remembered`.
 
 #![allow(unsafe_code)]
 
 mod allocate;
+mod barrier;
 mod collect;
-mod copier;
+mod ephemerons;
 mod fault;
+mod finalisers;
 mod limits;
 mod loads;
+mod major;
+mod mark;
 mod memcheck;
+mod minor;
 mod objects;
+mod old;
 mod pressure;
 mod regions;
 mod roots;
-mod search;
+mod schedule;
 mod space;
 mod word;
 
 use std::mem::offset_of;
+use std::time::Duration;
 
-use collect::Schedule;
+use barrier::{Remembered, Watched};
+use ephemerons::Ephemerons;
+pub use ephemerons::{Entry, Ephemeron};
 pub use fault::{FaultKind, Limit};
+pub use finalisers::{Finalise, Finalisers};
 pub use limits::Limits;
 use loads::Loads;
-pub use loads::{Export, Load, Part};
+pub use loads::{Export, Load, Part, Uses};
 pub use objects::Objects;
+use old::Old;
 pub use regions::RegionMark;
 use regions::Regions;
 use roots::Persistent;
 pub use roots::{Root, Roots};
+use schedule::Schedule;
+pub use schedule::Settings;
 use space::Space;
 pub use word::{Header, ThunkState, Word};
 
@@ -45,12 +60,12 @@ pub use word::{Header, ThunkState, Word};
 #[derive(Debug)]
 pub struct Heap {
     nursery: Space,
+    watched: Watched,
+    remembered: Remembered,
     regions: Regions,
-    old: Space,
-    /// The other half of a small old space, kept to save mapping it again.
-    spare: Space,
+    old: Old,
+    work: mark::Work,
     loads: Loads,
-    remembered: Vec<*mut Word>,
     /// Large objects allocated straight into the old space, whose fields have had no barrier.
     fresh: Vec<Word>,
     /// What host functions and engines hold across an allocation.
@@ -58,6 +73,9 @@ pub struct Heap {
     persistent: Persistent,
     /// The Rust objects that the program can reach.
     pub objects: Objects,
+    ephemerons: Ephemerons,
+    /// The functions that wait for a value to die, or for their turn.
+    pub finalisers: Finalisers,
     schedule: Schedule,
     statistics: Statistics,
     /// What the program may use.
@@ -76,7 +94,9 @@ pub struct Statistics {
     pub promoted_words: u64,
     /// Words in the old space now, live or not.
     pub old_words: u64,
-    /// The most words that the heap has held at once, live or not, without a collection's copies.
+    /// Words of memory that the old space has from the system now, with the gaps between objects.
+    pub resident_words: u64,
+    /// The most words that the heap has held at once, live or not.
     pub peak_heap_words: u64,
     /// Words that the nursery has left before its next collection.
     pub free_nursery_words: u64,
@@ -84,6 +104,8 @@ pub struct Statistics {
     pub minor_collections: u64,
     /// Collections of the whole heap.
     pub major_collections: u64,
+    /// The longest that one collection, or one slice of it, has stopped the program.
+    pub longest_pause: Duration,
     /// Programs whose code and constants are in memory now, whether or not they can be reached.
     pub loaded_programs: u64,
 }
@@ -99,6 +121,14 @@ pub struct HeapLayout {
     pub nursery_start: usize,
     /// Its size in bytes.
     pub nursery_bytes: usize,
+    /// The first address that the write barrier watches.
+    pub watched_start: usize,
+    /// How many bytes it watches.
+    pub watched_bytes: usize,
+    /// Where the address of the next remembered field goes.
+    pub remembered_top: usize,
+    /// Where the room for those addresses ends.
+    pub remembered_limit: usize,
     /// The first free word of the newest part of the region stack.
     pub region_top: usize,
     /// Where the free words of that part end.
@@ -118,6 +148,10 @@ impl Heap {
         nursery_limit: offset_of!(Self, nursery.free.limit),
         nursery_start: offset_of!(Self, nursery.start),
         nursery_bytes: offset_of!(Self, nursery.bytes),
+        watched_start: offset_of!(Self, watched.start),
+        watched_bytes: offset_of!(Self, watched.bytes),
+        remembered_top: offset_of!(Self, remembered.top),
+        remembered_limit: offset_of!(Self, remembered.limit),
         region_top: offset_of!(Self, regions.current.space.free.top),
         region_limit: offset_of!(Self, regions.current.space.free.limit),
         region_bias: offset_of!(Self, regions.current.bias),
@@ -125,21 +159,23 @@ impl Heap {
         region_words: offset_of!(Self, statistics.region_words),
     };
 
-    /// An empty heap, which has taken no memory yet. With `stress`, it collects at every
-    /// allocation while that is cheap, and poisons what it frees.
-    pub fn new(limits: Limits, stress: bool) -> Self {
+    /// An empty heap, which has taken no memory yet.
+    pub fn new(limits: Limits, settings: Settings) -> Self {
         Self {
             nursery: Space::EMPTY,
+            watched: Watched { start: 0, bytes: 0 },
+            remembered: Remembered::new(Vec::new()),
             regions: Regions::new(),
-            old: Space::EMPTY,
-            spare: Space::EMPTY,
+            old: Old::new(settings.stress),
+            work: mark::Work::default(),
             loads: Loads::default(),
-            remembered: Vec::new(),
             fresh: Vec::new(),
             handles: Default::default(),
             persistent: Persistent::default(),
             objects: Objects::default(),
-            schedule: Schedule::new(stress),
+            ephemerons: Ephemerons::default(),
+            finalisers: Finalisers::default(),
+            schedule: Schedule::new(settings),
             statistics: Statistics::default(),
             limits,
         }
@@ -149,61 +185,23 @@ impl Heap {
     pub fn statistics(&self) -> Statistics {
         Statistics {
             heap_words: self.statistics.heap_words + self.nursery.used() as u64,
-            old_words: self.old.used() as u64,
+            old_words: self.old.words as u64,
+            resident_words: self.old.pages.resident_words() as u64,
             peak_heap_words: self.peak_words(),
             free_nursery_words: (self.nursery.capacity() - self.nursery.used()) as u64,
-            loaded_programs: self.loads.all.len() as u64,
+            loaded_programs: self.loads.count() as u64,
             ..self.statistics
         }
     }
 
     /// The heap shrinks only in a collection, so each collection records this before it starts.
     fn peak_words(&self) -> u64 {
-        self.statistics.peak_heap_words.max((self.old.used() + self.nursery.used()) as u64)
-    }
-
-    /// Stores a value in a field, with the write barrier.
-    ///
-    /// # Safety
-    /// `object` is live and `index` is one of its scanned fields. `value` is a live value.
-    #[inline(always)]
-    pub unsafe fn store(&mut self, object: Word, index: usize, value: Word) {
-        // SAFETY: the caller vouches for the field.
-        let before = unsafe { object.slot(index).replace(value) };
-        if self.is_young(value) && !self.nursery.contains(object) && !self.is_young(before) {
-            // SAFETY: the object is live.
-            unsafe { self.remember(object, index) };
-        }
-    }
-
-    /// Whether `value` points into the nursery.
-    #[inline(always)]
-    pub fn is_young(&self, value: Word) -> bool {
-        !value.is_int() && self.nursery.contains(value)
-    }
-
-    /// # Safety
-    /// `object` is live.
-    #[inline(never)]
-    unsafe fn remember(&mut self, object: Word, index: usize) {
-        // A region's words may be reused for unboxed data, and regions are scanned whole anyway.
-        // SAFETY: the object is live.
-        if unsafe { object.header() }.is_local() {
-            return;
-        }
-        // A loop that never allocates could otherwise remember one field without end.
-        let remembered = &mut self.remembered;
-        if remembered.len() == remembered.capacity() && remembered.len() > self.nursery.capacity() {
-            remembered.sort_unstable();
-            remembered.dedup();
-            remembered.reserve(remembered.len());
-        }
-        remembered.push(object.slot(index));
+        self.statistics.peak_heap_words.max((self.old.words + self.nursery.used()) as u64)
     }
 
     /// Whether `object` is in the nursery or the old space.
     #[inline(always)]
-    fn is_movable(&self, object: Word) -> bool {
+    fn is_collected(&self, object: Word) -> bool {
         self.nursery.contains(object) || self.old.contains(object)
     }
 
@@ -211,7 +209,7 @@ impl Heap {
     #[inline]
     pub fn owns(&self, value: Word) -> bool {
         value.is_int()
-            || self.is_movable(value)
+            || self.is_collected(value)
             || self.loads.contains(value)
             || self.regions.contains(value)
     }

@@ -10,8 +10,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes of live data on the heap, and likewise in regions. A collection briefly needs as
-    /// much again. With `usize::MAX`, the heap grows until the system gives no more.
+    /// Bytes of live data on the heap, and likewise in regions. With
+    /// `usize::MAX`, the heap grows until the system gives no more.
     pub heap: usize,
     /// Bytes of call stack.
     pub stack: usize,

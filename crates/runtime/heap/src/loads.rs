@@ -12,7 +12,6 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use midspan_base::{Name, Tag};
 use rustc_hash::FxHashMap;
@@ -48,6 +47,12 @@ impl Export {
 /// A part of a load. The numbers count its functions, then the words of its data, and then its links.
 pub type Part = u32;
 
+/// The parts that each function of a load names in its code. Few runs ever ask.
+pub trait Uses: std::fmt::Debug {
+    /// Those of one function.
+    fn of(&self, function: usize) -> &[Part];
+}
+
 /// One compilation, as one runtime has linked it.
 #[derive(Debug)]
 pub struct Load {
@@ -60,25 +65,29 @@ pub struct Load {
     /// The address of each function, in ascending order, and then where the last one ends.
     pub entries: Vec<usize>,
     /// The parts that each function's code names.
-    pub uses: Arc<[Vec<Part>]>,
+    pub uses: Box<dyn Uses>,
 }
 
 impl Load {
-    pub(crate) fn parts(&self) -> usize {
-        self.uses.len() + self.words() + self.exports.len()
+    fn functions(&self) -> usize {
+        self.entries.len() - 1
+    }
+
+    fn parts(&self) -> usize {
+        self.functions() + self.words() + self.exports.len()
     }
 
     /// The function or the word at an address of its code or its data. A stub is no part.
-    pub(crate) fn part_at(&self, address: usize) -> Option<Part> {
+    fn part_at(&self, address: usize) -> Option<Part> {
         if !self.code.contains(&address) {
             let word = (address - self.data.start as usize) / size_of::<Word>();
-            return Some((self.uses.len() + word) as Part);
+            return Some((self.functions() + word) as Part);
         }
         let function = self.entries.partition_point(|&entry| entry <= address).checked_sub(1)?;
-        (function < self.uses.len()).then_some(function as Part)
+        (function < self.functions()).then_some(function as Part)
     }
 
-    pub(crate) fn words(&self) -> usize {
+    fn words(&self) -> usize {
         (self.data.end as usize - self.data.start as usize) / size_of::<Word>()
     }
 
@@ -88,12 +97,31 @@ impl Load {
     }
 }
 
+/// A load, and what the marking that is under way has found of it.
+#[derive(Debug)]
+struct Loaded {
+    load: Load,
+    /// It has run during the marking, so all of it is live.
+    is_root: bool,
+    /// Which of its parts have been reached. This is empty until the load is.
+    reached: Vec<bool>,
+}
+
+/// What a part of a load is.
+pub(crate) enum Reached {
+    Function { uses: usize },
+    Object(Word),
+    Export(*mut Word),
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Loads {
     /// By the address of their data.
-    pub(crate) all: BTreeMap<*mut Word, Load>,
-    /// The one whose units are running.
-    pub(crate) running: Option<*mut Word>,
+    all: BTreeMap<*mut Word, Loaded>,
+    /// The address of each one's data, by the address of its code.
+    by_code: BTreeMap<usize, *mut Word>,
+    /// The data and the code of the one whose units are running.
+    running: [Range<usize>; 2],
     pub(crate) exports: FxHashMap<Name, Export>,
     /// The exports that have been set since the last collection.
     pub(crate) young: Vec<Export>,
@@ -104,23 +132,93 @@ pub(crate) struct Loads {
 }
 
 impl Loads {
+    pub(crate) fn count(&self) -> usize {
+        self.all.len()
+    }
+
     pub(crate) fn contains(&self, object: Word) -> bool {
         let last = self.all.range(..=object.address()).next_back();
-        last.is_some_and(|(_, load)| load.data.contains(&object.address()))
+        last.is_some_and(|(_, it)| it.load.data.contains(&object.address()))
     }
 
     pub(crate) fn data_words(&self) -> usize {
-        self.all.values().map(Load::words).sum()
+        self.all.values().map(|it| it.load.words()).sum()
     }
 
-    pub(crate) fn free(&mut self, data: *mut Word) {
-        let load = self.all.remove(&data).expect("a load is freed once");
-        self.bytes -= load.bytes();
-        self.freed_code.push(load.code.start);
-        // A stale pointer to a constant is then as easy to notice as one into the heap.
-        if cfg!(debug_assertions) {
-            // SAFETY: the engine keeps the memory until it is told.
-            unsafe { load.data.start.write_bytes(crate::space::POISON.0 as u8, load.words()) };
+    pub(crate) fn begin_marking(&mut self) {
+        for (&data, loaded) in &mut self.all {
+            (loaded.is_root, loaded.reached) = (data as usize == self.running[0].start, Vec::new());
+        }
+    }
+
+    /// Whether some load lives only if the marking reaches it.
+    pub(crate) fn any_may_die(&self) -> bool {
+        self.all.values().any(|it| !it.is_root)
+    }
+
+    /// The static objects and the exports that are live whatever points at them.
+    pub(crate) fn roots(&self) -> (Vec<Range<*mut Word>>, Vec<*mut Word>) {
+        let loads = || self.all.values().filter(|it| it.is_root).map(|it| &it.load);
+        let exports = loads().flat_map(|load| load.exports.iter().flatten());
+        let exports = exports.chain(self.exports.values()).map(Export::slot).collect();
+        (loads().map(|load| load.data.clone()).collect(), exports)
+    }
+
+    /// Notes a pointer to `address`. If that is the first to some part, gives its load's data and the part.
+    #[inline(always)]
+    pub(crate) fn reach(&mut self, address: usize) -> Option<(*mut Word, Part)> {
+        let is_running = self.running.iter().any(|range| range.contains(&address));
+        if is_running { None } else { self.reach_other(address) }
+    }
+
+    #[inline(never)]
+    fn reach_other(&mut self, address: usize) -> Option<(*mut Word, Part)> {
+        let by_data = self.all.range(..=address as *mut Word).next_back();
+        let by_data = by_data.filter(|(_, it)| it.load.data.contains(&(address as *mut Word)));
+        let by_code = || {
+            let (_, data) = self.by_code.range(..=address).next_back()?;
+            self.all[data].load.code.contains(&address).then_some(*data)
+        };
+        let data = by_data.map(|(&data, _)| data).or_else(by_code)?;
+        let Loaded { load, reached, .. } = self.all.get_mut(&data).filter(|it| !it.is_root)?;
+        reached.resize(load.parts(), false);
+        let part = load.part_at(address)?;
+        (!std::mem::replace(&mut reached[part as usize], true)).then_some((data, part))
+    }
+
+    /// Says what a reached part is. The parts that a function's code names are added to `unread`, so a
+    /// cell keeps its value only while some function that reads it can still be called.
+    pub(crate) fn open(
+        &mut self,
+        data: *mut Word,
+        part: Part,
+        unread: &mut Vec<(*mut Word, Part)>,
+    ) -> Reached {
+        let Loaded { load, reached, .. } = self.all.get_mut(&data).expect("the load was reached");
+        let Some(word) = (part as usize).checked_sub(load.functions()) else {
+            let uses = load.uses.of(part as usize);
+            let is_new = |&&used: &&Part| !std::mem::replace(&mut reached[used as usize], true);
+            unread.extend(uses.iter().filter(is_new).map(|&used| (data, used)));
+            return Reached::Function { uses: uses.len() };
+        };
+        match word.checked_sub(load.words()) {
+            Some(link) => Reached::Export(load.exports[link].as_ref().expect("it is used").slot()),
+            None => Reached::Object(Word::pointer(data.wrapping_add(word))),
+        }
+    }
+
+    pub(crate) fn free_unreached(&mut self) {
+        for (_, Loaded { load, .. }) in
+            self.all.extract_if(.., |_, it| !it.is_root && it.reached.is_empty())
+        {
+            self.bytes -= load.bytes();
+            self.by_code.remove(&load.code.start);
+            self.freed_code.push(load.code.start);
+            // A stale pointer to a constant is then as easy to notice as one into the heap.
+            if cfg!(debug_assertions) {
+                // SAFETY: the engine keeps the memory until it is told.
+                unsafe { load.data.start.write_bytes(crate::space::POISON.0 as u8, load.words()) };
+            }
         }
     }
 }
@@ -157,8 +255,9 @@ impl Heap {
     pub unsafe fn start_load(&mut self, load: Load, roots: &mut dyn Roots) {
         let is_due = self.is_collection_due();
         self.loads.bytes += load.bytes();
-        self.loads.running = Some(load.data.start);
-        self.loads.all.insert(load.data.start, load);
+        self.loads.running = [load.data.start as usize..load.data.end as usize, load.code.clone()];
+        self.loads.by_code.insert(load.code.start, load.data.start);
+        self.loads.all.insert(load.data.start, Loaded { load, is_root: true, reached: Vec::new() });
         if is_due {
             // SAFETY: the caller vouches for the roots.
             unsafe { self.collect_unasked(roots) };
@@ -167,7 +266,7 @@ impl Heap {
 
     /// Ends the run of the newest load, which from now on lives only as far as it is reached.
     pub fn end_load(&mut self) {
-        self.loads.running = None;
+        self.loads.running = Default::default();
     }
 
     /// Tidies up now that no code is running. What was allocated as local outside any region becomes

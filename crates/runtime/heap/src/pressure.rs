@@ -4,6 +4,7 @@
 //! Each sort may grow by about as much as a major collection has to read, and then one is due. So the
 //! garbage stays in proportion to what is live, and the cost of collecting it stays linear.
 
+use crate::schedule::Request;
 use crate::{FaultKind, Heap, Roots, Word};
 
 /// The least that each sort may grow by between collections.
@@ -34,8 +35,8 @@ impl Allowance {
 impl Heap {
     /// The allowance after a major collection that visited `roots`.
     pub(crate) fn allowance(&self, roots: usize) -> Allowance {
-        // An export is found through a table, which costs about as much as copying several words.
-        let words = self.old.used() + roots + 16 * self.loads.exports.len();
+        // An export is found through a table, which costs about as much as marking several words.
+        let words = self.old.words + roots + 16 * self.loads.exports.len();
         let bytes = (words * size_of::<Word>() + self.loads.bytes).max(MIN_BYTES);
         let objects = self.objects.old();
         Allowance {
@@ -61,7 +62,7 @@ impl Heap {
             }
             let (old, allowed) = (self.objects.old(), &self.schedule.allowance);
             if old.count > allowed.old_objects || old.bytes > allowed.old_object_bytes {
-                self.collect(true, roots)?;
+                self.pause(self.major_request(), 0, roots)?;
             }
         }
         Ok(())
@@ -87,6 +88,12 @@ impl Heap {
     #[cold]
     pub unsafe fn collect_unasked(&mut self, roots: &mut dyn Roots) {
         // SAFETY: the caller vouches for the roots.
-        let _ = unsafe { self.collect(true, roots) };
+        let _ = unsafe { self.pause(self.major_request(), 0, roots) };
+    }
+
+    /// Kept local objects can be moved only while the program stays stopped.
+    fn major_request(&self) -> Request {
+        let slices = self.schedule.short_pauses && !self.has_kept_too_much();
+        if slices { Request::Sliced } else { Request::Major }
     }
 }

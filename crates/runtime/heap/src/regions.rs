@@ -6,7 +6,7 @@
 //! Safe Rust may keep any value that it is shown, even a local one. When it does, the **floor** rises
 //! to the top of the stack. Nothing below the floor is freed when a region closes, and a region that
 //! began below the floor keeps all that it allocates later too, since a kept object may come to point
-//! at that. The next major collection treats the objects below the floor as it treats the heap: it
+//! at that. The next major collection that is not in slices treats the objects below the floor as it treats the heap: it
 //! moves those that can be reached to the old space, and frees the rest.
 
 use std::cell::Cell;
@@ -227,7 +227,7 @@ impl Heap {
         const MAX_WORDS: usize = 256;
         let (mut pending, mut words): (SmallVec<[Word; 16]>, _) = (smallvec![value], 0);
         while let Some(next) = pending.pop() {
-            if !self.is_movable(next) {
+            if !self.is_collected(next) {
                 if self.regions.open().any(|run| run.contains(&next.address())) {
                     return self.regions.keep_all();
                 }
@@ -251,7 +251,7 @@ impl Heap {
     /// That is undefined behaviour, but the most likely sort, and cheap to catch.
     #[inline]
     pub fn received(&self, value: Word) -> Result<Word, FaultKind> {
-        if !value.is_int() && !self.is_movable(value) && self.regions.is_closed(value) {
+        if !value.is_int() && !self.is_collected(value) && self.regions.is_closed(value) {
             return Err(FaultKind::ClosedRegion);
         }
         Ok(value)

@@ -61,21 +61,24 @@ fn remove_dropped(table: &mut Vec<(Root, Word)>) {
     table.iter().enumerate().for_each(|(place, (root, _))| root.0.store(place, Relaxed));
 }
 
-impl crate::Heap {
-    /// Like [`Roots::visit`], and also shows `visit` the values that the host holds.
-    pub(crate) fn visit_roots(
+impl Persistent {
+    /// Like [`Roots::visit`], and also shows `visit` the `handles` and the roots that Rust holds.
+    pub(crate) fn visit(
         &mut self,
+        handles: &mut [Word],
         roots: &mut dyn Roots,
         visit: &mut impl FnMut(&mut Word),
     ) -> usize {
-        let overhead = roots.visit(visit);
-        self.handles.get_mut().iter_mut().for_each(&mut *visit);
-        let table = self.persistent.0.get_mut();
+        let steps = roots.visit(visit);
+        handles.iter_mut().for_each(&mut *visit);
+        let table = self.0.get_mut();
         remove_dropped(table);
         table.iter_mut().for_each(|(_, value)| visit(value));
-        overhead
+        steps
     }
+}
 
+impl crate::Heap {
     /// Roots `value`.
     ///
     /// # Safety

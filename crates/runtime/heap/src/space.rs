@@ -1,4 +1,4 @@
-//! Contiguous memory for objects.
+//! Contiguous memory for objects, as the nursery and the region stack have it.
 
 use std::ops::Range;
 
@@ -10,6 +10,9 @@ use crate::{FaultKind, Word};
 /// What freed objects are overwritten with. It is neither an int nor a valid address.
 pub(crate) const POISON: Word = Word(0xdede_dede_dede_dede);
 
+/// The bytes of a huge page.
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
 /// The free end of a space. Generated code allocates by moving `top` up, and not past `limit`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bump {
@@ -20,7 +23,7 @@ pub(crate) struct Bump {
 }
 
 impl Bump {
-    const EMPTY: Self = Self { top: std::ptr::null_mut(), limit: std::ptr::null_mut() };
+    pub(crate) const EMPTY: Self = Self { top: std::ptr::null_mut(), limit: std::ptr::null_mut() };
 
     /// Room for an object of `words`, if there is any.
     #[inline(always)]
@@ -51,15 +54,18 @@ impl Space {
 
     pub(crate) fn new(words: usize) -> Result<Self, FaultKind> {
         let bytes = words * size_of::<Word>();
-        // The spare word keeps a full space's top from being the start of another space.
+        // A large space starts on a huge page. The spare word keeps a full space's top from being the
+        // start of another space.
+        let alignment = if bytes >= HUGE_PAGE { HUGE_PAGE } else { size_of::<Word>() };
         let mut memory =
-            MmapMut::map_anon(bytes + size_of::<Word>()).map_err(|_| FaultKind::OutOfMemory)?;
+            MmapMut::map_anon(bytes + alignment).map_err(|_| FaultKind::OutOfMemory)?;
+        let skipped = memory.as_ptr().align_offset(alignment);
         #[cfg(target_os = "linux")]
-        if bytes >= 2 << 20 {
+        if alignment == HUGE_PAGE {
             // Only a hint: it saves page faults where the system honours it.
-            let _ = memory.advise(memmap2::Advice::HugePage);
+            let _ = memory.advise_range(memmap2::Advice::HugePage, skipped, bytes);
         }
-        let start = memory.as_mut_ptr().cast::<Word>();
+        let start = memory[skipped..].as_mut_ptr().cast::<Word>();
         let free = Bump { top: start, limit: start.wrapping_add(words) };
         Ok(Self { free, start, bytes, memory: Some(memory) })
     }

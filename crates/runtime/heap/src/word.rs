@@ -72,6 +72,18 @@ impl Word {
         self.address().wrapping_add(index.wrapping_add(1))
     }
 
+    /// Has the processor start to fetch the memory that this points at.
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch reads nothing, and every such processor has the instruction.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+                self.address().cast(),
+            );
+        }
+    }
+
     /// The object's header.
     ///
     /// # Safety
@@ -186,7 +198,8 @@ impl Header {
     pub const SIZE_SHIFT: u32 = 24;
     /// Where the shape starts.
     pub const SHAPE_SHIFT: u32 = 59;
-    const LOCAL: u64 = 2;
+    /// The bit of an object that is in a region.
+    pub const LOCAL: u64 = 2;
     const PARTIAL: u64 = 4;
 
     /// The bits that stand for `shape`.
@@ -239,6 +252,17 @@ impl Header {
 
     /// The stand-in for a Rust object.
     pub const OBJECT: Self = Self::new(Shape::Object, 1, 0);
+
+    /// An ephemeron, which a program sees as a Rust object.
+    pub const fn ephemeron(keys: usize) -> Self {
+        Self::new(Shape::Object, 1 + keys, 1)
+    }
+
+    /// Whether the object is an ephemeron.
+    #[inline(always)]
+    pub const fn is_ephemeron(self) -> bool {
+        self.is(Shape::Object) && self.0 != Self::OBJECT.0
+    }
 
     /// The same object in a region.
     #[inline(always)]

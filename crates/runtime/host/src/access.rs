@@ -23,7 +23,7 @@ fn out_of_bounds(index: usize, length: usize) -> Unwind {
 macro_rules! readers {
     ($($(#[$doc:meta])* $name:ident -> $ty:ty: $view:ident, $shape:ident;)+) => {$(
         $(#[$doc])*
-        #[inline]
+        #[inline(always)]
         pub fn $name(&self, handle: Handle<'_>) -> Result<$ty, Unwind> {
             let value = self.try_get(handle)?;
             match value.view_as(Shape::$shape) {
@@ -56,7 +56,7 @@ impl<'c> Context<'c> {
     }
 
     /// One field of a block.
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, block: Handle<'_>, index: usize) -> Result<Handle<'c>, Unwind> {
         let fields = self.block(block)?.fields;
         let field = fields.get(index).ok_or_else(|| out_of_bounds(index, fields.len()))?;
@@ -71,11 +71,13 @@ impl<'c> Context<'c> {
     }
 
     fn object_place(&self, handle: Handle<'_>) -> Result<Word, Unwind> {
-        // SAFETY: an object's stand-in has one field.
-        Ok(unsafe { self.of_shape(handle, Shape::Object)?.field(0) })
+        let object = self.of_shape(handle, Shape::Object)?;
+        // SAFETY: it is an object, and a stand-in has one field.
+        let place = unsafe { (!object.header().is_ephemeron()).then(|| object.field(0)) };
+        Ok(place.ok_or_else(|| Fault::new("expected a Rust object, found an ephemeron"))?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_shape(&self, handle: Handle<'_>, shape: Shape) -> Result<Word, Unwind> {
         let value = self.try_get(handle)?;
         if value.is(shape) { Ok(value.word()) } else { Err(wrong_shape(shape, value)) }
@@ -89,7 +91,7 @@ fn wrong_object<T>() -> Unwind {
 /// Writing. Changing what the program made as immutable leaves its meaning undefined.
 impl Context<'_> {
     /// The contents of a byte string, to change.
-    #[inline]
+    #[inline(always)]
     pub fn bytes_mut(&mut self, handle: Handle<'_>) -> Result<&mut [u8], Unwind> {
         // SAFETY: it is a byte string, and the borrow of `self` keeps all else from the heap.
         Ok(unsafe { &mut *self.of_shape(handle, Shape::Bytes)?.bytes() })
@@ -110,21 +112,25 @@ impl Context<'_> {
     }
 
     /// Changes one field of a block. A local `value` then outlives its region.
-    #[inline]
+    #[inline(always)]
     pub fn set_field(
         &mut self,
         block: Handle<'_>,
         index: usize,
         value: Handle<'_>,
     ) -> Result<(), Unwind> {
-        check(index..index.saturating_add(1), self.block(block)?.fields.len())?;
-        // SAFETY: the block has the field.
-        unsafe { self.heap.store(self.word(block)?, index, self.kept_word(value)?) };
+        let block = self.of_shape(block, Shape::Block)?;
+        // SAFETY: it is a block, and the check finds that it has the field.
+        unsafe {
+            check(index..index.saturating_add(1), block.header().fields())?;
+            self.heap.store(block, index, self.kept_word(value)?);
+        }
         Ok(())
     }
 
     /// Changes the tag of a block. A program must read such a tag through a host function, as
     /// the optimiser takes tags to be fixed.
+    #[inline]
     pub fn set_tag(&mut self, block: Handle<'_>, tag: Tag) -> Result<(), Unwind> {
         let block = self.of_shape(block, Shape::Block)?;
         // SAFETY: a block's tag has no bearing on its layout.

@@ -14,16 +14,21 @@ fn signed(length: usize) -> i64 {
 impl<'c> Context<'c> {
     /// A block.
     pub fn new_block(&mut self, tag: Tag, fields: &[Handle<'_>]) -> Result<Handle<'c>, Unwind> {
-        let block = self.new_filled_block(tag, fields.len(), Handle::UNIT)?;
-        let object = self.word(block)?;
-        for (index, &field) in fields.iter().enumerate() {
-            // SAFETY: the block has the field, and nothing was allocated since.
-            unsafe { object.init(index, self.kept_word(field)?) };
+        self.heap.checked_length(signed(fields.len()))?;
+        // SAFETY: the engine and the handles are the roots. Every field is filled, even if a handle is bad.
+        unsafe {
+            let block =
+                self.heap.allocate(Header::block(tag, fields.len()), self.caller, &mut [])?;
+            (0..fields.len()).for_each(|index| block.init(index, Word::UNIT));
+            for (index, &field) in fields.iter().enumerate() {
+                block.init(index, self.kept_word(field)?);
+            }
+            Ok(self.adopt(block))
         }
-        Ok(block)
     }
 
     /// A block with `element` in each of its `length` fields.
+    #[inline]
     pub fn new_filled_block(
         &mut self,
         tag: Tag,
@@ -119,7 +124,7 @@ impl<'c> Context<'c> {
         }
     }
 
-    /// A shallow copy. Ints, thunks and Rust objects are their own copies.
+    /// A shallow copy. Ints, thunks, ephemerons and Rust objects are their own copies.
     pub fn duplicate(&mut self, original: Handle<'_>) -> Result<Handle<'c>, Unwind> {
         let keep = &mut [self.word(original)?];
         // SAFETY: the engine, the handles and `keep` are the roots; the copy gets every field.
@@ -142,7 +147,7 @@ impl<'c> Context<'c> {
         Ok(self.collect(false)?)
     }
 
-    /// Collects and compacts the whole heap now.
+    /// Collects the whole heap now, in one pause.
     pub fn collect_major(&mut self) -> Result<(), Unwind> {
         Ok(self.collect(true)?)
     }

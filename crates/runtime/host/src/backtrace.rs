@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use midspan_base::{Diagnostic, Name, Sources, Span};
+use midspan_base::{Diagnostic, Location, Name, Sources, Span};
 
 /// Active calls, innermost first. A tail call leaves no frame.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub struct Backtrace {
 }
 
 /// One active call.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Frame {
     /// The front-end's name for the function, if it has one.
@@ -21,12 +21,53 @@ pub struct Frame {
     pub span: Span,
     /// That place as `file:line:column`, in an executable, which has no sources for a span.
     pub location: Option<String>,
+    #[doc(hidden)]
+    pub stored: Option<Position>,
+}
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Position {
+    /// The file's name.
+    pub file: Name,
+    /// The line, from 1.
+    pub line: usize,
+    /// The character in the line, from 1.
+    pub column: usize,
+    /// The length of the expression that starts there, in bytes.
+    pub length: usize,
 }
 
 impl Frame {
     #[doc(hidden)]
     pub fn new(function: Option<Name>, span: Span) -> Self {
-        Self { function, span, location: None }
+        Self { function, span, location: None, stored: None }
+    }
+
+    /// The frame, in a program that has been stored with its places.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn stored_at(self, file: Name, [line, column, length]: [usize; 3]) -> Self {
+        let location = Some(format!("{file}:{line}:{column}"));
+        Self { location, stored: Some(Position { file, line, column, length }), ..self }
+    }
+
+    /// Where the function had got to, if that is known. In an executable, any `sources` will do.
+    pub fn position(&self, sources: &Sources) -> Option<Position> {
+        let located = sources.locate(self.span).map(|Location { file, line, column, .. }| {
+            Position { file: file.into(), line, column, length: self.span.range().len() }
+        });
+        located.or_else(|| self.stored.clone())
+    }
+}
+
+/// Keeps the first [`Backtrace::MAX_FRAMES`] frames.
+impl FromIterator<Frame> for Backtrace {
+    fn from_iter<I: IntoIterator<Item = Frame>>(frames: I) -> Self {
+        let mut backtrace = Self::default();
+        backtrace.extend(frames);
+        backtrace
     }
 }
 

@@ -1,13 +1,17 @@
 //! Calls across the boundary: from an engine into a host function, and from a context back.
 
-use midspan_base::{Boxed, Hint, Kind, Shape, Signature};
+use std::cell::Cell;
+use std::panic::resume_unwind;
+use std::rc::Rc;
+
+use midspan_base::{Boxed, Effects, Hint, Kind, Shape, Signature};
 use midspan_heap::{FaultKind, Heap, Limit, Word};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::direct::{Direct, DirectFn, Outcome};
 use crate::{
-    Caller, Context, Fault, Handle, HostFunction, Hosts, LeafFunction, Returned, Scalar, Unwind,
-    Value,
+    Caller, Context, Entry, Fault, Handle, HostFunction, Hosts, Returned, Scalar, Unwind, Value,
 };
 
 type Words = SmallVec<[Word; 4]>;
@@ -99,19 +103,45 @@ impl HostFunction {
 }
 
 /// A host function, for calls that agree on their signature and on what the result is.
+#[repr(C)]
 pub struct BoundHost {
-    function: HostFunction,
-    signature: Signature,
+    /// The code of the direct call, or 0. Machine code finds it at the start.
+    code: Option<DirectFn>,
+    pub(crate) direct: Option<Direct>,
+    entry: Option<Rc<Entry>>,
+    /// Finalisers may run before it.
+    may_call_back: bool,
+    /// The kinds of a leaf function's arguments.
+    kinds: [Kind; MAX_LEAF_ARITY],
+    pub(crate) result: Kind,
     /// What the result's hint promises. Compiled code relies on it, so each call checks it.
     promised: Option<Shape>,
+    /// The result may be a tagged int.
+    pub(crate) gives_int: bool,
+    /// What the direct call has left for the full call.
+    pub(crate) deferred: Cell<Option<Outcome>>,
 }
 
+pub(crate) const MAX_LEAF_ARITY: usize = 6;
+
 impl BoundHost {
-    /// Runs the function on `args`, and gives a word of the signature's result kind.
+    /// Tries the direct call, and gives a word of the signature's result kind unless that declines.
+    /// [`BoundHost::call`] must then follow.
     ///
     /// # Safety
-    /// `caller` runs on `heap` with its roots ready, and `args` points at live words of the
-    /// signature's kinds. They are read before anything runs.
+    /// `args` points at live words of the signature's kinds.
+    #[inline(always)]
+    pub unsafe fn call_directly(&self, args: *const Word) -> Option<Word> {
+        // SAFETY: the caller vouches for the arguments.
+        let answer = unsafe { self.code?(self, args) };
+        (answer.declined == 0).then_some(answer.word)
+    }
+
+    /// Makes the full call, now that the direct call has declined.
+    ///
+    /// # Safety
+    /// `caller` runs on `heap` with its roots ready, and `args` is as it was for the direct call. The
+    /// arguments are read before anything runs.
     #[inline]
     pub unsafe fn call(
         &self,
@@ -119,7 +149,28 @@ impl BoundHost {
         caller: &mut dyn Caller,
         args: *const Word,
     ) -> Result<Word, Unwind> {
-        (self.function.entry)(Call { heap, caller, host: self, args })
+        let call = Call { heap, caller, host: self, args };
+        match (self.code.and_then(|_| self.deferred.take()), &self.entry) {
+            (Some(outcome), _) => call.place(outcome.unwrap_or_else(|panic| resume_unwind(panic))?),
+            (None, Some(entry)) => entry(call),
+            (None, None) => unreachable!("a leaf function has run in its direct call"),
+        }
+    }
+
+    /// The first `count` arguments, as a leaf function sees them.
+    ///
+    /// # Safety
+    /// `args` points at live words of the signature's kinds, and the heap stands still during `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn scalars<'a>(
+        &self,
+        args: *const Word,
+        count: usize,
+    ) -> [Scalar<'a>; MAX_LEAF_ARITY] {
+        let mut scalars = [Scalar::Other; _];
+        // SAFETY: the caller vouches for the arguments.
+        (0..count).for_each(|at| scalars[at] = unsafe { scalar(*args.add(at), self.kinds[at]) });
+        scalars
     }
 
     /// # Safety
@@ -148,27 +199,13 @@ pub(crate) struct Call<'a> {
 }
 
 impl Call<'_> {
-    #[inline(always)]
-    pub(crate) fn leaf<Params, F: LeafFunction<Params>>(
-        self,
-        function: &F,
-    ) -> Result<Word, Unwind> {
-        let (mut scalars, kinds) = ([Scalar::Other; 6], &self.host.signature.words()[..F::ARITY]);
-        // SAFETY: the arguments are of these kinds, and a leaf function cannot reach the heap while
-        // it borrows from it.
-        unsafe {
-            (0..F::ARITY).for_each(|at| scalars[at] = scalar(*self.args.add(at), kinds[at]));
-            self.place(function.call(&scalars)?)
-        }
-    }
-
     /// Gives `output` the layout that the call asks for.
-    #[inline(always)]
+    #[inline(never)]
     fn place(self, output: Returned) -> Result<Word, Unwind> {
         let Self { heap, caller, host, .. } = self;
         // SAFETY: the roots are ready, and only values are checked.
         unsafe {
-            let value = match (output, host.signature.results()[0]) {
+            let value = match (output, host.result) {
                 (Returned::Int(number), Kind::Value) => {
                     Word::literal(Returned::integer(number, Kind::Value)?)
                 }
@@ -202,6 +239,9 @@ impl Call<'_> {
             // SAFETY: likewise.
             *arg = unsafe { cx.adopt(*self.args.add(at)) };
         }
+        if cx.heap.finalisers.any_due() && self.host.may_call_back {
+            cx.run_finalisers()?;
+        }
         let result = cx.lend(|cx| function(cx, args))?;
         // SAFETY: handles hold live values.
         unsafe { self.host.check(cx.kept_word(result)?) }
@@ -226,8 +266,22 @@ impl Hosts {
     /// be as `hint` says.
     #[doc(hidden)]
     pub fn bind(&self, name: &str, signature: &Signature, hint: Hint) -> Result<BoundHost, String> {
-        let function = self.resolve(name, signature)?.clone();
-        Ok(BoundHost { function, signature: signature.clone(), promised: hint.shape() })
+        let HostFunction { effects, direct, entry, .. } = self.resolve(name, signature)?.clone();
+        let (result, promised) = (signature.results()[0], hint.shape());
+        let is_on_floats = signature.words().iter().chain([&result]).all(|&kind| kind == Kind::F64);
+        Ok(BoundHost {
+            code: direct.as_ref().map(|it| if is_on_floats { it.on_floats } else { it.code }),
+            direct,
+            entry,
+            may_call_back: effects == Effects::Writes,
+            kinds: std::array::from_fn(|at| {
+                signature.words().get(at).copied().unwrap_or(Kind::Value)
+            }),
+            result,
+            promised,
+            gives_int: result == Kind::Value && promised.is_none_or(|it| it == Shape::Int),
+            deferred: Cell::new(None),
+        })
     }
 
     /// Asks the apply hook about a call of `callee`: gives the new callee, then its first arguments.

@@ -2,7 +2,7 @@
 
 use midspan_heap::{Heap, Roots, Word};
 
-use crate::Unwind;
+use crate::{Backtrace, Unwind};
 
 /// The running program, as a host function sees it: it holds roots, and can be called back.
 pub trait Caller: Roots {
@@ -18,4 +18,10 @@ pub trait Caller: Roots {
     /// # Safety
     /// `heap` is the program's own, and `value` is a live value of it.
     unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
+
+    /// The calls that are active.
+    fn backtrace(&self) -> Backtrace;
+
+    /// The calls that the exception last raised has left, up to its handler.
+    fn last_raise(&self) -> Backtrace;
 }

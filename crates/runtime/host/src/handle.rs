@@ -131,7 +131,7 @@ impl<'c> Context<'c> {
 
     /// # Safety
     /// `value` is a live value of this heap.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn adopt(&self, value: Word) -> Handle<'c> {
         let mut bits = value;
         if !value.is_int() {
@@ -143,7 +143,7 @@ impl<'c> Context<'c> {
     }
 
     /// Where the value of `handle` is now.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn word(&self, handle: Handle<'_>) -> Result<Word, Unwind> {
         if handle.bits.is_int() {
             Ok(handle.bits)
@@ -155,14 +155,16 @@ impl<'c> Context<'c> {
     }
 
     /// Likewise, for a value that may be used after the regions that are open have closed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn kept_word(&self, handle: Handle<'_>) -> Result<Word, Unwind> {
+        let word = self.word(handle)?;
         // SAFETY: handles hold live values.
-        self.word(handle).inspect(|&word| unsafe { self.heap.keep(word) })
+        unsafe { self.heap.keep(word) };
+        Ok(word)
     }
 
     /// The value of `handle`, to read. A handle of another runtime is a fault.
-    #[inline]
+    #[inline(always)]
     pub fn try_get(&self, handle: Handle<'_>) -> Result<Value<'_>, Unwind> {
         // SAFETY: handles are roots, and whatever moves or changes the heap takes `&mut self`.
         self.word(handle).map(|word| unsafe { Value::new(word) })
@@ -227,15 +229,33 @@ impl<'c> Context<'c> {
 
     /// The error that raises `exception` when a host function returns it.
     pub fn raise(&self, exception: Handle<'_>) -> Unwind {
+        self.raise_from(exception, Backtrace::default())
+    }
+
+    /// Like [`Context::raise`], for an exception whose backtrace is to start with `earlier`.
+    pub fn raise_from(&self, exception: Handle<'_>, earlier: Backtrace) -> Unwind {
         match self.word(exception) {
             // SAFETY: handles hold live values.
             Ok(value) if self.is_outermost => unsafe {
-                Unwind::uncaught(self.heap, value, Backtrace::default())
+                Unwind::uncaught(self.heap, value, earlier)
             },
-            // SAFETY: likewise.
-            Ok(value) => Unwind::Raise(Exception::new(unsafe { self.heap.root(value) })),
+            Ok(value) => {
+                // SAFETY: likewise.
+                Unwind::Raise(Exception::continued(unsafe { self.heap.root(value) }, earlier))
+            }
             Err(fault) => fault,
         }
+    }
+
+    /// The calls that are active, from the one that called this host function outwards.
+    pub fn backtrace(&self) -> Backtrace {
+        self.caller.backtrace()
+    }
+
+    /// The calls that the exception last raised has left, up to its handler. A raise whose handler is
+    /// in the same function, once the optimiser has inlined, is a jump and is not recorded.
+    pub fn last_raise(&self) -> Backtrace {
+        self.caller.last_raise()
     }
 
     /// What the runtime has allocated and collected so far.

@@ -25,26 +25,30 @@ mod backtrace;
 mod call;
 mod caller;
 mod convert;
+mod direct;
 mod handle;
 mod leaf;
 mod output;
 mod typed;
 mod unwind;
 mod value;
+mod weak;
 
 use std::fmt;
 use std::rc::Rc;
 
 use midspan_base::{Effects, Kind, Name, Signature};
 use midspan_heap::Word;
-pub use midspan_heap::{FaultKind, Limit, Limits, Root, Statistics};
+pub use midspan_heap::{FaultKind, Finalise, Limit, Limits, Root, Statistics};
 use rustc_hash::FxHashMap;
 
-pub use backtrace::{Backtrace, Frame};
+pub use backtrace::{Backtrace, Frame, Position};
 pub use call::BoundHost;
 use call::Call;
 pub use caller::Caller;
 pub use convert::{FromValue, IntoValue};
+use direct::Direct;
+pub use direct::Operands;
 pub use handle::{Context, Handle};
 pub use leaf::{IsForced, LeafFunction, LeafParam, LeafResult, Returned, Scalar};
 pub use output::Output;
@@ -84,8 +88,10 @@ pub struct Hosts {
 pub struct HostFunction {
     effects: Effects,
     arity: usize,
-    /// What the engines call. It is compiled for each function, whose arity it knows.
-    entry: Rc<Entry>,
+    /// What the engines try first, if there is any such thing.
+    direct: Option<Direct>,
+    /// What they call for a heap function. It is compiled for each function, whose arity it knows.
+    entry: Option<Rc<Entry>>,
     /// What the evaluators call, if this is a leaf function.
     leaf: Option<Rc<LeafBody>>,
 }
@@ -122,13 +128,10 @@ impl Hosts {
         function: F,
     ) -> &mut Self {
         let function = Rc::new(function);
-        let shared = Rc::clone(&function);
-        let entry: Rc<Entry> = Rc::new(move |call| call.leaf(&*shared));
-        let leaf: Rc<LeafBody> = Rc::new(move |args| function.call(args));
-        self.functions.insert(
-            name.into(),
-            HostFunction { effects, arity: F::ARITY, entry, leaf: Some(leaf) },
-        );
+        let direct = Some(Direct::leaf(Rc::clone(&function)));
+        let leaf: Option<Rc<LeafBody>> = Some(Rc::new(move |args| function.call(args)));
+        let function = HostFunction { effects, arity: F::ARITY, direct, entry: None, leaf };
+        self.functions.insert(name.into(), function);
         self
     }
 
@@ -141,8 +144,9 @@ impl Hosts {
         function: impl for<'c> Fn(&mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>, Unwind>
         + 'static,
     ) -> &mut Self {
-        let entry: Rc<Entry> = Rc::new(move |call| call.heap(&function));
-        self.functions.insert(name.into(), HostFunction { effects, arity: N, entry, leaf: None });
+        let entry: Option<Rc<Entry>> = Some(Rc::new(move |call| call.heap(&function)));
+        let function = HostFunction { effects, arity: N, direct: None, entry, leaf: None };
+        self.functions.insert(name.into(), function);
         self
     }
 

@@ -44,7 +44,11 @@ impl Exception {
     /// An exception that the program is about to get, so nobody will display it.
     #[doc(hidden)]
     pub fn new(value: Root) -> Self {
-        Self(Box::new(Raised { value, shown: None, backtrace: Backtrace::default() }))
+        Self::continued(value, Backtrace::default())
+    }
+
+    pub(crate) fn continued(value: Root, backtrace: Backtrace) -> Self {
+        Self(Box::new(Raised { value, shown: None, backtrace }))
     }
 
     pub(crate) fn uncaught(value: Root, shown: String, backtrace: Backtrace) -> Self {

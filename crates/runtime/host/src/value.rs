@@ -45,6 +45,11 @@ pub enum View<'a, V = Value<'a>> {
     Thunk(Option<V>),
     /// A Rust object; see [`Context::object`](crate::Context::object).
     Object,
+    /// An [ephemeron](crate::Context::new_ephemeron). A program sees it as a Rust object.
+    Ephemeron {
+        /// How many keys it has room for.
+        keys: usize,
+    },
     /// What [`Context::get`](crate::Context::get) makes of a handle that is not valid.
     Invalid,
 }
@@ -96,6 +101,13 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn as_int(self) -> Option<i64> {
         self.word.is_int().then(|| self.word.untag())
+    }
+
+    /// The contents, if this is a byte string.
+    #[inline]
+    pub fn as_bytes(self) -> Option<&'a [u8]> {
+        // SAFETY: the value is live.
+        unsafe { self.word.is(Shape::Bytes).then(|| &*self.word.bytes()) }
     }
 
     /// The tag and fields, if this is a block.
@@ -186,6 +198,9 @@ impl<'a> Value<'a> {
                     View::Thunk(done.then(|| Self::new(word.field(0))))
                 }
                 _ if self.same(Self::invalid()) => View::Invalid,
+                _ if word.header().is_ephemeron() => {
+                    View::Ephemeron { keys: word.header().fields() - 1 }
+                }
                 _ => View::Object,
             }
         }
@@ -249,6 +264,7 @@ impl<'a, V: Copy> View<'a, V> {
             View::Thunk(Some(result)) => view(result).write(f, view, depth - 1, budget),
             View::Thunk(None) => f.write_str("<lazy>"),
             View::Object => f.write_str("<object>"),
+            View::Ephemeron { .. } => f.write_str("<ephemeron>"),
             View::Invalid => f.write_str("<invalid>"),
         }
     }

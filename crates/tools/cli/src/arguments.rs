@@ -96,6 +96,9 @@ pub(crate) struct Common {
     /// Collect at every allocation (less often as the heap grows), to find bugs (run, build)
     #[arg(long, global = true)]
     pub(crate) gc_stress: bool,
+    /// Spread each major collection over many short pauses (run, build)
+    #[arg(long, global = true)]
+    pub(crate) short_pauses: bool,
     /// Ignore regions, and allocate local objects on the heap
     #[arg(long, global = true)]
     pub(crate) no_stack_allocation: bool,
@@ -148,7 +151,7 @@ impl Arguments {
     /// Refuses an option that the command would ignore.
     pub(crate) fn check(&self) -> Result<(), Failure> {
         use Engine::{Concrete, Eval, Native, Vm, VmUnchecked};
-        let Common { engine, report, gc_stress, limits, .. } = &self.common;
+        let Common { engine, report, gc_stress, short_pauses, limits, .. } = &self.common;
         let (verb, runs_on) = match self.command {
             Command::Run { .. } => ("run", Some(engine.unwrap_or_default())),
             Command::Build { .. } => ("build", Some(Native)),
@@ -165,6 +168,7 @@ impl Arguments {
         for (option, is_given, is_heeded) in [
             ("--trace", trace, matches!(runs_on, Some(Vm | VmUnchecked))),
             ("--gc-stress", *gc_stress, has_collector),
+            ("--short-pauses", *short_pauses, has_collector),
             ("--fuel", limits.fuel.is_some(), !matches!(runs_on, None | Some(Native))),
             ("--max-heap", limits.max_heap.is_some(), !matches!(runs_on, None | Some(Concrete))),
             ("--max-stack", limits.max_stack.is_some(), runs_on.is_some()),

@@ -20,6 +20,7 @@ use crate::world::{World, end_with_the_reader};
 struct Note {
     languages: Languages,
     gc_stress: bool,
+    short_pauses: bool,
     heap: usize,
     stack: usize,
 }
@@ -38,7 +39,8 @@ impl Session<'_> {
         // A missing host function is refused now, and not each time the executable starts.
         program.check_hosts(&self.hosts)?;
 
-        let note = Note { languages, gc_stress: self.flags.gc_stress, heap, stack };
+        let (gc_stress, short_pauses) = (self.flags.gc_stress, self.flags.short_pauses);
+        let note = Note { languages, gc_stress, short_pauses, heap, stack };
         let note = serde_json::to_vec(&note).expect("numbers and booleans can be written");
         if let Destination::File { name, .. } = output {
             program.write_executable(name, &self.sources, &note)?;
@@ -57,14 +59,15 @@ impl Session<'_> {
 /// Runs the program that this executable carries, with all of the process's arguments.
 #[allow(unsafe_code)]
 pub(crate) fn launch(executable: Executable) -> Result<(), Failure> {
-    let Note { languages, gc_stress, heap, stack } = serde_json::from_slice(executable.note())
-        .map_err(|error| {
+    let Note { languages, gc_stress, short_pauses, heap, stack } =
+        serde_json::from_slice(executable.note()).map_err(|error| {
             Failure::refused(format!("cannot read this executable's note: {error}"))
         })?;
     end_with_the_reader();
     let mut limits = Limits::default();
     (limits.heap, limits.stack) = (heap, stack);
-    let options = RuntimeOptions::new().limits(limits).gc_stress(gc_stress);
+    let options =
+        RuntimeOptions::new().limits(limits).gc_stress(gc_stress).short_pauses(short_pauses);
     let world = World::new(languages, &std::env::args_os().collect::<Vec<_>>());
     // SAFETY: by building the program, the user vouched for it.
     let runtime = unsafe { Runtime::native(world.hosts(), options) };

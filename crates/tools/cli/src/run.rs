@@ -38,9 +38,13 @@ impl Session<'_> {
         let limits = self.flags.limits.at_run_time(world.languages);
         let inputs = self.read(files, Scope::Program)?;
         self.hosts = world.hosts();
-        let program = self.compile(&inputs, self.options().target(target), Compiler::compile)?;
+        let options = self.options().target(target).this_processor(true);
+        let program = self.compile(&inputs, options, Compiler::compile)?;
 
-        let options = RuntimeOptions::new().limits(limits).gc_stress(self.flags.gc_stress);
+        let options = RuntimeOptions::new()
+            .limits(limits)
+            .gc_stress(self.flags.gc_stress)
+            .short_pauses(self.flags.short_pauses);
         // SAFETY: by choosing an engine without checks, the user vouches for the program.
         let mut runtime = unsafe { new_runtime(self.hosts.clone(), options) };
         if trace {

@@ -47,6 +47,7 @@ impl Stats {
             "continuation_params": self.compiler.continuation_params,
             "heap_words": memory.heap_words,
             "peak_heap_words": memory.peak_heap_words,
+            "longest_pause": memory.longest_pause.as_secs_f64(),
             "region_words": memory.region_words,
         });
         output.write(format!("{stats:#}\n").as_bytes())

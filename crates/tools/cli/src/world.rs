@@ -76,6 +76,7 @@ impl World {
         sources: &Sources,
         stats: &mut Stats,
     ) -> Result<(), Failure> {
+        self.ocaml.iter().for_each(|process| process.set_sources(sources));
         let outcome = stats::time(&mut stats.run, || runtime.run(program));
         let outcome = outcome.map_err(|error| match error {
             RunError::Unwind(unwind) => self.ending(&mut runtime, unwind, sources),

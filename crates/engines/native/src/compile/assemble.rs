@@ -19,7 +19,8 @@ use super::emitter::{Clif, Purpose, Safepoint, WORD};
 use super::stubs::Stub;
 use super::{Routine, Target};
 use crate::convention::{Context as Runtime, Service};
-use crate::module::{Module, Offset, Role, Sharing, Site, Tables};
+use crate::module::{Code, Module, Sharing, Tables};
+use crate::sites::{FrameLayout, Offset, Role, Sites};
 use crate::{system, target};
 
 /// Routines start on a cache line, so that their speed does not depend on what precedes them. The
@@ -31,8 +32,7 @@ pub(super) struct Piece {
     routine: Routine,
     code: Vec<u8>,
     references: Vec<Reference>,
-    /// The sites' roles are yet to be found from their purposes.
-    sites: Vec<(Offset, Site, Purpose)>,
+    sites: Vec<(Offset, FrameLayout, Purpose)>,
     frame: u32,
 }
 
@@ -59,7 +59,7 @@ impl Piece {
         let frame = layout.frame_to_fp_offset;
         assert_eq!(layout.stackslots[link].offset, 0, "the link is at the stack pointer");
         let [slots, spills] = [slots, spills].map(|area| frame - layout.stackslots[area].offset);
-        let plain = Site { roots: 0, slots, spills, spill_roots: None, role: Role::Stub };
+        let plain = FrameLayout { roots: 0, slots, spills, spill_roots: None };
         // The root maps follow the code, so they are loaded and freed with it.
         let mut code = compiled.code_buffer().to_vec();
         code.extend(root_maps.as_flattened().iter().flat_map(|part| part.to_ne_bytes()));
@@ -94,8 +94,8 @@ fn references(
 fn sites(
     compiled: &CompiledCode,
     safepoints: &[Safepoint],
-    plain: Site,
-) -> Vec<(Offset, Site, Purpose)> {
+    plain: FrameLayout,
+) -> Vec<(Offset, FrameLayout, Purpose)> {
     let marks = compiled.buffer.get_srclocs_sorted();
     let sites = compiled.buffer.call_sites().filter_map(|call| {
         let mark = marks.get(marks.partition_point(|mark| mark.end < call.ret_addr))?;
@@ -106,7 +106,7 @@ fn sites(
             let at = compiled.code_buffer().len() + map.index() * size_of::<RootNode>();
             NonZeroU32::new(at as Offset - call.ret_addr)
         });
-        Some((call.ret_addr, Site { roots, spill_roots, ..plain }, purpose))
+        Some((call.ret_addr, FrameLayout { roots, spill_roots, ..plain }, purpose))
     });
     sites.collect()
 }
@@ -123,6 +123,7 @@ fn append(code: &mut Vec<u8>, before: &[u8], bytes: &[u8]) -> Offset {
 fn veneer(service: Service) -> Vec<u8> {
     let function = offset_of!(Runtime, services) + service as usize * size_of::<usize>();
     let trampoline = match service.keeps_registers() {
+        _ if service == Service::Host => offset_of!(Runtime, trampolines.host),
         true => offset_of!(Runtime, trampolines.exit_keeping_registers),
         false => offset_of!(Runtime, trampolines.exit),
     };
@@ -130,13 +131,13 @@ fn veneer(service: Service) -> Vec<u8> {
 }
 
 /// The module of `pieces`, which are the functions in order and then the stubs.
-pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
+pub(super) fn module(program: &Program, pieces: &[&Piece], is_portable: bool) -> Module {
     let (mut code, mut tables, mut manifest) =
         (Vec::new(), Tables::default(), Writer::new(program));
     let veneers = Service::ALL.map(|service| append(&mut code, &[], &veneer(service)));
     let (raising, fresh) = system::raise_code();
     let reraise = append(&mut code, &[], raising) as usize;
-    let mut starts = FxHashMap::default();
+    let (mut starts, mut sites) = (FxHashMap::default(), Vec::new());
     for piece in pieces {
         let signature = match piece.routine {
             Routine::Function(function) => SigId::new(&program[program[function].signature]),
@@ -154,7 +155,7 @@ pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
             Routine::Function(_) | Routine::Stub(Stub::Apply(_)) => {}
         }
         tables.largest_frame = tables.largest_frame.max(piece.frame);
-        for &(offset, site, purpose) in &piece.sites {
+        for &(offset, layout, purpose) in &piece.sites {
             let role = match (purpose, piece.routine) {
                 (Purpose::Source(origin), Routine::Function(function)) => {
                     Role::Function(manifest.call(function, origin))
@@ -162,9 +163,10 @@ pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
                 (Purpose::Forcing, _) => Role::Forcing,
                 _ => Role::Stub,
             };
-            tables.sites.insert(start + offset, Site { role, ..site });
+            sites.push((start + offset, layout, role));
         }
     }
+    tables.sites = Sites::append(&mut code, sites);
     let data = code.len().next_multiple_of(target::PAGE);
     let in_data = |(Address::Object(word) | Address::Linked(word))| data + word * WORD as usize;
     for piece in pieces {
@@ -187,5 +189,6 @@ pub(super) fn module(program: &Program, pieces: &[&Piece]) -> Module {
             code[at..][..size_of::<i32>()].copy_from_slice(&distance.to_ne_bytes());
         }
     }
-    Module { code, tables, manifest: manifest.finish(), sharing: Sharing::default() }
+    let code = Code::Compiled { bytes: code, is_portable, sharing: Sharing::default() };
+    Module { code, tables, manifest: manifest.finish() }
 }

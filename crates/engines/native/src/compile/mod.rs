@@ -60,7 +60,7 @@ enum Routine {
 /// The stubs are the same in every module, so a process compiles them once.
 static STUBS: LazyLock<Vec<Piece>> = LazyLock::new(|| {
     let (isa, mut context) =
-        (isa(Settings { verify: cfg!(debug_assertions), quick: false }), Context::new());
+        (isa(Settings { verify: cfg!(debug_assertions), ..Settings::default() }), Context::new());
     let compile =
         |stub: Stub| Piece::new(Routine::Stub(stub), stub.translate(), &*isa, &mut context);
     Stub::all().map(compile).collect::<Result<_, _>>().expect("the stubs are valid")
@@ -73,6 +73,8 @@ pub struct Settings {
     pub verify: bool,
     /// Whether to allocate registers in a single pass, for worse code.
     pub quick: bool,
+    /// Whether to use every instruction that this machine's processor has.
+    pub this_processor: bool,
 }
 
 /// A function of more blocks is compiled quickly in any case, since the better register allocator
@@ -87,8 +89,8 @@ const MAX_BLOCKS: usize = 10_000;
 ///
 /// let mut program = Program::new();
 /// program.phase = Phase::Lowered;
-/// let bytes = midspan_native::compile(&program, Default::default())?.to_bytes(&Sources::new());
-/// assert!(midspan_native::Module::from_bytes(&bytes).is_ok());
+/// let module = midspan_native::compile(&program, Default::default())?;
+/// assert!(module.image(&Sources::new()).is_some());
 /// # Ok::<(), midspan_base::Diagnostic>(())
 /// ```
 pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnostic> {
@@ -108,7 +110,8 @@ pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnost
     // The first error is the one that is reported, whichever thread finds it.
     let functions: Vec<_> = codes.map_init(Context::new, compile).collect();
     let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
-    Ok(assemble::module(program, &functions.iter().chain(&*STUBS).collect::<Vec<_>>()))
+    let pieces: Vec<_> = functions.iter().chain(&*STUBS).collect();
+    Ok(assemble::module(program, &pieces, !settings.this_processor))
 }
 
 /// The CLIF of each function of such a program, after a list of what it names.
@@ -141,8 +144,8 @@ fn describe(target: Target, program: &Program) -> String {
     }
 }
 
-/// The plainest processor of its kind, so that an executable runs on any.
-fn isa(Settings { verify, quick }: Settings) -> OwnedTargetIsa {
+/// This processor, or else the plainest of its kind, so that an executable runs on any.
+fn isa(Settings { verify, quick, this_processor }: Settings) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let choices = [
         ("opt_level", "none"),
@@ -155,6 +158,10 @@ fn isa(Settings { verify, quick }: Settings) -> OwnedTargetIsa {
     for (name, value) in choices {
         flags.set(name, value).expect("Cranelift has this setting");
     }
-    let builder = isa::lookup_by_name(target::TRIPLE).expect("Cranelift is built for the target");
+    let mut builder =
+        isa::lookup_by_name(target::TRIPLE).expect("Cranelift is built for the target");
+    if this_processor {
+        cranelift_native::infer_native_flags(&mut builder).expect("this is such a processor");
+    }
     builder.finish(settings::Flags::new(flags)).expect("the settings agree")
 }

@@ -70,6 +70,23 @@ impl Emitter {
         self.ins().isub(floor, sign)
     }
 
+    /// Many processors divide 32-bit numbers several times as fast, so this does that when both fit.
+    fn divide_by_variable(&mut self, op: IntOp, dividend: Value, divisor: Value) -> Value {
+        let (wide, join) = (self.cold_block(), self.new_block());
+        let either = self.ins().bor(dividend, divisor);
+        let high = self.ins().ushr_imm_s(either, 32);
+        self.leave_if(high, wide);
+        let [a, b] = [dividend, divisor].map(|number| self.ins().ireduce(I32, number));
+        let result = self.plain(if op == IntOp::Div { IntOp::UDiv } else { IntOp::URem }, a, b);
+        let result = self.ins().uextend(I64, result);
+        self.jump(join, &[result]);
+        self.block = wide;
+        let result = self.plain(op, dividend, divisor);
+        self.jump(join, &[result]);
+        self.block = join;
+        self.param(join, I64)
+    }
+
     /// An operation as the processor does it, on two numbers of one type.
     fn plain(&mut self, op: IntOp, a: Value, b: Value) -> Value {
         let ins = self.ins();
@@ -232,7 +249,7 @@ impl Body<'_> {
             return if ty == IntType::Int { self.small(result) } else { result.into() };
         }
         if (ty, op) != (IntType::I64, IntOp::Div) {
-            let result = out.plain(op, dividend, divisor);
+            let result = out.divide_by_variable(op, dividend, divisor);
             return self.wrapped(ty, result).into();
         }
         // The processor traps on the one quotient that wraps, so -1 divides as 1 does and negates.

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 use midspan_base::{Boxed, Comparison, Elements, NumType, Prim, Shape};
 use midspan_flambda::{Binding, Op, Simple};
-use midspan_heap::{Header, ThunkState, Word};
+use midspan_heap::{Header, Heap, ThunkState, Word};
 
 use super::body::Body;
 use super::emitter::{Emitter, MEMORY, Purpose, Safepoint, WORD, type_of};
@@ -60,8 +60,7 @@ impl Emitter {
         self.load(ty, base, offset)
     }
 
-    /// Stores `value` in a field of `object`. Rust is told when that makes the field one which is
-    /// outside the nursery and points into it.
+    /// Stores `value` in a field of `object`, with the barrier of `Heap::store`.
     pub(super) fn store_with_barrier(
         &mut self,
         object: Value,
@@ -69,32 +68,51 @@ impl Emitter {
         value: Value,
         purpose: Purpose,
     ) {
-        let (done, remember) = (self.new_block(), self.cold_block());
+        let (done, layout) = (self.new_block(), Heap::LAYOUT);
         let is_int = self.is_int(value);
         self.leave_if(is_int, done);
-        let (context, bounds) = (
-            self.context(),
-            [offset_of!(Context, nursery.start), offset_of!(Context, nursery.bytes)],
-        );
-        let [start, bytes] = bounds.map(|at| self.load(I64, context, at));
-        let skip_if = |this: &mut Self, word, comparison| {
+        let leave_if = |this: &mut Self, word, comparison, [start, bytes]: [Value; 2], to| {
             let offset = this.ins().isub(word, start);
             let holds = this.ins().icmp(comparison, offset, bytes);
-            this.leave_if(holds, done);
+            this.leave_if(holds, to);
         };
-        skip_if(self, value, IntCC::UnsignedGreaterThanOrEqual);
-        skip_if(self, object, IntCC::UnsignedLessThan);
+        let watched = [
+            offset_of!(Context, nursery.watched_start),
+            offset_of!(Context, nursery.watched_bytes),
+        ];
+        let watched = watched.map(|at| self.load_context(at));
+        leave_if(self, value, IntCC::UnsignedGreaterThanOrEqual, watched, done);
+        let heap = self.heap();
+        let nursery =
+            [layout.nursery_start, layout.nursery_bytes].map(|at| self.load(I64, heap, at));
+        leave_if(self, object, IntCC::UnsignedLessThan, nursery, done);
+
+        let (remember, full) = (self.cold_block(), self.cold_block());
         let before = self.load(I64, base, offset);
         let was_int = self.is_int(before);
         self.leave_if(was_int, remember);
-        skip_if(self, before, IntCC::UnsignedLessThan);
-        self.jump(remember, &[]);
+        leave_if(self, before, IntCC::UnsignedGreaterThanOrEqual, nursery, remember);
+        self.jump(done, &[]);
 
         self.block = remember;
+        let was_cold = std::mem::replace(&mut self.cold, true);
+        let header = self.load(I64, object, 0);
+        let is_local = self.ins().band_imm_s(header, Header::LOCAL as i64);
+        self.leave_if(is_local, done);
         let field = self.ins().iadd_imm_s(base, i64::from(offset));
-        self.interlude(Service::Remember, &[object, field, value], Safepoint::dead(purpose));
+        let [top, limit] =
+            [layout.remembered_top, layout.remembered_limit].map(|at| self.load(I64, heap, at));
+        let is_full = self.ins().icmp(IntCC::Equal, top, limit);
+        self.leave_if(is_full, full);
+        self.store(field, top, 0);
+        let next = self.ins().iadd_imm_s(top, i64::from(WORD));
+        self.store(next, heap, layout.remembered_top);
         self.jump(done, &[]);
-        self.block = done;
+
+        self.block = full;
+        self.interlude(Service::Remember, &[field], Safepoint::dead(purpose));
+        self.jump(done, &[]);
+        (self.block, self.cold) = (done, was_cold);
         self.store(value, base, offset);
     }
 }

@@ -17,7 +17,8 @@ use midspan_heap::{FaultKind, Heap, Word};
 use midspan_host::Fault;
 
 use crate::convention::{Context, Handler, Lent, MAX_SHORT, Service, Stop};
-use crate::module::{Module, Role, Site, Stubs};
+use crate::module::{Module, Stubs};
+use crate::sites::{FrameLayout, Role};
 use crate::system::{self, Mapping};
 use stack::Stack;
 
@@ -30,8 +31,8 @@ pub struct Native {
     /// The start of the first image, which is never freed, and the stubs in it that Rust uses.
     stubs: Option<(usize, Stubs)>,
     largest_frame: usize,
-    /// The site that was last looked up, by its return address. Recursion meets it again.
-    last_site: Option<(usize, Site)>,
+    /// The layouts that were last looked up, each after its return address and at a place that the address gives.
+    layouts: Vec<(usize, FrameLayout)>,
     /// Why a service has just stopped the code.
     failure: Option<Result<Exit, Box<dyn Any + Send>>>,
 }
@@ -52,7 +53,7 @@ impl Native {
             (*fields).trampolines = system::trampolines();
             (*fields).services = Service::ALL.map(|service| services::function(service) as usize);
         }
-        Self { context, stubs: None, largest_frame: 0, last_site: None, failure: None }
+        Self { context, stubs: None, largest_frame: 0, layouts: Vec::new(), failure: None }
     }
 
     fn context(&self) -> *mut Context {
@@ -79,9 +80,11 @@ impl Drop for Native {
     }
 }
 
-fn site(images: &Images<Module, Mapping>, pc: usize) -> Site {
+const CACHED_LAYOUTS: usize = 1 << 10;
+
+fn site(images: &Images<Module, Mapping>, pc: usize) -> (FrameLayout, Role) {
     let (module, offset) = images.locate(pc).expect("a frame's code is loaded");
-    module.tables.sites[&(offset as u32)]
+    module.tables.sites.at(module.code.bytes(), offset).expect("a frame is stopped at a site")
 }
 
 // SAFETY: the compiler gives each call a site, which says where the frame has its roots.
@@ -92,12 +95,16 @@ unsafe impl Engine for Native {
     type Stop = Stop;
 
     fn place(module: &Module) -> io::Result<Placed<Mapping>> {
-        let (data, words) = (module.data_offset(), module.manifest.words());
+        let (data, words) = (module.data_offset(), midspan_exec::Module::words(module));
         let memory = Mapping::reserve(data + words * size_of::<Word>())?;
-        memory.load_code(&module.code, &module.sharing)?;
-        memory.open(data..memory.bytes())?;
+        memory.load_code(&module.code)?;
+        memory.open_to_fill(data..memory.bytes())?;
         let start = memory.start();
-        Ok(Placed { code: start..start + module.code.len(), data: (start + data) as _, memory })
+        Ok(Placed {
+            code: start..start + module.code.bytes().len(),
+            data: (start + data) as _,
+            memory,
+        })
     }
 
     fn loaded(&mut self, image: &mut Image<Module, Mapping>) {
@@ -107,7 +114,7 @@ unsafe impl Engine for Native {
     }
 
     fn unload(&mut self, start: usize) -> bool {
-        self.last_site = None;
+        self.layouts.clear();
         self.stubs.is_none_or(|(first, _)| first != start)
     }
 
@@ -203,9 +210,12 @@ unsafe impl Engine for Native {
         Frame { pc, fp }: Frame,
         visit: &mut dyn FnMut(&mut Word),
     ) {
-        self.last_site.take_if(|(at, _)| *at != pc);
-        let Site { mut roots, slots, spills, spill_roots, .. } =
-            self.last_site.get_or_insert_with(|| (pc, site(images, pc))).1;
+        self.layouts.resize(CACHED_LAYOUTS, Default::default());
+        let cached = &mut self.layouts[(pc ^ pc >> 10) % CACHED_LAYOUTS];
+        if cached.0 != pc {
+            *cached = (pc, site(images, pc).0);
+        }
+        let FrameLayout { mut roots, slots, spills, spill_roots } = cached.1;
         // SAFETY: a site says which words of its frame hold values, and root maps follow the code.
         unsafe {
             let mut visit =
@@ -223,7 +233,7 @@ unsafe impl Engine for Native {
     }
 
     unsafe fn thunk(core: &Machine, frame: Frame) -> Option<Word> {
-        let Site { role, slots, .. } = site(&core.images, frame.pc);
+        let (FrameLayout { slots, .. }, role) = site(&core.images, frame.pc);
         // SAFETY: a frame in that role has a thunk in its first slot.
         (role == Role::Forcing).then(|| unsafe { *frame.fp.byte_sub(slots as usize) })
     }

@@ -106,8 +106,7 @@ pub(super) fn function(service: Service) -> ServiceFn {
             Word::UNIT
         }),
         Service::Remember => service!(|core, heap, _, _| {
-            let [object, field, value]: [Word; 3] = *core.engine.words().cast();
-            heap.store(object, field.address().offset_from_unsigned(object.slot(0)), value);
+            heap.remember((*core.engine.words()).address());
             Word::UNIT
         }),
         Service::AllocateLocal => service!(|core, heap, _, _| {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use midspan_heap::Word;
 
 use crate::convention::{Context, Reply, Trampolines};
-use crate::module::Sharing;
+use crate::module::Code;
 
 pub(crate) fn trampolines() -> Trampolines {
     Trampolines::default()
@@ -40,7 +40,11 @@ impl Mapping {
         match *self {}
     }
 
-    pub(crate) fn load_code(&self, _: &[u8], _: &Sharing) -> io::Result<()> {
+    pub(crate) fn open_to_fill(&self, _: Range<usize>) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub(crate) fn load_code(&self, _: &Code) -> io::Result<()> {
         match *self {}
     }
 }

@@ -15,13 +15,13 @@ use midspan_exec::Trace;
 use midspan_heap::{Heap, Word};
 
 use crate::convention::{Context, Handler, Reply, Trampolines};
-use crate::module::Sharing;
+use crate::module::{Code, Sharing};
 use crate::target::PAGE;
 
 pub(crate) fn trampolines() -> Trampolines {
-    let all: [unsafe extern "C" fn(); _] = [exit, exit_keeping_registers, uncaught];
-    let [exit, exit_keeping_registers, uncaught] = all.map(|code| code as usize);
-    Trampolines { exit, exit_keeping_registers, uncaught }
+    let all: [unsafe extern "C" fn(); _] = [host, exit, exit_keeping_registers, uncaught];
+    let [host, exit, exit_keeping_registers, uncaught] = all.map(|code| code as usize);
+    Trampolines { host, exit, exit_keeping_registers, uncaught }
 }
 
 /// `naked_asm!` with the offsets that the trampolines use.
@@ -42,8 +42,8 @@ macro_rules! trampoline {
             nursery = const offset_of!(Context, nursery),
             top = const Heap::LAYOUT.nursery_top,
             limit = const Heap::LAYOUT.nursery_limit,
-            start = const Heap::LAYOUT.nursery_start,
-            bytes = const Heap::LAYOUT.nursery_bytes,
+            start = const Heap::LAYOUT.watched_start,
+            bytes = const Heap::LAYOUT.watched_bytes,
             exception = const offset_of!(Trace, exception),
             len = const Trace::LEN,
             places = const Trace::PLACES,
@@ -152,6 +152,25 @@ pub(crate) fn raise_code() -> (&'static [u8], usize) {
     }
 }
 
+/// Tries the direct call of the `BoundHost` in `rdi`, which needs only the thread's stack. If there is
+/// none, or it declines, goes on as [`exit`].
+#[unsafe(naked)]
+unsafe extern "C" fn host() {
+    trampoline!(
+        "cmp qword ptr [rdi], 0; je {exit}",
+        "mov rcx, rsp; mov rsp, [r15 + {host_sp}]",
+        "push rcx; push rdi; push rax; push rax",
+        "lea rsi, [r15 + {words}]",
+        "call [rdi]",
+        "test rdx, rdx; jnz 2f",
+        "mov rsp, [rsp + 24]",
+        "ret",
+        "2: mov rax, [rsp]; mov rdi, [rsp + 16]; mov rsp, [rsp + 24]",
+        "jmp {exit}";
+        exit
+    )
+}
+
 /// Calls the service in `rax` on the thread's stack, with the two arguments that it was given.
 #[unsafe(naked)]
 unsafe extern "C" fn exit() {
@@ -202,9 +221,15 @@ pub struct Mapping {
     bytes: usize,
 }
 
-fn map(at: usize, bytes: usize, protection: i32, flags: i32, file: i32) -> io::Result<usize> {
+fn map(
+    at: usize,
+    bytes: usize,
+    protection: i32,
+    flags: i32,
+    (file, start): (i32, u64),
+) -> io::Result<usize> {
     // SAFETY: a fixed address is only ever that of a mapping of ours which holds nothing yet.
-    match unsafe { libc::mmap(at as _, bytes, protection, flags, file, 0) } {
+    match unsafe { libc::mmap(at as _, bytes, protection, flags, file, start as _) } {
         libc::MAP_FAILED => Err(io::Error::last_os_error()),
         start => Ok(start as usize),
     }
@@ -214,7 +239,7 @@ impl Mapping {
     pub(crate) fn reserve(bytes: usize) -> io::Result<Self> {
         let bytes = bytes.next_multiple_of(PAGE);
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, -1)?, bytes })
+        Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, (-1, 0))?, bytes })
     }
 
     pub(crate) fn start(&self) -> usize {
@@ -248,15 +273,32 @@ impl Mapping {
         self.protect(range, libc::PROT_READ | libc::PROT_WRITE)
     }
 
+    /// Likewise, for pages that are all about to be written.
+    pub(crate) fn open_to_fill(&self, range: Range<usize>) -> io::Result<()> {
+        self.open(range.clone())?;
+        let start = (self.start + range.start) as *mut libc::c_void;
+        // SAFETY: the range is ours. This is only a hint, which takes all the page faults at once.
+        unsafe { libc::madvise(start, range.len(), libc::MADV_POPULATE_WRITE) };
+        Ok(())
+    }
+
     /// Puts `code` at the start. Large code that is loaded again and again is in memory only once more.
-    pub(crate) fn load_code(&self, code: &[u8], sharing: &Sharing) -> io::Result<()> {
+    pub(crate) fn load_code(&self, code: &Code) -> io::Result<()> {
         const RUNNABLE: i32 = libc::PROT_READ | libc::PROT_EXEC;
-        if code.len() >= Sharing::MIN_BYTES
-            && sharing.was_loaded.swap(true, Relaxed)
-            && let Some(file) = sharing.file.get_or_init(|| in_memory(code).ok())
-        {
+        let file = match code {
+            Code::Stored { file, start, .. } => Some((file, *start)),
+            Code::Compiled { bytes, sharing, .. } => {
+                let is_shared =
+                    bytes.len() >= Sharing::MIN_BYTES && sharing.was_loaded.swap(true, Relaxed);
+                let file = is_shared.then(|| sharing.file.get_or_init(|| in_memory(bytes).ok()));
+                file.and_then(Option::as_ref).map(|file| (file, 0))
+            }
+        };
+        let code = code.bytes();
+        if let Some((file, start)) = file {
             let flags = libc::MAP_PRIVATE | libc::MAP_FIXED;
-            return map(self.start, code.len(), RUNNABLE, flags, file.as_raw_fd()).map(drop);
+            return map(self.start, code.len(), RUNNABLE, flags, (file.as_raw_fd(), start))
+                .map(drop);
         }
         self.open(0..code.len())?;
         // SAFETY: those pages have just been opened, and nothing else uses them.

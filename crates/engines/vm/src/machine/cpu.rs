@@ -384,6 +384,10 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     pub(super) unsafe fn call_host(&mut self) -> Step {
         let host = &*self.pc.read::<*const BoundHost>();
         let (args, site) = (self.pass_list(), self.pc.read::<CallSite>());
+        if let Some(result) = host.call_directly(args.cast()) {
+            *self.fp.add(site.result.into()) = result;
+            return Ok(());
+        }
         self.save();
         let result = host.call(self.heap, self.machine, args.cast())?;
         self.fp = self.machine.fiber.stack.fp;

@@ -81,7 +81,8 @@ unsafe impl Engine for Vm {
     type Stop = (usize, Pc);
 
     fn place(module: &Module) -> io::Result<Placed<Memory>> {
-        let (code, mut data) = (module.code.clone(), vec![Word::UNIT; module.manifest.words()]);
+        let (code, mut data) =
+            (module.code.clone(), vec![Word::UNIT; midspan_exec::Module::words(module)]);
         let (range, start) = (code.as_ptr_range(), data.as_mut_ptr());
         Ok(Placed {
             code: range.start as usize..range.end as usize,

@@ -3,14 +3,15 @@
 //! A [`Dump`] is a flat table of terms, so dropping a deep one does not recurse. Identifiers are
 //! interned but not resolved: OCaml may bind the same one in several places.
 
+mod bigarray;
 mod constant;
 mod cursor;
 mod error;
-mod params;
 mod parser;
-mod patterns;
 mod primitive;
 mod spelling;
+mod tidy;
+mod walk;
 
 use std::ops::Index;
 
@@ -18,8 +19,8 @@ use midspan::Span;
 use midspan::host::Effects;
 use midspan::lambda::{Boxed, Direction, Hint, Inline, Pattern, Tag};
 
+pub(crate) use bigarray::{Access, Element, Indexing};
 pub(crate) use error::{Problem, ReadError};
-pub(crate) use params::Params;
 pub(crate) use parser::parse;
 pub(crate) use primitive::{Action, Primitive, Record, Repr};
 
@@ -50,6 +51,10 @@ pub(crate) struct Dump<'a> {
     pub(crate) body: TermId,
     /// Whether it calls `Obj.set_tag`.
     pub(crate) sets_tags: bool,
+    /// Whether it asks for the backtrace of an exception.
+    pub(crate) reads_backtraces: bool,
+    /// Whether it sets a finaliser or a signal's handler, which a loop may then wait for.
+    pub(crate) sets_callbacks: bool,
     terms: Vec<Term<'a>>,
     idents: Vec<IdentInfo<'a>>,
 }
@@ -62,6 +67,8 @@ struct IdentInfo<'a> {
 /// How an identifier is bound.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Binding {
+    /// With `=a`, to a part of a pattern, which may be loaded later instead.
+    Alias,
     Plain,
     /// With `=o`, to a value that `ocamlc` may drop but not move, such as a mutable field.
     Unmoved,
@@ -104,6 +111,8 @@ pub(crate) struct Binder {
     pub(crate) ident: Ident,
     pub(crate) hint: Hint,
     pub(crate) span: Span,
+    /// Where it stands in the dump, which tells it from all others.
+    pub(crate) offset: usize,
 }
 
 /// The binders of a `let` or a `letrec`, each with its value.
@@ -119,7 +128,7 @@ pub(crate) enum Form<'a> {
     /// The method, the object, and then the arguments.
     Send(Lookup, Box<[TermId]>),
     Primitive(Primitive<'a>, Box<[TermId]>),
-    Function(Box<Function>),
+    Function(Box<Function<'a>>),
     /// Each binding is in scope in those after it.
     Let(Box<Bindings>, TermId),
     LetRec(Box<Bindings>, TermId),
@@ -154,7 +163,9 @@ pub(crate) enum Lookup {
     Own,
 }
 
-pub(crate) struct Function {
+pub(crate) struct Function<'a> {
+    /// OCaml's name for it in backtraces, if the dump has locations.
+    pub(crate) name: Option<&'a str>,
     pub(crate) params: Box<[Binder]>,
     /// Whether the parameters are the fields of a single argument.
     pub(crate) tupled: bool,

@@ -1,7 +1,9 @@
 //! What an OCaml primitive does, in Midspan's terms.
 
 use midspan::host::Effects;
-use midspan::lambda::{Boxed, Comparison, IntOp, IntType, Kind, Mutability, Prim, Tag};
+use midspan::lambda::{Boxed, Comparison, Hint, IntOp, IntType, Kind, Mutability, Prim, Tag};
+
+use super::Access;
 
 /// How an OCaml value is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +33,11 @@ impl Repr {
 pub(crate) struct Primitive<'a> {
     pub(crate) action: Action<'a>,
     /// The last of these also stands for any further operand.
-    takes: [Repr; 3],
+    takes: [Repr; 5],
     arity: Option<u8>,
     pub(crate) gives: Repr,
+    /// If it makes a mutable record, what the first field holds.
+    pub(super) contents: Option<Hint>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +74,9 @@ pub(crate) enum Action<'a> {
     MakeGenericArray,
     /// A shallow copy of a record.
     CopyRecord(Record),
+    Bigarray(Access),
+    /// The length of a big array in a dimension, counted from 0.
+    Dimension(u8),
     /// A call of a host function.
     External(&'a str),
     /// A fault that names the primitive.
@@ -88,7 +95,13 @@ pub(crate) enum Record {
 impl<'a> Primitive<'a> {
     pub(super) fn new(action: Action<'a>, takes: &[Repr], gives: Repr) -> Self {
         let operand = |index: usize| takes.get(index).copied().unwrap_or(Repr::Value);
-        Self { action, takes: std::array::from_fn(operand), arity: Some(takes.len() as u8), gives }
+        Self {
+            action,
+            takes: std::array::from_fn(operand),
+            arity: Some(takes.len() as u8),
+            gives,
+            contents: None,
+        }
     }
 
     /// From any number of values to a value.
@@ -115,6 +128,7 @@ impl<'a> Primitive<'a> {
             takes: std::array::from_fn(operand),
             arity: prim.arity().map(|count| count as u8),
             gives: Repr::of(prim.result().0, wide),
+            contents: None,
         }
     }
 
@@ -131,6 +145,11 @@ impl<'a> Primitive<'a> {
         }
     }
 
+    /// This primitive, which makes a mutable record whose first field holds `contents`.
+    pub(super) fn holding(self, contents: Hint) -> Self {
+        Self { contents: Some(contents), ..self }
+    }
+
     /// How many operands there must be, if that is fixed.
     pub(super) fn arity(&self) -> Option<usize> {
         self.arity.map(usize::from)
@@ -138,7 +157,7 @@ impl<'a> Primitive<'a> {
 
     /// How operand `index` is taken.
     pub(crate) fn takes(&self, index: usize) -> Repr {
-        self.takes[index.min(2)]
+        self.takes[index.min(self.takes.len() - 1)]
     }
 
     pub(super) fn effects(&self) -> Effects {
@@ -146,10 +165,10 @@ impl<'a> Primitive<'a> {
         match self.action {
             Prim(prim) | Generic(prim) | FloatField(prim, _) => prim.effects(),
             Identity | Constant(_) | Not | NotSame | And | Or => Effects::Pure,
-            Negate(_) | Offset(_) | OrderFloats | Truncate(_) => Effects::Pure,
+            Negate(_) | Offset(_) | OrderFloats | Truncate(_) | Dimension(_) => Effects::Pure,
             MakeGenericArray => Effects::Allocates,
             CompareBytes(_) | CopyRecord(_) => Effects::Reads,
-            Checked(_) | Divide(..) | Raise | OffsetRef(_) => Effects::Writes,
+            Checked(_) | Divide(..) | Raise | OffsetRef(_) | Bigarray(_) => Effects::Writes,
             External(_) | Unsupported(_) => Effects::Writes,
         }
     }

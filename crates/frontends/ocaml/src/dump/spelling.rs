@@ -25,11 +25,13 @@ pub(super) fn primitive<'a>(
         "field" => Prim::Field(cursor.integer()?, Mutable).into(),
         "makeblock" | "makemutable" => {
             let tag = Tag(cursor.integer()?);
-            skip_shape(cursor);
+            let contents = shape(cursor);
             // These are overwritten, or compared by address.
             let special = [LAZY, OBJECT, FORWARD].contains(&tag);
-            let mutable = special || head == "makemutable";
-            Prim::MakeBlock(tag, if mutable { Mutable } else { Immutable }).into()
+            match head {
+                "makemutable" => Primitive::from(Prim::MakeBlock(tag, Mutable)).holding(contents),
+                _ => Prim::MakeBlock(tag, if special { Mutable } else { Immutable }).into(),
+            }
         }
         "setfield_ptr" | "setfield_imm" if head.ends_with("_computed") => {
             Prim::Set(Elements::Values).into()
@@ -60,13 +62,14 @@ fn without_initialisation(head: &str) -> &str {
     head.strip_suffix("(heap-init)").or(head.strip_suffix("(root-init)")).unwrap_or(head)
 }
 
-/// Skips the kinds of a block's fields, such as `(int,*)`.
-fn skip_shape(cursor: &mut Cursor<'_>) {
+/// Reads the kinds of a block's fields, such as `(int,*)`, and gives the first.
+fn shape(cursor: &mut Cursor<'_>) -> Hint {
     let word = cursor.peek_word();
     let kinds = word.strip_prefix('(').and_then(|word| word.strip_suffix(')'));
-    if kinds.is_some_and(|kinds| kinds.split(',').all(|name| name == "*" || kind(name).is_some())) {
-        cursor.word();
-    }
+    let is_shape = |kinds: &&str| kinds.split(',').all(|name| name == "*" || kind(name).is_some());
+    let Some(kinds) = kinds.filter(is_shape) else { return Hint::Any };
+    cursor.word();
+    kinds.split(',').next().and_then(kind).unwrap_or_default()
 }
 
 fn record(cursor: &mut Cursor<'_>) -> Result<Record, ReadError> {
@@ -169,7 +172,6 @@ fn composed(head: &str) -> Option<Primitive<'_>> {
         return Some(Primitive::on_values(Action::OffsetRef(offset.parse().ok()?), 1));
     }
     match head.split_once('.') {
-        Some(("Bigarray" | "bigarray", _)) => Some(Primitive::variadic(Action::Unsupported(head))),
         Some(("string" | "bytes", operation)) => string_access(operation),
         Some(("Int32", operation)) => boxed_arithmetic(Boxed::I32, operation),
         Some(("Int64", operation)) => boxed_arithmetic(Boxed::I64, operation),

@@ -5,12 +5,12 @@ use std::ops::Range;
 use midspan::host::{Context, Effects, Handle, View};
 use midspan::lambda::Tag;
 
-use super::table::{Error, Result, Table, elements, range};
+use super::table::{Error, Result, Table, elements, places, range};
 
 /// `Sys.max_array_length`.
 pub(super) const MAX_FIELDS: usize = (1 << 54) - 1;
 /// `Sys.max_string_length`.
-const MAX_BYTES: usize = MAX_FIELDS * 8 - 1;
+pub(super) const MAX_BYTES: usize = MAX_FIELDS * 8 - 1;
 
 pub(super) fn define(table: &mut Table) {
     for (name, caller) in
@@ -27,9 +27,22 @@ pub(super) fn define(table: &mut Table) {
             cx.bytes_mut(bytes)?[places].fill(byte as u8);
             Ok(Handle::UNIT)
         });
+        table.hosts.shortcut(name, |operands| {
+            let [_, start, count, byte] = operands.values();
+            let (places, byte) = (places(start, count)?, byte.as_int()?);
+            operands.bytes_mut(0)?.get_mut(places)?.fill(byte as u8);
+            Some(0)
+        });
     }
     for name in ["caml_blit_bytes", "caml_blit_string", "caml_array_blit", "caml_floatarray_blit"] {
         table.heap(name, Effects::Writes, blit);
+    }
+    for name in ["caml_blit_bytes", "caml_blit_string"] {
+        table.hosts.shortcut(name, |operands| {
+            let [_, start, _, target, count] = operands.values();
+            let (places, target) = (places(start, count)?, target.as_int()? as usize);
+            operands.copy_bytes(0, places, 2, target).map(|()| 0)
+        });
     }
 
     table.heap("caml_make_vect", Effects::Writes, make);

@@ -30,11 +30,35 @@ impl Read for Input {
 }
 
 impl Input {
+    /// The bytes that have been read ahead. There are none only at the end of the file.
+    pub(super) fn buffer(&mut self) -> io::Result<&[u8]> {
+        self.buffered.fill_buf()
+    }
+
+    /// The next byte, if it has been read ahead.
+    #[inline]
+    pub(super) fn buffered_byte(&mut self) -> Option<u8> {
+        let &byte = self.buffered.buffer().first()?;
+        self.buffered.consume(1);
+        self.position += 1;
+        Some(byte)
+    }
+
     /// How many buffered bytes make up a line, or minus their count if none of them ends it.
     pub(super) fn scan_line(&mut self) -> io::Result<i64> {
-        let buffer = self.buffered.fill_buf()?;
+        let buffer = self.buffer()?;
         let end = buffer.iter().position(|&byte| byte == b'\n');
         Ok(end.map_or(-(buffer.len() as i64), |end| end as i64 + 1))
+    }
+}
+
+impl Output {
+    /// Takes `bytes` only if they leave room in the buffer.
+    #[inline]
+    pub(super) fn buffer(&mut self, bytes: &[u8]) -> Option<()> {
+        (self.buffered.buffer().len() + bytes.len() < BUFFER).then_some(())?;
+        self.position += bytes.len() as i64;
+        self.buffered.write_all(bytes).ok()
     }
 }
 
@@ -92,12 +116,16 @@ impl Channel {
         Ok(())
     }
 
-    /// The length of the file, without what is still to be flushed.
-    pub(super) fn length(&self) -> io::Result<i64> {
-        let mut file = match self {
+    pub(super) fn file(&self) -> &File {
+        match self {
             Self::In(input) => input.buffered.get_ref(),
             Self::Out(output) => output.buffered.get_ref(),
-        };
+        }
+    }
+
+    /// The length of the file, without what is still to be flushed.
+    pub(super) fn length(&self) -> io::Result<i64> {
+        let mut file = self.file();
         let here = file.stream_position()?;
         let end = file.seek(SeekFrom::End(0))?;
         file.seek(SeekFrom::Start(here))?;

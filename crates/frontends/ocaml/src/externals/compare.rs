@@ -5,8 +5,8 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use midspan::host::{Effects, Handle, Value, View};
 use smallvec::SmallVec;
 
-use super::obj;
 use super::table::{Error, Result, Table};
+use super::{bigarray, obj};
 use crate::predef::Predefined;
 use crate::tags::{ABSTRACT, FORWARD, OBJECT};
 
@@ -15,21 +15,27 @@ use crate::tags::{ABSTRACT, FORWARD, OBJECT};
 const MAX_DEPTH: usize = 1 << 20;
 
 pub(super) fn define(table: &mut Table) {
-    table.heap("caml_compare", Effects::Writes, |cx, [left, right]| {
-        let order = compare::<true>(cx.get(left), cx.get(right))?;
-        Ok(Handle::int(order.map_or(0, |order| order as i64)))
-    });
-    test(table, "caml_equal", |order| order == Some(Equal));
-    test(table, "caml_notequal", |order| order != Some(Equal));
-    test(table, "caml_lessthan", |order| order == Some(Less));
-    test(table, "caml_lessequal", |order| order.is_some_and(Ordering::is_le));
-    test(table, "caml_greaterthan", |order| order == Some(Greater));
-    test(table, "caml_greaterequal", |order| order.is_some_and(Ordering::is_ge));
+    comparison::<true, _>(table, "caml_compare", |order| order.map_or(0, |order| order as i64));
+    comparison::<false, _>(table, "caml_equal", |order| order == Some(Equal));
+    comparison::<false, _>(table, "caml_notequal", |order| order != Some(Equal));
+    comparison::<false, _>(table, "caml_lessthan", |order| order == Some(Less));
+    comparison::<false, _>(table, "caml_lessequal", |order| order.is_some_and(Ordering::is_le));
+    comparison::<false, _>(table, "caml_greaterthan", |order| order == Some(Greater));
+    comparison::<false, _>(table, "caml_greaterequal", |order| order.is_some_and(Ordering::is_ge));
 }
 
-fn test(table: &mut Table, name: &'static str, holds: impl Fn(Option<Ordering>) -> bool + 'static) {
+/// The fast path does all but raise.
+fn comparison<const TOTAL: bool, T: Into<i64>>(
+    table: &mut Table,
+    name: &'static str,
+    answer: impl Fn(Option<Ordering>) -> T + Copy + 'static,
+) {
     table.heap(name, Effects::Writes, move |cx, [left, right]| {
-        Ok(Handle::bool(holds(compare::<false>(cx.get(left), cx.get(right))?)))
+        Ok(Handle::int(answer(compare::<TOTAL>(cx.get(left), cx.get(right))?).into()))
+    });
+    table.hosts.shortcut(name, move |operands| {
+        let [left, right] = operands.values();
+        Some(answer(compare::<TOTAL>(left, right).ok()?).into())
     });
 }
 
@@ -39,6 +45,9 @@ fn test(table: &mut Table, name: &'static str, holds: impl Fn(Option<Ordering>) 
 fn compare<const TOTAL: bool>(left: Value<'_>, right: Value<'_>) -> Result<Option<Ordering>> {
     match (left.as_int(), right.as_int()) {
         (Some(left), Some(right)) => Ok(Some(left.cmp(&right))),
+        _ if let (Some(left), Some(right)) = (left.as_bytes(), right.as_bytes()) => {
+            Ok(Some(left.cmp(right)))
+        }
         _ => walk::<TOTAL>(left, right),
     }
 }
@@ -121,7 +130,15 @@ fn step_slowly<'a, const TOTAL: bool>(left: Value<'a>, right: Value<'a>) -> Resu
         (View::Closure, View::Closure) => {
             return Err(Error::invalid_argument("compare: functional value"));
         }
+        (View::Ephemeron { .. }, View::Ephemeron { .. }) => {
+            return Err(Error::invalid_argument("compare: abstract value"));
+        }
         (View::Block(left), View::Block(right)) if left.tag == right.tag => match left.tag {
+            _ if let Some((left, right)) =
+                bigarray::contents(left).zip(bigarray::contents(right)) =>
+            {
+                return Ok(Step::Decided(bigarray::compare(left, right, floats::<TOTAL>)));
+            }
             OBJECT => obj::id(left).cmp(&obj::id(right)),
             ABSTRACT | FORWARD => return Err(Error::invalid_argument("compare: abstract value")),
             _ if left.fields.len() == right.fields.len() => {

@@ -1,13 +1,13 @@
-//! Uncaught exceptions, the named values that serve them, and backtraces, which are all empty.
+//! Uncaught exceptions, and the named values that serve them.
 
 use std::cell::RefCell;
 use std::io::{self, Write};
 
-use midspan::host::{Context, Effects, Exception, Handle, Unwind, Value, View};
+use midspan::host::{Context, Exception, Handle, Unwind, Value, View};
 use midspan::lambda::Tag;
 
 use super::State;
-use super::table::{Error, Table, constructor, exception};
+use super::table::{Table, constructor, exception};
 use crate::predef::Predefined;
 
 pub(super) fn define(table: &mut Table) {
@@ -16,28 +16,6 @@ pub(super) fn define(table: &mut Table) {
         state.named_values.insert(cx.bytes(name)?.to_vec(), cx.root(value)?);
         Ok(Handle::UNIT)
     });
-
-    table.stateful("caml_record_backtrace", |state, cx, [record]| {
-        state.records_backtraces = cx.int(record)? != 0;
-        Ok(Handle::UNIT)
-    });
-    table.stateful("caml_backtrace_status", |state, _, [_]| {
-        Ok(Handle::bool(state.records_backtraces))
-    });
-    for name in [
-        "caml_get_exception_raw_backtrace",
-        "caml_get_current_callstack",
-        "caml_convert_raw_backtrace",
-    ] {
-        table.heap(name, Effects::Allocates, |cx, [_]| Ok(cx.new_block(Tag(0), &[])?));
-    }
-    table.heap("caml_raw_backtrace_slot", Effects::Writes, |_, [_, _]| {
-        Err(Error::invalid_argument("Printexc.get_raw_backtrace_slot: index out of bounds"))
-    });
-    table.leaf("caml_restore_raw_backtrace", Effects::Pure, |(): (), (): ()| ());
-    table.leaf("caml_get_exception_backtrace", Effects::Pure, |(): ()| ());
-    // Any other status makes `Printexc` complain that it cannot read the executable.
-    table.leaf("caml_ml_debug_info_status", Effects::Pure, |(): ()| 0);
 }
 
 pub(super) fn report_uncaught(
@@ -45,6 +23,8 @@ pub(super) fn report_uncaught(
     cx: &mut Context<'_>,
     exception: &Exception,
 ) -> Result<(), Unwind> {
+    let backtrace = state.borrow().backtraces.describe(exception.backtrace());
+    state.borrow_mut().backtraces.uncaught = Some(exception.backtrace().clone());
     let exception = cx.load(exception.value())?;
     // `Printexc` takes over whenever it is linked.
     if call_named(
@@ -58,7 +38,9 @@ pub(super) fn report_uncaught(
     let description = describe(cx, exception)?;
     call_named(state, cx, "Pervasives.do_at_exit", &[Handle::UNIT])?;
     // With standard error gone there is nobody left to tell.
-    let _ = io::stderr().write_all(&[b"Fatal error: exception ", &description[..], b"\n"].concat());
+    let _ = io::stderr().write_all(
+        &[b"Fatal error: exception ", &description[..], b"\n", backtrace.as_bytes()].concat(),
+    );
     Ok(())
 }
 

@@ -1,17 +1,18 @@
 //! The externals of `Gc`. The counters come from Midspan's runtime. The settings are stored, but
 //! have no effect.
 
-use midspan::host::{Context, Effects, Handle, Statistics};
+use midspan::host::{Context, Effects, Finalise, Handle, Statistics};
 use midspan::lambda::Tag;
 
-use super::State;
 use super::table::{Error, Result, Table};
+use super::{State, obj};
+use crate::tags::{DOUBLE, FORWARD, INT, LAZY};
 
 /// What `Gc` knows beyond the runtime's statistics.
 pub(super) struct Ledger {
     /// The fields of `Gc.control`.
     control: [i64; 11],
-    /// The collections of the whole heap that it has asked for, each of which compacts.
+    /// The collections of the whole heap that it has asked for.
     forced: u64,
     /// The words that `Gc.minor_words` has taken for its own results.
     uncounted: u64,
@@ -39,16 +40,27 @@ impl Ledger {
 pub(super) fn define(table: &mut Table) {
     table.heap("caml_gc_minor", Effects::Writes, |cx, [_]| {
         cx.collect_minor()?;
+        cx.run_finalisers()?;
         Ok(Handle::UNIT)
     });
-    for name in ["caml_gc_major", "caml_gc_full_major", "caml_gc_compaction"] {
-        table.stateful(name, |state, cx, [_]| {
-            state.gc.forced += 1;
-            cx.collect_major()?;
+    // What a finaliser drops is freed by the second collection.
+    for (name, rounds) in
+        [("caml_gc_major", 1), ("caml_gc_full_major", 2), ("caml_gc_compaction", 2)]
+    {
+        let state = table.state();
+        table.heap(name, Effects::Writes, move |cx, [_]| {
+            state.borrow_mut().gc.forced += 1;
+            for _ in 0..rounds {
+                cx.collect_major()?;
+                if cx.run_finalisers()? == 0 {
+                    break;
+                }
+            }
             Ok(Handle::UNIT)
         });
     }
-    // These are about an incremental collector, huge pages and an event log. We have none.
+    finalisers(table);
+    // The collector paces itself, and has no event log.
     for name in [
         "caml_gc_major_slice",
         "caml_get_major_credit",
@@ -93,6 +105,32 @@ pub(super) fn define(table: &mut Table) {
     });
 }
 
+fn finalisers(table: &mut Table) {
+    table.heap("caml_final_register", Effects::Writes, |cx, args| {
+        register(cx, args, Finalise::Unreachable)
+    });
+    table.heap("caml_final_register_called_without_value", Effects::Writes, |cx, args| {
+        register(cx, args, Finalise::Freed)
+    });
+    table.heap("caml_final_release", Effects::Writes, |cx, [_]| {
+        cx.release_finalisers();
+        Ok(Handle::UNIT)
+    });
+}
+
+fn register<'c>(
+    cx: &mut Context<'c>,
+    [function, value]: [Handle<'c>; 2],
+    when: Finalise,
+) -> Result<Handle<'c>> {
+    // OCaml may copy these or do without them, so it lets none have a finaliser.
+    if matches!(obj::tag(cx.get(value)), INT | DOUBLE | LAZY | FORWARD) {
+        return Err(Error::invalid_argument("Gc.finalise"));
+    }
+    cx.add_finaliser(value, function, when)?;
+    Ok(Handle::UNIT)
+}
+
 /// Minor, promoted and major words. A large object counts as young and promoted at once, so the
 /// total that OCaml derives from the three is exact.
 fn counters<'c>(cx: &mut Context<'c>, statistics: Statistics) -> Result<[Handle<'c>; 3]> {
@@ -100,7 +138,7 @@ fn counters<'c>(cx: &mut Context<'c>, statistics: Statistics) -> Result<[Handle<
     Ok([cx.new_f64(statistics.heap_words as f64)?, promoted, promoted])
 }
 
-/// A `Gc.stat`. The old space is one chunk with no free list, and all of it counts as live.
+/// A `Gc.stat`. The old generation counts as one chunk, and all its objects as live.
 fn stat<'c>(state: &mut State, cx: &mut Context<'c>, [_]: [Handle<'c>; 1]) -> Result<Handle<'c>> {
     let statistics = state.gc.statistics(cx);
     let Statistics { minor_collections, major_collections, old_words, .. } = statistics;

@@ -1,34 +1,52 @@
 //! `Hashtbl.hash`, which gives OCaml's numbers for everything but functions and channels.
 
-use midspan::host::{Effects, Handle, Value, View};
+use midspan::host::{Effects, Fault, Handle, Value, View};
 use smallvec::SmallVec;
 
 use super::murmur::Murmur;
-use super::obj;
 use super::table::Table;
+use super::{bigarray, obj};
 use crate::tags::{ABSTRACT, CLOSURE, FORWARD, OBJECT};
 
 /// No hash looks at more values than this.
 const MAX_VALUES: usize = 256;
 
 pub(super) fn define(table: &mut Table) {
-    table.heap("caml_hash", Effects::Reads, |cx, [meaningful, total, seed, value]| {
-        let total =
-            usize::try_from(cx.int(total)?).map_or(MAX_VALUES, |total| total.min(MAX_VALUES));
-        let murmur = Murmur(cx.int(seed)? as u32);
-        let meaningful = cx.int(meaningful)?.max(0) as usize;
-        Ok(Handle::int(hash(murmur, cx.get(value), meaningful, total).into()))
+    table.heap("caml_hash", Effects::Reads, |cx, args| {
+        let hash = seeded(args.map(|argument| cx.get(argument)));
+        Ok(Handle::int(
+            hash.ok_or_else(|| Fault::new("the limits and the seed of a hash are ints"))?,
+        ))
     });
+    table.hosts.shortcut("caml_hash", |operands| seeded(operands.values()));
+}
+
+#[inline(always)]
+fn seeded([meaningful, total, seed, value]: [Value<'_>; 4]) -> Option<i64> {
+    let total = usize::try_from(total.as_int()?).map_or(MAX_VALUES, |total| total.min(MAX_VALUES));
+    let (mut murmur, meaningful) = (Murmur(seed.as_int()? as u32), meaningful.as_int()?.max(0));
+    match (meaningful, value.as_int(), value.as_bytes()) {
+        (1.., Some(number), _) => mix_leaf(&mut murmur, View::Int(number)),
+        (1.., _, Some(bytes)) => murmur.bytes(bytes),
+        _ => murmur = hash(murmur, value, meaningful as usize, total),
+    }
+    Some(murmur.finish().into())
 }
 
 /// Walks breadth first, until it has met `meaningful` leaves or `total` values.
-fn hash(mut murmur: Murmur, root: Value<'_>, mut meaningful: usize, total: usize) -> u32 {
+#[inline(never)]
+fn hash(mut murmur: Murmur, root: Value<'_>, mut meaningful: usize, total: usize) -> Murmur {
     let mut queue = SmallVec::<[Value<'_>; 32]>::new();
     queue.push(root);
     let mut next = 0;
     while meaningful > 0 && next < queue.len() {
         meaningful -= match obj::view(obj::forwarded(queue[next])) {
             View::Block(block) if matches!(block.tag, ABSTRACT | FORWARD) => 0,
+            View::Ephemeron { .. } => 0,
+            View::Block(block) if let Some(array) = bigarray::contents(block) => {
+                murmur.word(bigarray::hash(array));
+                1
+            }
             View::Block(block) if block.tag != OBJECT => {
                 murmur.word(header(block.fields.len(), block.tag.0));
                 let room = total.saturating_sub(queue.len());
@@ -46,9 +64,10 @@ fn hash(mut murmur: Murmur, root: Value<'_>, mut meaningful: usize, total: usize
         };
         next += 1;
     }
-    murmur.finish()
+    murmur
 }
 
+#[inline(always)]
 fn mix_leaf(murmur: &mut Murmur, leaf: View<'_>) {
     match leaf {
         // OCaml hashes the tagged word.

@@ -4,15 +4,15 @@
 //! is closed.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 
 use md5::{Digest, Md5};
-use midspan::host::{Context, Effects, Handle, Unwind};
+use midspan::host::{Context, Effects, Handle, Unwind, Value};
 use midspan::lambda::Tag;
 
 use super::State;
 use super::channel::Channel;
-use super::table::{Result, Table, range};
+use super::table::{Result, Table, places, range};
 use crate::predef::Predefined;
 use crate::tags::CUSTOM;
 
@@ -38,6 +38,15 @@ pub(super) fn define(table: &mut Table) {
     output(table);
     input(table);
     positions(table);
+    table.stateful("caml_sys_isatty", |state, cx, [channel]| {
+        Ok(Handle::bool(
+            state.files.channel(number(cx, channel)?).is_ok_and(|it| it.file().is_terminal()),
+        ))
+    });
+    table.stateful("caml_terminfo_rows", |state, cx, [channel]| {
+        let size = rustix::termios::tcgetwinsize(state.files.channel(number(cx, channel)?)?.file());
+        Ok(Handle::int(size.map_or(-1, |size| size.ws_row.into())))
+    });
 
     table.heap("caml_md5_string", Effects::Reads, |cx, [text, start, count]| {
         let text = cx.bytes(text)?;
@@ -51,8 +60,14 @@ fn new_channel<'c>(cx: &mut Context<'c>, number: i64) -> Result<Handle<'c>> {
     Ok(cx.new_block(CUSTOM, &[Handle::int(number), Handle::int(-1)])?)
 }
 
-fn number(cx: &Context<'_>, channel: Handle<'_>) -> Result<i64> {
+pub(super) fn number(cx: &Context<'_>, channel: Handle<'_>) -> Result<i64> {
     Ok(cx.int(cx.field(channel, 0)?)?)
+}
+
+/// Likewise, for a fast path.
+#[inline(always)]
+fn number_of(channel: Value<'_>) -> Option<i64> {
+    channel.as_block()?.fields.first()?.as_int()
 }
 
 fn opening(table: &mut Table, name: &'static str, direction: fn(File) -> Channel) {
@@ -78,9 +93,18 @@ fn output(table: &mut Table) {
             let bytes = cx.bytes(bytes)?;
             write(state, cx, channel, &bytes[range(cx, [start, count], bytes.len())?])
         });
+        table.stateful_shortcut(name, |state, operands| {
+            let [channel, bytes, start, count] = operands.values();
+            let bytes = bytes.as_bytes()?.get(places(start, count)?)?;
+            state.files.output(number_of(channel)?).ok()?.buffer(bytes).map(|()| 0)
+        });
     }
     table.stateful("caml_ml_output_char", |state, cx, [channel, byte]| {
         write(state, cx, channel, &[cx.int(byte)? as u8])
+    });
+    table.stateful_shortcut("caml_ml_output_char", |state, operands| {
+        let [channel, byte] = operands.values();
+        state.files.output(number_of(channel)?).ok()?.buffer(&[byte.as_int()? as u8]).map(|()| 0)
     });
     table.stateful("caml_ml_output_int", |state, cx, [channel, word]| {
         write(state, cx, channel, &(cx.int(word)? as i32).to_be_bytes())
@@ -114,6 +138,10 @@ fn input(table: &mut Table) {
     });
     table.stateful("caml_ml_input_char", |state, cx, [channel]| {
         Ok(Handle::int(u8::from_be_bytes(read(state, cx, channel)?).into()))
+    });
+    table.stateful_shortcut("caml_ml_input_char", |state, operands| {
+        let [channel] = operands.values();
+        state.files.input(number_of(channel)?).ok()?.buffered_byte().map(i64::from)
     });
     table.stateful("caml_ml_input_int", |state, cx, [channel]| {
         Ok(Handle::int(i32::from_be_bytes(read(state, cx, channel)?).into()))

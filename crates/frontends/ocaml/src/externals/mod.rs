@@ -4,21 +4,28 @@
 //! strings, and float arrays and float records are float arrays. An empty array may be an empty
 //! block or an empty float array, and no external tells the two apart.
 //!
-//! `Marshal`, `Weak`, `Ephemeron`, finalisers, `Bigarray`, signals and the `Lexing` and `Parsing`
-//! engines are absent, as are `Obj.truncate` and `Obj`'s raw accesses.
+//! `Obj.truncate`, `Obj`'s raw accesses, `Gc.Memprof` and the loading of code are absent.
 
 mod arrays;
+mod backtraces;
+pub(crate) mod bigarray;
 mod channel;
 mod compare;
 mod exceptions;
 mod gc;
+mod generated;
 mod hash;
 mod io;
+mod lexing;
+mod marshal;
 mod murmur;
 mod numbers;
 mod obj;
+mod parsing;
+mod signals;
 mod sys;
 mod table;
+mod weak;
 
 use std::cell::RefCell;
 use std::ffi::OsString;
@@ -26,12 +33,16 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use midspan::Sources;
 use midspan::host::{Context, Exception, Hosts, Root, Unwind};
 use midspan::lambda::Kind;
 use rustc_hash::FxHashMap;
 
 pub(crate) use obj::OBJ_SIZE;
 use table::{Catalogue, Table};
+
+/// The external that does nothing, and so lets the finalisers and signal handlers that are due run.
+pub(crate) const POLL: &str = "caml_poll";
 
 /// What OCaml's runtime system keeps for one run of a program: its arguments, its open files and
 /// so on. It serves one Midspan runtime.
@@ -46,9 +57,10 @@ struct State {
     argv: Option<Root>,
     files: channel::Files,
     named_values: FxHashMap<Vec<u8>, Root>,
-    next_object_id: i64,
+    object_ids: obj::ObjectIds,
     gc: gc::Ledger,
-    records_backtraces: bool,
+    backtraces: backtraces::Backtraces,
+    traces_parsers: bool,
     warns: bool,
 }
 
@@ -57,6 +69,11 @@ impl Process {
     pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let arguments = arguments.into_iter().map(Into::into).collect();
         Self(Rc::new(RefCell::new(State { arguments, ..State::default() })))
+    }
+
+    /// Gives the files that the program was read from, so that its backtraces can name places in them.
+    pub fn set_sources(&self, sources: &Sources) {
+        self.0.borrow_mut().backtraces.sources = sources.clone();
     }
 
     /// Does what OCaml does before it exits with status 2: runs the `at_exit` functions, and prints
@@ -88,14 +105,21 @@ fn define_all(hosts: Hosts, state: Rc<RefCell<State>>) -> Table {
     let mut table = Table::new(hosts, state);
     let subjects = [
         arrays::define,
+        backtraces::define,
+        bigarray::define,
         compare::define,
         exceptions::define,
         gc::define,
         hash::define,
         io::define,
+        lexing::define,
+        marshal::define,
         numbers::define,
         obj::define,
+        parsing::define,
+        signals::define,
         sys::define,
+        weak::define,
     ];
     subjects.into_iter().for_each(|define| define(&mut table));
     table
@@ -131,7 +155,7 @@ mod tests {
         register(&mut hosts, &Process::new(["main"]));
         assert!(hosts.effects("own").is_some());
         assert!(CATALOGUE.keys().all(|name| hosts.effects(name).is_some()));
-        assert!(is_supported("caml_compare") && !is_supported("caml_weak_create"));
+        assert!(is_supported("caml_compare") && !is_supported("caml_obj_truncate"));
         assert_eq!(unboxed("caml_ldexp_float"), Some((&[Kind::F64, Kind::Value][..], Kind::F64)));
         assert_eq!(unboxed("caml_compare"), None);
     }

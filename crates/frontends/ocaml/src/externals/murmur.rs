@@ -23,12 +23,17 @@ impl Murmur {
     }
 
     pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.words(bytes);
+        self.0 ^= bytes.len() as u32;
+    }
+
+    /// Four bytes at a time, with zeros after the last.
+    pub(super) fn words(&mut self, bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks();
         words.iter().for_each(|&word| self.word(u32::from_le_bytes(word)));
         if !rest.is_empty() {
             self.word(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
         }
-        self.0 ^= bytes.len() as u32;
     }
 
     /// The hash, cut to the 30 bits that are a positive int on every OCaml.

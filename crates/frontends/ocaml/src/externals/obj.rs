@@ -1,13 +1,13 @@
 //! Values as OCaml's `Obj` sees them, and the externals of lazy values and objects.
 
-use midspan::host::{Block, Context, Effects, Fault, Handle, Value, View};
+use midspan::host::{Block, Context, Effects, Fault, Handle, Operands, Value, View};
 use midspan::lambda::Tag;
 use rustc_hash::FxHashSet;
 
-use super::State;
 use super::arrays::MAX_FIELDS;
 use super::table::{Error, Result, Table};
-use crate::tags::{CLOSURE, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT, STRING};
+use super::weak::EXTRA_FIELDS;
+use crate::tags::{ABSTRACT, CLOSURE, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT, STRING};
 
 /// `Obj.size`, which OCaml has as a primitive, for what is no array.
 pub(crate) const OBJ_SIZE: &str = "caml_obj_size";
@@ -17,6 +17,10 @@ pub(super) fn define(table: &mut Table) {
         Ok(Handle::int(tag(cx.get(value)).0.into()))
     });
     table.heap(OBJ_SIZE, Effects::Pure, |cx, [value]| Ok(Handle::int(size(cx.get(value)) as i64)));
+    table
+        .hosts
+        .shortcut("caml_obj_tag", |it: &mut Operands<'_, 1>| Some(tag(it.values()[0]).0.into()));
+    table.hosts.shortcut(OBJ_SIZE, |it: &mut Operands<'_, 1>| Some(size(it.values()[0]) as i64));
     table.heap("caml_obj_set_tag", Effects::Writes, |cx, [block, tag]| {
         cx.set_tag(block, read_tag(cx, tag)?)?;
         Ok(Handle::UNIT)
@@ -44,9 +48,9 @@ pub(super) fn define(table: &mut Table) {
         Ok(cx.new_block(FORWARD, &[result])?)
     });
 
-    table.stateful("caml_fresh_oo_id", |state, _, [_]| Ok(fresh_id(state)));
+    table.stateful("caml_fresh_oo_id", |state, _, [_]| Ok(state.object_ids.fresh()));
     table.stateful("caml_set_oo_id", |state, cx, [object]| {
-        cx.set_field(object, 1, fresh_id(state))?;
+        cx.set_field(object, 1, state.object_ids.fresh())?;
         Ok(object)
     });
     table.heap("caml_get_public_method", Effects::Reads, public_method);
@@ -71,6 +75,7 @@ pub(super) fn tag(value: Value<'_>) -> Tag {
         View::Bytes(_) => STRING,
         View::F64(_) => DOUBLE,
         View::Floats(_) => DOUBLE_ARRAY,
+        View::Ephemeron { .. } => ABSTRACT,
         _ => CUSTOM,
     }
 }
@@ -81,6 +86,7 @@ fn size(value: Value<'_>) -> usize {
         View::Bytes(bytes) => 1 + bytes.len() / 8,
         // These have one more word, for their arity or their operations.
         View::Closure | View::I32(_) | View::I64(_) | View::Size(_) => 1 + value.size_in_words(),
+        View::Ephemeron { keys } => keys + EXTRA_FIELDS,
         _ => value.size_in_words(),
     }
 }
@@ -101,9 +107,15 @@ pub(super) fn id(object: Block<'_>) -> i64 {
     object.fields.get(1).and_then(|id| id.as_int()).unwrap_or_default()
 }
 
-fn fresh_id(state: &mut State) -> Handle<'static> {
-    state.next_object_id += 1;
-    Handle::int(state.next_object_id - 1)
+/// The source of those ids.
+#[derive(Default)]
+pub(super) struct ObjectIds(i64);
+
+impl ObjectIds {
+    pub(super) fn fresh(&mut self) -> Handle<'static> {
+        self.0 += 1;
+        Handle::int(self.0 - 1)
+    }
 }
 
 fn read_tag(cx: &Context<'_>, tag: Handle<'_>) -> Result<Tag> {

@@ -83,10 +83,13 @@ fn process(table: &mut Table) {
         let shell = |line: &Path| Command::new("/bin/sh").arg("-c").arg(line).status();
         Ok(Handle::int(at_path(cx, line, shell)?.code().unwrap_or(255).into()))
     });
-    table.leaf("caml_sys_time", Effects::Writes, |(): ()| {
+    let seconds = |(): ()| {
         let time = clock_gettime(ClockId::ProcessCPUTime);
         time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
-    });
+    };
+    table.leaf("caml_sys_time", Effects::Writes, seconds);
+    // Only OCaml's own compiler calls this, to time its passes. It does not count child processes.
+    table.leaf("caml_sys_time_include_children", Effects::Writes, seconds);
     table.heap("caml_sys_random_seed", Effects::Writes, |cx, [_]| {
         // The keys of a `RandomState` come from the system's generator.
         let keyed = RandomState::new();

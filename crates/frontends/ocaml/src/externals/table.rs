@@ -5,12 +5,15 @@ use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
-use midspan::host::{Context, Effects, Fault, FaultKind, Handle, Hosts, LeafFunction, Unwind};
+use midspan::host::{
+    Context, Effects, Fault, FaultKind, Handle, Hosts, LeafFunction, Operands, Unwind, Value,
+};
 use midspan::lambda::{Kind, Tag};
 use rustc_hash::FxHashMap;
 use rustix::io::Errno;
 
 use super::State;
+use super::signals::Signals;
 use crate::predef::{PREDEFINED, Predefined};
 
 /// The name of every external, with the kinds of those that take or give unboxed floats.
@@ -21,11 +24,21 @@ pub(super) struct Table {
     pub(super) hosts: Hosts,
     pub(super) catalogue: Catalogue,
     state: Rc<RefCell<State>>,
+    signals: Rc<Signals>,
 }
 
 impl Table {
     pub(super) fn new(hosts: Hosts, state: Rc<RefCell<State>>) -> Self {
-        Self { hosts, catalogue: Catalogue::default(), state }
+        Self { hosts, catalogue: Catalogue::default(), state, signals: Rc::default() }
+    }
+
+    /// For a function that calls back, and so must not keep the state borrowed.
+    pub(super) fn state(&self) -> Rc<RefCell<State>> {
+        Rc::clone(&self.state)
+    }
+
+    pub(super) fn signals(&self) -> Rc<Signals> {
+        Rc::clone(&self.signals)
     }
 
     fn list(&mut self, name: &str, kinds: Option<(&'static [Kind], Kind)>) {
@@ -63,8 +76,21 @@ impl Table {
         body: impl for<'c> Fn(&mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>> + 'static,
     ) {
         self.list(name, None);
-        self.hosts
-            .heap(name, effects, move |cx, args| body(cx, args).map_err(|error| error.unwind(cx)));
+        let signals = (effects == Effects::Writes).then(|| self.signals());
+        self.hosts.heap(name, effects, move |cx, args| {
+            signals.iter().try_for_each(|signals| signals.poll(cx))?;
+            body(cx, args).map_err(|error| error.unwind(cx))
+        });
+    }
+
+    /// The fast path of the function of values `name`, which is given the state of the process.
+    pub(super) fn stateful_shortcut<const N: usize>(
+        &mut self,
+        name: &str,
+        body: impl Fn(&mut State, &mut Operands<'_, N>) -> Option<i64> + 'static,
+    ) {
+        let state = self.state();
+        self.hosts.shortcut(name, move |operands| body(&mut state.borrow_mut(), operands));
     }
 
     /// A function of values that uses the state of the process, and does not call back.
@@ -74,7 +100,7 @@ impl Table {
         body: impl for<'c> Fn(&mut State, &mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>>
         + 'static,
     ) {
-        let state = Rc::clone(&self.state);
+        let state = self.state();
         self.heap(name, Effects::Writes, move |cx, args| body(&mut state.borrow_mut(), cx, args));
     }
 }
@@ -184,6 +210,13 @@ pub(super) fn range(
         return Err(Unwind::from(FaultKind::OutOfBounds { index, length }).into());
     }
     Ok(start as usize..(start + count) as usize)
+}
+
+/// The `count` places from `start`, for a fast path.
+#[inline(always)]
+pub(super) fn places(start: Value<'_>, count: Value<'_>) -> Option<Range<usize>> {
+    let start = usize::try_from(start.as_int()?).ok()?;
+    Some(start..start + usize::try_from(count.as_int()?).ok()?)
 }
 
 /// The elements of an OCaml list.

@@ -10,7 +10,7 @@ use super::Lowering;
 use super::operands::Atom;
 use crate::dump::{Action, Binder, Form, TermId};
 use crate::externals::OBJ_SIZE;
-use crate::toolchain::version::{MODULE_TEMPORARIES, OBJ_UNIT};
+use crate::toolchain::version::{MODULE_TEMPORARIES, PROBING_UNITS};
 use crate::typing::Typing;
 
 impl Lowering<'_, '_> {
@@ -81,8 +81,8 @@ impl Lowering<'_, '_> {
 
     /// Whether the access `prim` to a generic array may be given something else.
     pub(super) fn may_probe(&self, prim: Prim) -> bool {
-        // `Obj` itself loads the first word of any object, to see if it is an exception.
-        self.dump.unit == OBJ_UNIT || (self.typing > Typing::Sound && prim == Prim::Length)
+        PROBING_UNITS.contains(&self.dump.unit)
+            || (self.typing > Typing::Sound && prim == Prim::Length)
     }
 }
 

@@ -3,7 +3,9 @@
 //! Each term is translated knowing whether its result is wanted boxed or unboxed. That choice is
 //! passed down into branches, so no number is boxed only to be unboxed again.
 
+mod bigarray;
 mod casts;
+mod hot;
 mod letrec;
 mod operands;
 mod primitive;
@@ -23,6 +25,7 @@ use crate::dump::{
     Binder, Bindings, Catch, Constant, Dump, ExitNumber, For, Form, Function, Ident, Lookup,
     Problem, ReadError, Repr, Switch, TermId,
 };
+use crate::externals::POLL;
 use crate::predef::{Helper, PREDEFINED};
 use crate::toolchain::version::OVERWRITTEN_BLOCKS;
 use crate::typing::Typing;
@@ -49,6 +52,7 @@ pub(crate) fn lower(
         handlers: FxHashMap::default(),
         imports: IndexSet::default(),
         blocks_are_overwritten: false,
+        is_traced: false,
         typing,
         modules: FxHashSet::default(),
     };
@@ -70,6 +74,9 @@ struct Lowering<'d, 'a> {
     imports: IndexSet<Name, FxBuildHasher>,
     /// Whether this is inside one of [`OVERWRITTEN_BLOCKS`].
     blocks_are_overwritten: bool,
+    /// Whether this is in the body of a `try` whose handler may ask for the backtrace. An exception
+    /// must then reach the handler from another function, since a jump leaves no trace.
+    is_traced: bool,
     typing: Typing,
     /// The terms that make modules, if other blocks may be overwritten.
     modules: FxHashSet<TermId>,
@@ -131,7 +138,9 @@ impl<'d> Lowering<'d, '_> {
             Form::Catch(catch) => return self.catch(b, catch, want),
             Form::Exit(number, operands) => return self.exit(b, term, *number, operands),
             Form::Try(body, exception, handler) => {
+                let outer = std::mem::replace(&mut self.is_traced, self.dump.reads_backtraces);
                 let body = self.term(*body, want)?;
+                self.is_traced = outer;
                 let exception = self.bind(exception);
                 return Ok(b.try_with(body, exception, self.term(*handler, want)?));
             }
@@ -149,7 +158,11 @@ impl<'d> Lowering<'d, '_> {
                 b.assign(binding.var, self.term(*value, binding.repr)?)
             }
             Form::While(condition, body) => {
-                b.while_loop(self.value(*condition)?, self.value(*body)?)
+                let (condition, mut body) = (self.value(*condition)?, self.value(*body)?);
+                if self.dump.sets_callbacks {
+                    body = b.seq(body, b.host(POLL, [], Layout::INT));
+                }
+                b.while_loop(condition, body)
             }
             Form::For(for_loop) => self.for_loop(b, for_loop)?,
         };
@@ -191,7 +204,7 @@ impl<'d> Lowering<'d, '_> {
         Ok(prelude.before(b, self.term(body, want)?))
     }
 
-    fn function(&mut self, b: &Builder, function: &Function) -> Result<Expr> {
+    fn function(&mut self, b: &Builder, function: &Function<'_>) -> Result<Expr> {
         let mut params: Vec<_> = function.params.iter().map(|param| self.bind(param)).collect();
         let mut prelude = Prelude::default();
         if function.tupled {
@@ -201,15 +214,26 @@ impl<'d> Lowering<'d, '_> {
                 prelude.bind(param, b.prim(field, [b.get(tuple)]));
             }
         }
+        let outer = std::mem::take(&mut self.is_traced);
         let body = prelude.before(b, self.value(function.body)?);
+        self.is_traced = outer;
         let options = FunctionOptions::new().inline(function.inline);
+        let options = function.name.into_iter().fold(options, FunctionOptions::name);
         Ok(b.function_with(options.returns(Layout::Value(function.result)), params, body))
     }
 
     fn apply(&mut self, b: &Builder, operands: &[TermId], inline: Inline) -> Result<Expr> {
         let (prelude, operands) = self.operands(b, operands, |_| Repr::Value)?;
-        let options = CallOptions::new().inline(inline);
+        let options =
+            CallOptions::new().inline(if self.is_traced { Inline::Never } else { inline });
         Ok(prelude.before(b, b.apply_with(options, operands[0], operands[1..].iter().copied())))
+    }
+
+    fn raise(&mut self, b: &Builder, exception: Expr) -> Expr {
+        if !self.is_traced {
+            return b.raise(exception);
+        }
+        b.raise(b.apply(self.predefined(b, Helper::Raise.index()), [exception]))
     }
 
     fn send(&mut self, b: &Builder, lookup: Lookup, operands: &[TermId]) -> Result<Expr> {

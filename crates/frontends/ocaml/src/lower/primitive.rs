@@ -6,8 +6,9 @@ use midspan::lambda::{
     Shape, Tag,
 };
 
+use super::hot::Hot;
 use super::operands::Atom;
-use super::{Lowering, Result, casts, coerce, layout};
+use super::{Lowering, Result, bigarray, casts, coerce, layout};
 use crate::dump::{Action, Primitive, Repr, TermId};
 use crate::predef::{Helper, Predefined, compare_ints, on_ints};
 
@@ -22,7 +23,14 @@ impl Lowering<'_, '_> {
     ) -> Result<Expr> {
         let takes = |index| primitive.takes(index);
         let (prelude, result) = match primitive.action {
-            Action::Raise => return Ok(b.raise(self.value(operands[0])?)),
+            Action::Raise => {
+                let exception = self.value(operands[0])?;
+                return Ok(self.raise(b, exception));
+            }
+            Action::External(name) if let Some(hot) = Hot::of(name, operands.len()) => {
+                let (prelude, atoms) = self.atoms(b, operands, takes)?;
+                (prelude, hot.call(b, name, &atoms))
+            }
             Action::And | Action::Or => {
                 let (left, right) = (self.value(operands[0])?, self.value(operands[1])?);
                 let result = match primitive.action {
@@ -49,6 +57,7 @@ impl Lowering<'_, '_> {
             | Action::Divide(..)
             | Action::OffsetRef(_)
             | Action::OrderFloats
+            | Action::Bigarray(_)
             | Action::MakeGenericArray => {
                 let (prelude, atoms) = self.atoms(b, operands, takes)?;
                 (prelude, self.reusing_operands(b, primitive.action, &atoms))
@@ -81,6 +90,7 @@ impl Lowering<'_, '_> {
                 b.prim(access, operands)
             }
             Action::Identity => operands[0],
+            Action::Dimension(index) => bigarray::dimension(b, operands[0], index.into()),
             Action::Constant(int) => b.seq(operands[0], b.int(int)),
             Action::Not => not(operands[0]),
             Action::NotSame => not(b.prim(Prim::Same, operands)),
@@ -103,13 +113,15 @@ impl Lowering<'_, '_> {
         let all = || atoms.iter().map(|atom| atom.get(b));
         match action {
             Action::Checked(access) => {
-                let refuse = b.raise(self.predefined(b, Helper::IndexError.index()));
+                let error = self.predefined(b, Helper::IndexError.index());
+                let refuse = self.raise(b, error);
                 b.if_else(in_bounds(b, access, atoms[0], atoms[1]), b.prim(access, all()), refuse)
             }
             Action::Divide(ty, op) => {
                 let test = Prim::Compare(ty.as_num(), Comparison::Ne);
                 let nonzero = b.prim(test, [atoms[1].get(b), zero(b, ty)]);
-                let refuse = b.raise(self.predefined(b, Predefined::DivisionByZero.index()));
+                let error = self.predefined(b, Predefined::DivisionByZero.index());
+                let refuse = self.raise(b, error);
                 b.if_else(nonzero, b.prim(Prim::Int(ty, op), all()), refuse)
             }
             Action::OffsetRef(offset) => {
@@ -117,6 +129,7 @@ impl Lowering<'_, '_> {
                 let new = on_ints(b, IntOp::Add, old, b.int(offset));
                 b.prim(Prim::SetField(0), [atoms[0].get(b), new])
             }
+            Action::Bigarray(access) => self.bigarray(b, access, atoms),
             Action::OrderFloats => order_floats(b, atoms[0], atoms[1]),
             Action::MakeGenericArray => {
                 let floats = all().map(|element| b.prim(Prim::Unbox(Boxed::F64), [element]));

@@ -31,7 +31,7 @@ impl Unboxing {
     }
 
     pub(super) fn repr(&self, binder: &Binder) -> Repr {
-        self.binders.get(&binder.span.range().start).map_or(Repr::Value, |&b| Repr::Unboxed(b))
+        self.binders.get(&binder.offset).map_or(Repr::Value, |&b| Repr::Unboxed(b))
     }
 }
 
@@ -169,7 +169,7 @@ impl<'d> Survey<'d, '_> {
             || (uses.boxed == 0 && uses.unboxed)
             || (uses.boxed <= 1 && value.is_some_and(|value| self.makes_a_box(value)))
         {
-            self.chosen.binders.insert(binder.span.range().start, number);
+            self.chosen.binders.insert(binder.offset, number);
         }
     }
 

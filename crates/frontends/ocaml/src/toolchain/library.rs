@@ -19,7 +19,7 @@ use super::scratch::Scratch;
 use super::version::{DUMP_FLAGS, LIBRARY, VERSION, library_flags, prepare_source, source_name};
 use crate::error::Cause;
 
-/// A folder with the dump of each of [`LIBRARY`].
+/// A folder with the source and the dump of each of [`LIBRARY`].
 pub(crate) struct Library {
     folder: PathBuf,
 }
@@ -56,9 +56,15 @@ impl Library {
         self.folder.join(format!("{unit}.dlambda"))
     }
 
+    /// The file that holds the source of `unit`.
+    pub(crate) fn source(&self, unit: &str) -> PathBuf {
+        self.folder.join(source_name(unit))
+    }
+
     /// Tools that clean caches may have taken some of the files.
     fn is_whole(&self) -> bool {
-        LIBRARY.iter().all(|unit| fs::metadata(self.dump(unit)).is_ok_and(|file| file.len() > 0))
+        let mut files = LIBRARY.iter().flat_map(|unit| [self.dump(unit), self.source(unit)]);
+        files.all(|file| fs::metadata(file).is_ok_and(|file| file.len() > 0))
     }
 
     /// Each unit is compiled against installed interfaces, so any order will do.
@@ -67,8 +73,13 @@ impl Library {
         let next = AtomicUsize::new(0);
         let work = || {
             while let Some(unit) = LIBRARY.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let dump = dump_installed(ocamlc, &sources, unit)?;
-                fs::write(self.dump(unit), dump).map_err(Cause::io("write", &self.dump(unit)))?;
+                let source = prepare_source(unit, read_text(&sources.join(source_name(unit)))?);
+                // Most of a dump is indentation, which every run would have to read.
+                let dump = dump_installed(ocamlc, &source, unit)?;
+                let dump = dump.split_inclusive('\n').map(str::trim_start).collect();
+                for (file, text) in [(self.source(unit), source), (self.dump(unit), dump)] {
+                    fs::write(&file, text).map_err(Cause::io("write", &file))?;
+                }
             }
             Ok(())
         };
@@ -84,9 +95,8 @@ impl Library {
 }
 
 /// The dump of a unit of the library, with its fields in the order of its installed interface.
-fn dump_installed(ocamlc: &Ocamlc, sources: &Path, unit: &str) -> Result<String, Cause> {
+fn dump_installed(ocamlc: &Ocamlc, source: &str, unit: &str) -> Result<String, Cause> {
     let file = PathBuf::from(source_name(unit));
-    let source = prepare_source(unit, read_text(&sources.join(&file))?);
     let flags = ["-w", "-a"].iter().chain(library_flags(unit)).map(OsStr::new);
     let mut scratch = Scratch::new(ocamlc, flags, 0)?;
     // Any interface beside the source makes `ocamlc` look for a compiled one.

@@ -12,9 +12,13 @@ use std::path::Path;
 
 use crate::error::Cause;
 
-/// Reads a dump as text. OCaml allows Latin-1 in names, but a lossy reading is harmless: names are
-/// told apart by their stamps, and strings are escaped.
+/// Reads a source or a dump as text. OCaml allows Latin-1, and its locations count bytes, so each byte
+/// that is not UTF-8 becomes one `?`. That is harmless in a dump: names are told apart by their stamps,
+/// and strings are escaped.
 pub(crate) fn read_text(file: &Path) -> Result<String, Cause> {
     let bytes = fs::read(file).map_err(Cause::io("read", file))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| {
+        let chunks = error.as_bytes().utf8_chunks();
+        chunks.map(|it| it.valid().to_owned() + &"?".repeat(it.invalid().len())).collect()
+    }))
 }

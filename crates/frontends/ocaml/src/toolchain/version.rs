@@ -10,9 +10,9 @@ pub(crate) const INSTALL: &str = "install OCaml 4.13 and put its `ocamlc` first 
 /// How this release's `.cmo` files start.
 pub(crate) const OBJECT_MAGIC: &[u8] = b"Caml1999O030";
 
-/// The flags that make `ocamlc` write a unit's Lambda next to its output, apart from warnings.
-pub(crate) const DUMP_FLAGS: [&str; 4] =
-    ["-dlambda", "-dump-into-file", "-dunique-ids", "-dno-locations"];
+/// The flags that make `ocamlc` write a unit's Lambda, with its locations, next to its output.
+pub(crate) const DUMP_FLAGS: [&str; 5] =
+    ["-dlambda", "-dump-into-file", "-dunique-ids", "-g", "-dlocations"];
 
 /// What is added to the name of a `.cmo` file to name that dump.
 pub(crate) const DUMP_SUFFIX: &str = ".dump";
@@ -24,8 +24,21 @@ pub(crate) const OVERWRITTEN_BLOCKS: [(&str, &str); 1] = [("CamlinternalOO", "du
 /// The names that a module gets when the source gives it none.
 pub(crate) const MODULE_TEMPORARIES: [&str; 4] = ["include", "open", "let", "funarg"];
 
-/// The unit `Obj`.
-pub(crate) const OBJ_UNIT: &str = "Stdlib__Obj";
+/// The units of the library that take the size or a field of what is no array.
+pub(crate) const PROBING_UNITS: [&str; 2] = ["Stdlib__Obj", "Stdlib__Weak"];
+
+/// `Printexc`'s `print_backtrace`, `get_backtrace` and `get_raw_backtrace`, as unit and field.
+pub(crate) const BACKTRACE_READERS: [(&str, u32); 3] =
+    [("Stdlib__Printexc", 4), ("Stdlib__Printexc", 5), ("Stdlib__Printexc", 11)];
+
+/// `Gc`'s `finalise`, `finalise_last` and `create_alarm`, and `Sys`'s `set_signal` and `catch_break`.
+pub(crate) const CALLBACK_SETTERS: [(&str, u32); 5] = [
+    ("Stdlib__Gc", 2),
+    ("Stdlib__Gc", 3),
+    ("Stdlib__Gc", 5),
+    ("Stdlib__Sys", 14),
+    ("Stdlib__Sys", 44),
+];
 
 /// The unit that is linked last, and runs what `at_exit` registered.
 pub(crate) const EXIT_UNIT: &str = "Std_exit";

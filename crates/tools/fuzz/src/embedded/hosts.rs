@@ -19,6 +19,8 @@ pub(super) struct Host {
     kept: Rc<RefCell<Vec<Root>>>,
     /// What `offer` has been allowed to keep, and how it looked then.
     offered: Rc<RefCell<Vec<(Root, String)>>>,
+    /// A weak reference to each ballast that the last census left, or that is newer.
+    weak: Rc<RefCell<Vec<(BallastId, Root)>>>,
 }
 
 #[derive(Default)]
@@ -56,8 +58,23 @@ impl Drop for Ballast {
     }
 }
 
-/// A Rust object that holds a value.
-struct Cell(Root);
+/// A Rust object that holds a value, as the datum of an ephemeron whose key it keeps alive.
+struct Cell {
+    ephemeron: Root,
+    _key: Root,
+}
+
+/// An ephemeron with one key.
+fn ephemeron(
+    cx: &mut Context<'_>,
+    key: Handle<'_>,
+    data: Option<Handle<'_>>,
+) -> Result<Root, Unwind> {
+    let ephemeron = cx.new_ephemeron(1)?;
+    cx.set_ephemeron_key(ephemeron, 0, Some(key))?;
+    cx.set_ephemeron_data(ephemeron, data)?;
+    cx.root(ephemeron)
+}
 
 impl Host {
     pub(super) fn trace(&self) -> &Trace {
@@ -68,11 +85,22 @@ impl Host {
         std::mem::take(&mut self.ledger.borrow_mut().censuses)
     }
 
-    /// Collects, notes the ballast that is left, and checks that what was offered has not changed.
+    /// Collects, notes the ballast that is left, and checks that weak references lead to just that
+    /// ballast, and that what was offered has not changed.
     pub(super) fn take_census(&self, cx: &mut Context<'_>, place: String) -> Result<(), Unwind> {
         cx.collect_major()?;
         let ledger = &mut *self.ledger.borrow_mut();
         ledger.censuses.push(Census { place, alive: ledger.alive.clone() });
+        for (id, weak) in self.weak.borrow().iter() {
+            let found = cx.ephemeron_key(cx.load(weak)?, 0)?;
+            let found = found.map(|it| cx.object::<Ballast>(it).map(|it| it.0)).transpose()?;
+            if found != ledger.alive.get(id).copied() {
+                return Err(
+                    Fault::new(format_args!("a weak reference to {id} gives {found:?}")).into()
+                );
+            }
+        }
+        self.weak.borrow_mut().retain(|(id, _)| ledger.alive.contains(id));
         self.offered.borrow().iter().try_for_each(|(root, then)| {
             let now = cx.get(cx.load(root)?).to_string();
             let changed = || Fault::new(format_args!("a root on {then} now gives {now}")).into();
@@ -97,7 +125,11 @@ impl Host {
             maker.trace.push(Event::Int(id.label));
             maker.ledger.borrow_mut().made += 1;
             maker.ledger.borrow_mut().alive.insert(id);
-            cx.new_object(Ballast(id, maker.ledger.clone()))
+            let ballast = cx.new_object(Ballast(id, maker.ledger.clone()))?;
+            // The datum refers to the key, which must not keep the key alive.
+            let weak = ephemeron(cx, ballast, Some(ballast))?;
+            maker.weak.borrow_mut().push((id, weak));
+            Ok(ballast)
         });
         hosts.heap("weigh", Writes, move |cx, [ballast]| {
             scales.trace.push(Event::Int(cx.object::<Ballast>(ballast)?.0.label));
@@ -128,10 +160,17 @@ impl Host {
             *writer.kept.borrow_mut().get_mut(key).ok_or_else(unknown)? = value;
             Ok(())
         });
-        hosts.heap("cell", Allocates, |cx, [value]| cx.new_object(Cell(cx.root(value)?)));
-        hosts.heap("cell_get", Reads, |cx, [cell]| cx.load(&cx.object::<Cell>(cell)?.0));
+        hosts.heap("cell", Allocates, |cx, [value]| {
+            let key = cx.new_bytes("key")?;
+            let cell = Cell { ephemeron: ephemeron(cx, key, Some(value))?, _key: cx.root(key)? };
+            cx.new_object(cell)
+        });
+        hosts.heap("cell_get", Reads, |cx, [cell]| {
+            let data = cx.ephemeron_data(cx.load(&cx.object::<Cell>(cell)?.ephemeron)?)?;
+            Ok(data.ok_or_else(|| Fault::new("an ephemeron with a live key is empty"))?)
+        });
         hosts.heap("cell_set", Writes, |cx, [cell, value]| {
-            cx.object_mut::<Cell>(cell)?.0 = cx.root(value)?;
+            cx.set_ephemeron_data(cx.load(&cx.object::<Cell>(cell)?.ephemeron)?, Some(value))?;
             Ok(Handle::UNIT)
         });
         hosts.heap("offer", Writes, move |cx, [way, value]| {
@@ -178,6 +217,10 @@ fn add_blocks(hosts: &mut Hosts) {
     hosts.function("block3", Allocates, |_: &mut Context, a: Root, b: Root, c: Root| Ok((a, b, c)));
     hosts.heap("duplicate", Writes, |cx, [block]| cx.duplicate(block));
     hosts.heap("field", Reads, |cx, [block, index]| cx.field(block, cx.read(index)?));
+    hosts.shortcut("field", |operands| {
+        let [block, index] = operands.values();
+        block.as_block()?.fields.get(index.as_int()? as usize)?.as_int()
+    });
     hosts.heap("set_field", Writes, |cx, [block, index, value]| {
         cx.set_field(block, cx.read(index)?, value)?;
         Ok(Handle::UNIT)

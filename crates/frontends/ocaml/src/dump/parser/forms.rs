@@ -1,12 +1,14 @@
 //! Parses the forms in parentheses, each by the word at its head.
 
 use midspan::Span;
-use midspan::lambda::{Direction, Hint, Inline, Pattern, Tag};
+use midspan::lambda::{Direction, Hint, Inline, Pattern, Prim, Tag};
 
 use super::{Parser, Result};
 use crate::dump::{
-    Binder, Catch, ExitNumber, For, Form, Function, Lookup, Problem, Switch, TermId, spelling,
+    Action, Binder, Catch, ExitNumber, For, Form, Function, Lookup, Problem, Switch, TermId,
+    bigarray, spelling,
 };
+use crate::toolchain::version::{BACKTRACE_READERS, CALLBACK_SETTERS};
 
 impl<'a> Parser<'a> {
     pub(super) fn compound(&mut self) -> Result<Form<'a>> {
@@ -38,8 +40,6 @@ impl<'a> Parser<'a> {
                 self.binder()?;
                 Form::Seq(Box::default(), self.term()?)
             }
-            "before" | "after" | "funct-body" | "pseudo" => self.event()?,
-            head if head.starts_with("module-defn(") => self.event()?,
             head => self.primitive(head, self.cursor.span_from(start))?,
         };
         self.cursor.close()?;
@@ -47,19 +47,30 @@ impl<'a> Parser<'a> {
     }
 
     fn primitive(&mut self, head: &'a str, span: Span) -> Result<Form<'a>> {
-        let primitive = spelling::primitive(head, &mut self.cursor)?;
-        let mut primitive = primitive.ok_or_else(|| Problem::UnknownHead(head.into()).at(span))?;
-        let operands = self.terms()?;
+        let unknown = || Problem::UnknownHead(head.into()).at(span);
+        let (mut primitive, operands) =
+            if head.starts_with("Bigarray.") || head.starts_with("bigarray.") {
+                let operands = self.terms()?;
+                (bigarray::primitive(head, operands.len()).ok_or_else(unknown)?, operands)
+            } else {
+                (spelling::primitive(head, &mut self.cursor)?.ok_or_else(unknown)?, self.terms()?)
+            };
         if let Some(expected) = primitive.arity().filter(|&arity| arity != operands.len()) {
             return Err(
                 Problem::Arity { head: head.into(), expected, found: operands.len() }.at(span)
             );
         }
         if let [only] = operands[..]
-            && matches!(self.terms[only.0 as usize].form, Form::Global(_))
+            && let Form::Global(unit) = self.dump[only].form
         {
             primitive = primitive.on_immutable_block();
+            if let Action::Prim(Prim::Field(index, _)) = primitive.action {
+                self.dump.reads_backtraces |= BACKTRACE_READERS.contains(&(unit, index));
+                self.dump.sets_callbacks |= CALLBACK_SETTERS.contains(&(unit, index));
+            }
         }
+        self.dump.sets_callbacks |= head == "caml_install_signal_handler";
+        self.dump.sets_tags |= head == "caml_obj_set_tag";
         Ok(Form::Primitive(primitive, operands.into()))
     }
 
@@ -103,6 +114,7 @@ impl<'a> Parser<'a> {
         let result = if self.cursor.eat_keyword(":") { self.kind()? } else { Hint::Any };
         let body = self.term()?;
         Ok(Form::Function(Box::new(Function {
+            name: self.function.map(|(name, _)| name),
             params: params.into(),
             tupled,
             inline,
@@ -179,22 +191,5 @@ impl<'a> Parser<'a> {
         };
         let (to, body) = (self.term()?, self.term()?);
         Ok(Form::For(Box::new(For { counter, from, direction, to, body })))
-    }
-
-    /// Parses a debugger event, which has the same meaning as the term inside it. Its location
-    /// holds an arbitrary file name, so the location can be recognised only by how it ends.
-    fn event(&mut self) -> Result<Form<'a>> {
-        let is_number = |text: &str| text.parse::<i64>().is_ok();
-        let is_range = |text: &str| {
-            text.match_indices('-')
-                .any(|(at, _)| is_number(&text[..at]) && is_number(&text[at + 1..]))
-        };
-        loop {
-            let blank = self.cursor.bytes().iter().position(u8::is_ascii_whitespace);
-            let word = self.cursor.take(blank.ok_or_else(|| self.cursor.expected("a location"))?);
-            if word == "location>" || word.rsplit_once(':').is_some_and(|(_, end)| is_range(end)) {
-                return Ok(Form::Seq(Box::default(), self.term()?));
-            }
-        }
     }
 }

@@ -1,41 +1,63 @@
 //! Parses a dump by recursive descent, into a table of terms that each know their effects.
 
+mod events;
 mod forms;
 mod names;
 
-use midspan::host::Effects;
 use midspan::lambda::Tag;
 use midspan::{FileId, InputLimits, Span, descend};
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
-use super::{Binding, Constant, Dump, Form, Ident, IdentInfo, Problem, ReadError, Term, TermId};
+use super::{Action, Constant, Dump, Form, Ident, Problem, ReadError, Term, TermId};
 
 type Result<T> = std::result::Result<T, ReadError>;
 
 const OPENING: &str = "(setglobal";
 
 /// Parses the one unit in `text`. Warnings may stand before and after it.
-pub(crate) fn parse(file: FileId, text: &str, limits: InputLimits) -> Result<Dump<'_>> {
+///
+/// Errors point into `text`, as the text of `file`. So do the terms, unless they are to point into
+/// the unit's `source`.
+pub(crate) fn parse(
+    file: FileId,
+    text: &str,
+    source: Option<FileId>,
+    limits: InputLimits,
+) -> Result<Dump<'_>> {
     let whole = Span::new(file, 0..0);
     let start = find_unit(text).ok_or_else(|| Problem::NoUnit.at(whole))?;
+    let (unit, sets_tags, reads_backtraces, sets_callbacks, terms, idents) = Default::default();
     let mut parser = Parser {
         cursor: Cursor::new(file, text, start),
-        terms: Vec::new(),
-        idents: Vec::new(),
+        dump: Dump {
+            unit,
+            body: TermId(0),
+            sets_tags,
+            reads_backtraces,
+            sets_callbacks,
+            terms,
+            idents,
+        },
         spellings: FxHashMap::default(),
         limits,
         depth: 1,
+        source,
+        place: Span::NONE,
+        function: None,
+        has_events: false,
     };
     parser.cursor.take(OPENING.len());
-    let unit = parser.unit_name()?;
-    let body = parser.term()?;
+    parser.dump.unit = parser.unit_name()?;
+    parser.dump.body = parser.term()?;
     parser.cursor.close()?;
     if let Some(second) = find_unit(parser.cursor.rest()) {
         return Err(Problem::SecondUnit.at(parser.cursor.span_ahead(second, OPENING.len())));
     }
-    let sets_tags = text.contains("(caml_obj_set_tag");
-    Ok(Dump { unit, body, sets_tags, terms: parser.terms, idents: parser.idents })
+    if parser.has_events {
+        parser.dump.tidy();
+    }
+    Ok(parser.dump)
 }
 
 fn find_unit(text: &str) -> Option<usize> {
@@ -46,12 +68,17 @@ fn find_unit(text: &str) -> Option<usize> {
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
-    terms: Vec<Term<'a>>,
-    idents: Vec<IdentInfo<'a>>,
+    dump: Dump<'a>,
     spellings: FxHashMap<&'a str, Ident>,
     limits: InputLimits,
     /// The brackets that are open.
     depth: usize,
+    source: Option<FileId>,
+    /// The place in that source of the innermost event.
+    place: Span,
+    /// The name and the place of a function, if the event that has just ended was its body.
+    function: Option<(&'a str, Span)>,
+    has_events: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -72,6 +99,7 @@ impl<'a> Parser<'a> {
         let form = match self.cursor.bytes() {
             // An exception may be called `()` or `[]`.
             [b'(', b')', ..] | [b'[', b']', ..] => self.variable()?,
+            [b'(', ..] if self.at_event() => return self.nested(Self::event),
             [b'(', ..] => self.nested(Self::compound)?,
             _ => match self.constant()? {
                 Some(constant) => Form::Constant(constant),
@@ -81,31 +109,24 @@ impl<'a> Parser<'a> {
         Ok(self.add(form, start))
     }
 
-    fn add(&mut self, form: Form<'a>, start: usize) -> TermId {
-        let effects = self.effects(&form);
-        self.terms.push(Term { form, span: self.cursor.span_from(start), effects });
-        TermId(self.terms.len() as u32 - 1)
+    /// The span of what has been read since `start`.
+    fn span_from(&self, start: usize) -> Span {
+        if self.source.is_some() { self.place } else { self.cursor.span_from(start) }
     }
 
-    fn effects(&self, form: &Form<'a>) -> Effects {
-        let of = |term: &TermId| self.terms[term.0 as usize].effects;
-        match form {
-            Form::Var(ident) if self.idents[ident.index()].binding == Binding::Mutable => {
-                Effects::Reads
+    fn add(&mut self, form: Form<'a>, start: usize) -> TermId {
+        let span = match (&form, self.function.take()) {
+            _ if self.source.is_none() => self.span_from(start),
+            (Form::Function(_), Some((_, place))) => place,
+            // The event of a raise is around its operand.
+            (Form::Primitive(it, operands), _) if matches!(it.action, Action::Raise) => {
+                self.dump[operands[0]].span
             }
-            Form::Var(_) | Form::Constant(_) | Form::Global(_) | Form::Exception(_) => {
-                Effects::Pure
-            }
-            Form::Function(_) => Effects::Allocates,
-            Form::Primitive(primitive, operands) => {
-                operands.iter().map(of).fold(primitive.effects(), Effects::max)
-            }
-            Form::Let(bindings, body) => {
-                bindings.iter().map(|(_, value)| of(value)).fold(of(body), Effects::max)
-            }
-            Form::If(condition, then, otherwise) => of(condition).max(of(then)).max(of(otherwise)),
-            _ => Effects::Writes,
-        }
+            _ => self.place,
+        };
+        let effects = self.dump.effects(&form);
+        self.dump.terms.push(Term { form, span, effects });
+        TermId(self.dump.terms.len() as u32 - 1)
     }
 
     /// Terms up to a closing parenthesis.

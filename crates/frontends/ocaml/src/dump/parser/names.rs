@@ -43,8 +43,8 @@ impl<'a> Parser<'a> {
     fn intern(&mut self, spelling: &'a str) -> Ident {
         *self.spellings.entry(spelling).or_insert_with(|| {
             let name = spelling.rsplit_once('/').map_or(spelling, |(name, _)| name);
-            self.idents.push(IdentInfo { name, binding: Binding::Plain });
-            Ident(self.idents.len() as u32 - 1)
+            self.dump.idents.push(IdentInfo { name, binding: Binding::Alias });
+            Ident(self.dump.idents.len() as u32 - 1)
         })
     }
 
@@ -52,29 +52,30 @@ impl<'a> Parser<'a> {
         let spelling = self.spelling("an expression")?;
         // A star marks the read of a mutable, but may also be the start of a name.
         let starred = spelling.strip_prefix('*').and_then(|rest| self.spellings.get(rest));
-        let mutable =
-            starred.copied().filter(|ident| self.idents[ident.index()].binding == Binding::Mutable);
+        let mutable = starred
+            .copied()
+            .filter(|ident| self.dump.idents[ident.index()].binding == Binding::Mutable);
         Ok(Form::Var(mutable.unwrap_or_else(|| self.intern(spelling))))
     }
 
     pub(super) fn binder(&mut self) -> Result<Binder> {
         let start = self.cursor.offset();
         let spelling = self.spelling("a name with its stamp, such as `x/12`")?;
-        let span = self.cursor.span_from(start);
-        Ok(Binder { ident: self.intern(spelling), hint: self.annotation(), span })
+        let span = self.span_from(start);
+        Ok(Binder { ident: self.intern(spelling), hint: self.annotation(), span, offset: start })
     }
 
     pub(super) fn let_binder(&mut self) -> Result<Binder> {
         let binder = self.binder()?;
         let (operator, binding) = match self.cursor.bytes() {
             [b'=', b'm', b'u', b't', ..] => ("=mut", Binding::Mutable),
-            [b'=', b'a', ..] => ("=a", Binding::Plain),
+            [b'=', b'a', ..] => ("=a", Binding::Alias),
             [b'=', b'o', ..] => ("=o", Binding::Unmoved),
             [b'=', ..] => ("=", Binding::Plain),
             _ => return Err(self.cursor.expected("`=`")),
         };
         self.cursor.take(operator.len());
-        let known = &mut self.idents[binder.ident.index()].binding;
+        let known = &mut self.dump.idents[binder.ident.index()].binding;
         *known = binding.max(*known);
         Ok(Binder { hint: self.annotation(), ..binder })
     }

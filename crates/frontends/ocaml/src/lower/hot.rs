@@ -1,0 +1,56 @@
+//! The common cases of the most used externals, written out in front of the call.
+
+use midspan::lambda::{Builder, Comparison, Elements, Expr, IntOp, IntType, Layout, Prim, Shape};
+
+use super::operands::Atom;
+use crate::predef::{compare_ints, on_ints};
+
+/// The longest string or array that is made without the external, which can raise `Out_of_memory`.
+const MAX_SHORT: i64 = 1 << 10;
+
+/// An external that has such a case.
+#[derive(Clone, Copy)]
+pub(super) enum Hot {
+    /// `compare`, on two ints.
+    Order,
+    /// Another comparison, on two ints.
+    Test(Comparison),
+    NewBytes,
+    NewArray,
+}
+
+impl Hot {
+    pub(super) fn of(external: &str, operands: usize) -> Option<Self> {
+        Some(match (external, operands) {
+            ("caml_compare", 2) => Self::Order,
+            ("caml_equal", 2) => Self::Test(Comparison::Eq),
+            ("caml_notequal", 2) => Self::Test(Comparison::Ne),
+            ("caml_lessthan", 2) => Self::Test(Comparison::Lt),
+            ("caml_lessequal", 2) => Self::Test(Comparison::Le),
+            ("caml_greaterthan", 2) => Self::Test(Comparison::Gt),
+            ("caml_greaterequal", 2) => Self::Test(Comparison::Ge),
+            ("caml_create_bytes", 1) => Self::NewBytes,
+            ("caml_make_vect", 2) => Self::NewArray,
+            _ => return None,
+        })
+    }
+
+    pub(super) fn call(self, b: &Builder, external: &str, atoms: &[Atom]) -> Expr {
+        let all = || atoms.iter().map(|atom| atom.get(b));
+        let is_int = |at: usize| b.prim(Prim::Is(Shape::Int), [atoms[at].get(b)]);
+        let are_ints = || b.if_else(is_int(0), is_int(1), b.int(0));
+        let is_short = || {
+            let less_one = on_ints(b, IntOp::Sub, atoms[0].get(b), b.int(1));
+            compare_ints(b, Comparison::ULt, less_one, b.int(MAX_SHORT))
+        };
+        let (applies, prim, result) = match self {
+            Self::Order => (are_ints(), Prim::Order(IntType::Int), Layout::INT),
+            Self::Test(test) => {
+                (are_ints(), Prim::Compare(IntType::Int.as_num(), test), Layout::INT)
+            }
+            Self::NewBytes => (is_short(), Prim::NewBytes, Layout::VALUE),
+            Self::NewArray => (is_short(), Prim::NewArray(Elements::Either), Layout::VALUE),
+        };
+        b.if_else(applies, b.prim(prim, all()), b.host(external, all(), result))
+    }
+}
