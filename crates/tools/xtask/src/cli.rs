@@ -127,6 +127,15 @@ impl Cli {
         Ok((built, Stats::read(&stats)?))
     }
 
+    /// The bytes of an executable that holds the runtime and next to no program.
+    pub(crate) fn empty_executable(&self) -> Result<f64> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("empty.lam"), "(unit main 0)")?;
+        let arguments = ["build", "empty.lam", "-o", EXECUTABLE];
+        process::run(self.command().current_dir(&folder).args(arguments))?;
+        Ok(folder.path().join(EXECUTABLE).metadata()?.len() as f64)
+    }
+
     fn compile(&self, verb: &str, program: &Program, level: Level) -> Command {
         let mut command = self.command();
         command.arg(verb).args(&program.files).arg(level.to_string());
@@ -141,6 +150,11 @@ pub(crate) struct Stats(Value);
 impl Stats {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         Ok(Stats(serde_json::from_slice(&std::fs::read(path)?)?))
+    }
+
+    /// The longest pause of the collector, in seconds.
+    pub(crate) fn longest_pause(&self) -> Result<f64> {
+        self.0["longest_pause"].as_f64().context("no longest pause")
     }
 
     /// The time of `stage`, which must have run.

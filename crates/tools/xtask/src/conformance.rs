@@ -45,7 +45,11 @@ impl Options {
     }
 
     fn run_in_time(&self, command: &mut Command) -> Result<Finished> {
-        process::run_within(command, Some(Duration::from_secs(self.timeout)))
+        process::run_within(command, self.limit())
+    }
+
+    fn limit(&self) -> Option<Duration> {
+        Some(Duration::from_secs(self.timeout))
     }
 }
 
@@ -71,13 +75,17 @@ impl Case<'_> {
             Way::Build => cli.build_executable(self.program, level, folder.path()),
         };
         command.current_dir(&folder).args(self.gc_stress.then_some("--gc-stress"));
-        let mut run = options.run(&mut command)?;
+        command.args(options.verify.then_some("--verify"));
+        let run_on_input = |command: &mut Command| {
+            process::run_on(self.program.input()?, command, options.limit())
+        };
+        let mut run = run_on_input(&mut command)?;
         if let Way::Build = self.way {
             run.succeeded()?;
             let mut executable = self.program.executable(folder.path());
             // Neither Midspan nor OCaml can be found from this environment.
             executable.env_clear().env("PATH", folder.path());
-            run = options.run_in_time(&mut executable)?;
+            run = run_on_input(&mut executable)?;
         }
         self.program.check(run).map(drop)
     }
@@ -108,9 +116,8 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     for (program, gc_stress) in plain.chain(own.iter().map(|program| (program, true))) {
         cases.extend(engines.iter().map(|&it| Case { program, way: Way::Run(it), gc_stress }));
     }
-    let ocamlc = programs::ocamlc()?;
     if engines.contains(&Engine::Native) {
-        let sample = [&ocamlc].into_iter().chain(&own).chain(&faults).chain(&benchmarks);
+        let sample = own.iter().chain(&faults).chain(&benchmarks);
         cases.extend(sample.map(|program| Case { program, way: Way::Build, gc_stress: false }));
     }
     cases.retain(|case| case.program.name.contains(&options.filter));

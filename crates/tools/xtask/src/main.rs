@@ -7,11 +7,11 @@
 mod bench;
 mod cache;
 mod cli;
+mod compilers;
 mod conformance;
 mod files;
 mod fuzz;
 mod malfunction;
-mod ocamlc;
 mod process;
 mod programs;
 mod rust;
@@ -40,6 +40,8 @@ struct Arguments {
 enum Task {
     /// Run OCaml, Malfunction and Rust programs with known results on every engine
     Conformance(conformance::Options),
+    /// Build OCaml's ocamlc and ocamllex, and compare what they write with the real ones
+    Compilers(compilers::Options),
     /// Time Midspan and its peers in turns, and print the ratios
     Bench(bench::Options),
     /// Check generated programs on every core
@@ -59,6 +61,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
     let cli = || arguments.midspan.as_deref().map_or_else(Cli::build, Cli::at);
     match arguments.task {
         Task::Conformance(options) => conformance::run(&cli()?, &options),
+        Task::Compilers(options) => compilers::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Views => views::run(&cli()?).map(|()| ExitCode::SUCCESS),
         Task::Fuzz(options) => fuzz::run(&options),

@@ -38,9 +38,18 @@ impl Finished {
 
 /// Runs `command` with no input, and kills it once `limit` has passed.
 pub(crate) fn run_within(command: &mut Command, limit: Option<Duration>) -> Result<Finished> {
+    run_on(Stdio::null(), command, limit)
+}
+
+/// Likewise, with `input` as its standard input.
+pub(crate) fn run_on(
+    input: Stdio,
+    command: &mut Command,
+    limit: Option<Duration>,
+) -> Result<Finished> {
     // Unlike pipes, files never fill up while we wait.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let start = Instant::now();
     let mut child = command
         .spawn()

@@ -3,13 +3,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
 use crate::cache;
 use crate::files::{files_in, stem};
-use crate::process::Finished;
+use crate::process::{self, Finished};
 
 /// What a compiled program is called in its folder.
 pub(crate) const EXECUTABLE: &str = "program";
@@ -21,14 +21,26 @@ pub(crate) struct Program {
     pub(crate) files: Vec<PathBuf>,
     /// Flags for the OCaml compiler.
     pub(crate) flags: Vec<String>,
-    /// What its executable is given.
-    arguments: &'static [&'static str],
+    /// The file that holds its standard input, if it has any.
+    input: Option<PathBuf>,
     /// The file that holds its standard output, if it has any.
     expected: Option<PathBuf>,
     benchmark: bool,
 }
 
 impl Program {
+    /// A program whose output depends on its arguments.
+    pub(crate) fn tool(name: &str, files: Vec<PathBuf>) -> Self {
+        Self {
+            name: name.into(),
+            files,
+            flags: Vec::new(),
+            input: None,
+            expected: None,
+            benchmark: false,
+        }
+    }
+
     /// Makes one of OCaml's compilers the command that builds [`EXECUTABLE`] in `folder`.
     pub(crate) fn compile_with(&self, mut compiler: Command, folder: &Path) -> Result<Command> {
         compiler.current_dir(folder).args(["-w", "-a", "-o", EXECUTABLE]).args(&self.flags);
@@ -44,8 +56,18 @@ impl Program {
     /// The command that runs the [`EXECUTABLE`] in `folder`.
     pub(crate) fn executable(&self, folder: &Path) -> Command {
         let mut command = Command::new(folder.join(EXECUTABLE));
-        command.current_dir(folder).args(self.arguments);
+        command.current_dir(folder);
         command
+    }
+
+    /// Its standard input.
+    pub(crate) fn input(&self) -> Result<Stdio> {
+        Ok(self
+            .input
+            .as_ref()
+            .map(fs::File::open)
+            .transpose()?
+            .map_or_else(Stdio::null, Stdio::from))
     }
 
     /// Fails, saying how, unless `run` ended as this program should.
@@ -91,7 +113,7 @@ pub(crate) fn own(folder: &str) -> Result<Vec<Program>> {
         expected: Some(file.with_extension("expected")),
         files: vec![file],
         flags: Vec::new(),
-        arguments: &[],
+        input: None,
         benchmark: false,
     };
     Ok(files_in(&root().join(folder), "ml")?.into_iter().map(program).collect())
@@ -109,19 +131,6 @@ pub(crate) fn all_own() -> Result<Vec<Program>> {
     Ok(programs)
 }
 
-/// OCaml's bytecode compiler, which is asked for its version.
-pub(crate) fn ocamlc() -> Result<Program> {
-    let (files, version) = crate::ocamlc::sources()?;
-    Ok(Program {
-        name: "ocamlc".to_owned(),
-        files,
-        flags: Vec::new(),
-        arguments: &["-version"],
-        expected: Some(version),
-        benchmark: false,
-    })
-}
-
 /// The listed programs of OCaml's test suite.
 pub(crate) fn testsuite() -> Result<Vec<Program>> {
     let tests = cache::ocaml_source()?.join("testsuite/tests");
@@ -136,21 +145,43 @@ fn parse_row(row: &str, tests: &Path) -> Result<Program> {
     let [name, files, flags, expected, purpose] = row.split('\t').collect::<Vec<_>>()[..] else {
         bail!("a row of testsuite.tsv does not have five cells: {row}");
     };
+    let (input, sources): (Vec<_>, Vec<_>) = words(files).partition(|file| file.ends_with(".txt"));
     Ok(Program {
         name: name.to_owned(),
-        files: words(files).map(|file| tests.join(file)).collect(),
+        files: sources
+            .into_iter()
+            .map(|file| generated(tests.join(file)))
+            .collect::<Result<_>>()?,
+        input: input.first().map(|file| tests.join(file)),
         flags: words(flags).map(str::to_owned).collect(),
         expected: words(expected).next().map(|file| tests.join(file)),
-        arguments: &[],
         benchmark: purpose == "bench",
     })
 }
 
-/// The benchmark set.
+/// The source that `ocamllex` or `ocamlyacc` makes of `file`, if it is for one of them.
+fn generated(file: PathBuf) -> Result<PathBuf> {
+    let (generator, ending) = match file.extension().and_then(|ending| ending.to_str()) {
+        Some(ending @ "mll") => ("ocamllex", ending),
+        Some(ending @ "mly") => ("ocamlyacc", ending),
+        _ => return Ok(file),
+    };
+    let name = PathBuf::from(stem(&file)).with_extension(ending);
+    let folder = cache::folder(&format!("generated-{}", name.display()), |into| {
+        fs::copy(&file, into.join(&name))?;
+        process::run(Command::new(generator).current_dir(into).arg(&name)).map(drop)
+    })?;
+    Ok(folder.join(name).with_extension("ml"))
+}
+
+/// The benchmarks among them, which other people wrote.
+pub(crate) fn outside_benchmarks() -> Result<Vec<Program>> {
+    Ok(testsuite()?.into_iter().filter(|program| program.benchmark).collect())
+}
+
+/// The benchmark set: those and our own.
 pub(crate) fn benchmarks() -> Result<Vec<Program>> {
-    let mut programs = own("bench")?;
-    programs.extend(testsuite()?.into_iter().filter(|program| program.benchmark));
-    Ok(programs)
+    Ok(outside_benchmarks()?.into_iter().chain(own("bench")?).collect())
 }
 
 #[cfg(test)]

@@ -7,10 +7,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::{MEGABYTE, Options, print_header, print_row};
-use crate::cache;
 use crate::cli::{Cli, Level, Stats};
 use crate::process::{self, Finished};
-use crate::programs::{self, EXECUTABLE, Program};
+use crate::programs::{EXECUTABLE, Program};
+use crate::{cache, compilers};
 
 const NO_USAGE: &str = "the system did not say what the build used";
 const MIDDLE_END: [&str; 3] = ["convert", "simplify", "closures"];
@@ -34,7 +34,7 @@ struct Times {
 }
 
 pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
-    let (program, flambda) = (programs::ocamlc()?, cache::flambda_compiler()?);
+    let (program, flambda) = (compilers::ocamlc()?, cache::flambda_compiler()?);
     let medians = options.medians(3, || {
         Ok([
             peer(&program, "ocamlopt".as_ref(), &[])?,
@@ -89,7 +89,7 @@ fn middle_end(stats: &Stats) -> f64 {
 /// The figures of a build in `folder`, with those of a run of its executable.
 fn figures(program: &Program, folder: &Path, built: &Finished, times: Times) -> Result<[f64; 6]> {
     let size = folder.join(EXECUTABLE).metadata().context("no executable was built")?.len();
-    let run = program.check(process::run(&mut program.executable(folder))?)?;
+    let run = process::run(program.executable(folder).arg("-version"))?;
     let [peak, size] =
         [built.peak_bytes.context(NO_USAGE)?, size].map(|bytes| bytes as f64 / MEGABYTE);
     Ok([times.wall, times.processor, times.middle_end, peak, size, run.seconds * 1e3])

@@ -1,12 +1,9 @@
 //! What the optimiser costs on whole programs: build time and code size, as ratios to `-O0`.
 
-use std::fs;
-
 use anyhow::{Context, Result, ensure};
 
 use super::{Options, geometric_mean, print_header, print_row};
 use crate::cli::{Cli, Level};
-use crate::process;
 use crate::programs::{self, EXECUTABLE, Program};
 
 /// How many of the worst programs are listed, by each measure.
@@ -24,7 +21,7 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
     all.extend(programs::all_own()?);
     all.retain(|program| program.name.contains(&options.filter));
     ensure!(!all.is_empty(), "no program's name contains `{}`", options.filter);
-    let empty = empty_executable(cli)?;
+    let empty = cli.empty_executable()?;
     let mut rows = Vec::new();
     for (index, program) in all.iter().enumerate() {
         eprintln!("[{}/{}] {}", index + 1, all.len(), program.name);
@@ -45,19 +42,6 @@ fn build(cli: &Cli, program: &Program, level: Level) -> Result<[f64; 2]> {
     let (built, stats) = cli.build_with_stats(program, level, folder.path())?;
     let size = folder.path().join(EXECUTABLE).metadata()?.len();
     Ok([built.seconds - stats.seconds("ocamlc")?, size as f64])
-}
-
-/// The size of an executable that holds the runtime and next to no program.
-fn empty_executable(cli: &Cli) -> Result<f64> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("empty.lam"), "(unit main 0)")?;
-    process::run(cli.command().current_dir(&folder).args([
-        "build",
-        "empty.lam",
-        "-o",
-        EXECUTABLE,
-    ]))?;
-    Ok(folder.path().join(EXECUTABLE).metadata()?.len() as f64)
 }
 
 fn report(worst: &str, rows: &mut [Row<'_>], ratio: fn(&Row<'_>) -> f64) {

@@ -5,7 +5,9 @@
 
 mod compile;
 mod growth;
+mod heap;
 mod native;
+mod ocamlc;
 mod run;
 mod scale;
 mod startup;
@@ -29,7 +31,7 @@ pub(crate) struct Options {
     filter: String,
     #[command(flatten)]
     target: Target,
-    /// How many times to measure each figure [default: 5 for run, native, micro and scale, 3 for compile and growth, 21 for startup]
+    /// How many times to measure each figure [default: 3 for compile, growth and heap, 21 for startup, 5 for the rest]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
 }
@@ -38,12 +40,18 @@ pub(crate) struct Options {
 enum Suite {
     /// Run time on the benchmark set, against ocamlrun
     Run,
-    /// Executables' run time, memory and build time on the benchmark set, against ocamlopt and Flambda
+    /// Executables' run time, memory and build time on other people's programs, against ocamlopt and Flambda
     Native,
+    /// The same for our own benchmarks
+    Own,
     /// The same for programs that each time one operation
     Micro,
     /// Building OCaml's own compiler, against ocamlopt and Flambda
     Compile,
+    /// The built ocamlc compiling the standard library, against ocamlc.opt
+    Ocamlc,
+    /// Programs with a gigabyte of live data, against ocamlopt
+    Heap,
     /// Build time and code size of every conformance program, against -O0
     Growth,
     /// A small program from source to exit, against ocamlopt building it
@@ -56,9 +64,12 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
     let suites = options.suite.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
     suites.iter().try_for_each(|suite| match suite {
         Suite::Run => run::measure(cli, options),
-        Suite::Native => native::measure(cli, options, &options.benchmarks()?),
-        Suite::Micro => native::measure(cli, options, &options.chosen(programs::own("micro")?)?),
+        Suite::Native => native::measure(cli, options, programs::outside_benchmarks()?),
+        Suite::Own => native::measure(cli, options, programs::own("bench")?),
+        Suite::Micro => native::measure(cli, options, programs::own("micro")?),
         Suite::Compile => compile::measure(cli, options),
+        Suite::Ocamlc => ocamlc::measure(cli, options),
+        Suite::Heap => heap::measure(cli, options),
         Suite::Growth => growth::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),

@@ -26,8 +26,8 @@ struct Row<'a> {
     flambda: Figures,
 }
 
-pub(super) fn measure(cli: &Cli, options: &Options, programs: &[Program]) -> Result<()> {
-    let flambda = cache::flambda_compiler()?;
+pub(super) fn measure(cli: &Cli, options: &Options, programs: Vec<Program>) -> Result<()> {
+    let (programs, flambda) = (options.chosen(programs)?, cache::flambda_compiler()?);
     let mut rows = Vec::new();
     for (index, program) in programs.iter().enumerate() {
         eprintln!("[{}/{}] {}", index + 1, programs.len(), program.name);

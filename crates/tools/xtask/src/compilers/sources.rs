@@ -1,4 +1,4 @@
-//! OCaml's bytecode compiler as a program: its sources, gathered from the source tree into one folder.
+//! The sources of `ocamlc` and `ocamllex`, each gathered from OCaml's source tree into one folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,14 +19,54 @@ const OTHER_UNITS: [&str; 6] =
     ["asttypes", "parsetree", "outcometree", "annot", "cmo_format", "main"];
 /// The file that lists the sources in link order.
 const ORDER: &str = "order";
-/// The file that holds what `ocamlc -version` prints.
-const VERSION: &str = "version";
 
-/// The sources and interfaces in link order, and a file that holds what `-version` prints.
-pub(crate) fn sources() -> Result<(Vec<PathBuf>, PathBuf)> {
-    let folder = cache::folder("ocamlc", gather)?;
+/// The sources and interfaces of `ocamlc`, in link order.
+pub(super) fn ocamlc() -> Result<Vec<PathBuf>> {
+    in_order(&cache::folder("ocamlc", gather)?)
+}
+
+/// Those of `ocamllex`.
+pub(super) fn ocamllex() -> Result<Vec<PathBuf>> {
+    in_order(&cache::folder("ocamllex", |into| {
+        let lex = cache::ocaml_source()?.join("lex");
+        for ending in ["ml", "mli", "mll", "mly"] {
+            for file in files_in(&lex, ending)? {
+                fs::copy(&file, into.join(stem(&file)).with_extension(ending))?;
+            }
+        }
+        output(into, "ocamlyacc", &["parser.mly"])?;
+        output(into, "ocamllex", &["lexer.mll"])?;
+        write_order(into)
+    })?)
+}
+
+fn in_order(folder: &Path) -> Result<Vec<PathBuf>> {
     let order = fs::read_to_string(folder.join(ORDER))?;
-    Ok((order.split_whitespace().map(|file| folder.join(file)).collect(), folder.join(VERSION)))
+    Ok(order.split_whitespace().map(|file| folder.join(file)).collect())
+}
+
+fn write_order(folder: &Path) -> Result<()> {
+    let mut sort = Command::new("ocamldep");
+    sort.current_dir(folder).arg("-sort");
+    for ending in ["mli", "ml"] {
+        sort.args(files_in(folder, ending)?.iter().filter_map(|file| file.file_name()));
+    }
+    Ok(fs::write(folder.join(ORDER), process::run(&mut sort)?.stdout)?)
+}
+
+/// The folder of the installed standard library.
+pub(super) fn installed() -> Result<PathBuf> {
+    Ok(output(".".as_ref(), "ocamlc", &["-where"])?.trim().into())
+}
+
+/// The units of some installed libraries in `folder`, in link order.
+pub(super) fn units_of(folder: &Path, libraries: &[&str]) -> Result<Vec<String>> {
+    let listing = output(folder, "ocamlobjinfo", libraries)?;
+    Ok(listing
+        .lines()
+        .filter_map(|line| line.strip_prefix("Unit name: "))
+        .map(Into::into)
+        .collect())
 }
 
 /// The standard output of a command, run in `folder`.
@@ -39,29 +79,22 @@ fn gather(into: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let tree = scratch.path();
     cache::unpack_ocaml(tree)?;
-    let installed = output(tree, "ocamlc", &["-where"])?;
-    generate(tree, installed.trim())?;
+    let installed = installed()?;
+    generate(tree, installed.to_str().context("OCaml's library has a name that is not UTF-8")?)?;
 
-    let listing =
-        output(&Path::new(installed.trim()).join("compiler-libs"), "ocamlobjinfo", &LIBRARIES)?;
-    let listed = listing.lines().filter_map(|line| line.strip_prefix("Unit name: "));
-    let units: Vec<_> = listed.chain(OTHER_UNITS).collect();
-    let mut names = vec!["-sort".to_owned()];
+    let mut units = units_of(&installed.join("compiler-libs"), &LIBRARIES)?;
+    units.extend(OTHER_UNITS.map(String::from));
     for ending in ["mli", "ml"] {
         for folder in FOLDERS {
             for file in files_in(&tree.join(folder), ending)? {
                 let stem = stem(&file);
                 if units.iter().any(|unit| unit.eq_ignore_ascii_case(&stem)) {
-                    let name = format!("{stem}.{ending}");
-                    fs::copy(&file, into.join(&name))?;
-                    names.push(name);
+                    fs::copy(&file, into.join(stem).with_extension(ending))?;
                 }
             }
         }
     }
-    let names: Vec<_> = names.iter().map(String::as_str).collect();
-    fs::write(into.join(ORDER), output(into, "ocamldep", &names)?)?;
-    Ok(fs::write(into.join(VERSION), output(into, "ocamlc", &["-version"])?)?)
+    write_order(into)
 }
 
 /// Makes the sources that OCaml's own build generates, for a compiler that uses the `installed` library.
