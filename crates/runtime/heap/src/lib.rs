@@ -166,7 +166,7 @@ impl Heap {
             watched: Watched { start: 0, bytes: 0 },
             remembered: Remembered::new(Vec::new()),
             regions: Regions::new(),
-            old: Old::new(settings.stress),
+            old: Old::new(settings),
             work: mark::Work::default(),
             loads: Loads::default(),
             fresh: Vec::new(),

@@ -9,10 +9,10 @@ mod pages;
 
 use classes::{Class, Gaps, SPAN, SpanMarks};
 pub(crate) use pages::Marks;
-use pages::{GRAIN, Pages};
+use pages::{GRAIN, PageSize, Pages};
 
 use crate::space::{Bump, POISON};
-use crate::{FaultKind, Word, memcheck};
+use crate::{FaultKind, Settings, Word, memcheck};
 
 #[derive(Clone, Copy, Debug)]
 struct Span {
@@ -44,15 +44,16 @@ pub(crate) struct Old {
 }
 
 impl Old {
-    pub(crate) fn new(poisons: bool) -> Self {
+    pub(crate) fn new(settings: Settings) -> Self {
         Self {
             free: [Bump::EMPTY; _],
             gaps: [const { Vec::new() }; _],
             spans: Vec::new(),
             unswept: Vec::new(),
-            pages: Pages::default(),
+            // To supply one huge page, the system may stop the program for many milliseconds.
+            pages: Pages::new(if settings.short_pauses { PageSize::Small } else { PageSize::Huge }),
             words: 0,
-            tracked: poisons.then(Vec::new),
+            tracked: settings.stress.then(Vec::new),
         }
     }
 

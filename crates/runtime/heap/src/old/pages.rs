@@ -57,6 +57,13 @@ impl Marks {
     }
 }
 
+/// The pages that an arena asks the system for. Huge ones save page faults and address translation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PageSize {
+    Small,
+    Huge,
+}
+
 #[derive(Debug)]
 struct Arena {
     marks: Marks,
@@ -69,17 +76,20 @@ impl Arena {
     }
 
     /// The bits follow the objects, so the runs of two arenas never touch.
-    fn new(bytes: usize) -> Option<Self> {
+    fn new(bytes: usize, pages: PageSize) -> Option<Self> {
         let mut memory = Self::map(HUGE_PAGE + bytes + bytes / GRAIN)?;
         let base = memory.as_mut_ptr() as usize;
         let start = (base + SMALL_START).next_multiple_of(HUGE_PAGE) - SMALL_START;
-        // Only a hint, which saves page faults.
         #[cfg(target_os = "linux")]
-        let _ = memory.advise_range(
-            memmap2::Advice::HugePage,
-            start - base + SMALL_START,
-            bytes - SMALL_START,
-        );
+        {
+            let advice = match pages {
+                PageSize::Small => memmap2::Advice::NoHugePage,
+                PageSize::Huge => memmap2::Advice::HugePage,
+            };
+            // It is only a hint.
+            let _ = memory.advise_range(advice, start - base + SMALL_START, bytes - SMALL_START);
+        }
+        let _ = pages;
         Some(Self { marks: Marks { start, bytes, bits: (start + bytes) as *mut u64 }, memory })
     }
 
@@ -145,8 +155,9 @@ impl Runs {
 }
 
 /// The arenas of one heap. A free run is **warm** while it still takes memory, and otherwise **cold**.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Pages {
+    size: PageSize,
     arenas: Vec<Arena>,
     warm: Runs,
     cold: Runs,
@@ -155,6 +166,10 @@ pub(crate) struct Pages {
 }
 
 impl Pages {
+    pub(crate) fn new(size: PageSize) -> Self {
+        Self { size, arenas: Vec::new(), warm: Runs::default(), cold: Runs::default(), taken: 0 }
+    }
+
     pub(crate) fn is_mapped(&self) -> bool {
         !self.arenas.is_empty()
     }
@@ -183,7 +198,7 @@ impl Pages {
         let bytes = larger.find(|&bytes| Arena::map(2 * bytes).is_some()).unwrap_or(needed);
         // An arena's pages are not accounted for, so ask whether the system could supply these.
         MmapMut::map_anon(needed).map_err(|_| FaultKind::OutOfMemory)?;
-        let arena = Arena::new(bytes.next_multiple_of(HUGE_PAGE));
+        let arena = Arena::new(bytes.next_multiple_of(HUGE_PAGE), self.size);
         let arena = arena.ok_or(FaultKind::OutOfMemory)?;
         self.cold.insert(arena.marks.start..arena.marks.start + arena.marks.bytes);
         self.arenas.push(arena);
@@ -250,7 +265,7 @@ mod tests {
     #[test]
     fn freed_memory_is_used_again_until_it_is_given_back() {
         const WORDS: usize = 1 << 16;
-        let mut pages = Pages::default();
+        let mut pages = Pages::new(PageSize::Huge);
         pages.reserve(2 * WORDS).unwrap();
         let first = pages.take(WORDS);
         pages.take(WORDS);
