@@ -10,7 +10,7 @@ use crate::space::objects;
 use crate::{FaultKind, Heap, Roots, Word};
 
 /// A span takes about as long to sweep as this many words take to mark.
-const SWEEP_COST: usize = 64;
+const SWEEP_COST: usize = 256;
 /// This many words are given back to the system in the time that one takes to mark.
 const RELEASE_RATE: usize = 4;
 
