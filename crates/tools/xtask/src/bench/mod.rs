@@ -31,7 +31,7 @@ pub(crate) struct Options {
     filter: String,
     #[command(flatten)]
     target: Target,
-    /// How many times to measure each figure [default: 3 for compile, growth and heap, 21 for startup, 5 for the rest]
+    /// How many times to measure each figure [default: 3 for compile, growth and heap, 21 for startup and runs of executables, 5 for the rest]
     #[arg(long)]
     rounds: Option<NonZeroUsize>,
 }

@@ -49,20 +49,22 @@ fn row<'a>(cli: &Cli, options: &Options, program: &'a Program, flambda: &Path) -
     builds[2].arg("-O3");
     // This fills the cache of the standard library.
     process::run(&mut builds[0])?;
-    let medians = options.medians(5, || {
+    let build_times = options
+        .medians(5, || builds.iter_mut().map(|build| Ok(process::run(build)?.seconds)).collect())?;
+    // The runs have rounds of their own: many are short, and a fresh file is still being written to disk.
+    let runs = options.medians(21, || {
         let mut figures = Vec::new();
-        for (build, folder) in builds.iter_mut().zip(&folders) {
-            let built = process::run(build)?;
+        for folder in &folders {
             let run = program.check(process::run(&mut program.executable(folder.path()))?)?;
             let peak = run.peak_bytes.context("the system gave no peak memory")?;
-            figures.extend([built.seconds, run.seconds, peak as f64 / MEGABYTE]);
+            figures.extend([run.seconds, peak as f64 / MEGABYTE]);
         }
         Ok(figures)
     })?;
-    let [ours, ocamlopt, flambda] = [0, 3, 6].map(|at| Figures {
-        build: medians[at],
-        run: medians[at + 1],
-        megabytes: medians[at + 2],
+    let [ours, ocamlopt, flambda] = [0, 1, 2].map(|at| Figures {
+        build: build_times[at],
+        run: runs[2 * at],
+        megabytes: runs[2 * at + 1],
     });
     Ok(Row { name: &program.name, ours, ocamlopt, flambda })
 }
