@@ -1,6 +1,6 @@
 //! The old space: how much memory it takes, and marking it in slices.
 
-use midspan::host::{Effects, Handle, Hosts, Tag, Unwind};
+use midspan::host::{Effects, Handle, Hosts, Operands, Tag, Unwind};
 use midspan::{Options, Runtime, RuntimeOptions, Sources};
 
 use crate::engines::Engine;
@@ -79,4 +79,24 @@ fn a_shortcut_answers_or_leaves_the_call_to_its_function() {
     });
     let body = "(block.0 (host size (block.0 1 2 3)) (try (host size 1) (with e -1)))";
     crate::check_with(&hosts, body, "(block.0 3 -1)");
+}
+
+#[test]
+fn a_shortcut_copies_only_what_needs_no_barrier() {
+    let mut hosts = Hosts::new();
+    hosts.heap("copy", Effects::Writes, |_, [_, _]| Ok(Handle::int(-1)));
+    hosts.shortcut("copy", |operands: &mut Operands<'_, 2>| {
+        operands.copy(0, 0..2, 1, 1).map(|()| 0)
+    });
+    let copy = |from: &str, expected: &str| {
+        let body = format!(
+            "(let ((to (block.mut.0 7 8 9))) (let ((done (host copy {from} to))) (block.0 done to)))"
+        );
+        crate::check_with(&hosts, &body, expected);
+    };
+    copy("(block.0 1 2)", "(block.0 0 (block.0 7 1 2))");
+    copy("to", "(block.0 0 (block.0 7 7 8))");
+    for declined in ["(block.0 1)", "(block.0 1 (block.0 2))", "\"ab\"", "1"] {
+        copy(declined, "(block.0 -1 (block.0 7 8 9))");
+    }
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use midspan_base::{Kind, Shape};
+use midspan_base::{Kind, Shape, Tag};
 use midspan_heap::Word;
 
 use crate::call::MAX_LEAF_ARITY;
@@ -161,23 +161,43 @@ impl<const N: usize> Operands<'_, N> {
         self.bytes(argument).map(|bytes| unsafe { &mut *bytes })
     }
 
-    /// Copies `range` of the argument `from` into the argument `to`, at `start`. They may be one
-    /// object. Unless both are byte strings with those places, it does nothing and gives `None`.
+    /// Changes the tag of an argument, if it is a block. See [`Context::set_tag`](crate::Context::set_tag).
     #[inline(always)]
-    pub fn copy_bytes(
+    pub fn set_tag(&mut self, argument: usize, tag: Tag) -> Option<()> {
+        let word = self.words[argument];
+        // SAFETY: it is live, and a block's tag has no bearing on its layout.
+        unsafe { word.is(Shape::Block).then(|| word.set_header(word.header().with_tag(tag))) }
+    }
+
+    /// Copies the bytes, floats or ints in `range` of the argument `from` into the argument `to`, at
+    /// `start`. They may be one object. It does nothing and gives `None` unless both have the same
+    /// shape and those places, or if a field in `range` is no int.
+    #[inline(always)]
+    pub fn copy(
         &mut self,
         from: usize,
         range: Range<usize>,
         to: usize,
         start: usize,
     ) -> Option<()> {
-        let (from, to, count) =
-            (self.bytes(from)?, self.bytes(to)?, range.end.checked_sub(range.start)?);
-        let fits = range.end <= from.len() && start.checked_add(count)? <= to.len();
-        // SAFETY: both ranges are in bounds, and the borrow of `self` keeps all else from the heap.
-        fits.then(|| unsafe {
-            to.cast::<u8>().add(start).copy_from(from.cast::<u8>().add(range.start), count)
-        })
+        let count = range.end.checked_sub(range.start)?;
+        let end = start.checked_add(count)?;
+        if let (Some(from), Some(to)) = (self.bytes(from), self.bytes(to)) {
+            // SAFETY: both ranges are in bounds, and the borrow of `self` keeps all else from the heap.
+            return (range.end <= from.len() && end <= to.len()).then(|| unsafe {
+                to.cast::<u8>().add(start).copy_from(from.cast::<u8>().add(range.start), count)
+            });
+        }
+        let (from, to) = (self.words[from], self.words[to]);
+        // SAFETY: likewise. Only a store of a pointer needs the write barrier.
+        unsafe {
+            let shape =
+                [Shape::Block, Shape::Floats].into_iter().find(|&it| from.is(it) && to.is(it))?;
+            let fits = range.end <= from.header().fields() && end <= to.header().fields();
+            let is_plain =
+                || shape == Shape::Floats || range.clone().all(|at| from.field(at).is_int());
+            (fits && is_plain()).then(|| to.slot(start).copy_from(from.slot(range.start), count))
+        }
     }
 }
 

@@ -36,12 +36,10 @@ pub(super) fn define(table: &mut Table) {
     }
     for name in ["caml_blit_bytes", "caml_blit_string", "caml_array_blit", "caml_floatarray_blit"] {
         table.heap(name, Effects::Writes, blit);
-    }
-    for name in ["caml_blit_bytes", "caml_blit_string"] {
         table.hosts.shortcut(name, |operands| {
             let [_, start, _, target, count] = operands.values();
             let (places, target) = (places(start, count)?, target.as_int()? as usize);
-            operands.copy_bytes(0, places, 2, target).map(|()| 0)
+            operands.copy(0, places, 2, target).map(|()| 0)
         });
     }
 

@@ -38,7 +38,7 @@ use midspan::host::{Context, Exception, Hosts, Root, Unwind};
 use midspan::lambda::Kind;
 use rustc_hash::FxHashMap;
 
-pub(crate) use obj::OBJ_SIZE;
+pub(crate) use obj::{OBJ_SIZE, SET_TAG};
 use table::{Catalogue, Table};
 
 /// The external that does nothing, and so lets the finalisers and signal handlers that are due run.

@@ -11,6 +11,7 @@ use crate::tags::{ABSTRACT, CLOSURE, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT,
 
 /// `Obj.size`, which OCaml has as a primitive, for what is no array.
 pub(crate) const OBJ_SIZE: &str = "caml_obj_size";
+pub(crate) const SET_TAG: &str = "caml_obj_set_tag";
 
 pub(super) fn define(table: &mut Table) {
     table.heap("caml_obj_tag", Effects::Reads, |cx, [value]| {
@@ -21,9 +22,14 @@ pub(super) fn define(table: &mut Table) {
         .hosts
         .shortcut("caml_obj_tag", |it: &mut Operands<'_, 1>| Some(tag(it.values()[0]).0.into()));
     table.hosts.shortcut(OBJ_SIZE, |it: &mut Operands<'_, 1>| Some(size(it.values()[0]) as i64));
-    table.heap("caml_obj_set_tag", Effects::Writes, |cx, [block, tag]| {
+    table.heap(SET_TAG, Effects::Writes, |cx, [block, tag]| {
         cx.set_tag(block, read_tag(cx, tag)?)?;
         Ok(Handle::UNIT)
+    });
+    table.hosts.shortcut(SET_TAG, |operands| {
+        let [_, tag] = operands.values();
+        let tag = Tag((tag.as_int()? as u8).into());
+        operands.set_tag(0, tag).map(|()| 0)
     });
     table.heap("caml_obj_block", Effects::Writes, new_block);
     table.heap("caml_obj_dup", Effects::Reads, |cx, [value]| Ok(cx.duplicate(value)?));

@@ -3,7 +3,9 @@
 use midspan::lambda::{Builder, Comparison, Elements, Expr, IntOp, IntType, Layout, Prim, Shape};
 
 use super::operands::Atom;
+use crate::externals::SET_TAG;
 use crate::predef::{compare_ints, on_ints};
+use crate::tags::FORWARD;
 
 /// The longest string or array that is made without the external, which can raise `Out_of_memory`.
 const MAX_SHORT: i64 = 1 << 10;
@@ -17,6 +19,8 @@ pub(super) enum Hot {
     Test(Comparison),
     NewBytes,
     NewArray,
+    /// Storing the result of a lazy value, which then needs only a shortcut.
+    Forward,
 }
 
 impl Hot {
@@ -31,6 +35,7 @@ impl Hot {
             ("caml_greaterequal", 2) => Self::Test(Comparison::Ge),
             ("caml_create_bytes", 1) => Self::NewBytes,
             ("caml_make_vect", 2) => Self::NewArray,
+            ("caml_obj_make_forward", 2) => Self::Forward,
             _ => return None,
         })
     }
@@ -50,6 +55,11 @@ impl Hot {
             }
             Self::NewBytes => (is_short(), Prim::NewBytes, Layout::VALUE),
             Self::NewArray => (is_short(), Prim::NewArray(Elements::Either), Layout::VALUE),
+            Self::Forward => {
+                let retag =
+                    b.host(SET_TAG, [atoms[0].get(b), b.int(FORWARD.0.into())], Layout::INT);
+                return b.seq(b.prim(Prim::SetField(0), all()), retag);
+            }
         };
         b.if_else(applies, b.prim(prim, all()), b.host(external, all(), result))
     }
