@@ -22,5 +22,7 @@ let () =
   ring.next <- Some ring;
   let copy : t = show ring [] in
   Printf.printf "%s %b\n" copy.name (Option.get copy.next == copy);
+  same (Bigarray.Array1.of_array Nativeint C_layout [| 1n; 2n |]);
+  same (Bigarray.Array1.of_array Int C_layout [| 1; 2 |]);
   (try ignore (show (fun x -> x + String.length shared) []) with Invalid_argument why -> print_endline why);
   try ignore (Marshal.to_buffer (Bytes.create 22) 0 22 ring []) with Failure why -> print_endline why

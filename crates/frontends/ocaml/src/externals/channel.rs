@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsFd;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 /// The size of OCaml's buffers, which decides how standard output and error interleave.
@@ -33,6 +34,15 @@ impl Input {
     /// The bytes that have been read ahead. There are none only at the end of the file.
     pub(super) fn buffer(&mut self) -> io::Result<&[u8]> {
         self.buffered.fill_buf()
+    }
+
+    /// Whether a read would still block, after a wait that a signal cuts short.
+    pub(super) fn stays_idle(&self) -> bool {
+        // A signal may come just before the wait begins.
+        const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+        let mut files = [PollFd::new(self.buffered.get_ref(), PollFlags::IN)];
+        self.buffered.buffer().is_empty()
+            && matches!(poll(&mut files, Some(&PATIENCE)), Ok(0) | Err(Errno::INTR))
     }
 
     /// The next byte, if it has been read ahead.

@@ -53,7 +53,7 @@ pub(super) fn define(table: &mut Table) {
         let digest = Md5::digest(&text[range(cx, [start, count], text.len())?]);
         Ok(cx.new_bytes(digest)?)
     });
-    table.stateful("caml_md5_chan", digest_channel);
+    reading(table, "caml_md5_chan", digest_channel);
 }
 
 fn new_channel<'c>(cx: &mut Context<'c>, number: i64) -> Result<Handle<'c>> {
@@ -73,6 +73,23 @@ fn number_of(channel: Value<'_>) -> Option<i64> {
 fn opening(table: &mut Table, name: &'static str, direction: fn(File) -> Channel) {
     table.stateful(name, move |state, cx, [descriptor]| {
         new_channel(cx, state.files.open(cx.int(descriptor)?, direction))
+    });
+}
+
+/// Defines an external that reads from its first argument. Signals are handled while it waits for input.
+pub(super) fn reading<const N: usize>(
+    table: &mut Table,
+    name: &'static str,
+    body: impl for<'c> Fn(&mut State, &mut Context<'c>, [Handle<'c>; N]) -> Result<Handle<'c>> + 'static,
+) {
+    let (state, signals) = (table.state(), table.signals());
+    table.heap(name, Effects::Writes, move |cx, args: [Handle<'_>; N]| {
+        let channel = number(cx, args[0])?;
+        let stays_idle = || state.borrow_mut().files.input(channel).is_ok_and(|it| it.stays_idle());
+        while signals.are_watched() && stays_idle() {
+            signals.poll(cx)?;
+        }
+        body(&mut state.borrow_mut(), cx, args)
     });
 }
 
@@ -128,7 +145,7 @@ fn input(table: &mut Table) {
         state.files.input(number(cx, channel)?)?.read_exact(&mut bytes)?;
         Ok(bytes)
     }
-    table.stateful("caml_ml_input", |state, cx, [channel, bytes, start, count]| {
+    reading(table, "caml_ml_input", |state, cx, [channel, bytes, start, count]| {
         let places = range(cx, [start, count], cx.bytes(bytes)?.len())?;
         if places.is_empty() {
             return Ok(Handle::int(0));
@@ -136,17 +153,17 @@ fn input(table: &mut Table) {
         let input = state.files.input(number(cx, channel)?)?;
         Ok(Handle::int(input.read(&mut cx.bytes_mut(bytes)?[places])? as i64))
     });
-    table.stateful("caml_ml_input_char", |state, cx, [channel]| {
+    reading(table, "caml_ml_input_char", |state, cx, [channel]| {
         Ok(Handle::int(u8::from_be_bytes(read(state, cx, channel)?).into()))
     });
     table.stateful_shortcut("caml_ml_input_char", |state, operands| {
         let [channel] = operands.values();
         state.files.input(number_of(channel)?).ok()?.buffered_byte().map(i64::from)
     });
-    table.stateful("caml_ml_input_int", |state, cx, [channel]| {
+    reading(table, "caml_ml_input_int", |state, cx, [channel]| {
         Ok(Handle::int(i32::from_be_bytes(read(state, cx, channel)?).into()))
     });
-    table.stateful("caml_ml_input_scan_line", |state, cx, [channel]| {
+    reading(table, "caml_ml_input_scan_line", |state, cx, [channel]| {
         Ok(Handle::int(state.files.input(number(cx, channel)?)?.scan_line()?))
     });
 }

@@ -1,5 +1,5 @@
 //! `Sys.signal`. The system's handler only sets a flag. The program's handler runs at its next call
-//! of an external that may raise.
+//! of an external that may raise, or while it waits for input.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -51,6 +51,11 @@ impl Signals {
         flag::register(signal, Arc::clone(&watched.is_pending))?;
         flag::register(signal, Arc::clone(&self.any_pending))?;
         Ok(watched)
+    }
+
+    /// Whether the program has set a behaviour for any signal.
+    pub(super) fn are_watched(&self) -> bool {
+        !self.watched.borrow().is_empty()
     }
 
     /// Runs the handlers of the signals that have come.

@@ -14,7 +14,7 @@ use midspan::host::{Context, Effects, Handle};
 use self::format::Header;
 use self::write::Flags;
 use super::State;
-use super::io::number;
+use super::io::{number, reading};
 use super::table::{Error, Result, Table, elements, range};
 use crate::predef::Predefined;
 
@@ -40,7 +40,7 @@ pub(super) fn define(table: &mut Table) {
         Ok(Handle::int(message.len() as i64))
     });
 
-    table.stateful("caml_input_value", from_channel);
+    reading(table, "caml_input_value", from_channel);
     table.stateful("caml_input_value_from_bytes", |state, cx, [bytes, start]| {
         let (header, rest) = header_at(cx, bytes, start, "input_val_from_string")?;
         let data = rest.get(..header.length);

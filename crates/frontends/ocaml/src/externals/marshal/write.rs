@@ -221,8 +221,9 @@ impl Writer {
         let mut width = kind.width();
         // A byte says whether ints of the machine's width need more than 32 bits.
         if matches!(kind, Kind::Int | Kind::Nativeint) {
-            let bound = if kind == Kind::Int { 1 << 30 } else { 1 << 31 };
-            let is_wide = kind.integers(elements).any(|it| !(-bound..bound).contains(&it));
+            // OCaml's own test of the range fails for every nativeint.
+            let is_narrow = |it| kind == Kind::Int && (-(1 << 30)..1 << 30).contains(&it);
+            let is_wide = !kind.integers(elements).all(is_narrow);
             self.bytes.push(is_wide.into());
             width = if is_wide { 8 } else { 4 };
         }
