@@ -5,9 +5,9 @@ use crate::pressure::Allowance;
 /// The nursery starts small, so that a runtime is cheap, and gets its full size when it first fills.
 /// With short pauses it stays small.
 pub(crate) const FIRST_NURSERY: usize = 16 << 10;
-const FULL_NURSERY: usize = 512 << 10;
+const FULL_NURSERY: usize = 256 << 10;
 /// The least that the old space may grow by between major collections.
-const MIN_GROWTH: usize = 1 << 20;
+const MIN_GROWTH: usize = 2 << 20;
 /// An old space of up to this many words may double. A much larger one may grow by a third.
 const MAX_DOUBLING: usize = 4 << 20;
 /// With short pauses, the words that are marked for each word that enters the old space.
