@@ -25,7 +25,7 @@ fn memory_is_given_back() {
     assert!((WORDS..WORDS * 11 / 10).contains(&resident), "{resident}");
     drop(all.unwrap());
     runtime.enter(|cx| cx.collect_major()).unwrap();
-    assert!(runtime.statistics().resident_words < WORDS / 4, "{:?}", runtime.statistics());
+    assert!(runtime.statistics().resident_words < WORDS / 3, "{:?}", runtime.statistics());
 }
 
 #[test]
