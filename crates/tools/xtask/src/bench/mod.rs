@@ -44,6 +44,8 @@ enum Suite {
     Native,
     /// The same for our own benchmarks
     Own,
+    /// The same for higher-order programs
+    HigherOrder,
     /// The same for programs that each time one operation
     Micro,
     /// Building OCaml's own compiler, against ocamlopt and Flambda
@@ -66,6 +68,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::Run => run::measure(cli, options),
         Suite::Native => native::measure(cli, options, programs::outside_benchmarks()?),
         Suite::Own => native::measure(cli, options, programs::own("bench")?),
+        Suite::HigherOrder => native::measure(cli, options, programs::own("higher_order")?),
         Suite::Micro => native::measure(cli, options, programs::own("micro")?),
         Suite::Compile => compile::measure(cli, options),
         Suite::Ocamlc => ocamlc::measure(cli, options),
