@@ -22,7 +22,7 @@ fn a_recursive_group_takes_its_captures_as_arguments() {
 }
 
 #[test]
-fn a_closure_inside_a_closure_is_boxed() {
+fn a_closure_inside_a_closure_is_unboxed_too() {
     insta::assert_snapshot!(lowered(
         "(fn (a) (let ((inner (fn :inline never (x) (int.add a x)))
               (outer (fn :inline never (x) (apply inner x))))

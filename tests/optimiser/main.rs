@@ -8,8 +8,10 @@ mod closures;
 #[path = "../engines.rs"]
 mod engines;
 mod manual;
+mod rewrites;
 mod snapshots;
 mod space;
+mod whole_program;
 
 use midspan::host::{Effects, Hosts};
 use midspan::{Compiler, Level, Options, RuntimeOptions, Sources, lambda};

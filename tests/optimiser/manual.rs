@@ -40,6 +40,7 @@ fn each_example_is_what_the_optimiser_does() {
     let blocks = page.split("```").skip(1).step_by(2).filter(|block| block.starts_with("\n; "));
     let examples: Vec<_> = blocks.collect();
     assert!(!examples.is_empty());
+    let mut wrong = String::new();
     for pair in examples.chunks(2) {
         let &[before, after] = pair else { panic!("this example has no \"after\":{}", pair[0]) };
         assert!(before.starts_with("\n; Before") && after.starts_with("\n; After"), "{before}");
@@ -47,6 +48,9 @@ fn each_example_is_what_the_optimiser_does() {
         let stage = if is_lowered { Stage::Closures } else { Stage::Simplified };
         let found = printed(&program(before, false), stage);
         let shown = printed(&program(after, is_lowered), Stage::Flambda);
-        assert!(found == shown, "{before}\nbecomes\n\n{found}\nbut the page shows\n\n{shown}");
+        if found != shown {
+            wrong += &format!("{before}\nbecomes\n\n{found}\nbut the page shows\n\n{shown}");
+        }
     }
+    assert!(wrong.is_empty(), "{wrong}");
 }

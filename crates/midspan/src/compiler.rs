@@ -7,8 +7,8 @@ use midspan_closures::Choice;
 use midspan_flambda as flambda;
 use midspan_host::Hosts;
 use midspan_lambda::Unit;
-use midspan_simplify::{Decision, Surroundings};
-use rustc_hash::FxHashMap;
+use midspan_simplify::{Decision, Log, Surroundings, Transformation};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::imports::{Imports, unresolved};
 use crate::program::Code;
@@ -27,7 +27,7 @@ pub struct Compiler {
     reached: Stage,
     metrics: Metrics,
     effects: FxHashMap<Name, Effects>,
-    decisions: Vec<Decision>,
+    log: Log,
     choices: Vec<Choice>,
 }
 
@@ -65,6 +65,15 @@ pub struct Metrics {
     pub continuation_params: usize,
 }
 
+/// Adds to `choices` each of the `unboxed` closures that they do not mention yet.
+fn with_unboxed(mut choices: Vec<Choice>, unboxed: Vec<(Option<Name>, Span)>) -> Vec<Choice> {
+    let mut seen: FxHashSet<_> =
+        choices.iter().map(|it| (it.name().map(Name::from), it.span())).collect();
+    let new = unboxed.into_iter().filter(|closure| seen.insert(closure.clone()));
+    choices.extend(new.map(|(name, span)| Choice::unboxed(name, span)));
+    choices
+}
+
 fn timed<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();
@@ -82,7 +91,7 @@ impl Compiler {
             reached: Stage::Flambda,
             metrics: Metrics::default(),
             effects: FxHashMap::default(),
-            decisions: Vec::new(),
+            log: Log::default(),
             choices: Vec::new(),
         }
     }
@@ -208,10 +217,16 @@ impl Compiler {
     /// What the optimiser has done with each call since the compiler was made, if
     /// [`Options::report`] is on.
     pub fn decisions(&self) -> &[Decision] {
-        &self.decisions
+        &self.log.decisions
     }
 
-    /// How each closure that survived optimisation is represented, if [`Options::report`] is on.
+    /// For Midspan's own tests: the name of each transformation, and how often it has been used.
+    #[doc(hidden)]
+    pub fn transformations(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.log.counts().map(|(transformation, count)| (transformation.name(), count))
+    }
+
+    /// How each closure that was not inlined away is represented, if [`Options::report`] is on.
     pub fn choices(&self) -> &[Choice] {
         &self.choices
     }
@@ -246,8 +261,16 @@ impl Compiler {
             timed(&mut self.metrics.closures, || match self.options.level {
                 Level::O0 => midspan_closures::lower(&mut self.program),
                 Level::O2 => {
+                    let is_typed = self.program.phase == flambda::Phase::Typed;
                     let choices = midspan_closures::optimise(&mut self.program);
-                    self.choices.extend(choices.into_iter().filter(|_| self.options.report));
+                    let unboxed = std::mem::take(&mut self.log.unboxed);
+                    if self.options.report {
+                        self.choices.extend(with_unboxed(choices, unboxed));
+                    }
+                    if is_typed && self.options.stack_allocation {
+                        let moved = midspan_regions::infer(&mut self.program);
+                        self.log.add(Transformation::InferredRegion, moved);
+                    }
                 }
             });
             self.verify("lowering closures")?;
@@ -261,8 +284,9 @@ impl Compiler {
             effects: &|name| self.effects.get(name).copied().unwrap_or(Effects::Writes),
             report: self.options.report,
         };
-        let simplify = || midspan_simplify::simplify(&mut self.program, surroundings);
-        self.decisions.append(&mut timed(&mut self.metrics.simplify, simplify));
+        let simplify =
+            || midspan_simplify::simplify(&mut self.program, surroundings, &mut self.log);
+        timed(&mut self.metrics.simplify, simplify);
     }
 
     fn verify(&self, pass: &str) -> Result<(), Diagnostic> {

@@ -79,7 +79,8 @@ impl Options {
         Self { report, ..self }
     }
 
-    /// Sets whether regions exist. Without them, local objects go to the heap.
+    /// Sets whether regions exist. Without them, local objects go to the heap, and the optimiser
+    /// infers none.
     pub fn stack_allocation(self, stack_allocation: bool) -> Self {
         Self { stack_allocation, ..self }
     }

@@ -99,7 +99,7 @@ impl Runtime {
         Self { engine: Engine::Vm(options.start(Vm::checked(), hosts)) }
     }
 
-    /// The same VM without its checks, and with local objects in real regions.
+    /// The same VM without its checks, and with every local object in its region.
     ///
     /// # Safety
     /// No program that it runs has undefined behaviour, as the front-end's type checker ensures.

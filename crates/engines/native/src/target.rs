@@ -19,3 +19,17 @@ pub(crate) fn veneer(service: usize, trampoline: usize, saves_rax: bool) -> Vec<
     let start = if saves_rax { PUSH_RAX } else { &[] };
     [start, MOV_RAX_FROM_R15, &service, JMP_THROUGH_R15, &trampoline].concat()
 }
+
+/// Speeds up the return or tail call that ends `code`. Cranelift's epilogue pops the frame, and then
+/// sets `rsp` from `rbp` all the same. That makes every later use of the stack wait for the load of
+/// `rbp` in the callee's epilogue, so the move is replaced by an instruction that does nothing.
+pub(crate) fn shorten_exit(code: &mut [u8]) {
+    const MOV_RSP_RBP_THEN_POP: &[u8] = &[0x48, 0x89, 0xec, 0x5d];
+    const NOP: &[u8] = &[0x0f, 0x1f, 0x00];
+    /// The lengths of `ret`, of a jump through a register, and of a direct jump.
+    const LAST: [usize; 4] = [1, 2, 3, 5];
+    let mut ends = LAST.into_iter().filter_map(|last| code.len().checked_sub(last));
+    if let Some(end) = ends.find(|&end| code[..end].ends_with(MOV_RSP_RBP_THEN_POP)) {
+        code[end - MOV_RSP_RBP_THEN_POP.len()..][..NOP.len()].copy_from_slice(NOP);
+    }
+}

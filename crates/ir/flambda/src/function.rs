@@ -150,6 +150,8 @@ pub enum Op {
     Sibling(Code, Code),
     /// Typed phase. `(closure)`: a slot of the function's group, from a closure of the function.
     Slot(Code, u32),
+    /// `(closure)`: whether it is a closure of the function. A partial application is not.
+    HasCode(Code),
     /// Lowered phase. `(words...)`: a record of a code pointer and words, the unboxed ones first.
     Record(Code),
     /// Lowered phase. `(record)`: one of its words, counted from 0 after the code pointer.
@@ -165,9 +167,10 @@ impl Op {
 
     /// The kind and the hint of the result. For [`Op::Slot`] this always says a value, and the real
     /// kind is in the group.
-    pub(crate) const fn result(self) -> (Kind, Hint) {
+    pub const fn result(self) -> (Kind, Hint) {
         match self {
             Self::Prim(prim) => prim.result(),
+            Self::HasCode(_) => (Kind::Value, Hint::Int),
             Self::BeginRegion => (Kind::Region, Hint::Any),
             Self::Word(_, kind) | Self::Variable(kind) | Self::Read(kind) => (kind, Hint::Any),
             Self::MakeThunk
@@ -189,7 +192,7 @@ impl Op {
     pub const fn effects(self) -> Effects {
         match self {
             Self::Prim(prim) => prim.effects(),
-            Self::Sibling(..) | Self::Slot(..) => Effects::Pure,
+            Self::Sibling(..) | Self::Slot(..) | Self::HasCode(_) => Effects::Pure,
             Self::MakeThunk | Self::Closures(_) | Self::Record(_) => Effects::Allocates,
             Self::Variable(_) | Self::Environment => Effects::Allocates,
             Self::Load(_) | Self::Word(..) | Self::Read(_) | Self::BeginRegion => Effects::Reads,
@@ -209,7 +212,7 @@ impl Op {
             Self::MakeThunk | Self::InitThunk | Self::BeginRegion | Self::EndRegion => false,
             Self::Sibling(..) | Self::Slot(..) | Self::Word(..) | Self::InitWord(_) => false,
             Self::Variable(_) | Self::Read(_) | Self::Write | Self::Environment => false,
-            Self::Load(_) | Self::Store(_) => false,
+            Self::Load(_) | Self::Store(_) | Self::HasCode(_) => false,
         }
     }
 }
@@ -315,6 +318,8 @@ pub struct Apply {
 pub enum Callee {
     /// Any callable value, with at least one parameter's worth of arguments.
     Unknown(Simple),
+    /// A closure of unknown code, which has exactly the call's signature.
+    Indirect(Simple),
     /// Known code of exactly the call's signature, with its closure if it has one.
     Direct(Code, Option<Simple>),
     /// A host function. Each parameter is one word, and so is the result. The engines check the
@@ -322,6 +327,17 @@ pub enum Callee {
     Host(NameId, Hint),
     /// Forces the one argument. The signature is from a value to a value.
     Force,
+}
+
+impl Callee {
+    /// The value that is called, unless the call names none.
+    pub const fn closure(self) -> Option<Simple> {
+        match self {
+            Self::Unknown(closure) | Self::Indirect(closure) => Some(closure),
+            Self::Direct(_, closure) => closure,
+            Self::Host(..) | Self::Force => None,
+        }
+    }
 }
 
 impl Binding {
@@ -344,6 +360,23 @@ impl Continuation {
     pub fn new(params: impl IntoIterator<Item = Var>) -> Self {
         let terminator = Terminator::Invalid(None, Origin::NONE);
         Self { params: params.into_iter().collect(), bindings: Vec::new(), terminator }
+    }
+
+    /// Its parameters, as operands.
+    pub fn received(&self) -> Simples {
+        self.params.iter().map(|&param| param.into()).collect()
+    }
+
+    /// Calls `visit` on each operand of its bindings and of its terminator.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(&Simple)) {
+        self.bindings.iter().flat_map(|binding| &binding.args).for_each(&mut visit);
+        self.terminator.for_each_operand(visit);
+    }
+
+    /// Lets `visit` change each of those operands.
+    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Simple)) {
+        self.bindings.iter_mut().flat_map(|binding| &mut binding.args).for_each(&mut visit);
+        self.terminator.for_each_operand_mut(visit);
     }
 }
 
@@ -368,6 +401,28 @@ impl Function {
     /// Declares a variable with no name and no hint.
     pub fn temporary(&mut self, kind: Kind) -> Var {
         self.vars.alloc(VarInfo { kind, hint: Hint::Any, name: None })
+    }
+
+    /// Adds an operation to the end of `cont`, and gives its result. It must not be [`Op::Slot`].
+    pub fn append(&mut self, cont: Cont, op: Op, args: Simples) -> Var {
+        let (kind, hint) = op.result();
+        let var = self.vars.alloc(VarInfo { kind, hint, name: None });
+        self[cont].bindings.push(Binding::plain(var, op, args));
+        var
+    }
+
+    /// Adds a continuation whose parameters are new variables, declared as `vars` are.
+    pub fn continuation_like(&mut self, vars: &[Var]) -> Cont {
+        let params: Vec<_> = vars.iter().map(|&var| self.vars.alloc(self.vars[var])).collect();
+        self.conts.alloc(Continuation::new(params))
+    }
+
+    /// Whether an operand is certain to be a tagged int.
+    pub fn is_int(&self, simple: Simple) -> bool {
+        match simple {
+            Simple::Var(var) => self[var].hint == Hint::Int,
+            other => matches!(other, Simple::Literal(Literal::Int(_))),
+        }
     }
 
     /// The hint of the variable that takes the one result of `apply`, if there is such a variable.

@@ -1,6 +1,6 @@
 //! The operands, successors and origins of terminators.
 
-use crate::{Callee, Cont, Origin, Simple, Terminator, Trap, Unwind};
+use crate::{Apply, Callee, Cont, Jump, Origin, Simple, Simples, Terminator, Trap, Unwind};
 
 /// Writes the walk over operands once, for shared and for mutable references.
 macro_rules! walk_operands {
@@ -10,8 +10,9 @@ macro_rules! walk_operands {
             Terminator::If(condition, ..) => $visit(condition),
             Terminator::Switch(switch) => $visit($($borrow)+ switch.scrutinee),
             Terminator::Apply(apply) => {
-                if let Callee::Unknown(closure) | Callee::Direct(_, Some(closure)) =
-                    $($borrow)+ apply.callee
+                if let Callee::Unknown(closure)
+                | Callee::Indirect(closure)
+                | Callee::Direct(_, Some(closure)) = $($borrow)+ apply.callee
                 {
                     $visit(closure);
                 }
@@ -53,6 +54,30 @@ impl Terminator {
         }
     }
 
+    /// Lets `visit` change each continuation that [`Terminator::for_each_target`] shows.
+    pub fn for_each_target_mut(&mut self, mut visit: impl FnMut(&mut Cont)) {
+        match self {
+            Self::Jump(jump) => visit(&mut jump.to),
+            Self::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(visit),
+            Self::Switch(switch) => {
+                switch.arms.iter_mut().for_each(|arm| visit(&mut arm.to));
+                switch.default.iter_mut().for_each(visit);
+            }
+            Self::Apply(apply) => apply.returns.iter_mut().for_each(visit),
+            Self::Return(_) | Self::Raise(..) | Self::Invalid(..) => {}
+        }
+    }
+
+    /// The call, if this is one.
+    pub fn as_apply(&self) -> Option<&Apply> {
+        if let Self::Apply(apply) = self { Some(apply) } else { None }
+    }
+
+    /// A jump that leaves the traps as they are.
+    pub fn jump(to: Cont, args: Simples) -> Self {
+        Self::Jump(Jump { to, args, trap: None })
+    }
+
     /// The handler that this may raise to.
     pub fn unwind(&self) -> Option<&Unwind> {
         match self {
@@ -75,7 +100,7 @@ impl Terminator {
     /// The handler that this installs.
     pub fn pushed(&self) -> Option<Cont> {
         match self {
-            Self::Jump(crate::Jump { trap: Some(Trap::Push(handler)), .. }) => Some(*handler),
+            Self::Jump(Jump { trap: Some(Trap::Push(handler)), .. }) => Some(*handler),
             _ => None,
         }
     }

@@ -12,9 +12,46 @@ pub struct Choice {
     pub(crate) name: Option<Name>,
     pub(crate) span: Span,
     pub(crate) representation: Representation,
+    /// If it escapes: how, and the name of the function in which it does.
+    pub(crate) escape: Option<(Escape, Option<Name>)>,
+}
+
+/// A use of a closure that needs it whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Escape {
+    Stored,
+    Captured,
+    Inspected,
+    Returned,
+    Raised,
+    PassedToUnknown,
+    PassedToKnown,
+    /// It shares a variable with other values.
+    Mixed,
+}
+
+impl Escape {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Stored => "it is stored in an object or a variable",
+            Self::Captured => "another closure or a lazy value captures it",
+            Self::Inspected => "it is compared or tested",
+            Self::Returned => "it is returned",
+            Self::Raised => "it is raised",
+            Self::PassedToUnknown => "it is passed to an unknown function or to the host",
+            Self::PassedToKnown => "it is passed to a function that is not specialised on it",
+            Self::Mixed => "it shares a variable with other values",
+        }
+    }
 }
 
 impl Choice {
+    /// The choice for a closure that the optimiser has already unboxed.
+    #[doc(hidden)]
+    pub fn unboxed(name: Option<Name>, span: Span) -> Self {
+        Self { name, span, representation: Representation::Unboxed, escape: None }
+    }
+
     /// The function's name, if it has one.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
@@ -59,11 +96,14 @@ impl fmt::Display for Choice {
             Some(name) => write!(f, "the closure of `{}` is ", name.escape_debug())?,
             None => f.write_str("the closure of an anonymous function is ")?,
         }
-        f.write_str(match self.representation {
-            Representation::Static => "static: it captures nothing",
-            Representation::Unboxed => "unboxed: every use of it is known",
-            Representation::Escapes => "boxed: it escapes",
-            Representation::TooWide => "boxed: it captures too much to pass",
-        })
+        match (self.representation, &self.escape) {
+            (_, Some((escape, None))) => write!(f, "boxed: {}", escape.words()),
+            (_, Some((escape, Some(name)))) => {
+                write!(f, "boxed: in `{}`, {}", name.escape_debug(), escape.words())
+            }
+            (Representation::Static, _) => f.write_str("static: it captures nothing"),
+            (Representation::Unboxed, _) => f.write_str("unboxed: every use of it is known"),
+            _ => f.write_str("boxed: it captures too much to pass"),
+        }
     }
 }

@@ -24,9 +24,8 @@ pub fn optimise(program: &mut Program) -> Vec<Choice> {
     if program.phase == Phase::Lowered {
         return Vec::new();
     }
-    // No rewrite changes an edge, so these serve them all.
-    let graphs = program.functions.iter().map(|(_, function)| Cfg::new(function)).collect();
-    let choices = unboxed::unbox(program, &graphs);
+    // No rewrite changes an edge, so these graphs serve them all.
+    let (choices, graphs) = unboxed::unbox(program);
     make_records(program, &graphs);
     choices
 }

@@ -9,12 +9,13 @@
 //! A group is unboxed if its holders are only read from, called, or passed to other holders. Each
 //! holder is then replaced by the captured words.
 
-use midspan_base::{IdMap, Kind, Signature};
+use midspan_base::{Effects, IdMap, Kind, Signature};
 use midspan_flambda::{
     Callee, Cfg, Code, Cont, Function, Group, Op, Program, Simple, Simples, Static, Terminator, Var,
 };
 use rustc_hash::FxHashMap;
 
+use crate::choice::Escape;
 use crate::{Choice, Representation};
 
 /// More captures than this cost more to pass at each call than to load from a record.
@@ -26,17 +27,21 @@ struct Analysis {
     /// For a variable of a function, the code that it is a closure of.
     holders: FxHashMap<(Code, Var), Code>,
     representations: IdMap<Group, Representation>,
+    /// For each group that escapes, a use that needs it whole, and its function.
+    escapes: IdMap<Group, Option<(Escape, Code)>>,
 }
 
-/// Unboxes the groups that can be, and gives the choice for each.
-pub(crate) fn unbox(program: &mut Program, graphs: &IdMap<Code, Cfg>) -> Vec<Choice> {
-    let analysis = Analysis::new(program, graphs);
+/// Unboxes the groups that can be, and gives the choice for each and the graph of each function.
+pub(crate) fn unbox(program: &mut Program) -> (Vec<Choice>, IdMap<Code, Cfg>) {
+    let (analysis, graphs) = Analysis::new(program);
     let choice = |(group, &representation): (Group, &Representation)| {
-        let first = &program[program[group].members[0]];
+        let name = |code: Code| program[code].name.map(|name| program[name].clone());
+        let first = program[group].members[0];
         Choice {
-            name: first.name.map(|name| program[name].clone()),
-            span: program[first.origin].span,
+            name: name(first),
+            span: program[program[first].origin].span,
             representation,
+            escape: analysis.escapes[group].map(|(escape, code)| (escape, name(code))),
         }
     };
     let choices = analysis.representations.iter().map(choice).collect();
@@ -64,11 +69,11 @@ pub(crate) fn unbox(program: &mut Program, graphs: &IdMap<Code, Cfg>) -> Vec<Cho
         }
         program[code].conts = conts;
     }
-    choices
+    (choices, graphs)
 }
 
 impl Analysis {
-    fn new(program: &Program, graphs: &IdMap<Code, Cfg>) -> Self {
+    fn new(program: &Program) -> (Self, IdMap<Code, Cfg>) {
         let first_guess = |slots: usize| match slots {
             0 => Representation::Static,
             1..=MAX_WORDS => Representation::Unboxed,
@@ -76,26 +81,22 @@ impl Analysis {
         };
         let representations =
             program.groups.iter().map(|(_, group)| first_guess(group.slots.len())).collect();
-        let mut this = Self { holders: FxHashMap::default(), representations };
+        let escapes = IdMap::filled(program.groups.len(), None);
+        let mut this = Self { holders: FxHashMap::default(), representations, escapes };
         let mut is_value = IdMap::filled(program.functions.len(), false);
         for (_, data) in program.statics.iter() {
             if let Static::Closure(code) = *data {
                 is_value[code] = true;
             }
         }
-        for (code, function) in program.functions.iter() {
-            this.find_holders(
-                program,
-                code,
-                &graphs[code],
-                function.group.is_none() && !is_value[code],
-            );
-        }
-        program
-            .functions
-            .iter()
-            .for_each(|(code, _)| this.find_escapes(program, code, &graphs[code]));
-        this
+        let graphs = program.functions.iter().map(|(code, function)| {
+            let cfg = Cfg::new(function);
+            this.find_holders(program, code, &cfg, function.group.is_none() && !is_value[code]);
+            cfg
+        });
+        let graphs: IdMap<Code, Cfg> = graphs.collect();
+        graphs.iter().for_each(|(code, cfg)| this.find_escapes(program, code, cfg));
+        (this, graphs)
     }
 
     fn find_holders(&mut self, program: &Program, own: Code, cfg: &Cfg, is_only_called: bool) {
@@ -133,48 +134,64 @@ impl Analysis {
     }
 
     /// Records that `value` is used where a holder of `expected` is required. With no `expected`,
-    /// it is used as an ordinary value.
-    fn meet(&mut self, program: &Program, own: Code, value: Simple, expected: Option<Code>) {
+    /// it is used as an ordinary value, in the way that `how` says.
+    fn meet(
+        &mut self,
+        (program, own): (&Program, Code),
+        value: Simple,
+        expected: Option<Code>,
+        how: Escape,
+    ) {
         let found = value.as_var().and_then(|var| self.holders.get(&(own, var)).copied());
-        for group in [found, expected]
-            .into_iter()
-            .flatten()
-            .filter(|_| found != expected)
-            .filter_map(|code| program[code].group)
-        {
-            if self.representations[group] == Representation::Unboxed {
+        if found == expected {
+            return;
+        }
+        let how = if expected.is_some() { Escape::Mixed } else { how };
+        for group in [found, expected].into_iter().filter_map(|code| program[code?].group) {
+            // Any other use tells the user more than a shared variable does.
+            let is_vague = matches!(self.escapes[group], Some((Escape::Mixed, _)));
+            if self.representations[group] == Representation::Unboxed || is_vague {
                 self.representations[group] = Representation::Escapes;
+                self.escapes[group] = Some((how, own));
             }
         }
     }
 
     fn find_escapes(&mut self, program: &Program, own: Code, cfg: &Cfg) {
+        let at = (program, own);
         for cont in cfg.order().iter().map(|&cont| &program[own][cont]) {
             for binding in &cont.bindings {
-                let expected = if let Op::Slot(code, _) | Op::Sibling(code, _) = binding.op {
-                    Some(code)
-                } else {
-                    None
+                let (expected, how) = match binding.op {
+                    Op::Slot(code, _) | Op::Sibling(code, _) => (Some(code), Escape::Mixed),
+                    Op::Closures(_) | Op::Environment | Op::MakeThunk | Op::InitThunk => {
+                        (None, Escape::Captured)
+                    }
+                    op if matches!(op.effects(), Effects::Pure | Effects::Reads) => {
+                        (None, Escape::Inspected)
+                    }
+                    _ => (None, Escape::Stored),
                 };
-                binding.args.iter().for_each(|&arg| self.meet(program, own, arg, expected));
+                binding.args.iter().for_each(|&arg| self.meet(at, arg, expected, how));
             }
-            if let Terminator::Apply(apply) = &cont.terminator
-                && let Callee::Direct(callee, closure) = apply.callee
-            {
-                closure
-                    .into_iter()
-                    .for_each(|closure| self.meet(program, own, closure, Some(callee)));
-                for (&arg, &param) in apply.args.iter().zip(&program[callee][Cont::ENTRY].params) {
-                    self.meet(program, own, arg, self.holders.get(&(callee, param)).copied());
+            let how = match &cont.terminator {
+                Terminator::Apply(apply) if let Callee::Direct(callee, closure) = apply.callee => {
+                    closure.iter().for_each(|&it| self.meet(at, it, Some(callee), Escape::Mixed));
+                    let params = &program[callee][Cont::ENTRY].params;
+                    for (&arg, &param) in apply.args.iter().zip(params) {
+                        let expected = self.holders.get(&(callee, param)).copied();
+                        self.meet(at, arg, expected, Escape::PassedToKnown);
+                    }
+                    let extra = apply.unwind.iter().flat_map(|unwind| &unwind.extra);
+                    extra.for_each(|&it| self.meet(at, it, None, Escape::Mixed));
+                    continue;
                 }
-                apply
-                    .unwind
-                    .iter()
-                    .flat_map(|unwind| &unwind.extra)
-                    .for_each(|&it| self.meet(program, own, it, None));
-            } else {
-                cont.terminator.for_each_operand(|&operand| self.meet(program, own, operand, None));
-            }
+                Terminator::Apply(_) => Escape::PassedToUnknown,
+                Terminator::Return(_) => Escape::Returned,
+                Terminator::Raise(..) => Escape::Raised,
+                Terminator::Jump(_) => Escape::Mixed,
+                _ => Escape::Inspected,
+            };
+            cont.terminator.for_each_operand(|&operand| self.meet(at, operand, None, how));
         }
     }
 }

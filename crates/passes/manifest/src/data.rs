@@ -94,7 +94,7 @@ fn uses(program: &Program, symbols: &IdMap<Symbol, Address>, function: &Function
             operands.extend_from_slice(&binding.args);
             match binding.op {
                 Op::Load(cell) | Op::Store(cell) => parts.push(symbol(cell)),
-                Op::Record(code) => parts.push(code.index()),
+                Op::Record(code) | Op::HasCode(code) => parts.push(code.index()),
                 Op::Prim(_)
                 | Op::BeginRegion
                 | Op::EndRegion

@@ -5,6 +5,9 @@ use midspan_base::{Boxed, IdMap, Prim};
 use midspan_flambda::{
     Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Simple, Terminator, Var,
 };
+use rustc_hash::FxHashMap;
+
+use crate::memory::Touched;
 
 /// How many bindings before a return are searched for the allocation of its result.
 const MAX_BEFORE_RETURN: usize = 4;
@@ -17,6 +20,8 @@ pub(crate) struct Body {
     pub(crate) uses: IdMap<Var, Uses>,
     /// How often each continuation is named as a target.
     pub(crate) entries: IdMap<Cont, u32>,
+    /// For the header of each loop, the memory that the loop may write.
+    pub(crate) written: FxHashMap<Cont, Touched>,
     /// Roughly, the instructions that it compiles to.
     pub(crate) size: usize,
     pub(crate) calls_itself: bool,
@@ -33,6 +38,8 @@ pub(crate) struct Uses {
     pub(crate) last: usize,
     /// How often it, or a field of it, is called: here, by a known callee or by a closure.
     pub(crate) applied: Applied,
+    /// It is called in the first iteration of a loop, which then goes on with another value.
+    pub(crate) starts_loop: bool,
     /// It is tested, or something is loaded from it.
     pub(crate) inspected: bool,
     /// It may be stored or compared, so a program could tell a copy from the original.
@@ -89,7 +96,18 @@ impl Body {
         let makes_closures =
             conts().flat_map(|cont| &cont.bindings).any(|it| matches!(it.op, Op::Closures(_)));
         let returns_known = conts().any(returns_known);
-        Self { function, cfg, uses, entries, size, calls_itself, makes_closures, returns_known }
+        let written = written_in_loops(&function, &cfg);
+        Self {
+            function,
+            cfg,
+            uses,
+            entries,
+            written,
+            size,
+            calls_itself,
+            makes_closures,
+            returns_known,
+        }
     }
 
     /// The function of each direct call.
@@ -98,7 +116,7 @@ impl Body {
     }
 
     pub(crate) fn has_loop(&self) -> bool {
-        self.cfg.order().iter().any(|&cont| self.cfg.is_loop_header(cont))
+        !self.written.is_empty()
     }
 
     /// Whether all that happens to `var` is that one of the `next` few bindings unboxes it as a float.
@@ -119,9 +137,22 @@ impl Body {
     }
 }
 
+fn written_in_loops(function: &Function, cfg: &Cfg) -> FxHashMap<Cont, Touched> {
+    let mut written = FxHashMap::<Cont, Touched>::default();
+    for &id in cfg.order().iter().rev() {
+        let Some(header) = cfg.innermost_loop(id) else { continue };
+        let (cont, all) = (&function[id], written.entry(header).or_default());
+        cont.bindings.iter().for_each(|binding| *all |= Touched::written_by(binding.op));
+        cont.terminator.as_apply().into_iter().for_each(|_| *all = Touched::all());
+        if let (all, Some(outer)) = (*all, cfg.enclosing_loop(id)) {
+            *written.entry(outer).or_default() |= all;
+        }
+    }
+    written
+}
+
 fn direct_callee(cont: &Continuation) -> Option<Code> {
-    let Terminator::Apply(apply) = &cont.terminator else { return None };
-    if let Callee::Direct(code, _) = apply.callee { Some(code) } else { None }
+    if let Callee::Direct(code, _) = cont.terminator.as_apply()?.callee { Some(code) } else { None }
 }
 
 fn returns_known(cont: &Continuation) -> bool {
@@ -149,6 +180,8 @@ impl Tally {
                         // A loop's parameter is this value in the first round alone.
                         let limit = if is_loop { Applied::Never } else { Applied::Repeatedly };
                         uses.apply(theirs.applied.min(limit));
+                        uses.starts_loop |=
+                            theirs.starts_loop || is_loop && theirs.applied != Applied::Never;
                         uses.inspected |= theirs.inspected;
                         uses.escapes |= theirs.escapes || goes_back && arg != param.into();
                     });
@@ -173,7 +206,9 @@ impl Tally {
     /// Notes what `apply` calls, given how often it runs for `each` call of its function.
     fn call(&mut self, apply: &Apply, each: Applied, callees: Callees<'_>) {
         match apply.callee {
-            Callee::Unknown(callee) => self.note(callee, |uses| uses.apply(each)),
+            Callee::Unknown(callee) | Callee::Indirect(callee) => {
+                self.note(callee, |uses| uses.apply(each))
+            }
             Callee::Direct(callee, _) => {
                 for (at, &arg) in apply.args.iter().enumerate() {
                     let applied = callees(callee, at);

@@ -4,6 +4,7 @@ use midspan_base::{Arena, Id, IdMap};
 use midspan_flambda::{
     Callee, Code, Continuation, Function, Group, Op, Program, Simple, Static, Symbol, Terminator,
 };
+use rustc_hash::FxHashSet;
 
 use crate::reach::Live;
 
@@ -21,7 +22,8 @@ fn retain<I: Id, T>(arena: &mut Arena<I, T>, live: impl Fn(I, &T) -> bool) -> Id
         .collect()
 }
 
-pub(crate) fn compact(program: &mut Program, live: &Live) {
+/// Returns the new symbols of those `cells` that are live.
+pub(crate) fn compact(program: &mut Program, live: &Live, cells: Vec<Symbol>) -> FxHashSet<Symbol> {
     program.groups.iter_mut().for_each(|(_, group)| group.members.retain(|&code| live.codes[code]));
     let new = Renumbering {
         codes: retain(&mut program.functions, |code, _| live.codes[code]),
@@ -40,6 +42,7 @@ pub(crate) fn compact(program: &mut Program, live: &Live) {
         }
     }
     program.functions.iter_mut().for_each(|(_, function)| new.function(function));
+    cells.into_iter().filter(|&cell| live.symbols[cell]).map(|cell| new.symbols[cell]).collect()
 }
 
 impl Renumbering {
@@ -59,6 +62,7 @@ impl Renumbering {
                 Op::Closures(group) => Op::Closures(self.groups[group]),
                 Op::Sibling(from, to) => Op::Sibling(self.codes[from], self.codes[to]),
                 Op::Slot(code, slot) => Op::Slot(self.codes[code], slot),
+                Op::HasCode(code) => Op::HasCode(self.codes[code]),
                 other => other,
             };
         }

@@ -2,7 +2,7 @@
 //! passed instead of the object.
 
 use midspan_base::{Boxed, Elements, Kind, Mutability, Prim, Tag};
-use midspan_flambda::{Binding, Cont, Function, Op, Simple, Simples, Static};
+use midspan_flambda::{Binding, Cont, Function, Op, Simple, Simples};
 
 /// The shape of an immutable object, with its length.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,15 +21,6 @@ impl Parts {
             Op::Prim(Prim::Box(boxed)) => Some(Self::Boxed(boxed)),
             Op::Prim(Prim::MakeFloats(Mutability::Immutable)) => Some(Self::Floats(count)),
             Op::Prim(Prim::MakeBlock(tag, Mutability::Immutable)) => Some(Self::Block(tag, count)),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn of_static(data: &Static) -> Option<Self> {
-        match data {
-            Static::Boxed(boxed, _) => Some(Self::Boxed(*boxed)),
-            Static::Floats(all) => Some(Self::Floats(all.len())),
-            Static::Block(tag, fields) => Some(Self::Block(*tag, fields.len())),
             _ => None,
         }
     }
@@ -54,7 +45,7 @@ impl Parts {
 
     /// Makes the object at the end of `cont`.
     pub(crate) fn assemble(self, function: &mut Function, cont: Cont, parts: Simples) -> Simple {
-        append(function, cont, self.make(), parts)
+        function.append(cont, Op::Prim(self.make()), parts).into()
     }
 
     /// Loads each part of `whole` at the end of `cont`.
@@ -68,7 +59,7 @@ impl Parts {
                 ),
                 Self::Block(..) => (Prim::Field(index, Mutability::Immutable), &[whole]),
             };
-            append(function, cont, prim, operands.into())
+            Simple::Var(function.append(cont, Op::Prim(prim), operands.into()))
         };
         (0..).zip(self.kinds()).map(load).collect()
     }
@@ -87,10 +78,4 @@ pub(crate) struct Plan {
 /// The object that `binding` makes, if it is on the heap and small enough to pass as its parts.
 pub(crate) fn passable(binding: &Binding) -> Option<Parts> {
     Parts::made_by(binding).filter(|_| binding.args.len() <= MAX_PARTS && binding.region.is_none())
-}
-
-fn append(function: &mut Function, cont: Cont, prim: Prim, args: Simples) -> Simple {
-    let var = function.temporary(prim.result().0);
-    function[cont].bindings.push(Binding::plain(var, Op::Prim(prim), args));
-    var.into()
 }

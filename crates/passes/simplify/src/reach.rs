@@ -41,7 +41,7 @@ pub(crate) fn mark(world: &mut World<'_>) -> Live {
     let mut initialisers = Vec::new();
     let mut stores: FxHashMap<Symbol, (usize, Var)> = FxHashMap::default();
     for code in world.program.units.iter().map(|unit| unit.init).collect::<Vec<_>>() {
-        let Some(function) = world.codes[code].unit.and_then(|_| world.take(code)) else {
+        let Some(function) = world.codes[code].unit.map(|_| world.take(code)) else {
             pending.push(Mention::Code(code));
             continue;
         };
@@ -52,7 +52,9 @@ pub(crate) fn mark(world: &mut World<'_>) -> Live {
             let own = cont.bindings.iter().filter_map(|it| Some((world.own_store(it.op)?, it.var)));
             stores.extend(own.map(|(cell, var)| (cell, (initialisers.len(), var))));
         }
-        let liveness = Liveness::new(world, &function, &cfg, |op| world.own_store(op).is_some());
+        let (is_droppable, is_own) =
+            (|it| world.is_droppable_call(it), |op| world.own_store(op).is_some());
+        let liveness = Liveness::new(&is_droppable, &function, &cfg, is_own);
         let mut initialiser = Initialiser { code, function, cfg, liveness };
         initialiser.propagate(world, &mut pending);
         initialisers.push(initialiser);
@@ -79,7 +81,7 @@ pub(crate) fn mark(world: &mut World<'_>) -> Live {
         }
     }
     for Initialiser { code, mut function, cfg, liveness } in initialisers {
-        liveness.sweep(world, &mut function, &cfg);
+        liveness.sweep(&|callee| world.is_droppable_call(callee), &mut function, &cfg);
         world.program[code] = function;
     }
     live.codes.grow(world.program.functions.len(), false);
@@ -94,15 +96,18 @@ impl Initialiser {
 }
 
 fn in_code(world: &mut World<'_>, code: Code, pending: &mut Vec<Mention>) {
-    let body = force(world, code).expect("nothing else is being simplified");
+    if world.is_unsettled(code) {
+        force(world, code);
+    }
+    let function = world.latest(code);
     // Members that share a record are all made with it.
-    if let Some(group) = body.function.group.map(|group| &world.program[group])
+    if let Some(group) = function.group.map(|group| &world.program[group])
         && !group.slots.is_empty()
     {
         let next = (world.codes[code].rank + 1) % group.members.len();
         pending.push(Mention::Code(group.members[next]));
     }
-    for cont in body.cfg.order().iter().map(|&cont| &body.function[cont]) {
+    for (_, cont) in function.conts.iter() {
         cont.bindings.iter().for_each(|binding| in_binding(world, binding, pending));
         in_terminator(&cont.terminator, pending);
     }
@@ -114,7 +119,7 @@ fn in_binding(world: &World<'_>, binding: &Binding, pending: &mut Vec<Mention>) 
         Op::Load(cell) | Op::Store(cell) => pending.push(Mention::Symbol(cell)),
         Op::Closures(group) => pending.push(Mention::Code(world.program[group].members[0])),
         Op::Sibling(from, to) => pending.extend([from, to].map(Mention::Code)),
-        Op::Slot(code, _) => pending.push(Mention::Code(code)),
+        Op::Slot(code, _) | Op::HasCode(code) => pending.push(Mention::Code(code)),
         _ => {}
     }
 }

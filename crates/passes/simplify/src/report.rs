@@ -1,8 +1,11 @@
-//! What the optimiser did with each call of known code, and why.
+//! What the optimiser did with each call, and why.
 
 use std::fmt;
 
 use midspan_base::{Name, Span};
+use midspan_flambda::{Code, Origin, Program};
+
+use crate::whole::MAX_TARGETS;
 
 /// What the optimiser did with one call. A call in code that is copied has a decision for each
 /// copy.
@@ -17,6 +20,24 @@ pub struct Decision {
 }
 
 impl Decision {
+    /// The decision about the call at `origin`, unless that has no place in a source file.
+    pub(crate) fn new(
+        program: &Program,
+        origin: Origin,
+        caller: Code,
+        callee: Option<Code>,
+        reason: Reason,
+    ) -> Option<Self> {
+        let name = |code: Code| program[code].name.map(|name| program[name].clone());
+        let span = program[origin].span;
+        span.file().map(|_| Self {
+            span,
+            caller: name(caller),
+            callee: callee.and_then(name),
+            reason,
+        })
+    }
+
     /// Where the call is written.
     pub fn span(&self) -> Span {
         self.span
@@ -27,7 +48,7 @@ impl Decision {
         self.caller.as_deref()
     }
 
-    /// The function that is called, if it has a name.
+    /// The function that is called, if it is known and has a name.
     pub fn callee(&self) -> Option<&str> {
         self.callee.as_deref()
     }
@@ -38,7 +59,7 @@ impl Decision {
     }
 }
 
-/// Why a call was inlined, specialised or kept. Sizes are roughly in instructions.
+/// Why a call was inlined, specialised, made direct or kept. Sizes are roughly in instructions.
 ///
 /// Which reason a given call gets may change from one release to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +69,8 @@ pub enum Reason {
     Asked,
     /// Inlined, because this is the only use of its closure.
     OnlyUse,
+    /// Inlined, because the whole program has no other call of it.
+    OnlyCall,
     /// Inlined, because it makes closures at the top level, where they become static.
     Functor,
     /// Inlined, because the callee's size is within the threshold for this call. The threshold
@@ -77,12 +100,32 @@ pub enum Reason {
     },
     /// Kept, because the caller has grown as much as it may.
     OverBudget,
+    /// Made direct, because only one function can reach the call.
+    OnlyTarget,
+    /// Made a choice among direct calls, because only a few functions can reach the call.
+    #[non_exhaustive]
+    FewTargets {
+        /// How many.
+        targets: usize,
+    },
+    /// Left unknown, because too many functions can reach the call.
+    ManyTargets,
+    /// Left unknown, because switches of direct calls have added as much code as they may.
+    SwitchOverBudget,
+    /// Left unknown, because the callee may come from a host function, an import, an exception, a
+    /// lazy value, or data that one of those can see.
+    FromOutside,
+    /// Left unknown, because the callee may be a partial application, or not a function at all.
+    NotOnlyClosures,
 }
 
 impl Reason {
     /// Whether the callee's body took the call's place.
     pub fn is_inlined(self) -> bool {
-        matches!(self, Self::Asked | Self::OnlyUse | Self::Functor | Self::Worthwhile { .. })
+        matches!(
+            self,
+            Self::Asked | Self::OnlyUse | Self::OnlyCall | Self::Functor | Self::Worthwhile { .. }
+        )
     }
 }
 
@@ -92,15 +135,22 @@ impl fmt::Display for Decision {
             Some(name) => format!("`{}`", name.escape_debug()),
             None => "an anonymous function".to_owned(),
         });
-        let verb = match self.reason {
-            Reason::Specialised | Reason::Unboxed => "specialised",
-            reason if reason.is_inlined() => "inlined",
-            _ => "kept the call of",
-        };
-        write!(f, "{verb} {callee} in {caller}: ")?;
+        match self.reason {
+            Reason::Specialised | Reason::Unboxed => write!(f, "specialised {callee}"),
+            Reason::OnlyTarget => write!(f, "made a direct call of {callee}"),
+            Reason::FewTargets { .. } => f.write_str("made a switch of direct calls"),
+            Reason::ManyTargets
+            | Reason::SwitchOverBudget
+            | Reason::FromOutside
+            | Reason::NotOnlyClosures => f.write_str("left a call unknown"),
+            reason if reason.is_inlined() => write!(f, "inlined {callee}"),
+            _ => write!(f, "kept the call of {callee}"),
+        }?;
+        write!(f, " in {caller}: ")?;
         match self.reason {
             Reason::Asked => f.write_str("a hint asks for it"),
             Reason::OnlyUse => f.write_str("its closure has no other use"),
+            Reason::OnlyCall => f.write_str("it has no other call"),
             Reason::Functor => f.write_str("the closures that it makes become static"),
             Reason::Worthwhile { size, worth } => write!(f, "its size of {size} is within {worth}"),
             Reason::Specialised => f.write_str("it is given known functions"),
@@ -109,6 +159,16 @@ impl fmt::Display for Decision {
             Reason::Recursive => f.write_str("it is recursive"),
             Reason::TooLarge { size, worth } => write!(f, "its size of {size} is over {worth}"),
             Reason::OverBudget => f.write_str("the budget is spent"),
+            Reason::OnlyTarget => f.write_str("no other function reaches it"),
+            Reason::FewTargets { targets } => write!(f, "{targets} functions reach it"),
+            Reason::ManyTargets => write!(f, "more than {MAX_TARGETS} functions reach it"),
+            Reason::SwitchOverBudget => f.write_str("the budget for switches is spent"),
+            Reason::FromOutside => {
+                f.write_str("its callee may come from outside the program, or from a lazy value")
+            }
+            Reason::NotOnlyClosures => {
+                f.write_str("its callee may be a partial application, or not a function")
+            }
         }
     }
 }

@@ -165,7 +165,7 @@ impl Word {
 /// | 1 | The object is in a region |
 /// | 2 | The closure is a partial application |
 /// | 8–23 | A block's tag, a closure's unscanned words, a string's padding, or a thunk's state |
-/// | 24–58 | The number of fields |
+/// | 24–55 | The number of fields, which native code reads with one load |
 /// | 59–63 | The shape. A block's is 0 and all others are negative, so that one signed comparison checks a shape and a bound |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -191,7 +191,7 @@ impl ThunkState {
 
 impl Header {
     /// The most fields that an object can have.
-    pub const MAX_FIELDS: usize = (1 << (Self::SHAPE_SHIFT - Self::SIZE_SHIFT)) - 1;
+    pub const MAX_FIELDS: usize = u32::MAX as usize;
     /// Where the tag starts.
     pub const TAG_SHIFT: u32 = 8;
     /// Where the number of fields starts.

@@ -1,6 +1,6 @@
 //! The worker behind `cargo xtask fuzz`. It checks seeds in order until one fails. It prints each
 //! seed that passes, so that if the worker crashes, its output shows which seed was running. A seed
-//! may be followed by a remark on how it passed.
+//! may be followed by remarks on how it passed, with semicolons between them.
 
 #![forbid(unsafe_code)]
 
@@ -39,6 +39,8 @@ enum Kind {
     Good,
     /// The same programs, as native code alone
     Native,
+    /// The same programs, at `-O2` alone, with the transformations that each reaches
+    Optimised,
     /// Programs that call heap host functions, and add units to a live runtime
     Hosts,
     /// Programs that tell which objects are alive, with and without optimisation
@@ -69,6 +71,9 @@ fn main() -> ExitCode {
     let outcome = match kind {
         Kind::Good => plain(good::check),
         Kind::Native => plain(good::check_native),
+        Kind::Optimised => {
+            check_each(seeds, |seed| Ok(format!(" {}", good::check_optimised(seed)?.join(";"))))
+        }
         Kind::Hosts => plain(|seed| Property::Agreement.check(seed)),
         Kind::Leaks => plain(|seed| Property::NoLeaks.check(seed)),
         Kind::Ill => plain(ill::check),

@@ -22,9 +22,9 @@ const MOST_FAILURES: u64 = 10;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// Well-behaved programs, the same as native code alone, ones that call heap host functions,
+    /// Well-behaved programs, the same as native code alone or at -O2 alone, ones that call heap host functions,
     /// ones that look for leaks, ill-behaved ones, damaged text, or Rust programs that borrow
-    #[arg(default_value = "good", value_parser = ["good", "native", "hosts", "leaks", "ill", "bytes", "borrows"])]
+    #[arg(default_value = "good", value_parser = ["good", "native", "optimised", "hosts", "leaks", "ill", "bytes", "borrows"])]
     kind: String,
     /// How many seeds to check
     #[arg(long, default_value_t = 10_000)]
@@ -105,7 +105,8 @@ fn check(worker: impl Fn(&Range<u64>) -> Command, mut seeds: Range<u64>) -> Resu
         let finished = process::run_within(&mut worker(&seeds), None)?;
         for (line, seed) in String::from_utf8_lossy(&finished.stdout).lines().zip(&mut seeds) {
             tally.passed += 1;
-            if let Some((_, way)) = line.split_once(' ') {
+            for way in line.split_once(' ').into_iter().flat_map(|(_, it)| it.split_terminator(';'))
+            {
                 tally.ways.entry(way.into()).or_default().push(seed);
             }
         }

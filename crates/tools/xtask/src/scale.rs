@@ -190,6 +190,40 @@ pub const CASES: &[Case] = &[
         },
     },
     Case {
+        name: "loop variables that are divided",
+        size: 10_000,
+        body: |n| {
+            let (params, zeros) = (each(n, |i| format!("(v{i} int)")), " 0".repeat(n));
+            let next = each(n, |i| format!(" (int.add v{} 1)", (i + 1) % n));
+            let total = sum(n, |i| format!("(int.div v{i} 2)"));
+            let body = format!("(if (int.le v0 one) (exit again{next}) {total})");
+            (format!("(catch :rec (exit again{zeros}) (with again ({params}) {body}))"), n)
+        },
+    },
+    Case {
+        name: "functions whose argument has an unused field",
+        size: 10_000,
+        body: |n| {
+            let bound = each(n, |i| format!("(v{i} (int.mul one {i}))"));
+            let wide = format!("(fn (x) {})", sum(n, |i| format!("v{i}")));
+            let first = "(fn :inline never (pair) (field.mut.0 pair))";
+            let total = sum(n, |_| format!("(apply {first} (block.mut.0 one wide))"));
+            let total = format!("(int.add (apply :inline never wide 0) {total})");
+            (format!("(let ({bound} (wide {wide})) {total})"), triangle(n) + n)
+        },
+    },
+    Case {
+        name: "calls that a few functions reach",
+        size: 10_000,
+        body: |n| {
+            let long = format!("(fn (x) {} x)", "(opaque.value x)".repeat(n));
+            let stores = "(set_field.0 c (opaque.value 0)) (set_field.0 c (fn (x) one))";
+            let total = sum(n, |_| "(apply (field.mut.0 c) 0)".into());
+            let change = format!("(apply :inline never (fn (c) {stores}) c)");
+            (format!("(let ((c (block.mut.0 {long}))) {change} {total})"), n)
+        },
+    },
+    Case {
         name: "arguments",
         size: 300,
         body: |n| {

@@ -6,7 +6,7 @@
 
 mod link;
 
-use midspan_base::{Id, Kind, Shape, Tag};
+use midspan_base::{Id, Kind, Literal, Shape, Signature, Tag};
 use midspan_flambda::{
     Apply, Binding, Callee, Code, Cont, Function, Op, Origin, Simple, Switch, Terminator, Var,
 };
@@ -154,6 +154,11 @@ impl<'a> Flambda<'a> {
                 };
                 return Ok(heap[slots].fields[index as usize]);
             }
+            Op::HasCode(code) => {
+                heap.object(args[0], Shape::Closure)?;
+                let holds = self.closure_of(heap, code, args[0]).is_ok();
+                return Ok(Value::Number(Literal::bool(holds)));
+            }
             Op::Record(code) => {
                 let region = region.max(heap.shortest_lifetime(&args)?);
                 return heap.allocate(closure(code, args).in_region(region));
@@ -175,6 +180,15 @@ impl<'a> Flambda<'a> {
             Sort::Closure(found) if found == self.code_ref(code) => Ok(closure),
             _ => Err(FaultKind::WrongClosure),
         }
+    }
+
+    /// Whether `value`, which must be a closure, is one of a function with this `signature`.
+    fn takes(&self, heap: &Heap, value: Value, signature: &Signature) -> Result<bool, FaultKind> {
+        let Sort::Closure(code) = heap[heap.object(value, Shape::Closure)?].sort else {
+            return Ok(false);
+        };
+        let program = &self.programs[code.linked as usize].program;
+        Ok(program[program[Code::new(code.index as usize)].signature] == *signature)
     }
 
     fn terminate(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind> {
@@ -219,7 +233,10 @@ impl<'a> Flambda<'a> {
             (&linked.program[apply.signature], &linked.layouts[apply.signature].result);
         let tail = apply.returns.is_none().then_some(result);
         let next = match apply.callee {
-            Callee::Unknown(callee) => {
+            Callee::Indirect(callee) if !self.takes(heap, self.read(callee), signature)? => {
+                return Err(FaultKind::WrongClosure.into());
+            }
+            Callee::Unknown(callee) | Callee::Indirect(callee) => {
                 let words =
                     |group| signature.words_before(group)..signature.words_before(group + 1);
                 let args = (0..signature.arity()).map(|it| self.pack(heap, &apply.args[words(it)]));

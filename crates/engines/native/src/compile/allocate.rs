@@ -69,7 +69,7 @@ impl Body<'_> {
                 Header::closure(unboxed, values)
             }
             Op::BeginRegion | Op::EndRegion | Op::Load(_) | Op::Store(_) => return None,
-            Op::InitThunk | Op::Word(..) | Op::InitWord(_) => return None,
+            Op::InitThunk | Op::Word(..) | Op::InitWord(_) | Op::HasCode(_) => return None,
             Op::Variable(_) | Op::Read(_) | Op::Write => return None,
             Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => {
                 unreachable!("closures are lowered")

@@ -60,8 +60,14 @@ impl Piece {
         assert_eq!(layout.stackslots[link].offset, 0, "the link is at the stack pointer");
         let [slots, spills] = [slots, spills].map(|area| frame - layout.stackslots[area].offset);
         let plain = FrameLayout { roots: 0, slots, spills, spill_roots: None };
+        let (mut code, marks) =
+            (compiled.code_buffer().to_vec(), compiled.buffer.get_srclocs_sorted());
+        for exit in
+            marks.iter().filter(|it| !it.loc.is_default() && it.loc.bits() >= Clif::FIRST_EXIT)
+        {
+            target::shorten_exit(&mut code[exit.start as usize..exit.end as usize]);
+        }
         // The root maps follow the code, so they are loaded and freed with it.
-        let mut code = compiled.code_buffer().to_vec();
         code.extend(root_maps.as_flattened().iter().flat_map(|part| part.to_ne_bytes()));
         Ok(Self {
             routine,
@@ -99,7 +105,7 @@ fn sites(
     let marks = compiled.buffer.get_srclocs_sorted();
     let sites = compiled.buffer.call_sites().filter_map(|call| {
         let mark = marks.get(marks.partition_point(|mark| mark.end < call.ret_addr))?;
-        // A tail call has no mark, and is never returned to.
+        // The mark of a tail call names no safepoint, since it is never returned to.
         let mark = Some(mark).filter(|mark| mark.start < call.ret_addr)?;
         let Safepoint { roots, spills, purpose } = *safepoints.get(mark.loc.bits() as usize)?;
         let spill_roots = spills.and_then(|map| {

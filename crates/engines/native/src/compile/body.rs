@@ -145,6 +145,9 @@ impl Body<'_> {
     /// Cranelift puts a branch's second target next, so that is made the one which stays in a loop.
     fn choose(&mut self, from: Cont, condition: Simple, [then, otherwise]: [Cont; 2]) {
         let mut truth = self.truth(condition);
+        if self.select(truth, [then, otherwise]).is_some() {
+            return;
+        }
         let leaves = |to| self.cfg.loop_depth(to) < self.cfg.loop_depth(from);
         let mut targets = [then, otherwise];
         if leaves(otherwise)

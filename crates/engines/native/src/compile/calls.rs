@@ -113,6 +113,11 @@ impl Body<'_> {
                 args.push(callee);
                 self.out.entry_of(callee, SigId::new(&self.program[apply.signature]))
             }
+            flambda::Callee::Indirect(callee) => {
+                let callee = self.word(callee);
+                args.push(callee);
+                Callee::At(self.out.load(I64, callee, WORD))
+            }
             flambda::Callee::Host(name, hint) => {
                 self.out.store_words(&args);
                 let link =

@@ -13,6 +13,7 @@ mod emitter;
 mod joins;
 mod numbers;
 mod objects;
+mod select;
 mod slots;
 mod stubs;
 mod switch;
@@ -122,6 +123,8 @@ pub fn clif(program: &Program) -> Result<String, Diagnostic> {
     for (code, function) in program.functions.iter() {
         let mut clif = body::translate(program, code);
         clif.function.name = ir::UserFuncName::user(1, code.index() as u32);
+        // Source locations are only marks for the assembler.
+        clif.function.stencil.srclocs.clear();
         let name = function.name.map_or("", |name| &program[name]);
         let _ = writeln!(text, "; function {} {name:?}", code.index());
         for (index, &target) in clif.targets.iter().enumerate() {

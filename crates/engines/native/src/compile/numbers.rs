@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Type, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
 use midspan_base::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
 use midspan_flambda::Simple;
 
@@ -41,6 +41,29 @@ impl Emitter {
             return None;
         };
         Some(self.ins().icmp(cond.complement(), a, b))
+    }
+
+    /// `word` as the sum of another word and a constant, if it was made so.
+    fn without_offset(&self, word: Value) -> (Value, i64) {
+        let dfg = &self.clif.function.dfg;
+        let made = |value| Some(dfg.insts[dfg.value_def(value).inst()?]);
+        match made(word) {
+            Some(InstructionData::Binary { opcode: Opcode::Iadd, args: [base, offset] })
+                if let Some(InstructionData::UnaryImm { imm, .. }) = made(offset) =>
+            {
+                (base, imm.bits())
+            }
+            _ => (word, 0),
+        }
+    }
+
+    /// `word + offset`. In a chain of operations on ints, the offsets for their tags are added once.
+    fn plus(&mut self, word: Value, offset: i64) -> Value {
+        let (base, earlier) = self.without_offset(word);
+        match offset.wrapping_add(earlier) {
+            0 => base,
+            sum => self.ins().iadd_imm_s(base, sum),
+        }
     }
 
     /// The low half of `number`, sign-extended.
@@ -185,7 +208,7 @@ impl Body<'_> {
             return self.out.constant((number as u64) << 1);
         }
         let word = self.word(simple);
-        self.out.ins().iadd_imm_s(word, -1)
+        self.out.plus(word, -1)
     }
 
     /// The 63 bits of an int, as an unsigned number.
@@ -198,14 +221,22 @@ impl Body<'_> {
         let (a, b, then_add) = match (op, literal(b)) {
             (IntOp::Add | IntOp::Sub, Some(number)) => {
                 let (a, step) = (self.word(a), if op == IntOp::Add { 2 } else { -2 });
-                return self.out.ins().iadd_imm_s(a, number.wrapping_mul(step));
+                return self.out.plus(a, number.wrapping_mul(step));
             }
-            (IntOp::Add, None) => (self.word(a), self.word(b), -1),
-            (IntOp::Sub, None) => (self.word(a), self.word(b), 1),
+            (IntOp::Add | IntOp::Sub, None) => {
+                let [(a, first), (b, second)] =
+                    [self.word(a), self.word(b)].map(|word| self.out.without_offset(word));
+                let second = second.wrapping_sub(1);
+                let second = if op == IntOp::Add { second } else { second.wrapping_neg() };
+                (a, b, first.wrapping_add(second))
+            }
             (IntOp::Mul, Some(number @ 1..)) if number.count_ones() == 1 => {
                 let word = self.word(a);
                 let shifted = self.out.ins().ishl_imm_s(word, i64::from(number.ilog2()));
                 return self.out.ins().iadd_imm_s(shifted, 1 - number);
+            }
+            (IntOp::Shl, Some(count @ 0..31)) => {
+                return self.tagged(IntOp::Mul, a, Simple::int(1 << count));
             }
             (IntOp::Mul, Some(number)) => (self.word(a), self.untagged(b), 1 - number),
             (IntOp::Mul | IntOp::Shl, _) => (self.doubled(a), self.untagged(b), 1),

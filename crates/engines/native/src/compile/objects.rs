@@ -6,20 +6,18 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 use midspan_base::{Boxed, Comparison, Elements, NumType, Prim, Shape};
-use midspan_flambda::{Binding, Op, Simple};
+use midspan_flambda::{Binding, Code, Op, Simple};
 use midspan_heap::{Header, Heap, ThunkState, Word};
 
 use super::body::Body;
 use super::emitter::{Emitter, MEMORY, Purpose, Safepoint, WORD, type_of};
 use super::slots::SlotSet;
 use super::values::Operand;
+use super::{Routine, Target};
 use crate::convention::{Context, Service};
 
 /// A base and an offset. It does not outlast a collection.
 pub(super) type Address = (Value, i32);
-
-/// The bits of a header above its number of fields.
-const SHAPE_BITS: i64 = 64 - Header::SHAPE_SHIFT as i64;
 
 impl Emitter {
     /// The header of any value. An int's is of no shape.
@@ -42,9 +40,7 @@ impl Emitter {
 
     /// The number of an object's fields.
     pub(super) fn fields(&mut self, object: Value) -> Value {
-        let header = self.load(I64, object, 0);
-        let unshaped = self.ins().ishl_imm_s(header, SHAPE_BITS);
-        self.ins().ushr_imm_s(unshaped, SHAPE_BITS + i64::from(Header::SIZE_SHIFT))
+        self.ins().uload32(MEMORY, object, Header::SIZE_SHIFT as i32 / 8)
     }
 
     fn offset(&mut self, base: Value, bytes: i64) -> Address {
@@ -136,6 +132,7 @@ impl Body<'_> {
             Op::Word(index, kind) => {
                 return self.get_field(type_of(kind), args[0], i64::from(index) + 1);
             }
+            Op::HasCode(code) => return self.has_code(args[0], code),
             Op::EndRegion => {
                 let mark = self.word(args[0]);
                 self.end_region(mark, binding.origin);
@@ -226,6 +223,13 @@ impl Body<'_> {
             let header = self.out.header(value);
             self.out.is_shape(header, shape)
         };
+        self.boolean(truth)
+    }
+
+    fn has_code(&mut self, closure: Simple, code: Code) -> Operand {
+        let found = self.get_field(I64, closure, 0).word;
+        let expected = self.out.code(Target::Routine(Routine::Function(code)));
+        let truth = self.out.ins().icmp(IntCC::Equal, found, expected);
         self.boolean(truth)
     }
 

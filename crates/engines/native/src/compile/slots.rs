@@ -182,8 +182,7 @@ impl Slots {
         for &id in cfg.order() {
             let cont = &function[id];
             for binding in &cont.bindings {
-                let is_int = matches!(binding.op, Op::Prim(prim) if prim.result().1 == Hint::Int);
-                self.is_root[binding.var] &= !is_int;
+                self.is_root[binding.var] &= binding.op.result().1 != Hint::Int;
             }
             let closure = function.closure.filter(|_| id == Cont::ENTRY);
             let given = cont.params.iter().copied().chain(closure).map(|var| (var, false));

@@ -89,6 +89,7 @@ instructions! {
     Order | OrderBytes(Reg, Reg, Reg);
     /// By `Shape`.
     Is | Unbox(Reg, Reg, Small);
+    HasCode(Reg, Reg, Target);
 
     /// An object with this header and these fields.
     Alloc1(Reg, Wide, Reg);
@@ -96,11 +97,14 @@ instructions! {
     Alloc3(Reg, Wide, Reg, Reg, Reg);
     Alloc4(Reg, Wide, Reg, Reg, Reg, Reg);
     Alloc5(Reg, Wide, Reg, Reg, Reg, Reg, Reg);
-    Alloc | AllocLocal(Reg, Wide, List);
+    /// The `Small` of a local object says whether it is proved to die with its region.
+    Alloc(Reg, Wide, List);
+    AllocLocal(Reg, Small, Wide, List);
     Closure1(Reg, Wide, Target, Reg);
     Closure2(Reg, Wide, Target, Reg, Reg);
     Closure3(Reg, Wide, Target, Reg, Reg, Reg);
-    Closure | ClosureLocal(Reg, Wide, Target, List);
+    Closure(Reg, Wide, Target, List);
+    ClosureLocal(Reg, Small, Wide, Target, List);
     /// By `Elements`.
     NewArray(Reg, Reg, Reg, Small);
     NewBytes(Reg, Reg);
@@ -122,6 +126,8 @@ instructions! {
     IfFloats(Reg, Reg, Small, Target);
     IfInt | IfNotInt(Reg, Target);
     IfTag | IfNotTag(Reg, Small, Target);
+    /// Unless the closure is of the code that comes first.
+    IfNotCode(Reg, Target, Target);
     /// Unless the int in the second register is an index into the array in the first.
     IfOutside(Reg, Reg, Target);
     /// On an int or a tag, less the `Imm`.
@@ -236,10 +242,15 @@ instructions! {
     CapturedThenIfOutside = Captured IfOutside;
     LoadCellThenIfNe = LoadCell IfNe;
     LoadCellThenField = LoadCell Field;
+    CapturedThenIfNotCode = Captured IfNotCode;
+    IfNotCodeThenCaptured = IfNotCode Captured;
     IfOutsideThenGet = IfOutside Get;
     IfOutsideThenSet = IfOutside Set;
     IfOutsideThenGetEither = IfOutside GetEither;
     IfOutsideThenSetEither = IfOutside SetEither;
+    IfULeThenGet = IfULe Get;
+    IfULeThenSet = IfULe Set;
+    IfULeThenGetEither = IfULe GetEither;
     GetThenSub = Get Sub;
     GetThenIfEq = Get IfEq;
     GetThenIfLt = Get IfLt;

@@ -41,6 +41,10 @@ impl Emitter<'_, '_> {
                 self.give_unit(binding);
             }
             Op::Environment => self.allocate(Header::block(Tag(0), args.len()), binding),
+            Op::HasCode(code) => {
+                let code = Operand::Target(self.out.entries[code]);
+                self.compute(Opcode::HasCode, binding, args, &[code]);
+            }
             Op::Record(code) => self.record(code, binding),
             Op::Word(index, kind) => {
                 let opcode =
@@ -254,7 +258,12 @@ impl Emitter<'_, '_> {
             _ => {
                 *list = self.list(fields);
                 operands.push(Operand::List(list));
-                if binding.region.is_some() { local } else { heap }
+                if binding.region.is_none() {
+                    heap
+                } else {
+                    operands.insert(0, Small(self.confined.contains(&binding.var).into()));
+                    local
+                }
             }
         };
         self.compute(opcode, binding, &[], &operands);

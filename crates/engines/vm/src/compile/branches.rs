@@ -1,7 +1,7 @@
 //! Conditional jumps and switches, fused with the bindings that only feed them.
 
 use midspan_base::{Comparison, Literal, NumType, Prim, Shape, Tag};
-use midspan_flambda::{Arm, Binding, Cont, Op, Origin, Simple, Switch, Terminator};
+use midspan_flambda::{Arm, Binding, Code, Cont, Op, Origin, Simple, Switch, Terminator};
 
 use super::emitter::{Emitter, small_word};
 use crate::assembler::Label;
@@ -22,6 +22,7 @@ enum Subject {
     Compare(NumType, Comparison, Simple, Simple),
     IsInt(Simple),
     HasTag(Simple, Tag),
+    HasCode(Simple, Code),
     /// An array and an index.
     Inside(Simple, Simple),
     /// For a switch: the int itself.
@@ -82,6 +83,7 @@ impl<'a> Emitter<'a, '_> {
         let one = |subject| Some(Test { subject, bindings: 1, origin: last.origin });
         let (ty, comparison, a, b) = match (last.op, &last.args[..]) {
             (Op::Prim(Prim::Is(Shape::Int)), &[value]) => return one(Subject::IsInt(value)),
+            (Op::HasCode(code), &[closure]) => return one(Subject::HasCode(closure, code)),
             (Op::Prim(Prim::Compare(ty, comparison)), &[a, b]) => (ty, comparison, a, b),
             (Op::Prim(Prim::Same), &[a, b]) => (NumType::Int, Comparison::Eq, a, b),
             _ => return None,
@@ -136,7 +138,8 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn choose(&mut self, subject: Subject, then: Label, otherwise: Label) {
-        if self.next == Some(then) || matches!(subject, Subject::Inside(..)) {
+        if self.next == Some(then) || matches!(subject, Subject::Inside(..) | Subject::HasCode(..))
+        {
             self.jump_if(subject, false, otherwise);
             self.jump(then);
         } else {
@@ -165,6 +168,10 @@ impl<'a> Emitter<'a, '_> {
             Subject::HasTag(block, tag) => {
                 let operands = [self.source(block), Small(tag.0), Target(to)];
                 self.emit(either(Opcode::IfTag, Opcode::IfNotTag), &operands);
+            }
+            Subject::HasCode(closure, code) => {
+                let operands = [self.source(closure), Target(self.out.entries[code]), Target(to)];
+                self.emit(Opcode::IfNotCode, &operands);
             }
             Subject::Inside(array, index) => {
                 let operands = [self.source(array), self.source(index), Target(to)];

@@ -47,7 +47,7 @@ impl<'a> Emitter<'a, '_> {
                 words.extend(closure);
                 (DIRECT, Operand::Target(self.out.entries[code]))
             }
-            Callee::Unknown(callee) => {
+            Callee::Unknown(callee) | Callee::Indirect(callee) => {
                 words.push(callee);
                 (UNKNOWN, self.signature(apply.signature))
             }

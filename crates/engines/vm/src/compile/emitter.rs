@@ -10,6 +10,7 @@ use midspan_flambda::{
     Simple, Symbol, Terminator, Unwind, Var,
 };
 use midspan_heap::Word;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Output;
@@ -34,6 +35,8 @@ pub(super) struct Emitter<'a, 'p> {
     pub(super) pads: Vec<(Label, &'a Unwind)>,
     /// The variables that may hold an exception from a call.
     pub(super) caught: IdMap<Var, bool>,
+    /// The local objects that are proved to die with their regions.
+    pub(super) confined: FxHashSet<Var>,
     /// The temporaries that the current instruction has taken.
     temporaries: u32,
     /// A result that is waiting in a temporary for its far register.
@@ -62,6 +65,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
             roots,
             live,
             labels: IdMap::filled(function.conts.len(), out.entries[code]),
+            confined: out.escapes.confined(program, code, &cfg),
             out,
             next: None,
             pads: Vec::new(),

@@ -10,6 +10,7 @@ mod registers;
 use midspan_base::{Arena, Diagnostic, IdMap};
 use midspan_flambda::{Code, Program};
 use midspan_manifest::Writer;
+use midspan_regions::Escapes;
 
 use crate::assembler::{Assembler, Label};
 use crate::module::{Module, Site};
@@ -21,6 +22,7 @@ struct Output<'p> {
     entries: IdMap<Code, Label>,
     sites: Vec<Site>,
     manifest: Writer<'p>,
+    escapes: Escapes,
 }
 
 /// Compiles a program whose closures have been lowered. It is validated first, because the
@@ -29,7 +31,8 @@ pub fn compile(program: &Program) -> Result<Module, Diagnostic> {
     midspan_flambda::validate_for_engine(program)?;
     let mut asm = Assembler::default();
     let entries = program.functions.iter().map(|_| asm.label()).collect();
-    let mut output = Output { asm, entries, sites: Vec::new(), manifest: Writer::new(program) };
+    let (manifest, escapes) = (Writer::new(program), Escapes::default());
+    let mut output = Output { asm, entries, sites: Vec::new(), manifest, escapes };
     let mut functions = Arena::with_capacity(program.functions.len());
     for (code, _) in program.functions.iter() {
         functions.alloc(Emitter::function(program, code, &mut output));

@@ -201,6 +201,12 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
         Ok(self.object(Shape::Block)?.header().tag().0)
     }
 
+    /// Whether the closure in a register is of the code that follows it.
+    #[inline(always)]
+    pub(super) unsafe fn has_code(&mut self) -> Step<bool> {
+        Ok(self.object(Shape::Closure)?.field(0) == self.pc.target().to_word())
+    }
+
     /// The int `index` as an index into `array`, which is of `shape`.
     #[inline(always)]
     pub(super) unsafe fn element(&mut self, array: Word, shape: Shape, index: Word) -> Step<usize> {
@@ -265,12 +271,13 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     }
 
     /// An object of a header, a code pointer if it is a `closure`, and a list of fields. On the
-    /// checked VM a `local` one goes to the heap, where it cannot dangle.
+    /// checked VM a `local` one that is not proved goes to the heap, where it cannot dangle.
     #[inline(always)]
     pub(super) unsafe fn allocate_list(&mut self, closure: bool, local: bool) -> Step<Word> {
+        let in_region = local && (self.pc.read::<u16>() != 0 || !CHECKED);
         let (header, first) = (Header(self.pc.read()), usize::from(closure));
         let code = closure.then(|| self.pc.target().to_word());
-        let room = if local && !CHECKED {
+        let room = if in_region {
             Some(self.heap.allocate_local(header).or_else(|kind| self.fail(|| fault(kind)))?)
         } else {
             self.heap.try_allocate(header, header.words())

@@ -111,6 +111,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 Word::int((*a.bytes()).cmp(&*b.bytes()) as i64)
             }),
             Opcode::Is => set!(Word::int((self.reg().shape() == self.select(Shape::ALL)).into())),
+            Opcode::HasCode => set!(Word::int(self.has_code()?.into())),
             Opcode::Unbox => set!({
                 let (boxed, shape) = (self.reg(), self.select(Shape::ALL));
                 self.check(|| boxed.is(shape), || wrong_shape(shape, boxed))?;
@@ -258,6 +259,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             Opcode::IfNotInt => jump_if!(!self.reg().is_int()),
             Opcode::IfTag => jump_if!(self.tag()? == self.pc.read::<u16>()),
             Opcode::IfNotTag => jump_if!(self.tag()? != self.pc.read::<u16>()),
+            Opcode::IfNotCode => jump_if!(!self.has_code()?),
             Opcode::IfOutside => jump_if!(self.length()? <= self.reg().untag() as usize),
             Opcode::Switch => self.int().map(|int| self.switch(int))?,
             Opcode::SwitchTag => self.tag().map(|tag| self.switch(tag.into()))?,

@@ -55,6 +55,8 @@ pub(crate) struct Dump<'a> {
     pub(crate) reads_backtraces: bool,
     /// Whether it sets a finaliser or a signal's handler, which a loop may then wait for.
     pub(crate) sets_callbacks: bool,
+    /// Whether it can tell when an object dies, and so may use `ignore` to keep one alive.
+    pub(crate) watches_objects: bool,
     terms: Vec<Term<'a>>,
     idents: Vec<IdentInfo<'a>>,
 }

@@ -86,7 +86,7 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn hidden(b: &Builder, value: Expr) -> Expr {
+pub(super) fn hidden(b: &Builder, value: Expr) -> Expr {
     b.prim(Prim::Opaque(Kind::Value), [value])
 }
 

@@ -61,6 +61,16 @@ impl Hot {
                 return b.seq(b.prim(Prim::SetField(0), all()), retag);
             }
         };
-        b.if_else(applies, b.prim(prim, all()), b.host(external, all(), result))
+        let made = b.if_else(applies, b.prim(prim, all()), b.host(external, all(), result));
+        let length = match self {
+            Self::NewBytes => Prim::BytesLength,
+            Self::NewArray => Prim::Length,
+            _ => return made,
+        };
+        // This test tells the optimiser the length, which lets it remove bounds checks.
+        let array = b.temporary(Layout::VALUE);
+        let length = b.prim(length, [b.get(array)]);
+        let is_right = compare_ints(b, Comparison::Eq, length, atoms[0].get(b));
+        b.let_in(array, made, b.if_else(is_right, b.get(array), b.invalid("a wrong length")))
     }
 }

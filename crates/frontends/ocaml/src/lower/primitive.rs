@@ -91,6 +91,9 @@ impl Lowering<'_, '_> {
             }
             Action::Identity => operands[0],
             Action::Dimension(index) => bigarray::dimension(b, operands[0], index.into()),
+            Action::Constant(int) if self.dump.watches_objects => {
+                b.seq(casts::hidden(b, operands[0]), b.int(int))
+            }
             Action::Constant(int) => b.seq(operands[0], b.int(int)),
             Action::Not => not(operands[0]),
             Action::NotSame => not(b.prim(Prim::Same, operands)),

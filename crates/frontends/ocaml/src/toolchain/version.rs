@@ -31,6 +31,9 @@ pub(crate) const PROBING_UNITS: [&str; 2] = ["Stdlib__Obj", "Stdlib__Weak"];
 pub(crate) const BACKTRACE_READERS: [(&str, u32); 3] =
     [("Stdlib__Printexc", 4), ("Stdlib__Printexc", 5), ("Stdlib__Printexc", 11)];
 
+/// The units through which a program can tell when an object dies.
+pub(crate) const WATCHING_UNITS: [&str; 3] = ["Stdlib__Weak", "Stdlib__Ephemeron", "Stdlib__Gc"];
+
 /// `Gc`'s `finalise`, `finalise_last` and `create_alarm`, and `Sys`'s `set_signal` and `catch_break`.
 pub(crate) const CALLBACK_SETTERS: [(&str, u32); 5] = [
     ("Stdlib__Gc", 2),

@@ -140,6 +140,7 @@ impl<'a> FunctionParser<'_, 'a> {
                 Op::Sibling(file.after("of", Parser::code)?, to)
             }
             ("slot", slot) => Op::Slot(file.after("of", Parser::code)?, index(slot)?),
+            ("has_code", "") => Op::HasCode(file.code()?),
             ("record", "") => Op::Record(file.code()?),
             ("word", rest) => {
                 let (kind, word) = rest.split_once('.').ok_or_else(unknown)?;

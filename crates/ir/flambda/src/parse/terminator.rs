@@ -11,7 +11,9 @@ impl FunctionParser<'_, '_> {
     /// Reads a terminator, if the line starts as one does.
     pub(super) fn terminator(&mut self) -> Parsed<Option<Terminator>> {
         let rest: fn(&mut Self) -> Parsed<Terminator> = match self.cursor().peek().text {
-            "tail" | "apply" | "call" | "host" | "force" => return self.apply().map(Some),
+            "tail" | "apply" | "enter" | "call" | "host" | "force" => {
+                return self.apply().map(Some);
+            }
             "jump" => Self::jump,
             "if" => Self::branch,
             "switch" => Self::switch,
@@ -89,6 +91,7 @@ impl FunctionParser<'_, '_> {
         let keyword = self.cursor().advance();
         Ok(match keyword.text {
             "apply" => Callee::Unknown(self.operand()?),
+            "enter" => Callee::Indirect(self.operand()?),
             "call" => {
                 let closure = |this: &mut Self| {
                     let closure = this.operand()?;
@@ -103,7 +106,7 @@ impl FunctionParser<'_, '_> {
                 Callee::Host(name, hint.unwrap_or_default())
             }
             "force" => Callee::Force,
-            _ => return Err(keyword.expected("`apply`, `call`, `host` or `force`")),
+            _ => return Err(keyword.expected("`apply`, `enter`, `call`, `host` or `force`")),
         })
     }
 

@@ -117,6 +117,7 @@ impl FunctionPrinter<'_, '_> {
                 write!(printer.out, "slot.{slot} of ")?;
                 printer.code(code)
             }
+            Op::HasCode(code) => printer.text("has_code ").and_then(|()| printer.code(code)),
             Op::Record(code) => printer.text("record ").and_then(|()| printer.code(code)),
             Op::Word(index, kind) => write!(printer.out, "word.{kind}.{index}"),
             Op::InitWord(index) => write!(printer.out, "init_word.{index}"),
@@ -175,6 +176,7 @@ impl FunctionPrinter<'_, '_> {
         self.text(if apply.returns.is_none() { "tail " } else { "" })?;
         match apply.callee {
             Callee::Unknown(callee) => self.operand("apply ", callee)?,
+            Callee::Indirect(callee) => self.operand("enter ", callee)?,
             Callee::Direct(code, closure) => {
                 self.text("call ")?;
                 self.printer.code(code)?;

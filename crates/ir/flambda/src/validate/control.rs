@@ -89,7 +89,7 @@ impl Body<'_> {
 
     fn callee(&self, apply: &Apply, signature: &Signature) -> Outcome {
         match apply.callee {
-            Callee::Unknown(callee) => {
+            Callee::Unknown(callee) | Callee::Indirect(callee) => {
                 self.operand_of(callee, Kind::Value)?;
                 require(signature.arity() > 0, || Problem::EmptyApply)
             }

@@ -80,6 +80,7 @@ impl Body<'_> {
                 return kind
                     .ok_or_else(|| Problem::NoSlot(self.checker.code_name(code), slot).into());
             }
+            Op::HasCode(code) => self.checker.closure_code(code).and_then(|_| takes(VALUE))?,
             Op::Record(code) => self.checker.closure_code(code).and_then(|_| self.record(args))?,
         }
         Ok(op.result().0)

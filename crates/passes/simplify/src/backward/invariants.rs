@@ -59,7 +59,7 @@ pub(super) fn remove(function: &mut Function, cfg: &Cfg) -> bool {
         conts.reverse();
     }
     if any {
-        substitution.apply(function, cfg);
+        substitution.apply(function);
     }
     in_loop
 }

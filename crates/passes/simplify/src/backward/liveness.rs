@@ -4,11 +4,10 @@
 
 use midspan_base::{Effects, IdMap};
 use midspan_flambda::{
-    Apply, Binding, Callee, Cfg, Cont, Function, Jump, Op, Simple, Simples, Terminator, Var,
+    Apply, Binding, Cfg, Cont, Function, Jump, Op, Simple, Simples, Terminator, Var,
 };
 
-use super::{Senders, passed_mut};
-use crate::world::World;
+use super::{Droppable, Senders, passed_mut};
 
 #[derive(Clone, Copy)]
 enum Definition {
@@ -34,15 +33,18 @@ pub(crate) struct Swept {
     pub(super) regions: bool,
 }
 
-fn droppable<'f>(world: &World<'_>, terminator: &'f Terminator) -> Option<(&'f Apply, Cont)> {
+fn droppable<'f>(
+    is_droppable: Droppable<'_>,
+    terminator: &'f Terminator,
+) -> Option<(&'f Apply, Cont)> {
     let Terminator::Apply(apply) = terminator else { return None };
-    Some((apply, apply.returns.filter(|_| world.is_droppable_call(apply.callee))?))
+    Some((apply, apply.returns.filter(|_| is_droppable(apply.callee))?))
 }
 
 impl Liveness {
     /// Marks what must stay. An effect that is `optional` stays only if its variable is marked later.
     pub(crate) fn new(
-        world: &World<'_>,
+        is_droppable: Droppable<'_>,
         function: &Function,
         cfg: &Cfg,
         optional: impl Fn(Op) -> bool,
@@ -69,7 +71,7 @@ impl Liveness {
                     this.mark(binding.var.into());
                 }
             }
-            match (&cont.terminator, droppable(world, &cont.terminator)) {
+            match (&cont.terminator, droppable(is_droppable, &cont.terminator)) {
                 (_, Some((_, returns))) => {
                     this.definitions[function[returns].params[0]] = Definition::Result(id)
                 }
@@ -91,9 +93,7 @@ impl Liveness {
     }
 
     fn mark_call(&mut self, apply: &Apply) {
-        if let Callee::Unknown(closure) | Callee::Direct(_, Some(closure)) = apply.callee {
-            self.mark(closure);
-        }
+        apply.callee.closure().into_iter().for_each(|closure| self.mark(closure));
         self.mark_operands(&apply.args, apply.region);
     }
 
@@ -124,7 +124,12 @@ impl Liveness {
         }
     }
 
-    pub(crate) fn sweep(&self, world: &World<'_>, function: &mut Function, cfg: &Cfg) -> Swept {
+    pub(crate) fn sweep(
+        &self,
+        is_droppable: Droppable<'_>,
+        function: &mut Function,
+        cfg: &Cfg,
+    ) -> Swept {
         let mut swept = Swept::default();
         let is_live = |operand: Simple| operand.as_var().is_none_or(|var| self.live[var]);
         // How many of a continuation's first parameters are passed nothing, if any are passed.
@@ -145,8 +150,8 @@ impl Liveness {
                 args.retain(|_| params.next().is_some_and(|&param| self.live[param]));
                 fixed[to] = Some(skipped);
             }
-            if let Some((_, to)) =
-                droppable(world, &terminator).filter(|&(_, to)| !self.live[function[to].params[0]])
+            if let Some((_, to)) = droppable(is_droppable, &terminator)
+                .filter(|&(_, to)| !self.live[function[to].params[0]])
             {
                 (terminator, fixed[to], swept.calls) = (
                     Terminator::Jump(Jump { to, args: Simples::new(), trap: None }),

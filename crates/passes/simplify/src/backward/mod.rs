@@ -6,48 +6,73 @@ mod liveness;
 mod loops;
 mod promote;
 mod sink;
-mod unbox;
 
 use midspan_base::IdMap;
-use midspan_flambda::{Cfg, Code, Cont, Function, Simple, Simples, Terminator, Var};
+use midspan_flambda::{
+    Callee, Cfg, Code, Cont, Continuation, Function, Simple, Simples, Terminator, Var,
+};
 
+use crate::webs::unbox;
 use crate::world::World;
 pub(crate) use liveness::Liveness;
+
+/// Tells whether a call of a callee may be dropped if its result is not used.
+pub(crate) type Droppable<'a> = &'a dyn Fn(Callee) -> bool;
+
+/// How many levels of nested objects are unboxed between two forward passes.
+const MAX_NESTING: usize = 6;
+/// Objects inside objects are not unboxed once a continuation has more parameters than this.
+const MAX_PARAMS: usize = 24;
 
 /// Runs the backward passes on the forward pass's output for `code`. Returns the function's graph,
 /// and whether another round is likely to help. The passes that rely on another round to clean up
 /// run only if one `may_follow`.
 pub(crate) fn clean(
-    world: &World<'_>,
+    world: &mut World<'_>,
     code: Code,
     function: &mut Function,
     may_follow: bool,
 ) -> (Cfg, bool) {
     let mut again = loops::from_tail_calls(world, code, function);
     let mut cfg = Cfg::new(function);
-    again |= prune(world, function, &mut cfg);
+    clear_unreachable(function, &cfg);
+    let (program, surroundings) = (&*world.program, world.surroundings);
+    let is_droppable = |callee| surroundings.is_droppable(program, callee);
+    again |= prune(&is_droppable, function, &mut cfg);
     if may_follow && promote::promote(function, &cfg) {
         again = true;
-        prune(world, function, &mut cfg);
+        prune(&is_droppable, function, &mut cfg);
     }
-    if may_follow && unbox::unbox(world.program, function, &cfg) {
+    for _ in (0..MAX_NESTING).filter(|_| may_follow) {
+        if !unbox::within(program, (code, function), &cfg, world.log) {
+            break;
+        }
         again = true;
-        prune(world, function, &mut cfg);
+        prune(&is_droppable, function, &mut cfg);
+        if function.conts.iter().any(|(_, cont)| cont.params.len() > MAX_PARAMS) {
+            break;
+        }
     }
     sink::sink(function, &cfg);
     (cfg, again && may_follow)
 }
 
 /// Removes the parameters that never vary, and what is dead. True if that may have exposed something.
-fn prune(world: &World<'_>, function: &mut Function, cfg: &mut Cfg) -> bool {
+pub(crate) fn prune(is_droppable: Droppable<'_>, function: &mut Function, cfg: &mut Cfg) -> bool {
     let exposed = invariants::remove(function, cfg);
-    let mut liveness = Liveness::new(world, function, cfg, |_| false);
+    let mut liveness = Liveness::new(is_droppable, function, cfg, |_| false);
     liveness.propagate(function, |_| {});
-    let swept = liveness.sweep(world, function, cfg);
+    let swept = liveness.sweep(is_droppable, function, cfg);
     if swept.calls {
         *cfg = Cfg::new(function);
     }
     exposed || swept.regions
+}
+
+/// Empties the continuations that cannot be reached, so that a pass need not avoid them.
+pub(crate) fn clear_unreachable(function: &mut Function, cfg: &Cfg) {
+    let unreachable = function.conts.iter_mut().filter(|&(id, _)| cfg.position(id).is_none());
+    unreachable.for_each(|(_, cont)| *cont = Continuation::new([]));
 }
 
 /// If `terminator` passes arguments, returns the continuation that receives them, how many of its
@@ -74,13 +99,13 @@ fn passed_mut(terminator: &mut Terminator) -> Option<(Cont, usize, &mut Simples)
 }
 
 /// The continuations that pass arguments to each, as linked lists.
-struct Senders {
+pub(crate) struct Senders {
     first: IdMap<Cont, Option<Cont>>,
     next: IdMap<Cont, Option<Cont>>,
 }
 
 impl Senders {
-    fn new(function: &Function, cfg: &Cfg) -> Self {
+    pub(crate) fn new(function: &Function, cfg: &Cfg) -> Self {
         let mut first = IdMap::filled(function.conts.len(), None);
         let mut next = first.clone();
         for &from in cfg.order() {
@@ -91,12 +116,17 @@ impl Senders {
         Self { first, next }
     }
 
-    fn of(&self, cont: Cont) -> impl Iterator<Item = Cont> {
+    pub(crate) fn of(&self, cont: Cont) -> impl Iterator<Item = Cont> {
         std::iter::successors(self.first[cont], |&from| self.next[from])
     }
 
     /// What is passed to parameter `index` of `cont`. The exception, and a call's results, get nothing.
-    fn args(&self, function: &Function, cont: Cont, index: usize) -> impl Iterator<Item = Simple> {
+    pub(crate) fn args(
+        &self,
+        function: &Function,
+        cont: Cont,
+        index: usize,
+    ) -> impl Iterator<Item = Simple> {
         self.of(cont).filter_map(move |from| {
             let (_, skipped, args) = passed(&function[from].terminator)?;
             Some(args[index.checked_sub(skipped)?])
@@ -105,10 +135,10 @@ impl Senders {
 }
 
 /// What replaces some variables. A replacement may itself be replaced.
-struct Substitution(IdMap<Var, Option<Simple>>);
+pub(crate) struct Substitution(IdMap<Var, Option<Simple>>);
 
 impl Substitution {
-    fn new(function: &Function) -> Self {
+    pub(crate) fn new(function: &Function) -> Self {
         Self(IdMap::filled(function.vars.len(), None))
     }
 
@@ -123,14 +153,13 @@ impl Substitution {
         end
     }
 
-    fn apply(&mut self, function: &mut Function, cfg: &Cfg) {
-        for &cont in cfg.order() {
-            let cont = &mut function[cont];
-            cont.bindings
-                .iter_mut()
-                .flat_map(|binding| &mut binding.args)
-                .for_each(|arg| *arg = self.resolve(*arg));
-            cont.terminator.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
+    pub(crate) fn set(&mut self, var: Var, replacement: Simple) {
+        self.0[var] = Some(replacement);
+    }
+
+    pub(crate) fn apply(&mut self, function: &mut Function) {
+        for (_, cont) in function.conts.iter_mut() {
+            cont.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
         }
     }
 }

@@ -108,7 +108,7 @@ pub(super) fn promote(function: &mut Function, cfg: &Cfg) -> bool {
             ends[id] = fields;
         }
     }
-    substitution.apply(function, cfg);
+    substitution.apply(function);
     true
 }
 

@@ -6,7 +6,9 @@ use midspan_base::{Inline, Kind, Signature};
 use midspan_flambda::{Apply, Callee, Code, Cont, Origin, Sig, Simple, Simples, Terminator, Var};
 use smallvec::SmallVec;
 
+use super::facts::Shown;
 use super::{Edge, Forward, Frame, Site, Wanted};
+use crate::memory::Touched;
 use crate::parts::Plan;
 
 /// A call in terms of the output.
@@ -35,7 +37,12 @@ impl Forward<'_, '_> {
         let (args, origin) = (frame.all(&apply.args), self.origin(frame, apply.origin));
         let call = Call { signature, args, site, inline, origin };
         let edges = match apply.callee {
-            Callee::Unknown(callee) => self.call_value(frame.value(callee), call),
+            Callee::Indirect(callee) if self.closure_code(frame.value(callee)).is_none() => {
+                self.keep_call(Callee::Indirect(frame.value(callee)), call)
+            }
+            Callee::Unknown(callee) | Callee::Indirect(callee) => {
+                self.call_value(frame.value(callee), call)
+            }
             Callee::Direct(code, closure) => {
                 self.call_named(code, closure.map(|it| frame.value(it)), call)
             }
@@ -49,8 +56,12 @@ impl Forward<'_, '_> {
 
     /// Calls what the source names as `code`. The known closure decides which copy of `code`
     /// actually runs.
-    fn call_named(&mut self, code: Code, closure: Option<Simple>, call: Call) -> Vec<Edge> {
+    fn call_named(&mut self, code: Code, closure: Option<Simple>, mut call: Call) -> Vec<Edge> {
         if let Some((base, _)) = self.world.codes[code].specialises {
+            call.signature = self.world.program[base].signature;
+            if self.world.captures(base) {
+                return self.call_named(base, call.args.pop(), call);
+            }
             let closure = self.world.static_closure(base).map(Simple::Symbol);
             return self.call_known(base, closure, call);
         }
@@ -58,7 +69,8 @@ impl Forward<'_, '_> {
         match self.version_of(code, closure) {
             Some(code) => self.call_known(code, Some(closure), call),
             None if self.world.has_no_instances(code) => {
-                self.keep_call(Callee::Direct(code, Some(closure)), call)
+                self.show(closure, Shown::Code(code));
+                self.call_known(code, Some(closure), call)
             }
             None => self.keep_call(Callee::Unknown(closure), call),
         }
@@ -132,13 +144,20 @@ impl Forward<'_, '_> {
         midspan_base::descend(|| self.call_value(results[0], call))
     }
 
-    pub(super) fn call_worker(&mut self, worker: Code, plan: &Plan, mut call: Call) -> Vec<Edge> {
+    pub(super) fn call_worker(
+        &mut self,
+        worker: Code,
+        plan: &Plan,
+        closure: Option<Simple>,
+        mut call: Call,
+    ) -> Vec<Edge> {
         for (arg, parts) in std::mem::take(&mut call.args).into_iter().zip(&plan.args) {
             match parts.and_then(|_| self.parts(arg)) {
                 Some((_, words)) => call.args.extend_from_slice(words),
                 None => call.args.push(arg),
             }
         }
+        call.args.extend(closure);
         call.signature = self.world.program[worker].signature;
         let Some(parts) = plan.result else {
             return self.keep_call(Callee::Direct(worker, None), call);
@@ -165,7 +184,7 @@ impl Forward<'_, '_> {
         let Some(block) = returns else { return Vec::new() };
         self.at.block = block;
         if !self.world.is_droppable_call(callee) {
-            self.forget_memory();
+            self.forget(Touched::all());
         }
         vec![self.edge(self.out[block].params.iter().map(|&result| result.into()).collect())]
     }

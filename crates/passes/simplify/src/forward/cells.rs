@@ -6,8 +6,9 @@
 use midspan_base::{Hint, Kind, Mutability, Prim, descend};
 use midspan_flambda::{Op, Origin, Simple, Simples, Static, Symbol, Terminator, Unit, Var};
 
-use super::{Edge, Forward, Memory, Wanted};
+use super::{Edge, Forward, Wanted};
 use crate::known::Known;
+use crate::memory::Memory;
 use crate::world::Contents;
 
 /// How many loads in a row are followed back to the export that they start from.
@@ -69,9 +70,9 @@ impl Forward<'_, '_> {
             || matches!(self.world.program[cell], Static::Export(_)))
     }
 
-    /// Whether no value here can be local.
+    /// Whether no value here can be local. Cells are made only in the first simplification.
     fn can_publish(&self) -> bool {
-        self.at.region.is_none() && self.out.region.is_none()
+        self.world.revisit.is_none() && self.at.region.is_none() && self.out.region.is_none()
     }
 
     /// `value` as a constant or a cell.
@@ -88,7 +89,9 @@ impl Forward<'_, '_> {
     /// Stores `value` in one of the optimiser's cells, and publishes its fields if it is a known
     /// block. A later round fills the cell again, and may know more.
     pub(super) fn fill(&mut self, cell: Symbol, value: Simple) {
-        let block = self.block_of(value).filter(|&(_, how, _)| how == Mutability::Immutable);
+        let block = self
+            .block_of(value)
+            .filter(|&(_, how, _)| how == Mutability::Immutable && self.world.revisit.is_none());
         let contents = match (value, block.map(|(tag, _, fields)| (tag, fields.to_vec()))) {
             (Simple::Var(_), Some((tag, fields))) => {
                 let publish = || fields.into_iter().map(|field| self.publish(field)).collect();

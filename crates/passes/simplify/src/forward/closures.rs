@@ -3,8 +3,9 @@
 
 use midspan_flambda::{Code, Group, Op, Simple, Simples};
 
-use super::{Forward, Memory, Wanted};
+use super::{Forward, Wanted};
 use crate::known::Known;
+use crate::memory::Memory;
 use crate::world::Asker;
 
 impl Forward<'_, '_> {
@@ -29,6 +30,7 @@ impl Forward<'_, '_> {
         let known = captures.iter().map(|&capture| self.known(capture)).collect();
         let asker = Asker { code: self.code, named: group, again: !self.round.is_first() };
         let group = self.world.instantiate(source, known, asker);
+        let group = self.steady_state(group);
         let first = self.world.program[group].members[0];
         if let Some(symbol) = self.world.static_closure(first) {
             return Simple::Symbol(symbol);
@@ -44,6 +46,14 @@ impl Forward<'_, '_> {
         let closure = self.emit(Op::Closures(group), args, wanted);
         (self.facts[closure].code, self.facts[closure].made_by) = (Some(first), Some(closure));
         closure.into()
+    }
+
+    pub(super) fn has_code(&mut self, code: Code, closure: Simple, wanted: Wanted) -> Simple {
+        let args = Simples::from_slice(&[closure]);
+        match self.closure_code(closure) {
+            Some(known) => Simple::int((known == code).into()),
+            None => self.share(Op::HasCode(code), args, Memory::default(), wanted),
+        }
     }
 
     pub(super) fn note_uses(&mut self, closure: Simple, uses: u32) {

@@ -1,11 +1,11 @@
 //! Terminators other than calls.
 
-use midspan_base::{Prim, Shape};
-use midspan_flambda::{Arm, Cont, Jump, Simple, Simples, Switch, Terminator, Trap, Var};
+use midspan_base::{Comparison, Kind, Prim, Shape};
+use midspan_flambda::{Arm, Cont, Jump, Origin, Simple, Simples, Switch, Terminator, Trap, Var};
 use rustc_hash::FxHashMap;
 
 use super::facts::Learnt;
-use super::{Edge, Forward, Frame};
+use super::{Edge, Forward, Frame, Wanted};
 
 impl Forward<'_, '_> {
     pub(super) fn terminator(&mut self, frame: &mut Frame<'_>, cont: Cont) {
@@ -81,6 +81,14 @@ impl Forward<'_, '_> {
         {
             condition = negated;
             targets.reverse();
+        }
+        if let Some((Prim::Order(ty), &[a, b])) = self.defining_prim(condition) {
+            let differs = Prim::Compare(ty.as_num(), Comparison::Ne);
+            condition = self.prim(
+                differs,
+                Simples::from_slice(&[a, b]),
+                Wanted::plain(Kind::Value, Origin::NONE),
+            );
         }
         let [then, otherwise] = targets;
         if let Some(truth) = self.truth(condition).or((then == otherwise).then_some(true)) {

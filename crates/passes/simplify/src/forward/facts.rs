@@ -21,6 +21,16 @@ pub(super) struct Facts {
     pub(super) cell: Option<(Cont, Symbol)>,
     /// What the last branch on it showed, wherever the continuation dominates.
     pub(super) learnt: Option<(Cont, Learnt)>,
+    /// What a test or an operation has shown it to be, wherever the continuation dominates.
+    shown: Option<(Cont, Shown)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Shown {
+    /// It is not an int.
+    Object,
+    Shape(Shape),
+    Code(Code),
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +67,21 @@ impl Forward<'_, '_> {
         fact.filter(|&(block, _)| self.tree.dominates(block, self.at.block)).map(|(_, fact)| fact)
     }
 
+    fn shown(&self, value: Simple) -> Option<Shown> {
+        self.holds_here(self.facts[value.as_var()?].shown)
+    }
+
+    /// Notes what `value` is from here on, unless as much is known already.
+    pub(super) fn show(&mut self, value: Simple, shown: Shown) {
+        let is_news = matches!(
+            (self.shown(value), shown),
+            (None | Some(Shown::Object), _) | (_, Shown::Code(_))
+        );
+        if let Some(var) = value.as_var().filter(|_| is_news) {
+            self.facts[var].shown = Some((self.at.block, shown));
+        }
+    }
+
     pub(super) fn literal(&self, value: Simple) -> Option<Literal> {
         match value {
             Simple::Literal(literal) => Some(literal),
@@ -78,13 +103,14 @@ impl Forward<'_, '_> {
     }
 
     pub(super) fn is_object(&self, value: Simple) -> bool {
-        self.shape(value).is_some_and(|shape| shape != Shape::Int)
+        self.shape(value).map_or_else(|| self.shown(value).is_some(), |shape| shape != Shape::Int)
     }
 
     /// Whether `value` is the result of a test, and so 0 or 1.
     pub(super) fn is_test(&self, value: Simple) -> bool {
-        let prim = self.defining_prim(value).map(|(prim, _)| prim);
-        matches!(prim, Some(Prim::Compare(..) | Prim::Same | Prim::Is(_) | Prim::Overflows(..)))
+        use Prim::{Compare, Is, Overflows, Same};
+        let op = self.definition(value).map(|binding| binding.op);
+        matches!(op, Some(Op::Prim(Compare(..) | Same | Is(_) | Overflows(..)) | Op::HasCode(_)))
     }
 
     pub(super) fn data(&self, value: Simple) -> Option<&Static> {
@@ -117,6 +143,7 @@ impl Forward<'_, '_> {
             (Some(Op::MakeThunk), _) => Shape::Thunk,
             (_, Hint::Int) => Shape::Int,
             (_, Hint::Boxed(boxed)) => boxed.shape(),
+            _ if let Some(Shown::Shape(shape)) = self.shown(value) => shape,
             _ => return self.block_of(value).map(|_| Shape::Block),
         })
     }
@@ -148,6 +175,7 @@ impl Forward<'_, '_> {
 
     pub(super) fn closure_code(&self, value: Simple) -> Option<Code> {
         match (value, self.data(value)) {
+            _ if let Some(Shown::Code(code)) = self.shown(value) => Some(code),
             (Simple::Var(var), _) => self.facts[var].code,
             (_, Some(Static::Closure(code))) => Some(*code),
             _ => None,
@@ -157,7 +185,7 @@ impl Forward<'_, '_> {
     /// What another function can be told of `value`.
     pub(super) fn known(&self, value: Simple) -> Known {
         let Simple::Var(var) = value else { return Known::Global(value) };
-        match (self.facts[var].code, self.holds_here(self.facts[var].cell)) {
+        match (self.closure_code(value), self.holds_here(self.facts[var].cell)) {
             (Some(code), _) => Known::Closure(code),
             (_, Some(cell)) => Known::Global(Simple::Symbol(cell)),
             _ => Known::Nothing,

@@ -15,6 +15,7 @@ use crate::body::{Applied, Body};
 use crate::known::Known;
 use crate::lasting::Lasting;
 use crate::parts::{Parts, Plan};
+use crate::world::MAX_SPECIALISED;
 use crate::{Decision, Reason};
 
 /// The base thresholds: for a callee no larger than the call itself, for the usual call, and for a
@@ -29,7 +30,6 @@ const KNOWN_RESULT: usize = 14;
 const FRESH_CLOSURE: usize = 30;
 /// The largest callee for each of the other reasons.
 const MAX_ONLY_USE: usize = 250;
-const MAX_SPECIALISED: usize = 600;
 const MAX_FUNCTOR: usize = 4000;
 /// How many inlined calls may lie within one another.
 const MAX_DEPTH: usize = 16;
@@ -41,6 +41,7 @@ impl Forward<'_, '_> {
         closure: Option<Simple>,
         call: Call,
     ) -> Vec<Edge> {
+        let closure = closure.map(|it| self.world.static_closure(code).map_or(it, Simple::Symbol));
         let is_own_work = self.world.codes[self.code].works_for == Some(code);
         if is_own_work
             && self.round.is_first()
@@ -56,24 +57,22 @@ impl Forward<'_, '_> {
             let inlined = Inlined { callee: body.function.name, call: call.origin };
             return self.inline(code, &body, closure, call, Some(inlined));
         }
-        if reason != Reason::Forbidden && self.can_copy(code) {
+        if reason != Reason::Forbidden && self.world.codes[code].works_for.is_none() {
+            let captured = closure.filter(|_| self.world.captures(code));
             if let Some(copy) = self.specialisation(code, &call) {
                 self.report(code, &call, Reason::Specialised);
-                return self.keep_call(Callee::Direct(copy, None), call);
+                let (signature, mut args) = (self.world.program[copy].signature, call.args);
+                args.extend(captured);
+                return self
+                    .keep_call(Callee::Direct(copy, None), Call { signature, args, ..call });
             }
             if let Some((worker, plan)) = self.worker(code, &call) {
                 self.report(code, &call, Reason::Unboxed);
-                return self.call_worker(worker, &plan, call);
+                return self.call_worker(worker, &plan, captured, call);
             }
         }
         self.report(code, &call, reason);
         self.keep_call(Callee::Direct(code, closure), call)
-    }
-
-    fn can_copy(&self, code: Code) -> bool {
-        let program = &self.world.program;
-        self.world.codes[code].works_for.is_none()
-            && program[code].group.is_none_or(|group| program[group].slots.is_empty())
     }
 
     /// The worker of `code` for the new objects that `call` gives it, and the one that it returns.
@@ -81,6 +80,10 @@ impl Forward<'_, '_> {
     /// The worker of a recursive function calls itself in turn, so it pays even for a call that is
     /// made once, or with constants.
     fn worker(&mut self, code: Code, call: &Call) -> Option<(Code, Plan)> {
+        // The worker reads the closure that it is given, so that must never become another instance.
+        if self.world.captures(code) && !self.world.has_no_instances(code) {
+            return None;
+        }
         let pays = |body: &Rc<Body>| {
             body.size <= MAX_SPECIALISED && (body.calls_itself || !call.site.once)
         };
@@ -136,6 +139,8 @@ impl Forward<'_, '_> {
             Reason::Worthwhile { size, worth }
         } else if facts.used_once && size <= MAX_ONLY_USE {
             Reason::OnlyUse
+        } else if self.is_only_call(code, call) && size <= MAX_ONLY_USE {
+            Reason::OnlyCall
         } else if call.site.once
             && body.makes_closures
             && size <= MAX_FUNCTOR
@@ -148,6 +153,12 @@ impl Forward<'_, '_> {
         let affordable =
             size < *self.fuel + TINY && *self.fuel > 0 && self.inlining.len() < MAX_DEPTH;
         (if reason.is_inlined() && !affordable { Reason::OverBudget } else { reason }, Some(body))
+    }
+
+    /// Whether the whole program has no other call of `code`. Nothing is gained at the top level.
+    fn is_only_call(&self, code: Code, call: &Call) -> bool {
+        let called_once = self.world.revisit.as_ref().and_then(|it| it.called_once.get(code));
+        called_once == Some(&true) && !call.site.once
     }
 
     /// Whether inlining `code` would only expose another recursive call. There is one exception:
@@ -164,14 +175,18 @@ impl Forward<'_, '_> {
     }
 
     /// The largest size of `body` that is worth inlining for `call`.
-    fn worth(&self, body: &Body, call: &Call, fresh_closure: bool) -> usize {
+    fn worth(&mut self, body: &Body, call: &Call, fresh_closure: bool) -> usize {
         let has_loop = body.size <= MAX_ONLY_USE && body.has_loop();
         if call.site.once && !has_loop {
             return TINY;
         }
         let told = body.params().zip(&call.args).map(|(uses, &arg)| {
+            let code = self.closure_code(arg);
             let is_made = self.definition(arg).is_some_and(|binding| binding.op.can_be_local());
-            if uses.applied != Applied::Never && self.closure_code(arg).is_some() {
+            // Each stream gets a loop of its own, in which the flow analysis finds one target.
+            let is_called =
+                |code| uses.applied != Applied::Never || uses.starts_loop && self.is_stream(code);
+            if code.is_some_and(is_called) {
                 KNOWN_FUNCTION
             } else if uses.inspected && is_made {
                 KNOWN_DATA
@@ -186,7 +201,7 @@ impl Forward<'_, '_> {
             + usize::from(fresh_closure) * FRESH_CLOSURE
     }
 
-    /// A copy of the static function `code`, specialised on the functions (or blocks of functions)
+    /// A copy of `code`, specialised on the functions (or blocks of functions)
     /// that `call` passes and that `code` calls repeatedly. A single call through a closure costs
     /// less than a copy.
     fn specialisation(&mut self, code: Code, call: &Call) -> Option<Code> {
@@ -194,7 +209,7 @@ impl Forward<'_, '_> {
             |&arg: &Simple| Some(self.known(arg)).filter(|&known| self.world.has_function(known));
         call.args.iter().find_map(function)?;
         let functions: Vec<_> = call.args.iter().map(function).collect();
-        let body = force(self.world, code).filter(|body| body.size <= MAX_SPECIALISED)?;
+        let body = force(self.world, code).filter(|body| self.world.may_specialise(body))?;
         let known = body.params().zip(functions).map(|(uses, function)| {
             function.filter(|_| uses.applied == Applied::Repeatedly).unwrap_or(Known::Nothing)
         });
@@ -202,14 +217,14 @@ impl Forward<'_, '_> {
     }
 
     fn report(&mut self, callee: Code, call: &Call, reason: Reason) {
-        let program = &self.world.program;
-        let span = program[call.origin].span;
         // A call that stays is weighed again in each round.
-        let is_news = self.round.is_first() || reason.is_inlined();
-        if self.world.surroundings.report && is_news && span.file().is_some() {
-            let [caller, callee] = [self.code, callee]
-                .map(|code| program[code].name.map(|name| program[name].clone()));
-            self.world.decisions.push(Decision { span, caller, callee, reason });
+        let is_news = self.round.is_first() && self.world.revisit.is_none()
+            || reason.is_inlined()
+            || reason == Reason::Unboxed && self.world.revisit.is_some();
+        if self.world.surroundings.report && is_news {
+            let decision =
+                Decision::new(self.world.program, call.origin, self.code, Some(callee), reason);
+            self.world.log.decisions.extend(decision);
         }
     }
 }

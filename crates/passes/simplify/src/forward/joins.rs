@@ -3,11 +3,11 @@
 
 use std::rc::Rc;
 
-use midspan_base::{Effects, Hint};
-use midspan_flambda::{Cont, Jump, Op, Simple, Simples, Terminator, Var, VarInfo};
+use midspan_base::{Effects, Hint, Prim, Shape};
+use midspan_flambda::{Binding, Cont, Jump, Op, Simple, Simples, Terminator, Var, VarInfo};
 use smallvec::SmallVec;
 
-use super::facts::Learnt;
+use super::facts::{Learnt, Shown};
 use super::{Edge, Forward, Frame};
 
 /// The most that is copied to thread one edge.
@@ -24,6 +24,7 @@ impl Forward<'_, '_> {
             params.iter().map(|&param| body.function[param]).collect();
         if body.cfg.is_loop_header(cont) {
             let values = self.open_loop(edges, &infos);
+            self.forget(body.written[&cont]);
             frame.headers.insert(cont, self.at.block);
             return self.enter(frame, cont, params, values);
         }
@@ -68,13 +69,18 @@ impl Forward<'_, '_> {
 
     fn learn(&mut self, var: Var, learnt: Learnt) {
         self.facts[var].learnt = Some((self.at.block, learnt));
-        let tested = self.defining_prim(var.into());
-        if let (
-            Learnt::Is(1),
-            Some((midspan_base::Prim::Same, &[Simple::Var(equal), Simple::Literal(to)])),
-        ) = (learnt, tested)
-        {
-            self.facts[equal].learnt = Some((self.at.block, Learnt::Is(to.bits())));
+        let Some(Binding { op, args, .. }) = self.definition(var.into()) else { return };
+        let (op, subject) = (*op, args.first().copied().unwrap_or(Simple::UNIT));
+        match (learnt, op, &args[..]) {
+            (Learnt::Is(1), Op::Prim(Prim::Same), &[Simple::Var(equal), Simple::Literal(to)]) => {
+                self.facts[equal].learnt = Some((self.at.block, Learnt::Is(to.bits())));
+            }
+            (Learnt::Is(1), Op::Prim(Prim::Is(shape)), _) => {
+                self.show(subject, Shown::Shape(shape))
+            }
+            (Learnt::Is(0), Op::Prim(Prim::Is(Shape::Int)), _) => self.show(subject, Shown::Object),
+            (Learnt::Is(1), Op::HasCode(code), _) => self.show(subject, Shown::Code(code)),
+            _ => {}
         }
     }
 
@@ -88,18 +94,13 @@ impl Forward<'_, '_> {
             .map(|at| edges.iter().any(|edge| edge.args[at] != first.args[at]))
             .collect();
         let mut values = first.args.clone();
-        let keeps_memory = edges.iter().all(|edge| edge.from.memory == first.from.memory);
         self.join(edges, infos, &differs, &mut values);
-        if !keeps_memory {
-            self.forget_memory();
-        }
         Some(values)
     }
 
     fn open_loop(&mut self, edges: Vec<Edge>, infos: &[VarInfo]) -> Simples {
         let mut values = edges[0].args.clone();
         self.join(edges, infos, &vec![true; infos.len()], &mut values);
-        self.forget_memory();
         values
     }
 
@@ -111,7 +112,8 @@ impl Forward<'_, '_> {
         let blocks = edges.iter().map(|edge| edge.from.block);
         let dominator =
             blocks.reduce(|a, b| self.tree.common_ancestor(a, b)).expect("there is an edge");
-        let to = self.block(dominator, params);
+        let (to, memory) = (self.block(dominator, params), edges[0].from.memory);
+        let changed = edges.iter().map(|edge| edge.from.memory.difference(memory)).collect();
         for edge in edges {
             self.at = edge.from;
             self.end(Terminator::Jump(Jump {
@@ -121,6 +123,7 @@ impl Forward<'_, '_> {
             }));
         }
         self.at.block = to;
+        self.forget(changed);
     }
 
     /// Removes and returns the edges for which `cont` is worth copying. That is all of them if
@@ -134,7 +137,10 @@ impl Forward<'_, '_> {
         edges: &mut Vec<Edge>,
     ) -> Vec<Edge> {
         let source = &frame.body.function[cont];
-        let is_cheap = |op: Op| matches!(op, Op::Prim(prim) if matches!(prim.effects(), Effects::Pure | Effects::Reads));
+        let is_cheap = |op: Op| {
+            matches!(op, Op::Prim(_) | Op::HasCode(_))
+                && matches!(op.effects(), Effects::Pure | Effects::Reads)
+        };
         if params.len() > MAX_COPIED_PARAMS
             || source.bindings.len() > MAX_COPIED_BINDINGS
             || !source.bindings.iter().all(|binding| is_cheap(binding.op))

@@ -18,6 +18,7 @@ mod inlining;
 mod joins;
 mod prims;
 mod rounds;
+mod streams;
 mod traps;
 
 use std::rc::Rc;
@@ -27,11 +28,12 @@ use midspan_flambda::{
     Binding, Code, Cont, Continuation, DominatorTree, Function, Inlined, Op, Origin, OriginInfo,
     Simple, Simples, Terminator, Var, VarInfo,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::body::Body;
 use crate::known::Known;
 use crate::lasting::Lasting;
+use crate::memory::{Memory, Touched};
 use crate::world::{World, heading};
 use facts::{Facts, Learnt};
 pub(crate) use rounds::force;
@@ -79,10 +81,6 @@ struct Forward<'f, 'a> {
     /// Whether it makes a closure, other than a static one, at a point that runs once.
     has_top_level_closure: bool,
 }
-
-/// A state of all that is mutable.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Memory(u32);
 
 /// The end of a continuation of the output that has no terminator yet.
 #[derive(Clone, Copy)]
@@ -176,14 +174,18 @@ impl<'f, 'a> Forward<'f, 'a> {
         fuel: &'f mut usize,
         round: Round,
     ) -> (Function, bool) {
+        let (vars, conts) = (body.function.vars.len(), body.function.conts.len());
+        let mut out = heading(&world.program[code]);
+        (out.vars, out.conts) = (Arena::with_capacity(vars), Arena::with_capacity(conts));
+        out.conts.alloc(Continuation::new([]));
         let mut this = Self {
-            out: heading(&world.program[code]),
+            out,
             world,
             code,
-            tree: DominatorTree::with_capacity(body.function.conts.len()),
+            tree: DominatorTree::with_capacity(conts),
             at: Point { block: Cont::ENTRY, memory: Memory::default(), region: None },
-            facts: IdMap::default(),
-            computed: FxHashMap::default(),
+            facts: IdMap::filled(vars, Facts::default()),
+            computed: FxHashMap::with_capacity_and_hasher(vars / 2, FxBuildHasher),
             memories: 0,
             traps: Arena::new(),
             outer_regions: FxHashMap::default(),
@@ -193,10 +195,18 @@ impl<'f, 'a> Forward<'f, 'a> {
             has_inlined: false,
             has_top_level_closure: false,
         };
-        let (closure, args) = (this.own_closure(), this.own_arguments(body));
+        let (mut closure, mut args) = (this.own_closure(), this.own_arguments(body));
+        if args.len() > body.function[Cont::ENTRY].params.len() {
+            closure = args.pop();
+        }
         let unit = this.world.codes[code].unit;
         let once = unit.is_some();
-        let site = Site { tail: !once, once, lasts: once, ..Site::default() };
+        let site = Site {
+            tail: !once,
+            once,
+            lasts: once && this.world.revisit.is_none(),
+            ..Site::default()
+        };
         let returns = this.splice(Frame::new(body, site, None, closure), args);
         if let Some(unit) = unit {
             this.export(unit, returns);
@@ -218,13 +228,19 @@ impl<'f, 'a> Forward<'f, 'a> {
     }
 
     fn own_arguments(&mut self, body: &Body) -> Simples {
-        let known =
-            self.world.codes[self.code].specialises.as_ref().map(|(_, known)| Rc::clone(known));
-        let params = body.function[Cont::ENTRY].params.iter().enumerate();
+        let specialises = self.world.codes[self.code].specialises.clone();
+        let known = |index: usize| match &specialises {
+            Some((base, known)) => known.get(index).copied().unwrap_or(Known::Closure(*base)),
+            None => Known::Nothing,
+        };
+        // A copy of a function that captures something takes the closure as its last argument.
+        let captures = specialises.as_ref().is_some_and(|&(base, _)| self.world.captures(base));
+        let closure = body.function.closure.filter(|_| captures);
+        let params = body.function[Cont::ENTRY].params.iter().chain(&closure).enumerate();
         let receive = |(index, &param)| {
             let var = self.declare(body.function[param]);
             self.out[Cont::ENTRY].params.push(var);
-            match known.as_ref().map_or(Known::Nothing, |known| known[index]) {
+            match known(index) {
                 Known::Global(global) => return self.fetch(global),
                 Known::Closure(code) => self.facts[var].code = Some(code),
                 Known::Nothing => {}
@@ -256,6 +272,10 @@ impl<'f, 'a> Forward<'f, 'a> {
     fn continuation(&mut self, frame: &mut Frame<'_>, cont: Cont) {
         let body = frame.body;
         let bindings = &body.function[cont].bindings;
+        // Most continuations have one or two bindings, and a vector would make room for four.
+        if self.out[self.at.block].bindings.is_empty() {
+            self.out[self.at.block].bindings.reserve_exact(bindings.len());
+        }
         for (index, binding) in bindings.iter().enumerate() {
             let (args, origin) = (frame.all(&binding.args), self.origin(frame, binding.origin));
             let region = binding.region.map(|_| self.innermost_region());
@@ -278,6 +298,7 @@ impl<'f, 'a> Forward<'f, 'a> {
                 }
                 Op::Sibling(from, to) => self.sibling(from, to, args[0], wanted),
                 Op::Slot(code, slot) => self.slot(code, slot, args[0], wanted),
+                Op::HasCode(code) => self.has_code(code, args[0], wanted),
                 Op::Load(cell) => self.load(cell, wanted),
                 Op::Store(cell) if self.world.cells.contains_key(&cell) => {
                     self.fill(cell, args[0]);
@@ -366,9 +387,7 @@ impl Forward<'_, '_> {
         let bindings = &mut self.out[self.at.block].bindings;
         self.facts[var].definition = Some((self.at.block, bindings.len() as u32));
         bindings.push(Binding { var, op, args, region, origin });
-        if op.effects() == Effects::Writes {
-            self.forget_memory();
-        }
+        self.forget(Touched::written_by(op));
         var
     }
 
@@ -391,9 +410,9 @@ impl Forward<'_, '_> {
         }
     }
 
-    fn forget_memory(&mut self) {
+    fn forget(&mut self, touched: Touched) {
         self.memories += 1;
-        self.at.memory = Memory(self.memories);
+        self.at.memory = self.at.memory.with(touched, self.memories);
     }
 
     fn block(&mut self, dominator: Cont, params: impl IntoIterator<Item = Var>) -> Cont {

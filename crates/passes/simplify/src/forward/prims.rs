@@ -2,15 +2,29 @@
 //! into static data, or replaced by an equal earlier operation.
 
 use midspan_base::{
-    Boxed, Comparison, Effects, Elements, Hint, IntOp, Kind, Literal, Mutability, Prim, Shape,
+    Boxed, Comparison, Effects, Elements, Hint, IntOp, IntType, Kind, Literal, Mutability, Prim,
+    Shape,
 };
 use midspan_flambda::{Op, Simple, Simples, Static, Terminator};
 use smallvec::SmallVec;
 
-use super::{Forward, Memory, Wanted};
+use super::facts::Shown;
+use super::{Forward, Wanted};
 
 fn truth(holds: bool) -> Simple {
     Simple::Literal(Literal::bool(holds))
+}
+
+/// The shape that the first operand of `prim` must have.
+fn required_shape(prim: Prim) -> Option<Shape> {
+    Some(match prim {
+        Prim::Tag | Prim::Field(..) | Prim::SetField(_) => Shape::Block,
+        Prim::Get(Elements::Floats, _) | Prim::Set(Elements::Floats) => Shape::Floats,
+        Prim::BytesLength | Prim::BytesGet(_) | Prim::BytesSet(_) => Shape::Bytes,
+        Prim::Int(IntType::Int, _) => Shape::Int,
+        Prim::Unbox(boxed) => boxed.shape(),
+        _ => return None,
+    })
 }
 
 impl Forward<'_, '_> {
@@ -18,12 +32,16 @@ impl Forward<'_, '_> {
         if let Some(result) = self.fold(prim, &args).or_else(|| self.resolve(prim, &args, wanted)) {
             return result;
         }
+        if let Some(shape) = required_shape(prim) {
+            self.show(args[0], Shown::Shape(shape));
+        }
         if wanted.info.hint == Hint::Any {
             wanted.info.hint = prim.result().1;
         }
         match prim.effects() {
-            Effects::Pure => self.share(Op::Prim(prim), args, Memory::default(), wanted),
-            Effects::Reads => self.share(Op::Prim(prim), args, self.at.memory, wanted),
+            Effects::Pure | Effects::Reads => {
+                self.share(Op::Prim(prim), args, self.at.memory.seen_by(Op::Prim(prim)), wanted)
+            }
             Effects::Allocates => match self.constant(prim, &args) {
                 Some(data) => Simple::Symbol(self.world.program.statics.alloc(data)),
                 None => self.emit(Op::Prim(prim), args, wanted).into(),
@@ -38,7 +56,7 @@ impl Forward<'_, '_> {
         match prim {
             Prim::SetField(index) => {
                 let load = Op::Prim(Prim::Field(index, Mutability::Mutable));
-                let key = (load, args[0], Simple::UNIT, self.at.memory);
+                let key = (load, args[0], Simple::UNIT, self.at.memory.seen_by(load));
                 self.computed.insert(key, (self.at.block, args[1]));
                 Simple::UNIT
             }
@@ -75,13 +93,19 @@ impl Forward<'_, '_> {
     fn resolve(&mut self, prim: Prim, args: &[Simple], wanted: Wanted) -> Option<Simple> {
         let (a, b) = (*args.first()?, *args.get(1).unwrap_or(&Simple::UNIT));
         match prim {
-            Prim::Int(_, op) => self.identity(op, a, b),
+            Prim::Int(ty, op) => {
+                self.identity(op, a, b).or_else(|| self.offset(ty, op, [a, b], wanted))
+            }
             Prim::Same => self.same(a, b, wanted),
             Prim::Compare(_, comparison) => self.compare_order(comparison, a, b, wanted),
+            Prim::Is(Shape::Int) if self.is_object(a) => Some(truth(false)),
             Prim::Is(shape) => Some(truth(self.shape(a)? == shape)),
             Prim::Tag => Some(Simple::int(self.block_of(a)?.0.0.into())),
             Prim::Unbox(boxed) => self.unboxed(a, boxed),
             Prim::Field(index, _) => self.field(a, index as usize),
+            Prim::Length if let Some((Prim::NewArray(_), made)) = self.defining_prim(a) => {
+                Some(made[0])
+            }
             Prim::Length => self.length(a).map(|length| Simple::int(length as i64)),
             Prim::BytesLength => match self.data(a)? {
                 Static::Bytes(bytes) => Some(Simple::int(bytes.len() as i64)),
@@ -150,6 +174,28 @@ impl Forward<'_, '_> {
         let is_neutral =
             |value| self.literal(value).is_some_and(|literal| literal.bits() == neutral);
         if is_neutral(b) { Some(a) } else { (op.commutes() && is_neutral(a)).then_some(b) }
+    }
+
+    /// A constant added to a sum with a constant is one addition.
+    fn offset(
+        &mut self,
+        ty: IntType,
+        op: IntOp,
+        [a, b]: [Simple; 2],
+        wanted: Wanted,
+    ) -> Option<Simple> {
+        let signed = |op, constant| match op {
+            IntOp::Add | IntOp::Sub => op.apply(ty, 0, self.literal(constant)?.bits()),
+            _ => None,
+        };
+        let outer = signed(op, b)?;
+        let (Prim::Int(_, op), &[base, inner]) = self.defining_prim(a)? else { return None };
+        let sum = Literal::integer(ty, IntOp::Add.apply(ty, signed(op, inner)?, outer)?);
+        Some(self.prim(
+            Prim::Int(ty, IntOp::Add),
+            Simples::from_slice(&[base, Simple::Literal(sum)]),
+            wanted,
+        ))
     }
 
     fn same(&mut self, a: Simple, b: Simple, wanted: Wanted) -> Option<Simple> {

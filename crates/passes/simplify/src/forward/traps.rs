@@ -6,6 +6,7 @@ use midspan_flambda::{Cont, Jump, Origin, Simple, Simples, Terminator, Trap, Unw
 use smallvec::SmallVec;
 
 use super::{Edge, Forward, Frame, Point};
+use crate::memory::Touched;
 
 /// How many handlers in a row that only raise again are looked through.
 const MAX_SKIPPED: usize = 4;
@@ -124,7 +125,7 @@ impl Forward<'_, '_> {
         let mut edges = std::mem::take(&mut self.traps[trap].raises);
         if let Some(start) = self.traps[trap].handler.filter(|_| self.traps[trap].has_calls) {
             self.at = start;
-            self.forget_memory();
+            self.forget(Touched::all());
             edges.push(
                 self.edge(self.out[start.block].params.iter().map(|&param| param.into()).collect()),
             );

@@ -16,6 +16,8 @@ struct Allowance {
 }
 
 const INLINING: Allowance = Allowance { base: 300, factor: 4 };
+/// For each later time that a function is simplified.
+const INLINING_AGAIN: Allowance = Allowance { base: 300, factor: 1 };
 const COPYING: Allowance = Allowance { base: 500, factor: 4 };
 /// Both budgets of a unit's initialiser. The base is large because it applies functors, and the
 /// factor is small because it runs only once.
@@ -37,12 +39,15 @@ pub(crate) struct Account {
 impl World<'_> {
     fn allowance(&mut self, code: Code, usual: &Allowance) -> usize {
         let allowance = if self.codes[code].unit.is_some() { &TOP_LEVEL } else { usual };
-        allowance.base + allowance.factor * self.source(code).size
+        allowance.base + allowance.factor * self.source_size(code)
     }
 
     /// The size that may be inlined into `code`.
     pub(crate) fn inlining_fuel(&mut self, code: Code) -> usize {
-        self.allowance(code, &INLINING)
+        match self.revisit {
+            Some(_) => INLINING_AGAIN.base + INLINING_AGAIN.factor * self.source_size(code),
+            None => self.allowance(code, &INLINING),
+        }
     }
 
     /// Charges a copy of `original`, of this `size`, to a budget. Returns the function that paid,

@@ -2,7 +2,7 @@
 //!
 //! An *instance* is a copy of a group that is specialised on its captures. It needs no slot for a
 //! capture that is global, and it knows the code of each closure that it captures. A
-//! *specialisation* is a copy of a static function that knows the same sorts of fact about its
+//! *specialisation* is a copy of a function that knows the same sorts of fact about its
 //! arguments. Both are made from the unoptimised source, at most once for each set of facts, and
 //! only if the facts help.
 
@@ -17,6 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CodeInfo, Contents, World, heading};
 use crate::known::Known;
+use crate::log::Transformation;
 use crate::parts::Plan;
 
 /// The largest function that is copied just so that its closure need not be allocated.
@@ -58,6 +59,7 @@ enum Claim {
     Taken,
 }
 
+#[derive(Default)]
 pub(crate) struct Instances {
     of: IdMap<Group, Option<Rc<Instance>>>,
     groups: FxHashMap<(Group, Box<[Known]>), Group>,
@@ -66,6 +68,8 @@ pub(crate) struct Instances {
     claims: FxHashMap<Group, Claim>,
     /// For a group of the source, the instance that took its place.
     successors: FxHashMap<Group, Group>,
+    /// For an instance that is only the start of a recursion, the instance that takes over.
+    pub(crate) steady: FxHashMap<Group, Group>,
     /// Groups whose slots are read from a closure that could be of any instance.
     pinned: FxHashSet<Group>,
     /// Instances that make closures of themselves. A copy that knew more would unroll that recursion.
@@ -94,26 +98,24 @@ impl Instances {
                 {
                     makers[group] = Some(own);
                 }
-                let (Op::Slot(code, _) | Op::Sibling(code, _)) = binding.op else { continue };
+                let (Op::Slot(code, _) | Op::Sibling(code, _) | Op::HasCode(code)) = binding.op
+                else {
+                    continue;
+                };
+                let is_known = |var| function.closure == Some(var) || made.contains(&var);
                 let closure = binding.args.first().and_then(|arg| arg.as_var());
-                if !closure.is_some_and(|var| function.closure == Some(var) || made.contains(&var))
-                {
+                if binding.op == Op::HasCode(code) || !closure.is_some_and(is_known) {
                     pinned.extend(program.functions.get(code).and_then(|function| function.group));
                 }
             }
         }
-        Self {
-            of: IdMap::default(),
-            groups: FxHashMap::default(),
-            makers,
-            claims: FxHashMap::default(),
-            successors: FxHashMap::default(),
-            pinned,
-            recurring: FxHashSet::default(),
-            specialisations: FxHashMap::default(),
-            partials: FxHashMap::default(),
-            workers: FxHashMap::default(),
-        }
+        Self { makers, pinned, ..Self::default() }
+    }
+
+    /// Lets no group of `program` have instances. The whole-program passes have written calls and
+    /// tests that name the very code of a closure.
+    pub(crate) fn frozen(program: &Program) -> Self {
+        Self { pinned: program.groups.iter().map(|(group, _)| group).collect(), ..Self::default() }
     }
 
     /// `None` for a group of the source.
@@ -160,6 +162,21 @@ impl World<'_> {
         self.program[code].group.filter(|&group| self.program[group].slots.is_empty())?;
         let statics = &mut self.program.statics;
         Some(*self.codes[code].symbol.get_or_insert_with(|| statics.alloc(Static::Closure(code))))
+    }
+
+    pub(crate) fn captures(&self, code: Code) -> bool {
+        self.program[code].group.is_some_and(|group| !self.program[group].slots.is_empty())
+    }
+
+    /// The `signature` of a copy of `base`, which takes the closure last if `base` captures anything.
+    pub(crate) fn with_closure(&mut self, base: Code, signature: Sig) -> Sig {
+        if !self.captures(base) {
+            return signature;
+        }
+        self.log.add(Transformation::CapturingCopy, 1);
+        let own = &self.program[signature];
+        let groups = own.groups().chain([&[Kind::Value][..]]).map(|group| group.iter().copied());
+        self.program.signature(Signature::new(groups, own.results().iter().copied()))
     }
 
     /// Whether `known` tells of a function, or of a block that holds one.
@@ -226,7 +243,7 @@ impl World<'_> {
             self.codes[self.program[asker.named].members[0]].payer
         } else {
             let members = self.program[source].members.clone();
-            let size = members.iter().map(|&code| self.source(code).size).sum::<usize>();
+            let size = members.iter().map(|&code| self.source_size(code)).sum::<usize>();
             let becomes_static = known.iter().all(|known| matches!(known, Known::Global(_)));
             let gains =
                 becomes_static && size <= MAX_MADE_STATIC || self.learns_function(nearest, known);
@@ -273,7 +290,7 @@ impl World<'_> {
         group
     }
 
-    /// The specialisation of the static function `base`, of this `size`, for a call in `caller`
+    /// The specialisation of `base`, of this `size`, for a call in `caller`
     /// whose arguments have these facts. The copy may use fewer of the facts.
     pub(crate) fn specialise(
         &mut self,
@@ -295,7 +312,8 @@ impl World<'_> {
         }
         let (key, source) = ((base, Rc::from(known)), self.codes[base].source);
         let payer = self.pay_for_copy(base, size, caller)?;
-        let function = Function { group: None, ..heading(&self.program[base]) };
+        let signature = self.with_closure(base, self.program[base].signature);
+        let function = Function { group: None, signature, ..heading(&self.program[base]) };
         let code = self.add_code(function, |_| CodeInfo::new(source));
         let info = &mut self.codes[code];
         (info.specialises, info.asked_by, info.payer) = (Some(key.clone()), Some(caller), payer);

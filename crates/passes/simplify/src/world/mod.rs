@@ -12,7 +12,7 @@ mod workers;
 
 use std::rc::Rc;
 
-use midspan_base::{Effects, IdMap, Tag, descend};
+use midspan_base::{IdMap, Inline, Tag, descend};
 use midspan_flambda::{
     Callee, Cfg, Code, Function, NameId, Op, Program, Simple, Static, Symbol, Terminator, Unit,
 };
@@ -20,10 +20,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::{Applied, Body};
 use crate::known::Known;
-use crate::{Decision, Surroundings};
+use crate::{Log, Surroundings};
 use budget::Account;
 pub(crate) use instances::Asker;
 use instances::Instances;
+
+/// The largest function that gets a specialised copy or a worker.
+pub(crate) const MAX_SPECIALISED: usize = 600;
 
 /// What is known of the value in a cell.
 pub(crate) enum Contents {
@@ -31,6 +34,16 @@ pub(crate) enum Contents {
     Constant(Simple),
     /// The tag and fields of an immutable block.
     Block(Tag, Box<[Simple]>),
+}
+
+/// What is needed to simplify a program again, after the whole-program passes have changed it.
+pub(crate) struct Revisit {
+    /// The functions to simplify. The others stay as they are, but can still be inlined.
+    pub(crate) changed: IdMap<Code, bool>,
+    /// The functions that nothing but one call can reach.
+    pub(crate) called_once: IdMap<Code, bool>,
+    /// The cells that hold values of the top level.
+    pub(crate) cells: FxHashSet<Symbol>,
 }
 
 pub(crate) struct World<'a> {
@@ -44,7 +57,9 @@ pub(crate) struct World<'a> {
     pub(crate) exports: FxHashMap<NameId, Simple>,
     /// The units whose export was loaded before it was known.
     pub(crate) loaded_early: FxHashSet<NameId>,
-    pub(crate) decisions: Vec<Decision>,
+    pub(crate) log: &'a mut Log,
+    /// Present unless this is the first time that the program is simplified.
+    pub(crate) revisit: Option<Revisit>,
     /// How many functions are being simplified.
     running: usize,
 }
@@ -71,8 +86,9 @@ pub(crate) struct CodeInfo {
     /// If this function is in a cycle of calls, a function of that cycle whose simplification began
     /// no later than this function's.
     pub(crate) cycle: Option<Code>,
-    /// Its source, once that has been taken out of the program.
+    /// Its source, once that has been taken out of the program, and until nothing can need it.
     given: Option<Rc<Body>>,
+    given_size: Option<usize>,
     state: State,
 }
 
@@ -82,6 +98,8 @@ enum State {
     /// It is being simplified, nested inside the simplification of this many other functions.
     Running(usize),
     Done(Rc<Body>),
+    /// It is back in the program.
+    Returned,
 }
 
 impl CodeInfo {
@@ -98,6 +116,7 @@ impl CodeInfo {
             symbol: None,
             cycle: None,
             given: None,
+            given_size: None,
             state: State::Waiting,
         }
     }
@@ -110,7 +129,12 @@ pub(crate) fn heading(function: &Function) -> Function {
 }
 
 impl<'a> World<'a> {
-    pub(crate) fn new(program: &'a mut Program, surroundings: Surroundings<'a>) -> Self {
+    pub(crate) fn new(
+        program: &'a mut Program,
+        surroundings: Surroundings<'a>,
+        revisit: Option<Revisit>,
+        log: &'a mut Log,
+    ) -> Self {
         let mut codes: IdMap<Code, CodeInfo> =
             program.functions.iter().map(|(code, _)| CodeInfo::new(code)).collect();
         for (_, group) in program.groups.iter() {
@@ -136,15 +160,21 @@ impl<'a> World<'a> {
         for unit in program.units.iter().filter(|unit| runs[unit.init] == 1) {
             codes[unit.init].unit = Some(*unit);
         }
+        let cells = revisit.iter().flat_map(|revisit| &revisit.cells);
         Self {
-            instances: Instances::new(program),
+            instances: if revisit.is_some() {
+                Instances::frozen(program)
+            } else {
+                Instances::new(program)
+            },
             program,
             surroundings,
             codes,
-            cells: FxHashMap::default(),
+            cells: cells.map(|&cell| (cell, Contents::Unknown)).collect(),
             exports: FxHashMap::default(),
             loaded_early: FxHashSet::default(),
-            decisions: Vec::new(),
+            log,
+            revisit,
             running: 0,
         }
     }
@@ -162,16 +192,23 @@ impl<'a> World<'a> {
     /// The body that `code` is simplified from.
     pub(crate) fn source(&mut self, code: Code) -> Rc<Body> {
         let source = self.codes[code].source;
-        let function = &mut self.program[source];
-        Rc::clone(self.codes[source].given.get_or_insert_with(|| {
+        let (function, info) = (&mut self.program[source], &mut self.codes[source]);
+        if info.given_size.is_none() {
             let function = std::mem::replace(function, heading(function));
             let cfg = Cfg::new(&function);
-            Rc::new(Body::new(function, cfg, source, &|_, _| Applied::Once))
-        }))
+            let body = Body::new(function, cfg, source, &|_, _| Applied::Once);
+            (info.given_size, info.given) = (Some(body.size), Some(Rc::new(body)));
+        }
+        Rc::clone(info.given.as_ref().expect("a source is kept while it can be copied"))
+    }
+
+    pub(crate) fn source_size(&mut self, code: Code) -> usize {
+        self.codes[self.codes[code].source].given_size.unwrap_or_else(|| self.source(code).size)
     }
 
     /// The simplified body of `code`, or `None` if it is being simplified now. The first request
-    /// calls `simplify` to make the body.
+    /// calls `simplify` to make the body. A settled function that is too large to copy also gives
+    /// `None`, which saves analysing it again.
     pub(crate) fn simplified(
         &mut self,
         code: Code,
@@ -179,7 +216,12 @@ impl<'a> World<'a> {
     ) -> Option<Rc<Body>> {
         match &self.codes[code].state {
             State::Done(body) => return Some(Rc::clone(body)),
-            State::Running(_) => return None,
+            State::Running(_) | State::Returned => return None,
+            State::Waiting if !self.is_unsettled(code) => {
+                let Function { vars, inline, .. } = &self.program[code];
+                let may_copy = vars.len() <= MAX_SPECIALISED || *inline == Inline::Always;
+                return may_copy.then(|| self.source(code));
+            }
             State::Waiting => self.codes[code].state = State::Running(self.running),
         }
         self.running += 1;
@@ -187,7 +229,19 @@ impl<'a> World<'a> {
         self.running -= 1;
         self.codes[code].cycle = self.outermost_running_callee(&body);
         self.codes[code].state = State::Done(Rc::clone(&body));
+        // The source's memory is still in the cache, where the next function can reuse it.
+        if self.has_no_instances(code) && !self.may_specialise(&body) {
+            self.codes[code].given = None;
+        }
         Some(body)
+    }
+
+    /// Whether a function with this simplified `body` could be specialised on its arguments. Only
+    /// the first simplification knows the lineages that make specialisation end.
+    pub(crate) fn may_specialise(&self, body: &Body) -> bool {
+        self.revisit.is_none()
+            && body.size <= MAX_SPECIALISED
+            && body.params().any(|uses| uses.applied == Applied::Repeatedly)
     }
 
     /// The function that `code` is a specialisation or a worker of, or else `code`.
@@ -202,7 +256,7 @@ impl<'a> World<'a> {
         let earlier = |&code: &Code| self.codes[code].cycle.filter(|&it| it != code);
         std::iter::successors(Some(code), earlier).find_map(|code| match self.codes[code].state {
             State::Running(depth) => Some((depth, code)),
-            State::Waiting | State::Done(_) => None,
+            State::Waiting | State::Done(_) | State::Returned => None,
         })
     }
 
@@ -219,20 +273,47 @@ impl<'a> World<'a> {
             State::Done(body) => body.param(at).map_or(Applied::Never, |uses| uses.applied),
             // The caller and the callee are in one recursion.
             State::Running(_) => Applied::Repeatedly,
-            State::Waiting => Applied::Once,
+            State::Waiting | State::Returned => Applied::Once,
         }
     }
 
-    /// Takes back the simplified body of `code`, to which nothing else refers any more.
-    pub(crate) fn take(&mut self, code: Code) -> Option<Function> {
-        match std::mem::replace(&mut self.codes[code].state, State::Running(0)) {
-            State::Done(body) => Rc::into_inner(body).map(|body| body.function),
-            _ => None,
+    /// Whether `code` is one of the functions to simplify.
+    pub(crate) fn is_unsettled(&self, code: Code) -> bool {
+        self.revisit.as_ref().is_none_or(|revisit| revisit.changed.get(code) != Some(&false))
+    }
+
+    pub(crate) fn is_running(&self, code: Code) -> bool {
+        matches!(self.codes[code].state, State::Running(_))
+    }
+
+    /// The body that `code` has now.
+    pub(crate) fn latest(&self, code: Code) -> &Function {
+        match &self.codes[code] {
+            CodeInfo { state: State::Done(body), .. } | CodeInfo { given: Some(body), .. } => {
+                &body.function
+            }
+            _ => &self.program[code],
+        }
+    }
+
+    /// Takes the latest body of `code`, which nothing is going to read any more.
+    pub(crate) fn take(&mut self, code: Code) -> Function {
+        let info = &mut self.codes[code];
+        let body = match std::mem::replace(&mut info.state, State::Returned) {
+            State::Done(body) => Some(body),
+            _ => info.given.take(),
+        };
+        match body {
+            Some(body) => Rc::into_inner(body).expect("no pass is under way").function,
+            None => {
+                let hole = heading(&self.program[code]);
+                std::mem::replace(&mut self.program[code], hole)
+            }
         }
     }
 
     pub(crate) fn is_droppable_call(&self, callee: Callee) -> bool {
-        matches!(callee, Callee::Host(name, _) if (self.surroundings.effects)(&self.program[name]) < Effects::Writes)
+        self.surroundings.is_droppable(self.program, callee)
     }
 
     /// The cell that `op` fills, if it is one of the optimiser's own.
@@ -240,13 +321,15 @@ impl<'a> World<'a> {
         if let Op::Store(cell) = op { self.cells.contains_key(&cell).then_some(cell) } else { None }
     }
 
-    /// Puts the live functions back in the program.
-    pub(crate) fn finish(mut self, live: &IdMap<Code, bool>) -> Vec<Decision> {
+    /// Puts the live functions back in the program. Returns the optimiser's own cells.
+    pub(crate) fn finish(mut self, live: &IdMap<Code, bool>) -> Vec<Symbol> {
         for code in live.iter().filter_map(|(code, &live)| live.then_some(code)) {
-            if let Some(function) = self.take(code) {
-                self.program[code] = function;
+            if let CodeInfo { state: State::Done(_), .. }
+            | CodeInfo { state: State::Waiting, given: Some(_), .. } = self.codes[code]
+            {
+                self.program[code] = self.take(code);
             }
         }
-        self.decisions
+        self.cells.into_keys().collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Workers: copies of a static function that take and return small objects unboxed, as their parts.
+//! Workers: copies of a function that take and return small objects unboxed, as their parts.
 //!
 //! A worker starts as a small wrapper, which rebuilds the objects from their parts, calls the
 //! original function, and takes the result apart. The original is then inlined into the worker, and
@@ -68,7 +68,7 @@ impl World<'_> {
         found.filter(|_| is_made)
     }
 
-    /// The worker of the static function `code` for `plan`, if `caller` can pay for its `size`.
+    /// The worker of `code` for `plan`, if `caller` can pay for its `size`.
     pub(crate) fn worker(
         &mut self,
         code: Code,
@@ -90,7 +90,6 @@ impl World<'_> {
     }
 
     fn worker_source(&mut self, code: Code, plan: &Plan) -> Function {
-        let callee = Callee::Direct(code, self.static_closure(code).map(Simple::Symbol));
         let mut function =
             Function { group: None, inline: Inline::Auto, ..heading(&self.program[code]) };
         let whole = self.program[function.signature].clone();
@@ -111,13 +110,17 @@ impl World<'_> {
             function[cont].terminator = Terminator::Return(results);
             cont
         });
-        let call = Apply::tail(callee, function.signature, args);
+        let closure = self.captures(code).then(|| function.temporary(Kind::Value));
+        let passed = closure.map(Simple::Var).or(self.static_closure(code).map(Simple::Symbol));
+        let call = Apply::tail(Callee::Direct(code, passed), function.signature, args);
         let call = Apply { returns, origin: function.origin, ..call };
         function[Cont::ENTRY].terminator = Terminator::Apply(Box::new(call));
         let params = function[Cont::ENTRY].params.iter().map(|&param| [function[param].kind]);
         let results =
             plan.result.map_or_else(|| whole.results().to_vec(), |parts| parts.kinds().collect());
-        function.signature = self.program.signature(Signature::new(params, results));
+        let signature = self.program.signature(Signature::new(params, results));
+        function.signature = self.with_closure(code, signature);
+        function[Cont::ENTRY].params.extend(closure);
         function
     }
 }

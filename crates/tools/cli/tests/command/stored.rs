@@ -14,6 +14,7 @@ fn version_1_reads_back_and_runs() {
         ("primes.lam", "lambda", read("primes.expected")),
         ("primes.typed.fl", "flambda", read("primes.expected")),
         ("primes.lowered.fl", "closures", read("primes.expected")),
+        ("known_code.fl", "flambda", "1042".to_owned()),
     ] {
         let text = read(name);
         let folder = Folder::with(&[(name, &text)]);

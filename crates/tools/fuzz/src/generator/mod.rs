@@ -13,6 +13,7 @@ mod bindings;
 mod choices;
 mod control;
 mod effects;
+mod flows;
 mod functions;
 mod hosts;
 mod numbers;

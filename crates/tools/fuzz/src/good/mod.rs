@@ -30,9 +30,21 @@ pub fn check_native(seed: u64) -> Result<(), String> {
     check_by(seed, |texts| guarded(|| compare_native(texts)))
 }
 
-fn check_by(seed: u64, judge: fn(&[String]) -> Result<(), String>) -> Result<(), String> {
+/// Like [`check`], but only at `-O2`, which is quicker. It compares the Lambda evaluator with the
+/// Flambda evaluator, and with one engine under GC stress. Returns the transformations that were used.
+pub fn check_optimised(seed: u64) -> Result<Vec<&'static str>, String> {
+    // Native code takes much the longest to compile.
+    let engine = match seed % 16 {
+        0 if HAS_NATIVE => Engine::Native,
+        1..4 => Engine::UncheckedVm,
+        _ => Engine::CheckedVm,
+    };
+    check_by(seed, |texts| guarded(|| compare_optimised(texts, engine)))
+}
+
+fn check_by<T>(seed: u64, judge: impl Fn(&[String]) -> Result<T, String>) -> Result<T, String> {
     judge(&units(seed)).map_err(|_| {
-        let (units, report) = shrink(seed, judge);
+        let (units, report) = shrink(seed, |texts| judge(texts).map(drop));
         format!("{report}\n{}", pretty(&units))
     })
 }
@@ -97,6 +109,19 @@ fn compare_native(texts: &[String]) -> Result<(), String> {
         let difference = Engine::Native.run(&program, true).difference(&expected);
         difference.map_or(Ok(()), |difference| Err(format!("{level:?}: {difference}\n")))
     })
+}
+
+fn compare_optimised(texts: &[String], engine: Engine) -> Result<Vec<&'static str>, String> {
+    let (units, expected) = meaning(texts)?;
+    let agrees = |name: &str, found: Behaviour| {
+        found.difference(&expected).map_or(Ok(()), |it| Err(format!("{name}: {it}\n")))
+    };
+    let target = if engine == Engine::Native { Target::Native } else { Target::Bytecode };
+    let mut compiler = link(&units, Options::new().target(target)).map_err(|it| it.to_string())?;
+    agrees("the Flambda evaluator", evaluate(|it| it.run_flambda(&mut compiler, Stage::Closures)))?;
+    let program = compiler.compile().map_err(|error| format!("{error}\n"))?;
+    agrees(&format!("{engine:?}"), engine.run(&program, true))?;
+    Ok(compiler.transformations().filter(|&(_, count)| count > 0).map(|(name, _)| name).collect())
 }
 
 fn compare(texts: &[String]) -> Result<(), String> {

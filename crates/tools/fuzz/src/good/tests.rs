@@ -167,3 +167,12 @@ fn every_form_option_and_primitive_is_reached() {
     let wanted = FORMS.split(' ').map(String::from).chain(crossings).chain(prims);
     assert_eq!(wanted.filter(|it| !reached.contains(it)).collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn every_transformation_of_the_optimiser_is_reached() {
+    let reached: BTreeSet<_> =
+        (0..4 * PROGRAMS).flat_map(|seed| super::check_optimised(seed).unwrap()).collect();
+    let compiler = midspan::Compiler::new(midspan::Options::new());
+    let all = compiler.transformations().map(|(name, _)| name);
+    assert_eq!(all.filter(|it| !reached.contains(it)).collect::<Vec<_>>(), [""; 0]);
+}

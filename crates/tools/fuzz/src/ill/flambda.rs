@@ -137,7 +137,7 @@ impl Site<'_> {
     fn operation(&mut self, result: Kind) -> Option<(Op, Vec<Kind>)> {
         let values = |count| vec![Kind::Value; count];
         let (code, index) = (any(self.rng, &self.program.functions)?, choices::index(self.rng));
-        let choice = self.rng.u8(..if result == Kind::Value { 10 } else { 3 });
+        let choice = self.rng.u8(..if result == Kind::Value { 11 } else { 3 });
         Some(match (choice, self.program.phase) {
             (0 | 3, Phase::Typed) => {
                 let group = &self.program.groups[any(self.rng, &self.program.groups)?];
@@ -162,6 +162,7 @@ impl Site<'_> {
             }
             (6, _) => (Op::MakeThunk, values(1)),
             (7, _) => (Op::InitThunk, values(2)),
+            (9, _) => (Op::HasCode(code), values(1)),
             (8, _) => {
                 let cells = self.program.statics.iter().filter(|(_, data)| **data == Static::Cell);
                 let cell = cells.map(|(cell, _)| cell).next();
@@ -204,11 +205,9 @@ impl Site<'_> {
         let mut apply = Apply::clone(old);
         let old = self.program[apply.signature].clone();
         let mut groups: Vec<_> = old.groups().map(<[Kind]>::to_vec).collect();
-        let closure = match apply.callee {
-            Callee::Unknown(closure) | Callee::Direct(_, Some(closure)) => closure,
-            _ => self.operand(Kind::Value)?,
-        };
-        apply.callee = Callee::Unknown(closure);
+        let closure = apply.callee.closure().or_else(|| self.operand(Kind::Value))?;
+        let unknown = if self.rng.u8(..4) == 0 { Callee::Indirect } else { Callee::Unknown };
+        apply.callee = unknown(closure);
         match self.rng.u8(..6) {
             0 | 1 => {
                 let code = any(self.rng, &self.program.functions)?;

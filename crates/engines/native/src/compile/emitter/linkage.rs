@@ -12,7 +12,7 @@ use cranelift_codegen::isa::CallConv;
 use midspan_flambda::{NameId, Origin};
 use smallvec::SmallVec;
 
-use super::{Callee, Emitter, Purpose, Safepoint, Values, WORD, signature, word};
+use super::{Callee, Clif, Emitter, Purpose, Safepoint, Values, WORD, signature, word};
 use crate::compile::Target;
 use crate::convention::{Context, Handler, Places, REGISTERS, Service};
 
@@ -48,7 +48,12 @@ impl Emitter {
 
     pub(in crate::compile) fn give_back(&mut self, results: &[Value]) {
         let results = self.send(results);
-        self.ins().return_(&results);
+        let exit = self.ins().return_(&results);
+        self.mark_exit(exit);
+    }
+
+    fn mark_exit(&mut self, exit: Inst) {
+        self.clif.function.set_srcloc(exit, SourceLoc::new(Clif::FIRST_EXIT + exit.as_u32()));
     }
 
     fn signature_of(&self, args: &[Value], results: &[Type]) -> ir::Signature {
@@ -59,7 +64,7 @@ impl Emitter {
     pub(in crate::compile) fn tail_call(&mut self, callee: Callee, args: &[Value]) {
         let args = self.send(args);
         let signature = self.signature_of(&args, &self.results);
-        match callee {
+        let exit = match callee {
             Callee::Known(target) => {
                 let function = self.function(target, signature);
                 self.ins().return_call(function, &args)
@@ -69,6 +74,7 @@ impl Emitter {
                 self.ins().return_call_indirect(signature, code, &args)
             }
         };
+        self.mark_exit(exit);
     }
 
     /// Fills in the routine's link of the chain of handlers, but for the code. It comes before any call

@@ -48,6 +48,11 @@ pub(super) struct Clif {
     pub(super) root_maps: Vec<RootNode>,
 }
 
+impl Clif {
+    /// The source location of a return or a tail call is at least this.
+    pub(super) const FIRST_EXIT: u32 = 1 << 30;
+}
+
 /// What is known of a call's site before there is code.
 #[derive(Clone, Copy)]
 pub(super) struct Safepoint {

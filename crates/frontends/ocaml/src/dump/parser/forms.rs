@@ -8,7 +8,7 @@ use crate::dump::{
     Action, Binder, Catch, ExitNumber, For, Form, Function, Lookup, Problem, Switch, TermId,
     bigarray, spelling,
 };
-use crate::toolchain::version::{BACKTRACE_READERS, CALLBACK_SETTERS};
+use crate::toolchain::version::{BACKTRACE_READERS, CALLBACK_SETTERS, WATCHING_UNITS};
 
 impl<'a> Parser<'a> {
     pub(super) fn compound(&mut self) -> Result<Form<'a>> {
@@ -64,6 +64,7 @@ impl<'a> Parser<'a> {
             && let Form::Global(unit) = self.dump[only].form
         {
             primitive = primitive.on_immutable_block();
+            self.dump.watches_objects |= WATCHING_UNITS.contains(&unit);
             if let Action::Prim(Prim::Field(index, _)) = primitive.action {
                 self.dump.reads_backtraces |= BACKTRACE_READERS.contains(&(unit, index));
                 self.dump.sets_callbacks |= CALLBACK_SETTERS.contains(&(unit, index));

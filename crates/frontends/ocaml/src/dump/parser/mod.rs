@@ -36,6 +36,7 @@ pub(crate) fn parse(
             sets_tags,
             reads_backtraces,
             sets_callbacks,
+            watches_objects: false,
             terms,
             idents,
         },
