@@ -116,6 +116,7 @@ impl Compiler {
     pub fn add(&mut self, unit: &Unit) -> Result<(), Diagnostic> {
         let options = midspan_convert::Options::default()
             .with_stack_allocation(self.options.stack_allocation)
+            .with_metering(self.options.metered)
             .with_low_thresholds(self.options.low_thresholds);
         self.extend(|program, metrics| {
             let before = program.functions.len();
@@ -129,7 +130,13 @@ impl Compiler {
 
     /// Links the units of a Flambda text file after those added so far.
     pub fn add_flambda(&mut self, sources: &Sources, file: FileId) -> Result<(), Diagnostic> {
+        let is_metered = self.options.metered;
         self.extend(|program, _| {
+            if is_metered {
+                let error =
+                    Diagnostic::new("Flambda text cannot be metered", Span::new(file, 0..0));
+                return Err(error.with_note("the VM counts fuel without metering"));
+            }
             let before = program.units.len();
             flambda::parse(sources, file, program)?;
             // Labels are private to their file, so nothing could reach the rest of it.
@@ -206,7 +213,7 @@ impl Compiler {
         let imports = self.imports.missing().into();
         let program = self.reset();
         let code = timed(&mut self.metrics.codegen, || Code::generate(&program, self.options))?;
-        Ok(Program { code, imports })
+        Ok(Program { code, imports, is_metered: self.options.metered })
     }
 
     /// What the compiler has done since it was made.

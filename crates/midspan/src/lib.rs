@@ -57,8 +57,8 @@ pub use runtime::{RunError, Runtime, RuntimeOptions};
 /// The direct-style IR that a front-end builds.
 pub mod lambda {
     pub use midspan_base::{
-        Boxed, Comparison, Elements, FloatOp, FloatUnary, Hint, Inline, IntOp, IntType, Kind,
-        Layout, Literal, Mutability, NumType, OverflowOp, Prim, Shape, Tag, Width,
+        Boxed, Comparison, EffectOp, Elements, FloatOp, FloatUnary, Hint, Inline, IntOp, IntType,
+        Kind, Layout, Literal, Mutability, NumType, OverflowOp, Prim, Shape, Tag, Width,
     };
     pub use midspan_lambda::{
         Builder, CallOptions, Case, Direction, Expr, FunctionOptions, Handler, Label, Pattern,
@@ -87,6 +87,7 @@ pub mod host {
     pub use midspan_host::{
         Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Finalise, Frame,
         FromValue, Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit,
-        Operands, Output, Position, Redirect, Root, Statistics, TypedFunction, Unwind, Value, View,
+        Operands, Output, Position, Progress, Redirect, Root, Statistics, TypedFunction, Unwind,
+        Value, View,
     };
 }

@@ -33,6 +33,7 @@ pub struct Options {
     pub(crate) verify: bool,
     pub(crate) stack_allocation: bool,
     pub(crate) open: bool,
+    pub(crate) metered: bool,
     pub(crate) report: bool,
     pub(crate) this_processor: bool,
     pub(crate) low_thresholds: bool,
@@ -47,6 +48,7 @@ impl Options {
             verify: false,
             stack_allocation: true,
             open: false,
+            metered: false,
             report: false,
             this_processor: false,
             low_thresholds: false,
@@ -83,6 +85,13 @@ impl Options {
     /// infers none.
     pub fn stack_allocation(self, stack_allocation: bool) -> Self {
         Self { stack_allocation, ..self }
+    }
+
+    /// Sets whether the program spends a step of fuel at each call and each round of a loop. Such a
+    /// program can run under a limit on fuel as native code, and can be
+    /// [paused](crate::host::Progress::Paused) when the fuel runs out.
+    pub fn metered(self, metered: bool) -> Self {
+        Self { metered, ..self }
     }
 
     /// For Midspan's own tests: gives small programs the representations of very large ones.

@@ -15,6 +15,7 @@ pub struct Program {
     pub(crate) code: Code,
     /// The units that must have run before.
     pub(crate) imports: Arc<[(Name, Span)]>,
+    pub(crate) is_metered: bool,
 }
 
 impl Program {

@@ -114,8 +114,8 @@ impl Runtime {
         Self { engine: Engine::Vm(options.start(unsafe { Vm::unchecked() }, hosts)) }
     }
 
-    /// The engine for programs compiled to [`Target::Native`](crate::Target::Native). It counts no
-    /// fuel: a run under a limit on fuel is a fault.
+    /// The engine for programs compiled to [`Target::Native`](crate::Target::Native). Under a limit
+    /// on fuel, a program that is not [metered](crate::Options::metered) ends in a fault at once.
     ///
     /// # Safety
     /// As for [`Runtime::unchecked`].
@@ -137,9 +137,11 @@ impl Runtime {
             return Err(unresolved(import).into());
         }
         match (&mut self.engine, &program.code) {
-            (Engine::Vm(vm), Code::Bytecode(module)) => Ok(vm.run(module)??),
+            (Engine::Vm(vm), Code::Bytecode(module)) => Ok(vm.run(module, program.is_metered)??),
             #[cfg(feature = "native")]
-            (Engine::Native(native), Code::Native(module)) => Ok(native.run(module)??),
+            (Engine::Native(native), Code::Native(module)) => {
+                Ok(native.run(module, program.is_metered)??)
+            }
             #[cfg(feature = "native")]
             (Engine::Vm(_), Code::Native(_)) => Err(mismatch("a VM", "Bytecode")),
             #[cfg(feature = "native")]
@@ -183,11 +185,6 @@ impl Runtime {
     /// Changes the limits, and fills up the fuel.
     pub fn set_limits(&mut self, limits: Limits) {
         on_either!(&mut self.engine, engine => engine.set_limits(limits));
-        match &mut self.engine {
-            Engine::Vm(vm) => vm.engine().refuel(),
-            #[cfg(feature = "native")]
-            Engine::Native(_) => {}
-        }
     }
 
     /// Replaces the observer, and gives back the old one. Native code cannot be observed, so a

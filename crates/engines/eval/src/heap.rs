@@ -10,6 +10,7 @@ use std::ops::{Index, IndexMut};
 
 use midspan_base::{Boxed, Hint, Id, Layout, Literal, Shape};
 use midspan_host::{Block, FaultKind, Limit, View};
+use rustc_hash::FxHashSet;
 
 use crate::value::{Object, Progress, Ref, Region, Sort, Value};
 
@@ -19,14 +20,25 @@ pub(crate) fn allowance(bytes: usize) -> usize {
     bytes.saturating_add(bytes / 2)
 }
 
+/// The fibers of the continuations that have not been used.
+pub(crate) trait Suspended {
+    fn add_roots(&mut self, continuation: Ref, roots: &mut Vec<Value>);
+
+    /// Drops those of the continuations that are not `live`, and gives their bytes.
+    fn retain(&mut self, live: impl Fn(Ref) -> bool) -> usize;
+}
+
 pub(crate) struct Heap {
     objects: Vec<Option<Object>>,
     free: Vec<Ref>,
     statics: Vec<Ref>,
-    /// The open regions, the innermost last.
-    regions: Vec<Region>,
+    /// The open regions of the fiber that runs, the innermost last.
+    pub(crate) regions: Vec<Region>,
+    /// Those of every fiber.
+    open: FxHashSet<Region>,
     regions_opened: u64,
-    bytes: usize,
+    /// The memory of the objects, and of the fibers in continuations.
+    pub(crate) bytes: usize,
     collect_at: usize,
     limit: usize,
 }
@@ -39,6 +51,7 @@ impl Heap {
             free: Vec::new(),
             statics: Vec::new(),
             regions: Vec::new(),
+            open: FxHashSet::default(),
             regions_opened: 0,
             bytes: 0,
             collect_at: 0,
@@ -91,7 +104,11 @@ impl Heap {
     }
 
     /// Frees what neither `roots` nor static data reach, and checks the rest against the limit.
-    pub(crate) fn collect(&mut self, roots: impl Iterator<Item = Value>) -> Result<(), FaultKind> {
+    pub(crate) fn collect(
+        &mut self,
+        roots: impl Iterator<Item = Value>,
+        suspended: &mut impl Suspended,
+    ) -> Result<(), FaultKind> {
         let mut reached = vec![false; self.objects.len()];
         let (mut pending, mut work) = (Vec::new(), 0);
         for root in roots.chain(self.statics.iter().copied().map(Value::Object)) {
@@ -100,12 +117,16 @@ impl Heap {
             while let Some(value) = pending.pop() {
                 let (Value::Object(id) | Value::Product(id)) = value else { continue };
                 if !std::mem::replace(&mut reached[id.index()], true) {
+                    if let Sort::Continuation { is_used: false } = self[id].sort {
+                        suspended.add_roots(id, &mut pending);
+                    }
                     pending.extend(
                         self[id].fields.iter().filter(|it| !matches!(it, Value::Number(_))),
                     );
                 }
             }
         }
+        self.bytes -= suspended.retain(|id| reached[id.index()]);
         for (index, place) in self.objects.iter_mut().enumerate() {
             if let Some(garbage) = place.take_if(|_| !reached[index]) {
                 self.bytes -= garbage.bytes();
@@ -125,14 +146,15 @@ impl Heap {
     pub(crate) fn open_region(&mut self) {
         self.regions_opened += 1;
         self.regions.push(Region(self.regions_opened));
+        self.open.insert(Region(self.regions_opened));
     }
 
     pub(crate) fn close_region(&mut self) {
-        self.regions.pop();
+        self.regions.pop().into_iter().for_each(|region| _ = self.open.remove(&region));
     }
 
     pub(crate) fn close_all_regions(&mut self) {
-        self.regions.clear();
+        self.regions.drain(..).for_each(|region| _ = self.open.remove(&region));
     }
 
     /// The region for an allocation. A local object that is allocated when no region is open lives
@@ -147,7 +169,7 @@ impl Heap {
             Value::Number(_) => Ok(Region::HEAP),
             Value::Product(id) => self.shortest_lifetime(&self[id].fields),
             Value::Object(id) => Some(self[id].region)
-                .filter(|it| *it == Region::HEAP || self.regions.binary_search(it).is_ok())
+                .filter(|it| *it == Region::HEAP || self.open.contains(it))
                 .ok_or(FaultKind::ClosedRegion),
         }
     }
@@ -250,7 +272,7 @@ impl Heap {
             Sort::Thunk(progress) => {
                 View::Thunk((progress == Progress::Returned).then(|| object.fields[0]))
             }
-            Sort::Words => View::Object,
+            Sort::Words | Sort::Continuation { .. } => View::Object,
         }
     }
 

@@ -98,14 +98,14 @@ impl Evaluator {
         let units: Vec<_> = units.into_iter().collect();
         let linker = Linker::new(&mut self.state, Ir::Lambda);
         let initialisers = lambda::link(&units, linker, &mut self.units)?;
-        self.state.run(initialisers, || lambda::Lambda::new(&self.units))
+        self.state.run(initialisers, lambda::Lambda::new(&self.units))
     }
 
     /// Validates and links `program`, which may be in either phase, and runs its units in order.
     pub fn run_flambda(&mut self, program: &midspan_flambda::Program) -> Result<(), EvalError> {
         let linker = Linker::new(&mut self.state, Ir::Flambda);
         let initialisers = flambda::link(program, linker, &mut self.programs)?;
-        self.state.run(initialisers, || flambda::Flambda::new(&self.programs))
+        self.state.run(initialisers, flambda::Flambda::new(&self.programs))
     }
 
     /// The export of a unit that has run, formatted as the runtime would format it.
@@ -119,12 +119,14 @@ impl State {
     fn run<'a, L: Language<'a>>(
         &mut self,
         initialisers: Vec<Initialiser>,
-        language: impl Fn() -> L,
+        language: L,
     ) -> Result<(), EvalError> {
-        for Initialiser { name, ir, code, cell } in initialisers {
-            Machine::new(language(), self).run(code, cell)?;
-            self.exports.insert(name, (ir, cell));
-        }
-        Ok(())
+        let mut machine = Machine::new(language, self);
+        let outcome =
+            initialisers.into_iter().try_for_each(|Initialiser { name, ir, code, cell }| {
+                machine.run(code, cell).map(|()| _ = machine.state.exports.insert(name, (ir, cell)))
+            });
+        machine.end();
+        outcome
     }
 }

@@ -41,9 +41,9 @@ pub(crate) struct CodeRef {
     pub(crate) index: u32,
 }
 
-/// Regions are numbered in the order that they open. So of two open regions, the one with the
+/// Regions are numbered in the order that they open. So of two open regions of a fiber, the one with the
 /// smaller number lives longer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Region(pub(crate) u64);
 
 impl Region {
@@ -74,6 +74,10 @@ pub(crate) enum Sort {
     Partial(CodeRef),
     /// A thunk. Its one field is its closure at first, and later its value or its exception.
     Thunk(Progress),
+    /// A continuation. Until it is used, the machine has its fibers.
+    Continuation {
+        is_used: bool,
+    },
     /// Not a value that a program can see: the components of a product, or the contents of a cell.
     Words,
 }
@@ -125,6 +129,7 @@ impl Object {
             Sort::Boxed(boxed, _) => boxed.shape(),
             Sort::Closure(_) | Sort::Partial(_) => Shape::Closure,
             Sort::Thunk(_) => Shape::Thunk,
+            Sort::Continuation { .. } => Shape::Object,
         }
     }
 

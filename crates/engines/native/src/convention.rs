@@ -17,6 +17,9 @@ pub(crate) const MAX_SHORT: usize = 6;
 /// The places below this are registers: first the integer ones, then the float ones.
 pub(crate) const REGISTERS: usize = INT_REGISTERS + FLOAT_REGISTERS;
 
+/// How many registers that a callee must preserve are pushed by the trampoline for effects.
+pub(crate) const SAVED_REGISTERS: usize = 4;
+
 /// Gives out the places of the arguments of one call, or of its results. A closure comes after the
 /// arguments, where code that has no use for it does not look.
 #[derive(Default)]
@@ -52,8 +55,24 @@ pub struct Stop {
     pub(crate) handler: usize,
 }
 
+impl Stop {
+    /// Reads one that a trampoline has just written. It goes word by word, because a wider load would
+    /// have to wait for the stores.
+    ///
+    /// # Safety
+    /// `stop` can be read.
+    #[inline(always)]
+    pub(crate) unsafe fn read(stop: *const Self) -> Self {
+        // SAFETY: it has four words.
+        let word = |at| unsafe { stop.cast::<usize>().add(at).read_volatile() };
+        Self { pc: word(0), fp: word(1), sp: word(2), handler: word(3) }
+    }
+}
+
 /// A link of the chain of exception handlers. A function has one at the bottom of its frame, so its
 /// address is the stack pointer. It is in the chain while the function is in a call that has a handler.
+///
+/// It names places in the stack by their distance from itself, so that the stack can move.
 #[repr(C)]
 pub(crate) struct Handler {
     pub(crate) outer: usize,
@@ -69,6 +88,9 @@ pub(crate) struct Lent {
     pub(crate) core: *mut (),
     pub(crate) heap: *mut Heap,
     pub(crate) trace: *mut Trace,
+    pub(crate) fuel: *mut i64,
+    /// Where the innermost effect handler's function for effects always is.
+    pub(crate) performed: *const Word,
 }
 
 /// The free words of the nursery, and the addresses that the write barrier watches, as the heap has them.
@@ -88,6 +110,11 @@ pub(crate) struct Trampolines {
     pub(crate) exit: usize,
     pub(crate) exit_keeping_registers: usize,
     pub(crate) uncaught: usize,
+    pub(crate) effect: usize,
+    /// Where the outermost frame of a fiber returns to.
+    pub(crate) returned: usize,
+    /// Takes up a fiber that is stopped at an effect's call. Rust enters it.
+    pub(crate) go_on: usize,
 }
 
 /// All that generated code knows of its runtime. A register points at it, and it never moves.
@@ -135,6 +162,9 @@ pub(crate) enum Service {
     Apply,
     /// `(callee, waiting)`: likewise, for arguments that waited for their callee.
     Resume,
+    /// `(operation, operands...)`, which its trampoline puts in the context's words. It may switch
+    /// stacks. It gives what [`Service::Apply`] does.
+    Effect,
 
     // The rest keep all registers, and find their operands in the context's words.
     /// `[words, count, values...]`: makes room in the nursery.
@@ -151,7 +181,7 @@ pub(crate) enum Service {
 
 impl Service {
     /// Every service, in order of declaration.
-    pub(crate) const ALL: [Self; 15] = {
+    pub(crate) const ALL: [Self; 16] = {
         use Service::*;
         [
             Host,
@@ -164,6 +194,7 @@ impl Service {
             Forced,
             Apply,
             Resume,
+            Effect,
             Collect,
             GrowStack,
             Remember,

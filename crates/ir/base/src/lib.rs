@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod diagnostic;
+mod effect;
 mod id;
 mod input;
 mod keyword;
@@ -24,6 +25,7 @@ pub mod text;
 
 pub use arithmetic::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
 pub use diagnostic::Diagnostic;
+pub use effect::EffectOp;
 pub use id::{Arena, Id, IdMap};
 pub use input::InputLimits;
 pub use layout::{Boxed, Hint, Kind, Layout, Shape};

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use midspan_base::{Arena, Effects, Hint, Inline, Kind, Literal, Prim, define_id};
+use midspan_base::{Arena, EffectOp, Effects, Hint, Inline, Kind, Literal, Prim, define_id};
 use smallvec::SmallVec;
 
 use crate::{Code, Group, NameId, Origin, Sig, Symbol};
@@ -124,6 +124,9 @@ pub enum Op {
     BeginRegion,
     /// `(region)`: closes the innermost region.
     EndRegion,
+    /// The `performed` function of the innermost effect handler. It is 0 if there is none, or if Rust
+    /// is the handler.
+    Handler,
     /// `(closure)`: a thunk that calls the closure with the int 0.
     MakeThunk,
     /// `(thunk, closure)`: replaces the closure of a thunk that was never forced, so that a
@@ -180,6 +183,7 @@ impl Op {
             | Self::Sibling(..)
             | Self::Slot(..)
             | Self::Load(_)
+            | Self::Handler
             | Self::EndRegion
             | Self::InitThunk
             | Self::Store(_)
@@ -195,7 +199,8 @@ impl Op {
             Self::Sibling(..) | Self::Slot(..) | Self::HasCode(_) => Effects::Pure,
             Self::MakeThunk | Self::Closures(_) | Self::Record(_) => Effects::Allocates,
             Self::Variable(_) | Self::Environment => Effects::Allocates,
-            Self::Load(_) | Self::Word(..) | Self::Read(_) | Self::BeginRegion => Effects::Reads,
+            Self::Load(_) | Self::Word(..) | Self::Read(_) => Effects::Reads,
+            Self::BeginRegion | Self::Handler => Effects::Reads,
             Self::EndRegion
             | Self::InitThunk
             | Self::Store(_)
@@ -212,7 +217,7 @@ impl Op {
             Self::MakeThunk | Self::InitThunk | Self::BeginRegion | Self::EndRegion => false,
             Self::Sibling(..) | Self::Slot(..) | Self::Word(..) | Self::InitWord(_) => false,
             Self::Variable(_) | Self::Read(_) | Self::Write | Self::Environment => false,
-            Self::Load(_) | Self::Store(_) | Self::HasCode(_) => false,
+            Self::Load(_) | Self::Store(_) | Self::HasCode(_) | Self::Handler => false,
         }
     }
 }
@@ -327,6 +332,8 @@ pub enum Callee {
     Host(NameId, Hint),
     /// Forces the one argument. The signature is from a value to a value.
     Force,
+    /// An operation of effect handlers. The signature is from its operands to a value.
+    Effect(EffectOp),
 }
 
 impl Callee {
@@ -335,7 +342,7 @@ impl Callee {
         match self {
             Self::Unknown(closure) | Self::Indirect(closure) => Some(closure),
             Self::Direct(_, closure) => closure,
-            Self::Host(..) | Self::Force => None,
+            Self::Host(..) | Self::Force | Self::Effect(_) => None,
         }
     }
 }

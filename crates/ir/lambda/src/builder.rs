@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use midspan_base::{Boxed, Diagnostic, Layout, Literal, Mutability, Name, Prim, Span, Tag};
+use midspan_base::{
+    Boxed, Diagnostic, EffectOp, Layout, Literal, Mutability, Name, Prim, Span, Tag,
+};
 
 use crate::check::check;
 use crate::ir::Tables;
@@ -243,6 +245,17 @@ impl Builder {
     /// given unchanged.
     pub fn force(&self, thunk: Expr) -> Expr {
         self.add(Form::Force(thunk))
+    }
+
+    /// An operation of effect handlers. If the operand `otherwise` is left out, it is a function that
+    /// raises the string `unhandled effect` or `continuation already resumed`.
+    pub fn effect(&self, op: EffectOp, operands: impl IntoIterator<Item = Expr>) -> Expr {
+        let mut operands = Vec::from_iter(operands);
+        if let Some(complaint) = op.complaint().filter(|_| operands.len() + 1 == op.arity()) {
+            let raise = self.raise(self.bytes(complaint));
+            operands.push(self.function([self.temporary(Layout::VALUE)], raise));
+        }
+        self.add(Form::Effect(op, operands.into()))
     }
 
     /// An unboxed product.

@@ -5,7 +5,7 @@
 use std::ops::{Index, RangeInclusive};
 
 use midspan_base::{
-    Arena, Boxed, Inline, Layout, Literal, Mutability, Name, Prim, Span, Tag, define_id,
+    Arena, Boxed, EffectOp, Inline, Layout, Literal, Mutability, Name, Prim, Span, Tag, define_id,
 };
 
 define_id! {
@@ -192,6 +192,8 @@ pub enum Form {
     Lazy(Expr),
     /// The value of a thunk, computed at most once. Any other value is its own result.
     Force(Expr),
+    /// An operation of effect handlers.
+    Effect(EffectOp, Box<[Expr]>),
     /// An unboxed product.
     Product(Box<[Expr]>),
     /// One component of an unboxed product.
@@ -361,6 +363,7 @@ impl Form {
             Self::Data(Data::Block(_, all))
             | Self::Prim(_, all, _)
             | Self::Host(_, all, _)
+            | Self::Effect(_, all)
             | Self::Exit(_, all)
             | Self::Product(all) => all.iter().copied().for_each(visit),
             Self::Assign(_, only)

@@ -63,7 +63,10 @@ impl Executable {
         // SAFETY: the image has the checksum that it was written with, and the system lets nobody
         // write to a running executable.
         let code = Code::Native(Arc::new(unsafe { Module::open(running, image) }.map_err(failed)?));
-        Ok(Some(Self { program: Program { code, imports: Arc::default() }, note }))
+        Ok(Some(Self {
+            program: Program { code, imports: Arc::default(), is_metered: false },
+            note,
+        }))
     }
 
     /// The program, for [`Runtime::native`]. Its backtraces need no sources.

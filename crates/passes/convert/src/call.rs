@@ -1,6 +1,6 @@
 //! Calls of closures, of host functions and of thunks.
 
-use midspan_base::{Hint, Inline, Kind, Layout, Name, Signature};
+use midspan_base::{EffectOp, Hint, Inline, Kind, Layout, Name, Signature};
 use midspan_env::Value;
 use midspan_flambda::{Apply, Callee, Code, Sig, Simples, Terminator};
 use midspan_lambda::{self as lambda, Expr, Place};
@@ -74,6 +74,27 @@ impl Converter<'_> {
     pub(crate) fn force(&mut self, expr: Expr, thunk: Expr, dest: Dest) -> Option<Value> {
         let thunk = self.expr(thunk, Dest::Value)?;
         self.call(Callee::Force, &[thunk], Site::plain(expr, &Layout::VALUE, dest))
+    }
+
+    /// To the function that it is in, a suspension is a call: its mutables, traps and regions stay in
+    /// its frame until the call returns or raises.
+    pub(crate) fn effect(
+        &mut self,
+        expr: Expr,
+        op: EffectOp,
+        args: &[Expr],
+        dest: Dest,
+    ) -> Option<Value> {
+        let args = self.arguments(args)?;
+        self.call(Callee::Effect(op), &args, Site::plain(expr, &Layout::VALUE, dest))
+    }
+
+    /// In a metered unit, spends fuel for one run of `body`.
+    pub(crate) fn step(&mut self, body: Expr) -> Option<()> {
+        if self.is_metered {
+            self.effect(body, EffectOp::Step, &[], Dest::Effect)?;
+        }
+        Some(())
     }
 
     fn arguments(&mut self, args: &[Expr]) -> Option<SmallVec<[Value; 4]>> {

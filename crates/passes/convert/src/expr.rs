@@ -33,7 +33,7 @@ type Path = SmallVec<[u32; 4]>;
 impl Converter<'_> {
     /// Converts the body of the current function.
     pub(crate) fn body(&mut self, body: Expr) {
-        self.expr(body, Dest::Return);
+        self.step(body).and_then(|()| self.expr(body, Dest::Return));
         if let Some(value) = self.arrive(self.frame.exit) {
             self.deliver(value, Dest::Return);
         }
@@ -98,6 +98,7 @@ impl Converter<'_> {
                 return self.host(expr, name, args, result, dest);
             }
             Form::Force(thunk) => return self.force(expr, thunk, dest),
+            Form::Effect(op, ref args) => return self.effect(expr, op, args, dest),
             Form::While(condition, body) => self.while_loop(condition, body)?,
             Form::For { var, from, to, direction, body } => {
                 self.for_loop(expr, var, [from, to], direction, body)?

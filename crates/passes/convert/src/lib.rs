@@ -41,12 +41,14 @@ use crate::thresholds::Thresholds;
 pub struct Options {
     /// Whether regions exist. If not, everything is allocated on the heap. On by default.
     pub stack_allocation: bool,
+    /// Whether each function and each round of a loop starts with a `step`. Off by default.
+    pub metered: bool,
     thresholds: Thresholds,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { stack_allocation: true, thresholds: Thresholds::USUAL }
+        Self { stack_allocation: true, metered: false, thresholds: Thresholds::USUAL }
     }
 }
 
@@ -55,6 +57,12 @@ impl Options {
     #[must_use]
     pub fn with_stack_allocation(self, stack_allocation: bool) -> Self {
         Self { stack_allocation, ..self }
+    }
+
+    /// Turns metering on or off.
+    #[must_use]
+    pub fn with_metering(self, metered: bool) -> Self {
+        Self { metered, ..self }
     }
 
     /// For tests: gives small programs the frame variables and shared environments of large ones.
@@ -108,7 +116,8 @@ pub fn convert(unit: &Unit, program: &mut Program, options: Options) -> Result<(
     let mut env = Env::new(unit, options.stack_allocation);
     let mut converter = Converter {
         unit,
-        survey: &Survey::of(unit, options.thresholds),
+        survey: &Survey::of(unit, options),
+        is_metered: options.metered,
         thresholds: options.thresholds,
         keys: Keys::default(),
         program,
@@ -134,6 +143,7 @@ struct Converter<'a> {
     unit: &'a Unit,
     survey: &'a Survey,
     thresholds: Thresholds,
+    is_metered: bool,
     keys: Keys,
     program: &'a mut Program,
     env: Env<'a>,

@@ -36,6 +36,7 @@ impl Converter<'_> {
     pub(crate) fn while_loop(&mut self, condition: Expr, body: Expr) -> Option<Value> {
         let again = self.env.target();
         let (header, _) = self.open_loop(Simples::new(), &[], self.survey.assigned(body))?;
+        self.step(body)?;
         let [round, done] = self.test(condition);
         self.arrive(round).and_then(|_| self.expr(body, Dest::Goto(again)));
         self.close_loop(&header, again, |_| Simples::new());
@@ -62,6 +63,7 @@ impl Converter<'_> {
             let assigned = self.survey.assigned(body);
             let (header, counter) = self.open_loop(smallvec![first], &[INT], assigned)?;
             self.bind(var, Value::Word(counter[0]))?;
+            self.step(body)?;
             self.expr(body, Dest::Effect)?;
             self.leave_if(Comparison::Eq, [counter[0], last], done, origin)?;
             let step = Prim::Int(IntType::Int, step);
@@ -199,6 +201,7 @@ impl Converter<'_> {
         }
         let args = self.merge(entries.first()?.1, edges)?.words();
         let (header, params) = self.open_loop(args, &convention.params, &assigned)?;
+        self.step(entries[0].0.body)?;
 
         let (ports, point) = (self.dispatch(&params, entries.len()), self.env.point());
         for (index, (&(handler, _), port)) in entries.iter().zip(ports).enumerate() {

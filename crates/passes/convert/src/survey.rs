@@ -9,6 +9,7 @@ use midspan_base::{IdMap, descend};
 use midspan_lambda::{Expr, Form, Handler, Label, Unit, Var};
 use rustc_hash::FxHashMap;
 
+use crate::Options;
 use crate::call::kinds;
 use crate::thresholds::Thresholds;
 
@@ -21,13 +22,13 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub(crate) fn of(unit: &Unit, thresholds: Thresholds) -> Self {
+    pub(crate) fn of(unit: &Unit, options: Options) -> Self {
         let (assigned, exits) = Default::default();
         let in_frame = IdMap::filled(unit.var_count(), false);
         let raises = IdMap::filled(unit.expr_count(), false);
         let mut walk = Walk {
             unit,
-            thresholds,
+            options,
             survey: Self { assigned, in_frame, exits, raises },
             depth: 0,
             paths: 0,
@@ -67,7 +68,7 @@ impl Survey {
 struct Walk<'a> {
     unit: &'a Unit,
     survey: Survey,
-    thresholds: Thresholds,
+    options: Options,
     /// How many branches, loops, `catch`es and `try`s enclose the current expression.
     depth: u32,
     /// A running count of the edges to joins, loops and handlers.
@@ -161,12 +162,19 @@ impl Walk<'_> {
                 }
             }
             Form::Apply(ref apply) if apply.closes_region => self.outside_region(Self::may_raise),
-            Form::Apply(_) | Form::Host(..) | Form::Force(_) | Form::Raise(_) => self.may_raise(),
+            Form::Apply(_)
+            | Form::Host(..)
+            | Form::Force(_)
+            | Form::Effect(..)
+            | Form::Raise(_) => self.may_raise(),
             _ => {}
         }
     }
 
     fn repeated(&mut self, condition: Option<Expr>, body: Expr) {
+        if self.options.metered {
+            self.may_raise();
+        }
         let parts = condition.into_iter().chain([body]);
         let vars = self.branching(2, |walk| parts.for_each(|part| walk.expr(part)));
         self.survey.assigned.insert(body, vars);
@@ -186,7 +194,7 @@ impl Walk<'_> {
         vars.sort_unstable();
         vars.dedup();
         let words: usize = vars.iter().map(|&var| kinds(&self.unit[var].layout).len().max(1)).sum();
-        let Thresholds { passed_words, arguments, .. } = self.thresholds;
+        let Thresholds { passed_words, arguments, .. } = self.options.thresholds;
         if words > passed_words && words.saturating_mul(self.paths - before) > arguments {
             vars.drain(..).for_each(|var| self.survey.in_frame[var] = true);
         }

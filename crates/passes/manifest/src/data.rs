@@ -97,6 +97,7 @@ fn uses(program: &Program, symbols: &IdMap<Symbol, Address>, function: &Function
                 Op::Record(code) | Op::HasCode(code) => parts.push(code.index()),
                 Op::Prim(_)
                 | Op::BeginRegion
+                | Op::Handler
                 | Op::EndRegion
                 | Op::MakeThunk
                 | Op::InitThunk

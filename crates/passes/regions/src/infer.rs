@@ -34,8 +34,9 @@ struct Caller<'a> {
     program: &'a Program,
     code: Code,
     cfg: Cfg,
-    /// Whether some function that the program may call allocates in its caller's region.
-    has_local_results: bool,
+    /// Whether some call may allocate in its caller's region, or suspend its caller. A suspension
+    /// leaves the objects of open regions to the collector, which costs more than the heap would.
+    calls_use_regions: bool,
     /// How often each variable is used, and the position of the last continuation that uses it.
     uses: IdMap<Var, (usize, usize)>,
 }
@@ -45,13 +46,14 @@ pub fn infer(program: &mut Program) -> usize {
     let (mut escapes, mut found) = (Escapes::default(), Vec::new());
     let mut is_unit = IdMap::filled(program.functions.len(), false);
     program.units.iter().for_each(|unit| is_unit[unit.init] = true);
-    let has_local_results = program.functions.iter().any(|(_, it)| it.region.is_some())
-        || imports_from_elsewhere(program);
+    let calls_use_regions = program.functions.iter().any(|(_, it)| it.region.is_some())
+        || imports_from_elsewhere(program)
+        || program.functions.iter().any(|(_, function)| may_suspend(function));
     for code in (0..program.functions.len()).map(Code::new) {
         if program[code].conts.iter().all(|(_, cont)| arguments_made(cont).next().is_none()) {
             continue;
         }
-        let caller = Caller::new(program, code, has_local_results);
+        let caller = Caller::new(program, code, calls_use_regions);
         let mut is_taken = IdMap::filled(program[code].conts.len(), false);
         for &start in caller.cfg.order() {
             // Code that runs once gains nothing.
@@ -66,6 +68,11 @@ pub fn infer(program: &mut Program) -> usize {
     }
     found.iter().for_each(|(code, objects, extent)| enclose(&mut program[*code], objects, extent));
     found.iter().map(|(_, objects, _)| objects.len()).sum()
+}
+
+fn may_suspend(function: &Function) -> bool {
+    let mut calls = function.conts.iter().filter_map(|(_, cont)| cont.terminator.as_apply());
+    calls.any(|call| matches!(call.callee, Callee::Effect(_)))
 }
 
 fn imports_from_elsewhere(program: &Program) -> bool {
@@ -91,7 +98,7 @@ fn concerns_regions(binding: &Binding) -> bool {
 }
 
 impl<'a> Caller<'a> {
-    fn new(program: &'a Program, code: Code, has_local_results: bool) -> Self {
+    fn new(program: &'a Program, code: Code, calls_use_regions: bool) -> Self {
         let (function, cfg) = (&program[code], Cfg::new(&program[code]));
         let mut uses = IdMap::filled(function.vars.len(), (0, 0));
         for (position, &cont) in cfg.order().iter().enumerate() {
@@ -99,7 +106,7 @@ impl<'a> Caller<'a> {
                 operand.as_var().into_iter().for_each(|var| uses[var] = (uses[var].0 + 1, position))
             });
         }
-        Self { program, code, cfg, has_local_results, uses }
+        Self { program, code, cfg, calls_use_regions, uses }
     }
 
     /// The objects of `start` that can share a region, the last first, and its extent.
@@ -141,7 +148,7 @@ impl<'a> Caller<'a> {
             }
             let call = cont.terminator.as_apply().filter(|call| call.region.is_none())?;
             // Even a call that does not say so may allocate in the innermost region.
-            let is_harmless = !self.has_local_results
+            let is_harmless = !self.calls_use_regions
                 || matches!(call.callee, Callee::Direct(it, _) if escapes.ignores_regions(program, it));
             line.push(call.returns.filter(|_| is_harmless && line.len() <= MAX_CALLS)?);
             first = 0;

@@ -217,7 +217,7 @@ impl Tally {
                     }
                 }
             }
-            Callee::Host(..) | Callee::Force => {}
+            Callee::Host(..) | Callee::Force | Callee::Effect(_) => {}
         }
     }
 

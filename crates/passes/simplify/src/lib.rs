@@ -6,7 +6,8 @@
 //! that no unit uses is never optimised. A valid program stays valid, even if it has undefined
 //! behaviour.
 //!
-//! The passes that need the whole program come next, and then the analysis of ranges.
+//! The passes that need the whole program come next, then shortcuts through effect handlers, and then
+//! the analysis of ranges.
 
 #![forbid(unsafe_code)]
 
@@ -15,6 +16,7 @@ mod base_cases;
 mod body;
 mod compact;
 mod forward;
+mod handlers;
 mod known;
 mod lasting;
 mod log;
@@ -28,7 +30,7 @@ mod webs;
 mod whole;
 mod world;
 
-use midspan_base::{Effects, Name};
+use midspan_base::{Effects, IdMap, Name};
 use midspan_flambda::{Callee, Phase, Program, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -72,7 +74,16 @@ pub fn simplify(program: &mut Program, surroundings: Surroundings<'_>, log: &mut
         return;
     }
     let cells = simplify_functions(program, surroundings, None, log);
-    whole::optimise(program, surroundings, cells, log);
+    let cells = whole::optimise(program, surroundings, cells, log);
+    if let Some(changed) = handlers::add_shortcuts(program, log) {
+        let called_once = IdMap::filled(program.functions.len(), false);
+        simplify_functions(
+            program,
+            surroundings,
+            Some(Revisit { changed, called_once, cells }),
+            log,
+        );
+    }
     let mut functions = std::mem::take(&mut program.functions);
     let is_droppable = |callee| surroundings.is_droppable(program, callee);
     functions.iter_mut().for_each(|(_, function)| ranges::simplify(function, &is_droppable, log));

@@ -45,6 +45,8 @@ keywords! {
         DecidedTest = "test decided by ranges",
         /// A division became a shift or a mask.
         CheapDivision = "division as a shift",
+        /// A `perform` became a call that can bypass its handler.
+        PerformAsCall = "perform as a call",
         /// An allocation moved to a new region.
         InferredRegion = "inferred region",
     }

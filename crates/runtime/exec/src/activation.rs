@@ -1,15 +1,18 @@
 //! Entering the program from Rust, and leaving it with a result, an exception, a fault or a panic.
 //!
-//! Each entry starts an **activation**: a run of frames on the fiber's stack, on top of the
+//! Each entry starts an **activation**: a run of frames on the base fiber's stack, on top of the
 //! activation whose host function called back. An exception that the program catches never comes here.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
-use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, Roots, ThunkState, Word};
+use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, ThunkState, Word};
 use midspan_host::{Backtrace, Caller, Unwind};
 
-use crate::{Core, Engine, Exit, Frame, Resume, Step};
+use midspan_base::EffectOp;
+
+use crate::effects::Ending;
+use crate::{Core, Engine, Exit, Interrupted, Resume, Step};
 
 /// Ends an activation, even when a host function panics.
 struct Activation<'a, E: Engine> {
@@ -31,15 +34,20 @@ impl<E: Engine> Drop for Activation<'_, E> {
                 for thunk in thunks.filter(|it| it.header().thunk_state() == ThunkState::Running) {
                     thunk.set_header(Header::thunk(ThunkState::Pending));
                 }
+                while !core.fibers.parents.is_empty() {
+                    core.finish(self.heap);
+                }
                 self.heap.end_region(mark);
             }
         }
-        core.fiber.held.truncate(self.held);
-        let outer = core.fiber.suspended.pop().expect("the activation began");
-        if core.fiber.suspended.is_empty() {
+        core.held.truncate(self.held);
+        let Interrupted { stop, chain } = core.interrupted.pop().expect("the activation began");
+        if core.interrupted.is_empty() {
             core.trace.clear();
         }
-        core.engine.end(&mut core.fiber.stack, outer);
+        core.engine.end(&mut core.fiber.stack, stop);
+        // SAFETY: the base is stopped where it was when the activation began.
+        unsafe { core.take_up(chain) };
     }
 }
 
@@ -54,14 +62,21 @@ impl<E: Engine> Core<E> {
         heap: &mut Heap,
         start: Resume,
     ) -> Result<Word, Unwind> {
-        if self.fiber.suspended.len() > heap.limits.callbacks {
+        if self.interrupted.len() > heap.limits.callbacks {
             return Err(FaultKind::Limit(Limit::Callbacks(heap.limits.callbacks)).into());
         }
-        let outer = self.engine.stop(&self.fiber.stack);
+        let mut chain = std::mem::take(&mut self.fibers.parents);
         // SAFETY: the caller's promises are passed on.
-        unsafe { E::begin(self, heap).map_err(|exit| self.unwind_of(heap, exit)) }?;
-        self.fiber.suspended.push(outer);
-        let (regions, held) = (Some(heap.begin_region()), self.fiber.held.len());
+        unsafe {
+            self.exchange(&mut chain);
+            let stop = self.engine.stop(&self.fiber.stack);
+            if let Err(exit) = E::begin(self, heap) {
+                self.take_up(chain);
+                return Err(self.unwind_of(heap, exit));
+            }
+            self.interrupted.push(Interrupted { stop, chain });
+        }
+        let (regions, held) = (Some(heap.begin_region()), self.held.len());
         let mut activation = Activation { core: self, heap, regions, held };
         // SAFETY: the activation has just begun.
         let run = || unsafe { activation.core.run(activation.heap, start) };
@@ -72,14 +87,36 @@ impl<E: Engine> Core<E> {
         outcome
     }
 
+    /// Goes back from the base to the `chain` that an activation interrupted.
+    unsafe fn take_up(&mut self, mut chain: Vec<crate::Fiber<E>>) {
+        // SAFETY: the engine is stopped.
+        unsafe { self.exchange(&mut chain) };
+        self.fibers.parents = chain;
+    }
+
     /// Runs the innermost activation to its end. An exception from Rust goes to the program's handler.
     unsafe fn run(&mut self, heap: &mut Heap, mut resume: Resume) -> Result<Word, Unwind> {
         // SAFETY: the engine is stopped after each exit, and at a call if there is an exception.
         unsafe {
             let mut unwind = loop {
-                let unwind = match E::run(self, heap, resume) {
-                    Ok(result) => return Ok(result),
-                    Err(Exit::Uncaught) => return Err(self.unwind_of(heap, Exit::Uncaught)),
+                let (outcome, is_base) =
+                    (E::run(self, heap, resume), self.fibers.parents.is_empty());
+                let sequel = match outcome {
+                    Ok(result) if is_base => return Ok(result),
+                    Err(Exit::Uncaught) if is_base => {
+                        return Err(self.unwind_of(heap, Exit::Uncaught));
+                    }
+                    Ok(result) => self.end_fiber(heap, Ending::Returned(result)),
+                    Err(Exit::Uncaught) => {
+                        self.end_fiber(heap, Ending::Raised(self.trace.exception))
+                    }
+                    Err(exit) => Err(exit),
+                };
+                let unwind = match sequel {
+                    Ok(sequel) => {
+                        resume = Resume::Sequel(sequel);
+                        continue;
+                    }
                     Err(exit) => self.unwind_of(heap, exit),
                 };
                 let Unwind::Raise(exception) = &unwind else { break unwind };
@@ -100,7 +137,7 @@ impl<E: Engine> Core<E> {
 
     /// What an exit means to Rust. The engine is stopped.
     #[cold]
-    unsafe fn unwind_of(&mut self, heap: &mut Heap, exit: Exit) -> Unwind {
+    pub(crate) unsafe fn unwind_of(&mut self, heap: &mut Heap, exit: Exit) -> Unwind {
         match exit {
             Exit::Unwind(unwind) => unwind,
             // SAFETY: nothing has been allocated since the raise.
@@ -108,57 +145,18 @@ impl<E: Engine> Core<E> {
                 Unwind::uncaught(heap, self.trace.exception, self.last_raise())
             },
             // An overflow inside the front-end's own hook is always a fault.
-            Exit::Overflow if self.fiber.overflowing => {
+            Exit::Overflow if self.overflowing => {
                 FaultKind::Limit(Limit::Stack(heap.limits.stack)).into()
             }
             Exit::Overflow => {
-                self.fiber.overflowing = true;
+                self.overflowing = true;
                 // SAFETY: the roots are ready while the engine is stopped.
                 let hook = || unsafe { Rc::clone(&self.hosts).stack_overflow(heap, self) };
                 let outcome = catch_unwind(AssertUnwindSafe(hook));
-                self.fiber.overflowing = false;
+                self.overflowing = false;
                 outcome.unwrap_or_else(|panic| resume_unwind(panic))
             }
         }
-    }
-
-    /// The frames of the innermost activation, which stays stopped meanwhile.
-    unsafe fn frames(&self) -> impl Iterator<Item = Frame> {
-        // SAFETY: the caller's promise is passed on.
-        unsafe { E::frames(&self.fiber.stack, self.engine.stop(&self.fiber.stack)) }
-    }
-}
-
-impl<E: Engine> crate::Fiber<E> {
-    /// The frames of every activation, given where the innermost is stopped.
-    unsafe fn frames(&self, innermost: E::Stop) -> impl Iterator<Item = Frame> {
-        let stops = self.suspended.iter().copied().chain([innermost]);
-        // SAFETY: an outer activation is stopped for as long as an inner one lasts.
-        stops.flat_map(|stop| unsafe { E::frames(&self.stack, stop) })
-    }
-}
-
-impl<E: Engine> Roots for Core<E> {
-    fn visit(&mut self, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        self.fiber.held.iter_mut().for_each(&mut *visit);
-        // SAFETY: the collector runs only while the engine is stopped.
-        unsafe {
-            let frames = self.fiber.frames(self.engine.stop(&self.fiber.stack));
-            frames.fold(0, |count, frame| {
-                self.engine.visit_roots(&self.images, frame, visit);
-                count + 1
-            })
-        }
-    }
-
-    fn visit_code(&self, visit: &mut dyn FnMut(usize)) {
-        // SAFETY: the collector runs only while the engine is stopped.
-        let frames = unsafe { self.fiber.frames(self.engine.stop(&self.fiber.stack)) };
-        frames.for_each(|frame| visit(frame.pc - 1));
-    }
-
-    fn weak(&mut self) -> &mut Word {
-        &mut self.trace.exception
     }
 }
 
@@ -183,11 +181,23 @@ impl<E: Engine> Caller for Core<E> {
         }
     }
 
+    unsafe fn drive(
+        &mut self,
+        heap: &mut Heap,
+        op: EffectOp,
+        target: Word,
+        value: Word,
+    ) -> Result<Word, Unwind> {
+        // SAFETY: as for `call`.
+        unsafe {
+            let operands = self.under_host(heap, op, target, value)?;
+            self.activate(heap, Resume::Effect(op, operands))
+        }
+    }
+
     fn backtrace(&self) -> Backtrace {
-        let stops = [self.engine.stop(&self.fiber.stack)].into_iter();
-        let stops = stops.chain(self.fiber.suspended.iter().rev().copied());
         // SAFETY: Rust has a context only while every activation is stopped.
-        let frames = stops.flat_map(|stop| unsafe { E::frames(&self.fiber.stack, stop) });
+        let frames = unsafe { self.all_frames() };
         let mut backtrace = Backtrace::default();
         self.images.describe(frames.map(|frame| frame.pc), &mut backtrace);
         backtrace

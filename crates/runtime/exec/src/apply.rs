@@ -141,6 +141,7 @@ impl<E: Engine> Core<E> {
 
     /// The arguments wait while a thunk is forced, or the apply hook's callee gets its own first.
     unsafe fn find_callee(&mut self, heap: &mut Heap, mut call: Call) -> Result<Next, Unwind> {
+        self.count_detour(heap)?;
         let given = self.signatures.get(call.signature);
         // SAFETY: the arguments are roots while the hook runs.
         unsafe {
@@ -148,9 +149,9 @@ impl<E: Engine> Core<E> {
             if call.callee.is(Shape::Thunk) {
                 return Ok(Next { step: Step::force(heap, call.callee)?, waiting: Some(waiting) });
             }
-            self.fiber.held.push(waiting);
+            self.held.push(waiting);
             let redirect = Rc::clone(&self.hosts).redirect(heap, self, call.callee);
-            let waiting = self.fiber.held.pop();
+            let waiting = self.held.pop();
             let step = match redirect?[..] {
                 [] => unreachable!("the hook names a callee"),
                 [callee] => Step::Return(callee),

@@ -2,10 +2,11 @@
 
 use std::io;
 
+use midspan_base::EffectOp;
 use midspan_heap::{Heap, Word};
 use midspan_host::Unwind;
 
-use crate::{Core, Image, Images, Module, Placed};
+use crate::{Core, Image, Images, Module, Operands, Placed, Sequel};
 
 /// One way to run code. It is **stopped** whenever the core or a host function runs: each frame is
 /// then at a call, or at the operation that needed the core.
@@ -17,9 +18,9 @@ pub unsafe trait Engine: Sized {
     type Module: Module;
     /// What holds the code and the data of a loaded module.
     type Memory;
-    /// A stack, which is empty by default.
+    /// A stack. The default is that of the base fiber, on which activations begin, and is empty.
     type Stack: Default;
-    /// Where an activation is stopped. It stays good if the stack moves.
+    /// Where an activation is stopped. It stays good if the base fiber's stack moves.
     type Stop: Copy;
 
     /// Finds memory for a module's code, and for the data that the core then writes.
@@ -48,6 +49,30 @@ pub unsafe trait Engine: Sized {
     unsafe fn run(core: &mut Core<Self>, heap: &mut Heap, resume: Resume) -> Result<Word, Exit>;
     /// Drops the innermost activation, which began when the stack was stopped at `outer`.
     fn end(&mut self, stack: &mut Self::Stack, outer: Self::Stop);
+
+    /// A stack for a fiber with a handler. It is stopped at a call, whose result or exception ends
+    /// [`Engine::run`] as an activation's would.
+    fn new_stack(&mut self) -> Self::Stack;
+    /// Leaves the stack `from` stopped, and gets ready to run `to`. The chain has frames of `depth`
+    /// bytes below `to`.
+    ///
+    /// # Safety
+    /// `from` is the stack that was running, and both are stopped.
+    unsafe fn switch(&mut self, from: &mut Self::Stack, to: &mut Self::Stack, depth: usize);
+    /// Gives up the spare room of a stack until it next runs, if that is cheap.
+    ///
+    /// # Safety
+    /// The stack has been switched from, and is stopped at a call.
+    unsafe fn pack(&mut self, stack: &mut Self::Stack);
+    /// Drops a stack from [`Engine::new_stack`], or keeps its memory for another.
+    fn recycle(&mut self, stack: Self::Stack);
+    /// The size of the frames of the stack that runs.
+    ///
+    /// # Safety
+    /// It is stopped at a call.
+    unsafe fn used_bytes(&self, stack: &Self::Stack) -> usize;
+    /// The memory that a stack from [`Engine::new_stack`] takes.
+    fn owned_bytes(stack: &Self::Stack) -> usize;
 
     /// The frames of one activation, innermost first.
     ///
@@ -80,7 +105,7 @@ pub struct Frame {
     pub fp: *mut Word,
 }
 
-/// How an activation is to go on. All but the last are for an activation that has just begun.
+/// How an activation is to go on. All but the last two are for an activation that has just begun.
 #[derive(Clone, Copy, Debug)]
 pub enum Resume<'a> {
     /// Run the code of a unit, which takes nothing and gives a value.
@@ -89,6 +114,10 @@ pub enum Resume<'a> {
     Call(Word, &'a [Word]),
     /// Force a thunk.
     Force(Word),
+    /// Do an operation of effect handlers.
+    Effect(EffectOp, Operands),
+    /// Go on with the call that the running fiber is stopped at, now that its child has ended.
+    Sequel(Sequel),
     /// Raise the exception of the core's trace, from the call that the activation is stopped at.
     Raise,
 }

@@ -8,6 +8,7 @@ use midspan_base::Diagnostic;
 use midspan_heap::{Heap, Limits, Statistics};
 use midspan_host::{Context, Hosts, Unwind};
 
+use crate::fiber::Handler;
 use crate::{Core, Engine, Fiber, Images, Signatures, Trace};
 
 /// A heap, and an engine that runs on it. No code is running between calls of its methods.
@@ -19,21 +20,33 @@ pub struct Runtime<E: Engine> {
 impl<E: Engine> Runtime<E> {
     /// A runtime that has loaded nothing.
     pub fn new(engine: E, hosts: Hosts, heap: Heap) -> Self {
-        let (stack, suspended, held, overflowing) = Default::default();
-        let core = Core {
+        let (stack, fibers, interrupted, held, overflowing) = Default::default();
+        let mut core = Core {
+            fuel: 0,
+            is_metered: true,
             engine,
-            fiber: Fiber { stack, suspended, held, overflowing },
+            fiber: Fiber::new(stack, Handler::HOST),
+            fibers,
+            interrupted,
+            held,
+            overflowing,
             images: Images(BTreeMap::new()),
             signatures: Signatures::default(),
             trace: Trace::new(),
             hosts: Rc::new(hosts),
         };
+        core.refuel(&heap);
         Self { heap, core }
     }
 
     /// Links `module` to the host functions and to the units that have already run here, or says
     /// why not. Then runs its units in order, and keeps the export of each one that ends normally.
-    pub fn run(&mut self, module: &Arc<E::Module>) -> Result<Result<(), Unwind>, Diagnostic> {
+    pub fn run(
+        &mut self,
+        module: &Arc<E::Module>,
+        is_metered: bool,
+    ) -> Result<Result<(), Unwind>, Diagnostic> {
+        self.core.is_metered &= is_metered;
         // SAFETY: the heap is the core's, and no code is running.
         let outcome = unsafe { self.core.load(&mut self.heap, module) };
         self.core.rest(&mut self.heap);
@@ -48,11 +61,12 @@ impl<E: Engine> Runtime<E> {
         result
     }
 
-    /// Changes the limits.
+    /// Changes the limits, and fills up the fuel.
     pub fn set_limits(&mut self, limits: Limits) {
         if std::mem::replace(&mut self.heap.limits, limits).stack != limits.stack {
             self.core.fiber.stack = E::Stack::default();
         }
+        self.core.refuel(&self.heap);
     }
 
     /// What has been allocated and collected.

@@ -117,7 +117,7 @@ impl Heap {
             self.minor(roots)?;
             // The next allocation comes to `make_room`, which reserves for the next minor collection.
             self.nursery.free.limit = self.nursery.start;
-            self.advance(request, coming, roots)
+            self.advance(request.max(self.request_of_stacks()), coming, roots)
         };
         let statistics = &mut self.statistics;
         statistics.minor_collections += u64::from(statistics.major_collections == majors);
@@ -137,7 +137,8 @@ impl Heap {
         if request == Request::Major || size > self.old_limit_at_worst() {
             // SAFETY: the caller vouches for the roots.
             unsafe { self.major(roots) }?;
-            let fits = self.old.words + coming <= self.limit_words();
+            let stacks = self.continuations.bytes / size_of::<Word>();
+            let fits = self.old.words + stacks + coming <= self.limit_words();
             return if fits { Ok(()) } else { Err(self.over_limit()) };
         }
         if self.schedule.phase == Phase::Idle {

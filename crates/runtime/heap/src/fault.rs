@@ -31,6 +31,9 @@ pub enum FaultKind {
     /// A call of something that is not callable.
     #[error("cannot call {}", describe(*.0))]
     NotCallable(Shape),
+    /// Something other than a continuation where one is needed.
+    #[error("expected a continuation, found {}", describe(*.0))]
+    NotContinuation(Shape),
     /// A call whose kinds are not the function's.
     #[error("a function of signature {function} was called as {call}")]
     WrongSignature {

@@ -5,7 +5,8 @@
 //!
 //! Invariants between collections:
 //! - A field outside the nursery that points into it is in a region, in `remembered`, in an
-//!   object of `fresh`, in a young export, or among the young entries of ephemerons and finalisers.
+//!   object of `fresh`, in a young export, or among the young entries of ephemerons, finalisers and
+//!   continuations.
 //! - A scanned field holds an int or a pointer to a live object, or to a closed region if the
 //!   field is dead. The collector follows pointers by address alone, so it never reads the latter.
 //! - While a marking is under way, a scanned object points at an object with no mark only through a
@@ -16,6 +17,7 @@
 mod allocate;
 mod barrier;
 mod collect;
+mod continuations;
 mod ephemerons;
 mod fault;
 mod finalisers;
@@ -38,6 +40,8 @@ use std::mem::offset_of;
 use std::time::Duration;
 
 use barrier::{Remembered, Watched};
+pub use continuations::Berth;
+use continuations::Continuations;
 use ephemerons::Ephemerons;
 pub use ephemerons::{Entry, Ephemeron};
 pub use fault::{FaultKind, Limit};
@@ -74,6 +78,7 @@ pub struct Heap {
     /// The Rust objects that the program can reach.
     pub objects: Objects,
     ephemerons: Ephemerons,
+    continuations: Continuations,
     /// The functions that wait for a value to die, or for their turn.
     pub finalisers: Finalisers,
     schedule: Schedule,
@@ -174,6 +179,7 @@ impl Heap {
             persistent: Persistent::default(),
             objects: Objects::default(),
             ephemerons: Ephemerons::default(),
+            continuations: Continuations::default(),
             finalisers: Finalisers::default(),
             schedule: Schedule::new(settings),
             statistics: Statistics::default(),

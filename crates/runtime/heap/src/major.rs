@@ -87,7 +87,7 @@ impl Heap {
         unsafe {
             // The program may have changed the keys that ephemerons were waiting for.
             marker.work.waiting.clear();
-            if !marker.drain(budget) {
+            if !marker.drain_all(budget, roots) {
                 return false;
             }
             self.ephemerons.list_marked(&mut marker);
@@ -102,9 +102,9 @@ impl Heap {
                 self.regions.kept().for_each(|run| marker.run(run));
             }
             self.finalisers.mark(&mut marker);
-            marker.drain(budget) && {
+            marker.drain_all(budget, roots) && {
                 self.finalisers.revive_dead(&mut marker);
-                marker.drain(budget)
+                marker.drain_all(budget, roots)
             }
         }
     }
@@ -119,6 +119,7 @@ impl Heap {
             self.objects.sweep(true, survivor);
         }
         self.finalisers.note_dead(old);
+        self.continuations.free_dead(old, roots);
         let weak = roots.weak();
         *weak = survivor(*weak).unwrap_or(Word(0));
         self.loads.free_unreached();

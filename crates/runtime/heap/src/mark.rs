@@ -33,6 +33,8 @@ pub(crate) struct Work {
     pub(crate) ephemerons: Vec<(Ephemeron, usize)>,
     /// Those that have met a key with no mark, by that key.
     pub(crate) waiting: FxHashMap<Word, SmallVec<[(Ephemeron, usize); 1]>>,
+    /// Marked continuations whose stacks are not yet scanned.
+    pub(crate) continuations: Vec<Word>,
     /// The kept local objects that are to be moved if they are reached, in order. A dead pointer may
     /// point into the middle of one.
     pub(crate) kept: Vec<*mut Word>,
@@ -114,6 +116,7 @@ impl<'a> Marker<'a> {
                     self.address(object.field(0).0 as usize);
                 }
                 self.work.ephemerons.extend(Ephemeron::of(object).map(|it| (it, 0)));
+                self.work.continuations.extend((header == Header::CONTINUATION).then_some(object));
             }
             if fields.len() > CHUNK {
                 self.work.fields.push(object.slot(fields.start)..object.slot(fields.end));

@@ -86,7 +86,7 @@ impl Promoter<'_> {
 
     /// Copies all that the copies reach.
     #[inline(never)]
-    unsafe fn finish(&mut self) {
+    pub(crate) unsafe fn finish(&mut self) {
         // A local promoter stays in registers, which the stores through raw pointers would forbid.
         let mut local = Promoter { old: &mut *self.old, ..*self };
         while !local.unscanned.is_int() {
@@ -140,6 +140,7 @@ impl Heap {
             self.ephemerons.promote_data(&mut promoter);
             self.finalisers.promote(&mut promoter);
             promoter.finish();
+            self.continuations.promote(&mut promoter, roots);
 
             self.ephemerons.follow_keys(&promoter);
             self.finalisers.follow(&promoter);

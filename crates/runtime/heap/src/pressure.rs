@@ -1,5 +1,5 @@
 //! Memory that only a collection frees, but that is not allocated in the heap's own spaces: Rust
-//! objects, loaded code, and local objects that Rust has kept.
+//! objects, suspended stacks, loaded code, and local objects that have been kept.
 //!
 //! Each sort may grow by about as much as a major collection has to read, and then one is due. So the
 //! garbage stays in proportion to what is live, and the cost of collecting it stays linear.
@@ -19,6 +19,7 @@ const WORDS_PER_OBJECT: usize = 64;
 pub(crate) struct Allowance {
     old_objects: usize,
     old_object_bytes: usize,
+    stack_bytes: usize,
     load_bytes: usize,
     kept_words: usize,
 }
@@ -27,6 +28,7 @@ impl Allowance {
     pub(crate) const FIRST: Self = Self {
         old_objects: MIN_OBJECTS,
         old_object_bytes: MIN_BYTES,
+        stack_bytes: MIN_BYTES,
         load_bytes: MIN_BYTES,
         kept_words: MIN_BYTES / size_of::<Word>(),
     };
@@ -37,11 +39,14 @@ impl Heap {
     pub(crate) fn allowance(&self, roots: usize) -> Allowance {
         // An export is found through a table, which costs about as much as marking several words.
         let words = self.old.words + roots + 16 * self.loads.exports.len();
-        let bytes = (words * size_of::<Word>() + self.loads.bytes).max(MIN_BYTES);
+        let stacks = self.continuations.bytes;
+        let bytes = (words * size_of::<Word>() + self.loads.bytes + stacks).max(MIN_BYTES);
         let objects = self.objects.old();
         Allowance {
             old_objects: 2 * objects.count + MIN_OBJECTS + words / WORDS_PER_OBJECT,
             old_object_bytes: objects.bytes.saturating_mul(2).saturating_add(bytes),
+            stack_bytes: (stacks + bytes)
+                .min(self.limits.heap.saturating_add(self.limits.heap / 8)),
             load_bytes: self.loads.bytes + bytes,
             kept_words: bytes / size_of::<Word>(),
         }
@@ -66,6 +71,33 @@ impl Heap {
             }
         }
         Ok(())
+    }
+
+    /// Whether suspensions have left enough stacks or local objects behind to call for a collection.
+    #[inline(always)]
+    pub(crate) fn are_stacks_due(&self) -> bool {
+        let young = self.continuations.young_bytes;
+        young > MIN_BYTES + self.schedule.roots * size_of::<Word>() || self.has_kept_too_much()
+    }
+
+    /// The collection that they call for.
+    ///
+    /// # Safety
+    /// `roots` holds only live values, and all that will be used again.
+    #[cold]
+    pub(crate) unsafe fn collect_stacks(&mut self, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+        // SAFETY: the caller vouches for the roots.
+        unsafe { self.collect(self.has_kept_too_much(), roots) }
+    }
+
+    /// What a pause must do at least, given the stacks that have survived its minor collection.
+    pub(crate) fn request_of_stacks(&self) -> Request {
+        let bytes = self.continuations.bytes;
+        match bytes > self.schedule.allowance.stack_bytes {
+            true if bytes > self.limits.heap => Request::Major,
+            true => self.major_request(),
+            false => Request::Minor,
+        }
     }
 
     /// Whether the kept local objects have outgrown their allowance.

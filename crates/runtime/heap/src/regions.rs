@@ -207,6 +207,15 @@ impl Heap {
         self.regions.cut(mark.0);
     }
 
+    /// Leaves the objects of the open regions to the collector, because another stack is about to run.
+    /// Regions are then no longer closed in the reverse of the order in which they were opened.
+    #[inline(always)]
+    pub fn keep_regions(&self) {
+        if self.regions.open_words() > 0 {
+            self.regions.keep_all();
+        }
+    }
+
     /// Lets `value` outlive the regions that are open. Rust calls this for each value that it puts
     /// where the program did not.
     ///

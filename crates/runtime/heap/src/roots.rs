@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{FaultKind, Word};
+use crate::{Berth, FaultKind, Word};
 
 /// Something that holds values: an engine's stack, say.
 pub trait Roots {
@@ -19,6 +19,15 @@ pub trait Roots {
     /// A word that follows its object when that moves, but does not keep it alive. Once the object
     /// is freed, the word is 0, which is no value.
     fn weak(&mut self) -> &mut Word;
+
+    /// Like [`Roots::visit`], for the stacks of one continuation.
+    fn visit_berth(&mut self, berth: Berth, visit: &mut dyn FnMut(&mut Word)) -> usize;
+
+    /// Like [`Roots::visit_code`], for those stacks.
+    fn visit_berth_code(&self, berth: Berth, visit: &mut dyn FnMut(usize));
+
+    /// Drops those stacks, whose continuation has died.
+    fn free_berth(&mut self, berth: Berth);
 }
 
 impl Roots for (&mut dyn Roots, &mut [Word]) {
@@ -33,6 +42,18 @@ impl Roots for (&mut dyn Roots, &mut [Word]) {
 
     fn weak(&mut self) -> &mut Word {
         self.0.weak()
+    }
+
+    fn visit_berth(&mut self, berth: Berth, visit: &mut dyn FnMut(&mut Word)) -> usize {
+        self.0.visit_berth(berth, visit)
+    }
+
+    fn visit_berth_code(&self, berth: Berth, visit: &mut dyn FnMut(usize)) {
+        self.0.visit_berth_code(berth, visit);
+    }
+
+    fn free_berth(&mut self, berth: Berth) {
+        self.0.free_berth(berth);
     }
 }
 

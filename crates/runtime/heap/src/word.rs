@@ -258,10 +258,13 @@ impl Header {
         Self::new(Shape::Object, 1 + keys, 1)
     }
 
+    /// A continuation, which a program also sees as a Rust object.
+    pub const CONTINUATION: Self = Self::new(Shape::Object, 1, 2);
+
     /// Whether the object is an ephemeron.
     #[inline(always)]
     pub const fn is_ephemeron(self) -> bool {
-        self.is(Shape::Object) && self.0 != Self::OBJECT.0
+        self.is(Shape::Object) && self.tag().0 == 1
     }
 
     /// The same object in a region.

@@ -6,6 +6,7 @@ use std::any::Any;
 use std::ops::Range;
 
 use midspan_base::{Shape, Tag};
+use midspan_heap::Header;
 use midspan_heap::{FaultKind, Word};
 
 use crate::{Block, Context, Fault, Handle, Unwind, Value, View};
@@ -72,9 +73,14 @@ impl<'c> Context<'c> {
 
     fn object_place(&self, handle: Handle<'_>) -> Result<Word, Unwind> {
         let object = self.of_shape(handle, Shape::Object)?;
-        // SAFETY: it is an object, and a stand-in has one field.
-        let place = unsafe { (!object.header().is_ephemeron()).then(|| object.field(0)) };
-        Ok(place.ok_or_else(|| Fault::new("expected a Rust object, found an ephemeron"))?)
+        // SAFETY: it is an object, and each of that shape has a field.
+        let (header, place) = unsafe { (object.header(), object.field(0)) };
+        let found = match header {
+            Header::OBJECT => return Ok(place),
+            Header::CONTINUATION => "a continuation",
+            _ => "an ephemeron",
+        };
+        Err(Fault::new(format_args!("expected a Rust object, found {found}")).into())
     }
 
     #[inline(always)]

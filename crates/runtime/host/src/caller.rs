@@ -1,5 +1,6 @@
 //! What host functions need of the program that calls them.
 
+use midspan_base::EffectOp;
 use midspan_heap::{Heap, Roots, Word};
 
 use crate::{Backtrace, Unwind};
@@ -18,6 +19,20 @@ pub trait Caller: Roots {
     /// # Safety
     /// `heap` is the program's own, and `value` is a live value of it.
     unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind>;
+
+    /// Starts the function `target`, resumes the continuation `target` with `value`, or makes it raise
+    /// `value`, as `op` says. That runs under a handler which gives a block of the result, or of the
+    /// effect and its continuation.
+    ///
+    /// # Safety
+    /// `heap` is the program's own, and the words are live values of it.
+    unsafe fn drive(
+        &mut self,
+        heap: &mut Heap,
+        op: EffectOp,
+        target: Word,
+        value: Word,
+    ) -> Result<Word, Unwind>;
 
     /// The calls that are active.
     fn backtrace(&self) -> Backtrace;

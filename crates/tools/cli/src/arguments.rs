@@ -169,7 +169,7 @@ impl Arguments {
             ("--trace", trace, matches!(runs_on, Some(Vm | VmUnchecked))),
             ("--gc-stress", *gc_stress, has_collector),
             ("--short-pauses", *short_pauses, has_collector),
-            ("--fuel", limits.fuel.is_some(), !matches!(runs_on, None | Some(Native))),
+            ("--fuel", limits.fuel.is_some(), matches!(self.command, Command::Run { .. })),
             ("--max-heap", limits.max_heap.is_some(), !matches!(runs_on, None | Some(Concrete))),
             ("--max-stack", limits.max_stack.is_some(), runs_on.is_some()),
             ("--report", *report, !matches!(runs_on, Some(Eval | Concrete))),

@@ -38,7 +38,8 @@ impl Session<'_> {
         let limits = self.flags.limits.at_run_time(world.languages);
         let inputs = self.read(files, Scope::Program)?;
         self.hosts = world.hosts();
-        let options = self.options().target(target).this_processor(true);
+        let is_metered = target == Target::Native && limits.fuel.is_some();
+        let options = self.options().target(target).this_processor(true).metered(is_metered);
         let program = self.compile(&inputs, options, Compiler::compile)?;
 
         let options = RuntimeOptions::new()

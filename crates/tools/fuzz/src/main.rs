@@ -41,6 +41,8 @@ enum Kind {
     Native,
     /// The same programs, at `-O2` alone, with the transformations that each reaches
     Optimised,
+    /// Well-behaved programs with many effect handlers
+    Effects,
     /// Programs that call heap host functions, and add units to a live runtime
     Hosts,
     /// Programs that tell which objects are alive, with and without optimisation
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
     let outcome = match kind {
         Kind::Good => plain(good::check),
         Kind::Native => plain(good::check_native),
+        Kind::Effects => plain(good::check_effects),
         Kind::Optimised => {
             check_each(seeds, |seed| Ok(format!(" {}", good::check_optimised(seed)?.join(";"))))
         }

@@ -35,6 +35,10 @@ struct Activation {
 }
 
 impl<'a> Language<'a> for Flambda<'a> {
+    fn fresh(&self) -> Self {
+        Self::new(self.programs)
+    }
+
     fn layouts(&self, code: CodeRef) -> &'a Layouts {
         let linked = &self.programs[code.linked as usize];
         &linked.layouts[linked.program[Code::new(code.index as usize)].signature]
@@ -54,13 +58,13 @@ impl<'a> Language<'a> for Flambda<'a> {
         self.jump(heap, Cont::ENTRY, args)
     }
 
-    fn step(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind> {
+    fn step(&mut self, heap: &mut Heap, performed: Value) -> Result<Control<'a>, Unwind> {
         let Activation { cont, done, .. } = *self.stack.top();
         let Some(binding) = self.function()[cont].bindings.get(done as usize) else {
             return self.terminate(heap);
         };
         self.go_to(binding.origin).done += 1;
-        let result = self.operate(heap, binding)?;
+        let result = self.operate(heap, binding, performed)?;
         self.bind(heap, binding.var, result)?;
         Ok(Control::Step)
     }
@@ -105,12 +109,18 @@ impl<'a> Language<'a> for Flambda<'a> {
 
 /// Bindings and terminators.
 impl<'a> Flambda<'a> {
-    fn operate(&mut self, heap: &mut Heap, binding: &Binding) -> Result<Value, FaultKind> {
+    fn operate(
+        &mut self,
+        heap: &mut Heap,
+        binding: &Binding,
+        performed: Value,
+    ) -> Result<Value, FaultKind> {
         let (linked, args) = (self.linked(), self.read_all(&binding.args));
         let region = heap.region(binding.region.is_some());
         let closure = |code, fields| Object::new(Sort::Closure(self.code_ref(code)), fields);
         match binding.op {
             Op::Prim(prim) => return heap.prim(prim, &args, region, Ir::Flambda),
+            Op::Handler => return Ok(performed),
             Op::BeginRegion => heap.open_region(),
             Op::EndRegion => heap.close_region(),
             Op::MakeThunk => {
@@ -243,6 +253,7 @@ impl<'a> Flambda<'a> {
                 let (callee, args) = (self.read(callee), args.collect());
                 return Ok(Control::Call(Call { callee, args, result, tail }));
             }
+            Callee::Effect(op) => return Ok(Control::Effect(op, self.read_all(&apply.args), tail)),
             Callee::Force => {
                 let callee = self.read(apply.args[0]);
                 return Ok(Control::Call(Call { callee, args: Vec::new(), result, tail }));

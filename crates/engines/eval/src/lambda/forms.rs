@@ -66,6 +66,9 @@ impl<'a> Lambda<'a> {
                 return Ok(self.call(args, &apply.result));
             }
             Form::Force(_) => return Ok(self.call(Vec::new(), &Layout::VALUE)),
+            Form::Effect(op, ref operands) => {
+                return Ok(Control::Effect(op, self.pop_many(operands.len()), self.tail()));
+            }
             Form::Raise(operand) => {
                 return Ok(match self.unit()[operand].form {
                     Form::Var(var) if self.linked().caught.contains(&var) => {
@@ -137,12 +140,16 @@ impl<'a> Lambda<'a> {
         Ok(())
     }
 
-    /// Calls the top operand. With nothing left to do but return, that is a tail call.
+    /// Calls the top operand.
     fn call(&mut self, args: Vec<Value>, result: &'a Layout) -> Control<'a> {
+        Control::Call(Call { tail: self.tail(), callee: self.pop(), args, result })
+    }
+
+    /// The layout of the function's result, if it has nothing left to do but make a call and return.
+    fn tail(&mut self) -> Option<&'a Layout> {
         self.drop_catches();
         let is_tail = matches!(self.tasks.last(), Some(Task::Return(_)));
-        let tail = is_tail.then(|| &self.layouts(self.stack.top().code).result);
-        Control::Call(Call { callee: self.pop(), args, result, tail })
+        is_tail.then(|| &self.layouts(self.stack.top().code).result)
     }
 
     /// Closes the region in whose tail position the current form stands.

@@ -49,6 +49,10 @@ enum Task {
 }
 
 impl<'a> Language<'a> for Lambda<'a> {
+    fn fresh(&self) -> Self {
+        Self::new(self.units)
+    }
+
     fn layouts(&self, code: CodeRef) -> &'a Layouts {
         &self.function(code).layouts
     }
@@ -66,7 +70,7 @@ impl<'a> Language<'a> for Lambda<'a> {
         function.params.iter().zip(args).try_for_each(|(&param, &arg)| self.bind(heap, param, arg))
     }
 
-    fn step(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind> {
+    fn step(&mut self, heap: &mut Heap, _: Value) -> Result<Control<'a>, Unwind> {
         match self.tasks.pop().expect("a function's last task is to return") {
             Task::Begin(expr) => self.begin(heap, expr)?,
             Task::Finish(expr) => return self.finish(heap, expr),

@@ -68,6 +68,7 @@ impl Body<'_> {
                     u16::try_from(count - values).expect("the validator limits unboxed words");
                 Header::closure(unboxed, values)
             }
+            Op::Handler => return None,
             Op::BeginRegion | Op::EndRegion | Op::Load(_) | Op::Store(_) => return None,
             Op::InitThunk | Op::Word(..) | Op::InitWord(_) | Op::HasCode(_) => return None,
             Op::Variable(_) | Op::Read(_) | Op::Write => return None,

@@ -130,6 +130,7 @@ fn veneer(service: Service) -> Vec<u8> {
     let function = offset_of!(Runtime, services) + service as usize * size_of::<usize>();
     let trampoline = match service.keeps_registers() {
         _ if service == Service::Host => offset_of!(Runtime, trampolines.host),
+        _ if service == Service::Effect => offset_of!(Runtime, trampolines.effect),
         true => offset_of!(Runtime, trampolines.exit_keeping_registers),
         false => offset_of!(Runtime, trampolines.exit),
     };
@@ -158,7 +159,7 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], is_portable: bool) ->
             Routine::Stub(Stub::Partial { holds, takes }) => {
                 tables.stubs.partial[holds][takes] = start
             }
-            Routine::Function(_) | Routine::Stub(Stub::Apply(_)) => {}
+            Routine::Function(_) | Routine::Stub(Stub::Apply(_) | Stub::Step) => {}
         }
         tables.largest_frame = tables.largest_frame.max(piece.frame);
         for &(offset, layout, purpose) in &piece.sites {

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value};
-use midspan_base::Shape;
+use midspan_base::{EffectOp, Shape};
 use midspan_exec::SigId;
 use midspan_flambda::{self as flambda, Apply, Origin};
 use midspan_heap::{Header, ThunkState};
@@ -126,6 +126,11 @@ impl Body<'_> {
                 Callee::Known(Target::Service(Service::Host))
             }
             flambda::Callee::Force => Callee::Known(Stub::Force.into()),
+            flambda::Callee::Effect(EffectOp::Step) => Callee::Known(Stub::Step.into()),
+            flambda::Callee::Effect(op) => {
+                args.insert(0, self.out.constant(op as u64));
+                Callee::Known(Target::Service(Service::Effect))
+            }
         };
         (callee, args)
     }

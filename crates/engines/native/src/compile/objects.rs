@@ -128,6 +128,10 @@ impl Body<'_> {
         match binding.op {
             Op::Prim(prim) => return self.prim(prim, binding, after),
             Op::BeginRegion => return self.begin_region().into(),
+            Op::Handler => {
+                let place = self.out.load_context(offset_of!(Context, lent.performed));
+                return self.out.load(I64, place, 0).into();
+            }
             Op::Load(cell) => return self.get_field(I64, Simple::Symbol(cell), 0),
             Op::Word(index, kind) => {
                 return self.get_field(type_of(kind), args[0], i64::from(index) + 1);

@@ -1,11 +1,12 @@
 //! The routines that every module has besides its functions. They take the unknown calls that cannot
-//! jump straight in, and force thunks.
+//! jump straight in, force thunks, and count fuel.
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use midspan_base::EffectOp;
 use midspan_exec::SigId;
 use midspan_heap::{Header, ThunkState, Word};
 
@@ -20,6 +21,8 @@ pub(super) enum Stub {
     Generic,
     /// Forces a thunk.
     Force,
+    /// Spends a step of fuel.
+    Step,
     /// Applies to this many values a callee that is no closure of as many.
     Apply(usize),
     /// The code of a partial application that holds some values, and takes the rest.
@@ -39,7 +42,7 @@ impl Stub {
             up_to(MAX_SHORT - holds).map(move |takes| Self::Partial { holds, takes })
         });
         let applies = up_to(MAX_SHORT).map(Self::Apply);
-        [Self::Generic, Self::Force].into_iter().chain(applies).chain(partials)
+        [Self::Generic, Self::Force, Self::Step].into_iter().chain(applies).chain(partials)
     }
 
     /// The signature that closures of this code have.
@@ -51,12 +54,14 @@ impl Stub {
         let params = match self {
             Self::Generic => (0..REGISTERS).map(register_type).collect(),
             Self::Force => vec![I64],
+            Self::Step => Vec::new(),
             Self::Apply(takes) | Self::Partial { takes, .. } => vec![I64; takes + 1],
         };
         let (mut out, params) = Emitter::new(&params, &[I64]);
         match self {
             Self::Generic => generic(&mut out, &params),
             Self::Force => force(&mut out, params[0]),
+            Self::Step => step(&mut out),
             Self::Apply(_) => apply(&mut out, &params),
             Self::Partial { holds, .. } => partial(&mut out, holds, &params),
         }
@@ -140,6 +145,19 @@ fn force(out: &mut Emitter, thunk: Value) {
     out.block = started;
     let value = out.service(Service::Forced, &[thunk], Safepoint::dead(Purpose::Stub));
     out.give_back(&[value]);
+}
+
+fn step(out: &mut Emitter) {
+    let (spent, place) = (out.cold_block(), out.load_context(offset_of!(Context, lent.fuel)));
+    let fuel = out.load(I64, place, 0);
+    let is_spent = out.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, fuel, 0);
+    out.leave_if(is_spent, spent);
+    let (less, unit) = (out.ins().iadd_imm_s(fuel, -1), out.constant(Word::UNIT.0));
+    out.store(less, place, 0);
+    out.give_back(&[unit]);
+    out.block = spent;
+    let op = out.constant(EffectOp::Step as u64);
+    out.tail_call(Callee::Known(Target::Service(Service::Effect)), &[op]);
 }
 
 fn apply(out: &mut Emitter, params: &[Value]) {

@@ -3,6 +3,7 @@
 //! Generated code runs on the program's stack, and Rust on the thread's. Nothing unwinds through
 //! generated code: a service that fails leaves the frames as they are, and [`Engine::run`] returns.
 
+mod base;
 mod services;
 mod stack;
 
@@ -11,7 +12,7 @@ use std::io;
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
 
-use midspan_exec::{Core, Engine, Exit, Frame, Image, Images, Placed, Resume, SigId};
+use midspan_exec::{Core, Engine, Exit, Frame, Image, Images, Operands, Placed, Resume, SigId};
 use midspan_flambda::{RootMaps, RootNode};
 use midspan_heap::{FaultKind, Heap, Word};
 use midspan_host::Fault;
@@ -20,7 +21,7 @@ use crate::convention::{Context, Handler, Lent, MAX_SHORT, Service, Stop};
 use crate::module::{Module, Stubs};
 use crate::sites::{FrameLayout, Role};
 use crate::system::{self, Mapping};
-use stack::Stack;
+use stack::{Pool, Stack};
 
 type Machine = Core<Native>;
 
@@ -31,6 +32,7 @@ pub struct Native {
     /// The start of the first image, which is never freed, and the stubs in it that Rust uses.
     stubs: Option<(usize, Stubs)>,
     largest_frame: usize,
+    pool: Pool,
     /// The layouts that were last looked up, each after its return address and at a place that the address gives.
     layouts: Vec<(usize, FrameLayout)>,
     /// Why a service has just stopped the code.
@@ -53,7 +55,14 @@ impl Native {
             (*fields).trampolines = system::trampolines();
             (*fields).services = Service::ALL.map(|service| services::function(service) as usize);
         }
-        Self { context, stubs: None, largest_frame: 0, layouts: Vec::new(), failure: None }
+        Self {
+            context,
+            stubs: None,
+            largest_frame: 0,
+            pool: Pool::new(),
+            layouts: Vec::new(),
+            failure: None,
+        }
     }
 
     fn context(&self) -> *mut Context {
@@ -111,6 +120,7 @@ unsafe impl Engine for Native {
         let tables = &image.module.tables;
         self.stubs.get_or_insert((image.placed.code.start, tables.stubs));
         self.largest_frame = self.largest_frame.max(tables.largest_frame as usize);
+        self.pool.allow_frame(self.largest_frame);
     }
 
     fn unload(&mut self, start: usize) -> bool {
@@ -126,26 +136,28 @@ unsafe impl Engine for Native {
         self.stub(|stubs| stubs.generic)
     }
 
-    fn stop(&self, _: &Stack) -> Stop {
+    fn stop(&self, stack: &Stack) -> Stop {
         // SAFETY: the context lives as long as the engine.
-        unsafe { (*self.context()).stop }
+        stack.parked.unwrap_or_else(|| unsafe { (*self.context()).stop })
     }
 
     unsafe fn begin(core: &mut Machine, heap: &mut Heap) -> Result<(), Exit> {
-        if heap.limits.fuel.is_some() {
-            return Err(Fault::new("native code cannot count fuel; the VM can").into());
+        if core.must_count_instructions(heap) {
+            return Err(Fault::new(
+                "native code counts fuel only if it is all compiled with `Options::metered`",
+            )
+            .into());
         }
         let (engine, stack) = (&core.engine, &mut core.fiber.stack);
         let top = match engine.stop(stack).sp {
-            0 => stack.top(heap.limits.stack, engine.largest_frame)?,
+            0 => stack.base().top(heap.limits.stack, engine.largest_frame)?,
             sp => sp & !15,
         };
-        let (limit, sp) = (stack.reach(top)?, (top - size_of::<Handler>()) & !15);
+        let (limit, sp) = (stack.base().reach(top)?, (top - size_of::<Handler>()) & !15);
         // SAFETY: the stack has a margin below its limit, and the context lives as long as the engine.
         unsafe {
             // An activation starts with the handler of last resort, and a frame pointer of 0.
-            let code = system::trampolines().uncaught;
-            (sp as *mut Handler).write(Handler { outer: 0, code, fp: 0 });
+            stack::write_outermost(sp, &(*engine.context()).trampolines);
             (*engine.context()).stack_limit = limit;
             (*engine.context()).stop = Stop { pc: 0, fp: 0, sp, handler: sp };
         }
@@ -168,8 +180,18 @@ unsafe impl Engine for Native {
                     with(core.trace.exception, Word::pointer(system::raise_code().0.as_ptr()))
                 }
                 // Before any code is loaded there are no closures, so no call can end in one.
-                Resume::Call(callee, _) if core.engine.stubs.is_none() => {
+                Resume::Call(callee, _) | Resume::Effect(_, [callee, ..])
+                    if core.engine.stubs.is_none() =>
+                {
                     return Err(FaultKind::NotCallable(callee.shape()).into());
+                }
+                Resume::Effect(op, operands) => {
+                    core.engine.words().add(1).cast::<Operands>().write(operands);
+                    with(Word(op as u64), Word((*context).trampolines.effect as u64))
+                }
+                Resume::Sequel(sequel) => {
+                    core.engine.words().add(3).write(core.engine.prepare_sequel(sequel));
+                    Word((*context).trampolines.go_on as u64)
                 }
                 Resume::Call(callee, args) => {
                     let values = args.iter().map(|&arg| (arg, false));
@@ -177,7 +199,13 @@ unsafe impl Engine for Native {
                 }
             };
             let (outer, machine) = ((*context).lent, &raw mut *core);
-            (*context).lent = Lent { core: machine.cast(), heap, trace: &raw mut (*machine).trace };
+            (*context).lent = Lent {
+                core: machine.cast(),
+                heap,
+                trace: &raw mut (*machine).trace,
+                fuel: &raw mut (*machine).fuel,
+                performed: (*machine).fiber.performed(),
+            };
             let reply = system::enter(context, code);
             (*context).lent = outer;
             match core.engine.failure.take() {
@@ -191,6 +219,42 @@ unsafe impl Engine for Native {
     fn end(&mut self, _: &mut Stack, outer: Stop) {
         // SAFETY: the context lives as long as the engine.
         unsafe { (*self.context()).stop = outer };
+    }
+
+    fn new_stack(&mut self) -> Stack {
+        // SAFETY: the context lives as long as the engine.
+        self.pool.new_stack(unsafe { &(*self.context.as_ptr()).trampolines })
+    }
+
+    #[inline(always)]
+    unsafe fn switch(&mut self, from: &mut Stack, to: &mut Stack, _: usize) {
+        let (context, mut stop) = (self.context(), to.parked.take().expect("it is not running"));
+        // SAFETY: both stacks are stopped, and the context lives as long as the engine.
+        unsafe {
+            self.pool.unpack(to, &mut stop);
+            from.parked = Some(Stop::read(&raw const (*context).stop));
+            ((*context).stop, (*context).stack_limit) = (stop, to.bounds().1);
+        }
+    }
+
+    unsafe fn pack(&mut self, stack: &mut Stack) {
+        // SAFETY: the stack is parked.
+        unsafe { self.pool.pack(stack) }
+    }
+
+    fn recycle(&mut self, stack: Stack) {
+        self.pool.recycle(stack);
+    }
+
+    #[inline(always)]
+    unsafe fn used_bytes(&self, stack: &Stack) -> usize {
+        // SAFETY: the context lives as long as the engine.
+        stack.bounds().0 - unsafe { (*self.context()).stop.sp }
+    }
+
+    #[inline(always)]
+    fn owned_bytes(stack: &Stack) -> usize {
+        stack.owned_bytes()
     }
 
     unsafe fn frames(_: &Stack, stop: Stop) -> impl Iterator<Item = Frame> {

@@ -2,8 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use midspan_base::{Elements, Kind, Shape};
-use midspan_exec::{Call, Engine, Exit, Next, SigId, Step};
+use midspan_base::{EffectOp, Elements, Kind, Shape};
+use midspan_exec::{Call, Engine, Exit, Next, Operands, Sequel, SigId, Step};
 use midspan_heap::{Header, Heap, RegionMark, Word};
 use midspan_host::BoundHost;
 
@@ -95,14 +95,22 @@ pub(super) fn function(service: Service) -> ServiceFn {
             let next = core.resume(heap, callee, waiting)?;
             follow(core, heap, next)?
         }),
+        Service::Effect => service!(|core, heap, op, _| {
+            // Word by word, as they were stored: a wider load would have to wait for the stores.
+            let operands: Operands =
+                std::array::from_fn(|at| core.engine.words().add(at).read_volatile());
+            let sequel = core.effect(heap, EffectOp::ALL[op.0 as usize], operands)?;
+            core.engine.prepare_sequel(sequel)
+        }),
         Service::Collect => service!(|core, heap, _, _| {
             let [Word(words), Word(count)] = *core.engine.words().cast();
             let keep = std::slice::from_raw_parts_mut(core.engine.words().add(2), count as usize);
             heap.reserve(words as usize, core, keep).map(|()| Word::UNIT)?
         }),
-        Service::GrowStack => service!(|core, _, _, _| {
+        Service::GrowStack => service!(|core, heap, _, _| {
             let context = core.engine.context();
-            (*context).stack_limit = core.fiber.stack.reach((*context).stop.sp)?;
+            (*context).stack_limit =
+                core.fiber.stack.grow(&mut (*context).stop, heap.limits.stack)?;
             Word::UNIT
         }),
         Service::Remember => service!(|core, heap, _, _| {
@@ -146,10 +154,34 @@ unsafe fn follow(core: &mut Machine, heap: &mut Heap, mut next: Next) -> Result<
 }
 
 impl Native {
+    /// Puts the words of `sequel` in their places, and gives the code to call, or 0 for a result.
+    ///
+    /// # Safety
+    /// The words are live.
+    #[inline(always)]
+    pub(super) unsafe fn prepare_sequel(&self, sequel: Sequel) -> Word {
+        // SAFETY: the context has room for any call.
+        unsafe {
+            let call = |callee, args: &[Word]| {
+                let values = args.iter().map(|&arg| (arg, false));
+                self.prepare(callee, SigId::uniform(args.len()), values)
+            };
+            match sequel {
+                Sequel::Return(result) => {
+                    self.words().write(result);
+                    Word(0)
+                }
+                Sequel::Call1(callee, args) => call(callee, &args),
+                Sequel::Call2(callee, args) => call(callee, &args),
+            }
+        }
+    }
+
     /// Puts the words of a call in their places, given which are floats, and gives the code that takes it.
     ///
     /// # Safety
     /// `callee` is live, and the arguments are those of `signature`.
+    #[inline(always)]
     pub(super) unsafe fn prepare(
         &self,
         callee: Word,

@@ -1,67 +1,223 @@
-//! The program's stack: set aside whole, and opened as it is needed.
+//! The stacks of fibers.
 //!
-//! Code tests the stack only before it calls, when its own frame is already there. So a margin
-//! below the limit holds the largest frame, and whatever a trampoline or a signal handler pushes.
+//! A fiber with a handler has a block of memory, and moves to a larger one when it needs more. Like
+//! the [base](super::base), the block has a wide margin below its limit, which costs only addresses
+//! until it is touched. A stack that is not running needs no margin, so it can be packed into a block
+//! that just holds its frames.
+//!
+//! The only addresses of a stack that its frames hold are the saved frame pointers.
+
+use std::mem::{MaybeUninit, offset_of};
 
 use midspan_exec::Exit;
 use midspan_heap::FaultKind;
 
-use crate::system::Mapping;
+use super::base::{Base, SLACK};
+use crate::convention::{Handler, SAVED_REGISTERS, Stop, Trampolines};
+use crate::target::PAGE;
 
-const FIRST_BYTES: usize = 64 << 10;
-const SLACK: usize = 64 << 10;
-/// A larger limit is taken as this one, so that there are addresses for it.
-const MAX_BYTES: usize = 1 << 40;
+/// The room that a new fiber has above its margin.
+const FIRST_ROOM: usize = 2 << 10;
+/// A stack is packed only if its frames take at most this.
+const MAX_PACKED: usize = FIRST_ROOM;
+/// How many blocks are kept for new fibers.
+const MAX_POOLED: usize = 512;
+/// The link that is at the top of every fiber, rounded up to the alignment of frames.
+const OUTERMOST: usize = size_of::<Handler>().next_multiple_of(16);
+
+/// Memory for frames, aligned as they must be. All of it is in the vector's spare capacity.
+#[derive(Default)]
+struct Block(Vec<MaybeUninit<u128>>);
+
+impl Block {
+    const UNIT: usize = size_of::<u128>();
+
+    fn new(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes.div_ceil(Self::UNIT)))
+    }
+
+    #[inline(always)]
+    fn bytes(&self) -> usize {
+        self.0.capacity() * Self::UNIT
+    }
+
+    #[inline(always)]
+    fn top(&self) -> usize {
+        self.0.as_ptr() as usize + self.bytes()
+    }
+}
 
 /// A stack for generated code.
 #[derive(Default)]
 pub struct Stack {
-    memory: Option<Mapping>,
-    /// The limit that the memory was set aside for.
-    limit: usize,
+    /// The base's memory, once an activation has begun on it. No other stack has any.
+    base: Option<Box<Base>>,
+    block: Block,
+    /// The bytes at the bottom of the block that are its margin. A packed stack has none.
     margin: usize,
-    /// How much was set aside, besides the margin.
-    room: usize,
-    /// How much of it code may use so far.
-    open: usize,
+    /// The block that it had when it was last packed.
+    small: Block,
+    /// Where it is stopped, unless it is the stack that runs.
+    pub(super) parked: Option<Stop>,
+}
+
+/// Writes the handler of last resort at `link`. It has a frame pointer of 0.
+///
+/// # Safety
+/// A link can be written there.
+pub(super) unsafe fn write_outermost(link: usize, trampolines: &Trampolines) {
+    let handler = Handler { outer: 0, code: trampolines.uncaught, fp: link.wrapping_neg() };
+    // SAFETY: the caller vouches for the place.
+    unsafe { (link as *mut Handler).write(handler) };
 }
 
 impl Stack {
-    /// Where the stack starts. It is empty.
-    pub(super) fn top(&mut self, limit: usize, largest_frame: usize) -> Result<usize, FaultKind> {
-        let (limit, margin) = (limit.min(MAX_BYTES), largest_frame + SLACK);
-        if let Some(memory) = self.memory.as_ref().filter(|_| margin <= self.margin) {
-            return Ok(memory.start() + memory.bytes());
-        }
-        self.memory = None;
-        // Where addresses are rationed, the stack leaves most of them to the heap.
-        let sizes = std::iter::successors(Some(limit), |size| {
-            Some(size / 2).filter(|&half| half >= FIRST_BYTES)
-        });
-        let fits = |&size: &usize| Mapping::reserve(4 * size + margin).is_ok();
-        let room = sizes.clone().find(fits).or(sizes.last()).unwrap_or(limit);
-        let memory = Mapping::reserve(room + margin).map_err(|_| FaultKind::OutOfMemory)?;
-        let top = memory.start() + memory.bytes();
-        *self = Self { memory: Some(memory), limit, margin, room, open: 0 };
-        Ok(top)
+    /// The memory of the base, which this is.
+    pub(super) fn base(&mut self) -> &mut Base {
+        self.base.get_or_insert_default()
     }
 
-    /// Lets code call from `sp`, and gives the lowest stack pointer from which it now can.
-    pub(super) fn reach(&mut self, sp: usize) -> Result<usize, Exit> {
-        let memory = self.memory.as_ref().expect("code runs on the stack");
-        let (bytes, top) = (memory.bytes(), memory.start() + memory.bytes());
-        let used = top - sp;
-        if used >= self.limit {
+    /// Where it starts, and the lowest stack pointer from which code can call.
+    #[inline(always)]
+    pub(super) fn bounds(&self) -> (usize, usize) {
+        match &self.base {
+            Some(base) => base.bounds(),
+            None => (self.block.top(), self.block.0.as_ptr() as usize + self.margin),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn owned_bytes(&self) -> usize {
+        let touched_margin = self.margin.min(PAGE);
+        self.block.bytes() - self.margin + touched_margin + self.small.bytes()
+    }
+
+    /// Lets code call from `stop`, which may have to move. Gives the new limit of the stack pointer.
+    ///
+    /// # Safety
+    /// The stack is stopped there.
+    pub(super) unsafe fn grow(&mut self, stop: &mut Stop, limit: usize) -> Result<usize, Exit> {
+        if let Some(base) = &mut self.base {
+            return base.reach(stop.sp);
+        }
+        let used = self.block.top() - stop.sp;
+        if used >= limit {
             return Err(Exit::Overflow);
         }
-        if used >= self.room {
-            return Err(FaultKind::OutOfMemory.into());
+        let (mut block, bytes) = (Block::default(), self.margin + (2 * used).min(limit));
+        block
+            .0
+            .try_reserve_exact(bytes.div_ceil(Block::UNIT))
+            .map_err(|_| FaultKind::OutOfMemory)?;
+        // SAFETY: the block has room for the frames.
+        drop(unsafe { self.move_to(block, stop) });
+        Ok(self.bounds().1)
+    }
+
+    /// Copies the frames to `block`, and gives the block that held them.
+    ///
+    /// # Safety
+    /// The stack is stopped at `stop`, and the block has room for its frames.
+    #[inline]
+    unsafe fn move_to(&mut self, block: Block, stop: &mut Stop) -> Block {
+        let (used, shift) =
+            (self.block.top() - stop.sp, block.top().wrapping_sub(self.block.top()));
+        let (from, link) = (stop.sp as *const u8, block.top() - OUTERMOST);
+        (stop.sp, stop.handler) = (stop.sp.wrapping_add(shift), stop.handler.wrapping_add(shift));
+        // SAFETY: a frame starts with its caller's frame pointer, which is 0 in the outermost.
+        unsafe {
+            (stop.sp as *mut u8).copy_from_nonoverlapping(from, used);
+            *((link + offset_of!(Handler, fp)) as *mut usize) = link.wrapping_neg();
+            let mut fp = &raw mut stop.fp;
+            while *fp != 0 {
+                *fp = (*fp).wrapping_add(shift);
+                fp = *fp as *mut usize;
+            }
         }
-        if used >= self.open {
-            let open = (used * 2).max(FIRST_BYTES).min(self.room);
-            memory.open(bytes - open - self.margin..bytes).map_err(|_| FaultKind::OutOfMemory)?;
-            self.open = open;
+        std::mem::replace(&mut self.block, block)
+    }
+}
+
+/// Blocks for new fibers.
+pub(super) struct Pool {
+    blocks: Vec<Block>,
+    /// The margin that a stack needs to run the code that is loaded.
+    margin: usize,
+}
+
+impl Pool {
+    pub(super) fn new() -> Self {
+        Self { blocks: Vec::new(), margin: SLACK }
+    }
+
+    /// Makes every margin from now on hold a frame of `bytes`.
+    pub(super) fn allow_frame(&mut self, bytes: usize) {
+        if self.margin < bytes + SLACK {
+            *self =
+                Self { blocks: Vec::new(), margin: (bytes + SLACK).next_multiple_of(Block::UNIT) };
         }
-        Ok(top - self.open)
+    }
+
+    #[inline]
+    fn take(&mut self, used: usize) -> Block {
+        let pooled = if used <= FIRST_ROOM { self.blocks.pop() } else { None };
+        pooled.unwrap_or_else(|| Block::new(self.margin + used.max(FIRST_ROOM)))
+    }
+
+    #[inline]
+    fn give(&mut self, block: Block) {
+        if block.bytes() == self.margin + FIRST_ROOM && self.blocks.len() < MAX_POOLED {
+            self.blocks.push(block);
+        }
+    }
+
+    /// A stack that is stopped as if at an effect's call, from which it returns to Rust.
+    pub(super) fn new_stack(&mut self, trampolines: &Trampolines) -> Stack {
+        let block = self.take(0);
+        let link = block.top() - OUTERMOST;
+        let return_address = (link as *mut usize).wrapping_sub(1);
+        // SAFETY: the block has room for both.
+        unsafe {
+            write_outermost(link, trampolines);
+            return_address.write(trampolines.returned);
+        }
+        let sp = return_address.wrapping_sub(SAVED_REGISTERS) as usize;
+        let parked = Some(Stop { pc: 0, fp: 0, sp, handler: link });
+        Stack { block, margin: self.margin, parked, ..Stack::default() }
+    }
+
+    pub(super) fn recycle(&mut self, stack: Stack) {
+        self.give(stack.block);
+    }
+
+    /// # Safety
+    /// The stack is stopped where it is parked.
+    pub(super) unsafe fn pack(&mut self, stack: &mut Stack) {
+        let Some(mut stop) = stack.parked.filter(|_| stack.base.is_none()) else { return };
+        let used = stack.block.top() - stop.sp;
+        if used <= MAX_PACKED {
+            let small = Some(std::mem::take(&mut stack.small)).filter(|it| it.bytes() >= used);
+            // SAFETY: the block has room for the frames.
+            self.give(unsafe {
+                stack.move_to(small.unwrap_or_else(|| Block::new(used)), &mut stop)
+            });
+            (stack.parked, stack.margin) = (Some(stop), 0);
+        }
+    }
+
+    /// Gives `stack` the margin that it needs to run.
+    ///
+    /// # Safety
+    /// It is stopped at `stop`.
+    #[inline(always)]
+    pub(super) unsafe fn unpack(&mut self, stack: &mut Stack, stop: &mut Stop) {
+        if stack.margin < self.margin && stack.base.is_none() {
+            let block = self.take(stack.block.top() - stop.sp);
+            // SAFETY: the block has room for the frames.
+            let old = unsafe { stack.move_to(block, stop) };
+            if std::mem::replace(&mut stack.margin, self.margin) == 0 {
+                stack.small = old;
+            }
+        }
     }
 }

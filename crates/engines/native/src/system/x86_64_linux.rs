@@ -14,14 +14,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use midspan_exec::Trace;
 use midspan_heap::{Heap, Word};
 
-use crate::convention::{Context, Handler, Reply, Trampolines};
+use crate::convention::{Context, Handler, Reply, Service, Trampolines};
 use crate::module::{Code, Sharing};
 use crate::target::PAGE;
 
 pub(crate) fn trampolines() -> Trampolines {
-    let all: [unsafe extern "C" fn(); _] = [host, exit, exit_keeping_registers, uncaught];
-    let [host, exit, exit_keeping_registers, uncaught] = all.map(|code| code as usize);
-    Trampolines { host, exit, exit_keeping_registers, uncaught }
+    let all: [unsafe extern "C" fn(); _] =
+        [host, exit, exit_keeping_registers, uncaught, effect, returned, go_on];
+    let [host, exit, exit_keeping_registers, uncaught, effect, returned, go_on] =
+        all.map(|code| code as usize);
+    Trampolines { host, exit, exit_keeping_registers, uncaught, effect, returned, go_on }
 }
 
 /// `naked_asm!` with the offsets that the trampolines use.
@@ -29,7 +31,7 @@ macro_rules! trampoline {
     ($($line:expr),+; $($name:ident),*) => {
         naked_asm!(
             "/* {pc} {fp} {sp} {handler} {host_sp} {heap} {trace} {words} {nursery} {top} {limit} */",
-            "/* {start} {bytes} {exception} {len} {places} {most} {outer} {code} {its_fp} */",
+            "/* {start} {bytes} {exception} {len} {places} {most} {outer} {code} {its_fp} {decide} */",
             $($line,)+
             pc = const offset_of!(Context, stop.pc),
             fp = const offset_of!(Context, stop.fp),
@@ -51,6 +53,7 @@ macro_rules! trampoline {
             outer = const offset_of!(Handler, outer),
             code = const offset_of!(Handler, code),
             its_fp = const offset_of!(Handler, fp),
+            decide = const offset_of!(Context, services) + 8 * Service::Effect as usize,
             $($name = sym $name,)*
         )
     };
@@ -87,10 +90,15 @@ pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Repl
         "mov rdi, [r15 + {words}]; mov rsi, [r15 + {words} + 8]; mov rdx, [r15 + {words} + 16]",
         "mov rcx, [r15 + {words} + 24]; mov r8, [r15 + {words} + 32]; mov r9, [r15 + {words} + 40]",
         "call rax",
-        "xor edx, edx",
-        "jmp {leave}";
-        leave
+        "jmp {returned}";
+        returned
     )
+}
+
+/// Leaves with the result of an outermost frame.
+#[unsafe(naked)]
+unsafe extern "C" fn returned() {
+    trampoline!("xor edx, edx; jmp {leave}"; leave)
 }
 
 /// Returns from the innermost [`enter`], with the reply that is in `rax` and `rdx`.
@@ -121,12 +129,12 @@ unsafe extern "C" fn raising() {
         ".long 9f - 2f, 3f - 2f",
         // To raise again: the exception that was last raised keeps its path.
         "2: mov rsi, [r15 + {trace}]; cmp [rsi + {exception}], rdi; jne 3f",
-        "mov rdx, [rsi + {len}]; mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]",
+        "mov rdx, [rsi + {len}]; mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]; add r8, rcx",
         "cmp rbp, r8; jne 4f; jmp 5f",
         // A fresh raise. The first few frames need no test of the trace's room.
         "3: mov rsi, [r15 + {trace}]; mov [rsi + {exception}], rdi",
         "mov rax, [rsp]; mov [rsi + {places}], rax",
-        "mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]",
+        "mov rcx, [r15 + {handler}]; mov r8, [rcx + {its_fp}]; add r8, rcx",
         ".irp n, 1,2,3,4",
         "mov rax, [rbp + 8]; mov rbp, [rbp]; mov [rsi + {places} + 8 * \\n], rax",
         "mov edx, \\n + 1; cmp rbp, r8; je 5f",
@@ -135,7 +143,7 @@ unsafe extern "C" fn raising() {
         "mov rax, [rbp + 8]; mov rbp, [rbp]; mov [rsi + {places} + 8 * rdx], rax; inc edx",
         "cmp rbp, r8; jne 4b",
         "5: mov [rsi + {len}], rdx",
-        "mov rax, [rcx + {outer}]; mov [r15 + {handler}], rax",
+        "mov rax, [rcx + {outer}]; add rax, rcx; mov [r15 + {handler}], rax",
         "mov rax, rdi; mov rbp, r8; mov rsp, rcx",
         "jmp [rcx + {code}]",
         "9:";
@@ -209,10 +217,50 @@ unsafe extern "C" fn switch() {
         "call rax",
         take_nursery!(),
         "test rdx, rdx; jnz {leave}",
-        "mov rsp, [r15 + {sp}]",
+        // The stack may have moved.
+        "mov rsp, [r15 + {sp}]; mov rbp, [r15 + {fp}]",
         "ret";
         leave
     )
+}
+
+/// Goes on with the fiber that the context is stopped in: calls `rax` in place of the call that the
+/// fiber made, or gives the first word if `rax` is 0.
+macro_rules! take_up_fiber {
+    () => {
+        "mov rsp, [r15 + {sp}]; mov rbp, [r15 + {fp}]
+         pop r14; pop r13; pop r12; pop rbx
+         mov rdi, [r15 + {words}]
+         test rax, rax; jz 2f
+         mov rsi, [r15 + {words} + 8]; mov rdx, [r15 + {words} + 16]
+         jmp rax
+         2: mov rax, rdi; ret"
+    };
+}
+
+/// Has the core do an operation of effect handlers. Another fiber may go on afterwards, so the
+/// registers that a callee must preserve stay on this one's stack.
+#[unsafe(naked)]
+unsafe extern "C" fn effect() {
+    trampoline!(
+        "mov [r15 + {words}], rsi; mov [r15 + {words} + 8], rdx",
+        "mov [r15 + {words} + 16], rcx; mov [r15 + {words} + 24], r8",
+        "mov rcx, [rsp]; push rbx; push r12; push r13; push r14",
+        "mov [r15 + {pc}], rcx; mov [r15 + {fp}], rbp; mov [r15 + {sp}], rsp",
+        give_back_nursery!(),
+        "mov rsp, [r15 + {host_sp}]; mov rdx, r15",
+        "call [r15 + {decide}]",
+        take_nursery!(),
+        "test rdx, rdx; jnz {leave}",
+        take_up_fiber!();
+        leave
+    )
+}
+
+/// Like the end of [`effect`], with the code as the fourth argument.
+#[unsafe(naked)]
+unsafe extern "C" fn go_on() {
+    trampoline!("mov rax, rcx", take_up_fiber!();)
 }
 
 /// Addresses that are set aside. They count as memory only once they are opened.

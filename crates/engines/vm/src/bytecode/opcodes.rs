@@ -108,7 +108,7 @@ instructions! {
     /// By `Elements`.
     NewArray(Reg, Reg, Reg, Small);
     NewBytes(Reg, Reg);
-    BeginRegion | EndRegion(Reg);
+    BeginRegion | EndRegion | Handler(Reg);
 
     Tag | Length | BytesLength(Reg, Reg);
     Field | FloatField | Captured | CapturedUnboxed(Reg, Reg, Imm);
@@ -162,6 +162,9 @@ instructions! {
     Host(Wide, List, Site);
     Force(Reg, Site);
     TailForce(Reg);
+    /// By `EffectOp`. The operands of a tail call are in the first registers.
+    Effect(Small, List, Site);
+    TailEffect(Small);
     /// The code of a partial application, whose closure is in this register.
     Unpack(Reg);
     /// Starts a function that may touch more words than a call guarantees.

@@ -52,6 +52,15 @@ impl<'a> Emitter<'a, '_> {
                 (UNKNOWN, self.signature(apply.signature))
             }
             Callee::Host(name, hint) => return self.host((name, hint), apply),
+            Callee::Effect(op) if tail => {
+                self.move_all(&(0..).map(Reg).zip(words).collect::<Vec<_>>());
+                return self.emit(Opcode::TailEffect, &[Operand::Small(op as u16)]);
+            }
+            Callee::Effect(op) => {
+                let list = self.list(&words);
+                let operands = [Operand::Small(op as u16), Operand::List(&list)];
+                return self.finish_call(Opcode::Effect, Operands::from_slice(&operands), apply);
+            }
             Callee::Force => {
                 let opcode = if tail { Opcode::TailForce } else { Opcode::Force };
                 let thunk = Operands::from_slice(&[self.source(words[0])]);

@@ -3,8 +3,8 @@
 //! Each starts with `fp` at a new frame that holds the arguments. An over-application leaves the extra
 //! arguments in a frame of their own, whose stub applies the result to them as a tail call.
 
-use midspan_base::Shape;
-use midspan_exec::{Call, Exit, Next, SigId, Step};
+use midspan_base::{EffectOp, Shape};
+use midspan_exec::{Call, Exit, Next, Sequel, SigId, Step};
 use midspan_heap::{Header, Heap, ThunkState, Word};
 use midspan_host::Unwind;
 
@@ -136,6 +136,58 @@ pub(super) unsafe fn instead(
             unwind
         });
         follow(core, heap, next?)
+    }
+}
+
+/// Does `op` in place of the call that has made the innermost frame, which holds the operands.
+#[inline(never)]
+pub(super) unsafe fn effect(core: &mut Machine, heap: &mut Heap, op: EffectOp) -> Result<(), Exit> {
+    let stack = &mut core.fiber.stack;
+    // SAFETY: without the frame, its caller is stopped at a call site.
+    unsafe {
+        let operands =
+            std::array::from_fn(|at| if at < op.arity() { *stack.fp.add(at) } else { Word::UNIT });
+        stack.pop_frame();
+        let sequel = core.effect(heap, op, operands)?;
+        go_on(core, heap, sequel)
+    }
+}
+
+/// Does `sequel` for the call site that the stack is stopped at.
+#[inline(always)]
+pub(super) unsafe fn go_on(
+    core: &mut Machine,
+    heap: &mut Heap,
+    sequel: Sequel,
+) -> Result<(), Exit> {
+    // SAFETY: the stack is stopped at a call site, and the words are live.
+    unsafe {
+        match sequel {
+            Sequel::Return(result) => {
+                core.fiber.stack.deliver(result);
+                Ok(())
+            }
+            Sequel::Call1(callee, [a]) => call(core, heap, [a, callee]),
+            Sequel::Call2(callee, [a, b]) => call(core, heap, [a, b, callee]),
+        }
+    }
+}
+
+/// Applies the last of `words` to the others, from the call site that the stack is stopped at.
+#[inline(always)]
+unsafe fn call<const N: usize>(
+    core: &mut Machine,
+    heap: &mut Heap,
+    words: [Word; N],
+) -> Result<(), Exit> {
+    let (callee, signature) = (words[N - 1], SigId::uniform(N - 1));
+    // SAFETY: the stack is stopped at a call site, and the words are live.
+    unsafe {
+        if callee.is(Shape::Closure) && SigId::of(callee) == signature {
+            return core.fiber.stack.call(heap, code_of(callee), &words);
+        }
+        let step = Step::Call(Call { callee, signature, args: words[..N - 1].into() });
+        follow(core, heap, Next { step, waiting: None })
     }
 }
 

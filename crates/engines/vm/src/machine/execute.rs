@@ -3,7 +3,8 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use midspan_base::{
-    Boxed, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Shape, Width,
+    Boxed, EffectOp, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Shape,
+    Width,
 };
 use midspan_heap::{FaultKind, Header, RegionMark, ThunkState, Word};
 
@@ -141,6 +142,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 self.save();
                 self.heap.new_bytes(length, self.machine)?
             }),
+            Opcode::Handler => set!(*self.machine.fiber.performed()),
             Opcode::BeginRegion => set!(self.heap.begin_region().0),
             Opcode::EndRegion => {
                 let mark = RegionMark(self.reg());
@@ -308,6 +310,15 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             Opcode::TailForce => {
                 let value = self.reg();
                 self.force(value)?;
+            }
+            Opcode::Effect => {
+                let (op, _) = (self.select(EffectOp::ALL), self.pass_list());
+                self.push_frame();
+                self.outside(|machine, heap| super::apply::effect(machine, heap, op))?;
+            }
+            Opcode::TailEffect => {
+                let op = self.select(EffectOp::ALL);
+                self.outside(|machine, heap| super::apply::effect(machine, heap, op))?;
             }
             Opcode::Unpack => {
                 let given = self.pc.read::<u16>().into();

@@ -133,7 +133,7 @@ pub(super) unsafe fn interpret<const CHECKED: bool>(
     core: &mut Machine,
     heap: &mut Heap,
 ) -> Result<Word, Exit> {
-    let watched = core.engine.watch.is_on(heap);
+    let watched = super::watch::is_on(core, heap);
     loop {
         if watched {
             watch::before_step(core, heap)?;

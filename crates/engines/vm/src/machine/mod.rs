@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 use crate::assembler::{Reg, patch};
 use crate::bytecode::Pc;
 use crate::{Module, Observer};
-use stack::Stack;
+use stack::{Pool, Stack};
 use stubs::{HALT_FRAME, MAX_SHORT, Stubs, halt};
 use watch::Watch;
 
@@ -35,6 +35,7 @@ type Memory = (Vec<u16>, Vec<Word>);
 pub struct Vm {
     is_checked: bool,
     stubs: Stubs,
+    pool: Pool,
     /// The results of a call that has several.
     results: Vec<Word>,
     /// Why the last chain of instructions ended, if the core is needed.
@@ -48,9 +49,9 @@ pub struct Vm {
 impl Vm {
     /// A VM on which undefined behaviour is a fault, or at worst a wrong result.
     pub fn checked() -> Self {
-        let (results, exit, root_maps, cached_roots, watch) = Default::default();
+        let (results, exit, root_maps, cached_roots, watch, pool) = Default::default();
         let stubs = Stubs::new();
-        Self { is_checked: true, stubs, results, exit, root_maps, cached_roots, watch }
+        Self { is_checked: true, stubs, pool, results, exit, root_maps, cached_roots, watch }
     }
 
     /// A VM that trusts its programs.
@@ -59,11 +60,6 @@ impl Vm {
     /// Nothing that it runs has undefined behaviour.
     pub unsafe fn unchecked() -> Self {
         Self { is_checked: false, ..Self::checked() }
-    }
-
-    /// Fills up the fuel.
-    pub fn refuel(&mut self) {
-        self.watch.steps = 0;
     }
 
     /// The observer, if there is one.
@@ -143,6 +139,11 @@ unsafe impl Engine for Vm {
                 Resume::Force(thunk) => {
                     apply::follow(core, heap, alone(Step::force(heap, thunk)?))?
                 }
+                Resume::Effect(op, operands) => {
+                    let sequel = core.effect(heap, op, operands)?;
+                    apply::go_on(core, heap, sequel)?;
+                }
+                Resume::Sequel(sequel) => apply::go_on(core, heap, sequel)?,
                 Resume::Raise => {
                     let handler = stack::find_handler(stack.fp, stack.pc, &mut core.trace);
                     (stack.fp, stack.pc) = handler.ok_or_else(|| stack.uncaught())?;
@@ -157,7 +158,38 @@ unsafe impl Engine for Vm {
 
     fn end(&mut self, stack: &mut Stack, (offset, pc): Self::Stop) {
         (stack.fp, stack.pc) = (stack.at(offset), pc);
-        self.watch.leave_above(offset);
+        self.watch.leave_above(self.watch.below + offset);
+    }
+
+    fn new_stack(&mut self) -> Stack {
+        self.pool.new_stack()
+    }
+
+    #[inline]
+    unsafe fn switch(&mut self, _: &mut Stack, to: &mut Stack, depth: usize) {
+        self.watch.below = depth;
+        // SAFETY: the stack is stopped.
+        unsafe { self.pool.unpack(to) }
+    }
+
+    unsafe fn pack(&mut self, stack: &mut Stack) {
+        // SAFETY: the stack is stopped at a call site.
+        unsafe { self.pool.pack(stack) }
+    }
+
+    fn recycle(&mut self, stack: Stack) {
+        self.pool.recycle(stack);
+    }
+
+    #[inline]
+    unsafe fn used_bytes(&self, stack: &Stack) -> usize {
+        // SAFETY: the stack is stopped at a call site.
+        unsafe { stack.used_words() * size_of::<Word>() }
+    }
+
+    #[inline]
+    fn owned_bytes(stack: &Stack) -> usize {
+        stack.owned_bytes()
     }
 
     unsafe fn frames(stack: &Stack, (offset, pc): Self::Stop) -> impl Iterator<Item = Frame> {

@@ -1,6 +1,6 @@
 //! The stack: growing it, and pushing and leaving its frames.
 
-use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 
 use midspan_exec::{Exit, Trace};
 use midspan_heap::{FaultKind, Heap, Word};
@@ -8,32 +8,110 @@ use midspan_heap::{FaultKind, Heap, Word};
 use super::stubs::halt;
 use crate::bytecode::{GUARANTEED_WORDS, Pc};
 
+/// Where the limit of a new fiber's stack is.
+const FIBER_WORDS: usize = 128;
+/// A stack is packed only if its limit is at most here.
+const MAX_PACKED_WORDS: usize = 8 * FIBER_WORDS;
+/// How many blocks are kept for new fibers.
+const MAX_POOLED: usize = 512;
+
+/// Memory for frames. All of it is in the vector's spare capacity.
+type Block = Vec<MaybeUninit<Word>>;
+
 /// Frames hold no address of the stack, so it can move when it grows.
 pub struct Stack {
     pub(super) fp: *mut Word,
     pub(super) pc: Pc,
-    /// A frame that starts at or below this has its guaranteed words.
+    /// A frame that starts at or below this has its guaranteed words, unless the stack is packed.
     pub(super) limit: *mut Word,
     start: *mut Word,
-    layout: Layout,
+    block: Block,
+    /// The block that it had when it was last packed. It is empty while the stack is packed.
+    small: Block,
 }
 
 impl Default for Stack {
     fn default() -> Self {
-        let layout = Layout::new::<[Word; GUARANTEED_WORDS]>();
-        // SAFETY: the layout is not empty.
-        let start = unsafe { alloc::alloc(layout) }.cast::<Word>();
-        if start.is_null() {
-            alloc::handle_alloc_error(layout);
-        }
-        Self { fp: start, pc: halt(), limit: start, start, layout }
+        Self::new(Block::with_capacity(GUARANTEED_WORDS), 0)
     }
 }
 
-impl Drop for Stack {
-    fn drop(&mut self) {
-        // SAFETY: the block was allocated with this layout.
-        unsafe { alloc::dealloc(self.start.cast(), self.layout) }
+/// Blocks that are large enough for a new fiber.
+#[derive(Default)]
+pub(super) struct Pool(Vec<Block>);
+
+impl Pool {
+    #[inline]
+    fn take(&mut self, words: usize) -> Block {
+        let pooled = if words == FIBER_WORDS { self.0.pop() } else { None };
+        pooled.unwrap_or_else(|| Block::with_capacity(words + GUARANTEED_WORDS))
+    }
+
+    #[inline]
+    fn give(&mut self, block: Block) {
+        if block.capacity() == FIBER_WORDS + GUARANTEED_WORDS && self.0.len() < MAX_POOLED {
+            self.0.push(block);
+        }
+    }
+
+    pub(super) fn new_stack(&mut self) -> Stack {
+        Stack::new(self.take(FIBER_WORDS), FIBER_WORDS)
+    }
+
+    pub(super) fn recycle(&mut self, stack: Stack) {
+        self.give(stack.block);
+    }
+
+    /// Moves the frames of `stack`, which is stopped at a call site, to a block that just holds them.
+    pub(super) unsafe fn pack(&mut self, stack: &mut Stack) {
+        if stack.offset(stack.limit) <= MAX_PACKED_WORDS {
+            // SAFETY: the stack is stopped at a call site, and the block has room for its frames.
+            unsafe {
+                let mut small = std::mem::take(&mut stack.small);
+                small.reserve_exact(stack.used_words());
+                self.give(stack.move_to(small));
+            }
+        }
+    }
+
+    /// Gives `stack` its room back, if it is packed.
+    #[inline]
+    pub(super) unsafe fn unpack(&mut self, stack: &mut Stack) {
+        let words = stack.offset(stack.limit);
+        if stack.block.capacity() < words + GUARANTEED_WORDS {
+            // SAFETY: a packed stack is stopped at a call site.
+            stack.small = unsafe { stack.move_to(self.take(words)) };
+        }
+    }
+}
+
+impl Stack {
+    fn new(mut block: Block, words: usize) -> Self {
+        let start = block.as_mut_ptr().cast::<Word>();
+        let limit = start.wrapping_add(words);
+        Self { fp: start, pc: halt(), limit, start, block, small: Block::new() }
+    }
+
+    /// The words of its frames. It is stopped at a call site.
+    #[inline]
+    pub(super) unsafe fn used_words(&self) -> usize {
+        // SAFETY: the site gives the size of the innermost frame.
+        self.offset(self.fp) + unsafe { self.pc.site() }.frame as usize
+    }
+
+    pub(super) fn owned_bytes(&self) -> usize {
+        (self.block.capacity() + self.small.capacity()) * size_of::<Word>()
+    }
+
+    /// Copies the frames to `block`, which has room for them, and gives the block that held them.
+    unsafe fn move_to(&mut self, mut block: Block) -> Block {
+        let (start, [fp, limit]) =
+            (block.as_mut_ptr(), [self.fp, self.limit].map(|it| self.offset(it)));
+        // SAFETY: the stack is stopped at a call site.
+        unsafe { start.copy_from_nonoverlapping(self.start.cast(), self.used_words()) };
+        self.start = start.cast();
+        (self.fp, self.limit) = (self.at(fp), self.at(limit));
+        std::mem::replace(&mut self.block, block)
     }
 }
 
@@ -63,11 +141,14 @@ impl Stack {
 
     /// Moves the limit up to `words`.
     fn grow(&mut self, words: usize) -> Option<()> {
-        let layout = Layout::array::<Word>(words + GUARANTEED_WORDS).ok()?;
-        // SAFETY: the block was allocated with the old layout, and the new one is not empty.
-        let start = unsafe { alloc::realloc(self.start.cast(), self.layout, layout.size()) };
-        self.start = std::ptr::NonNull::new(start)?.as_ptr().cast();
-        (self.limit, self.layout) = (self.at(words), layout);
+        // SAFETY: the words need not be initialised, and while they are counted a move keeps them.
+        unsafe { self.block.set_len(self.block.capacity()) };
+        let more = (words + GUARANTEED_WORDS).saturating_sub(self.block.len());
+        let reserved = self.block.try_reserve_exact(more);
+        self.block.clear();
+        reserved.ok()?;
+        self.start = self.block.as_mut_ptr().cast();
+        self.limit = self.at(words);
         Some(())
     }
 

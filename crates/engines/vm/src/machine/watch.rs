@@ -1,8 +1,10 @@
-//! What happens before each instruction when there is an observer or a fuel limit.
+//! What happens before each instruction when there is an observer, or a fuel limit on code that is
+//! not metered.
 //!
 //! Frames are told from how `fp` moves, so calls and returns need no hooks of their own.
 
-use midspan_heap::{FaultKind, Heap, Limit};
+use midspan_exec::out_of_fuel;
+use midspan_heap::{FaultKind, Heap};
 use midspan_host::Frame;
 
 use super::{Machine, stubs};
@@ -12,20 +14,20 @@ use crate::{Module, Observer, Step};
 #[derive(Default)]
 pub(crate) struct Watch {
     pub(crate) observer: Option<Box<dyn Observer>>,
-    /// The steps taken since the fuel was last set.
-    pub(crate) steps: u64,
+    /// What is added to an offset in the running stack, to put it above those of the fibers below.
+    pub(super) below: usize,
     /// The offsets of the frames that the observer has been told of.
     entered: Vec<usize>,
     /// The last instruction cannot have started a function.
     within_function: bool,
 }
 
-impl Watch {
-    pub(super) fn is_on(&mut self, heap: &Heap) -> bool {
-        self.within_function = false;
-        self.observer.is_some() || heap.limits.fuel.is_some()
-    }
+pub(super) fn is_on(core: &mut Machine, heap: &Heap) -> bool {
+    core.engine.watch.within_function = false;
+    core.engine.watch.observer.is_some() || core.must_count_instructions(heap)
+}
 
+impl Watch {
     pub(super) fn leave_above(&mut self, offset: usize) {
         while self.entered.pop_if(|entered| *entered > offset).is_some() {
             self.observer.iter_mut().for_each(|observer| observer.leave());
@@ -57,6 +59,7 @@ impl Watch {
 /// The stack is stopped at an instruction.
 #[inline(always)]
 pub(super) unsafe fn before_step(core: &mut Machine, heap: &Heap) -> Result<(), FaultKind> {
+    let is_spent = core.must_count_instructions(heap) && !core.step();
     let (pc, stack, watch) = (core.fiber.stack.pc, &mut core.fiber.stack, &mut core.engine.watch);
     // SAFETY: an instruction starts with its opcode.
     let opcode = unsafe { { pc }.read::<Opcode>() }.plain();
@@ -66,16 +69,14 @@ pub(super) unsafe fn before_step(core: &mut Machine, heap: &Heap) -> Result<(), 
         let (module, bytes) = core.images.locate(pc.offset(1).address())?;
         Some((&**module, (bytes / size_of::<u16>() - 1) as u32))
     };
-    if let Some(fuel) = heap.limits.fuel
-        && watch.steps >= fuel
+    if is_spent
         // A stub always finishes what it is doing to a thunk, but may not apply for ever.
         && (opcode.is_call() && pc != core.engine.stubs.evaluate || place().is_some())
     {
-        return Err(FaultKind::Limit(Limit::Fuel(fuel)));
+        return Err(out_of_fuel(heap));
     }
-    watch.steps += 1;
     if watch.observer.is_some() {
-        watch.observe(stack.offset(stack.fp), place(), opcode);
+        watch.observe(watch.below + stack.offset(stack.fp), place(), opcode);
     }
     stack.pc = pc;
     Ok(())

@@ -125,6 +125,7 @@ impl<'a> FunctionParser<'_, 'a> {
         let file = &mut *self.file;
         Ok(match token.text.split_once('.').unwrap_or((token.text, "")) {
             ("begin_region", "") => Op::BeginRegion,
+            ("handler", "") => Op::Handler,
             ("end_region", "") => Op::EndRegion,
             ("thunk", "") => Op::MakeThunk,
             ("init_thunk", "") => Op::InitThunk,

@@ -1,6 +1,6 @@
 //! Parses the last line of a continuation.
 
-use midspan_base::{Hint, Signature};
+use midspan_base::{EffectOp, Hint, Signature};
 
 use super::Parser;
 use super::function::FunctionParser;
@@ -14,6 +14,7 @@ impl FunctionParser<'_, '_> {
             "tail" | "apply" | "enter" | "call" | "host" | "force" => {
                 return self.apply().map(Some);
             }
+            name if EffectOp::from_name(name).is_some() => return self.apply().map(Some),
             "jump" => Self::jump,
             "if" => Self::branch,
             "switch" => Self::switch,
@@ -106,7 +107,8 @@ impl FunctionParser<'_, '_> {
                 Callee::Host(name, hint.unwrap_or_default())
             }
             "force" => Callee::Force,
-            _ => return Err(keyword.expected("`apply`, `enter`, `call`, `host` or `force`")),
+            name if let Some(op) = EffectOp::from_name(name) => Callee::Effect(op),
+            _ => return Err(keyword.expected("a call, such as `apply`")),
         })
     }
 

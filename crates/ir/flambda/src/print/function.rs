@@ -97,6 +97,7 @@ impl FunctionPrinter<'_, '_> {
         match op {
             Op::Prim(prim) => write!(printer.out, "{prim}"),
             Op::BeginRegion => printer.text("begin_region"),
+            Op::Handler => printer.text("handler"),
             Op::EndRegion => printer.text("end_region"),
             Op::MakeThunk => printer.text("thunk"),
             Op::InitThunk => printer.text("init_thunk"),
@@ -193,6 +194,7 @@ impl FunctionPrinter<'_, '_> {
                 }
             }
             Callee::Force => self.text("force")?,
+            Callee::Effect(op) => self.text(op.name())?,
         }
         self.arguments(&apply.args)?;
         apply.returns.map_or(Ok(()), |returns| self.cont(" -> ", returns))?;

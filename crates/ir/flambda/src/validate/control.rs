@@ -105,6 +105,10 @@ impl Body<'_> {
                 let fits = signature.arity() == 1 && signature.is_uniform();
                 require(fits, || Problem::ForceSignature)
             }
+            Callee::Effect(op) => {
+                let fits = signature.arity() == op.arity() && signature.is_uniform();
+                require(fits, || Problem::EffectSignature(op))
+            }
         }
     }
 

@@ -46,7 +46,7 @@ impl Body<'_> {
         let takes = |kinds: &[Kind]| self.operands("operands", args, kinds);
         match op {
             Op::Prim(prim) => self.primitive(prim, args)?,
-            Op::BeginRegion => takes(&[])?,
+            Op::BeginRegion | Op::Handler => takes(&[])?,
             Op::EndRegion => takes(&[Kind::Region])?,
             Op::MakeThunk | Op::Word(..) => takes(VALUE)?,
             Op::InitThunk | Op::InitWord(_) | Op::Environment => takes(&[Kind::Value; 2])?,

@@ -82,6 +82,8 @@ pub(super) enum Problem {
     HostHint,
     #[error("`force` takes one value and gives one value")]
     ForceSignature,
+    #[error("`{0}` takes {count} values and gives one value", count = .0.arity())]
+    EffectSignature(midspan_base::EffectOp),
 
     #[error("groups and their operations do not exist in the lowered phase")]
     TypedOnly,

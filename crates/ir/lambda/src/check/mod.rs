@@ -117,6 +117,7 @@ impl<'a> Checker<'a> {
                 Form::Function(function) => self.function(function).map(gives_value),
                 Form::Apply(apply) => self.apply(apply, position),
                 Form::Prim(prim, args, place) => self.prim(*prim, args, *place),
+                Form::Effect(op, args) => self.effect(*op, args),
                 Form::Host(_, args, result) => self.host(args, result),
                 Form::If(condition, then, otherwise) => {
                     self.value(*condition, "a condition")?;

@@ -1,6 +1,6 @@
 //! Checks constants, functions, calls, primitives and products.
 
-use midspan_base::{IntType, Layout, Literal, Prim, Span};
+use midspan_base::{EffectOp, IntType, Layout, Literal, Prim, Span};
 
 use super::{Checked, Checker, Inferred, Position, Refusal, Role, Subject};
 use crate::{Apply, Data, Expr, Form, Function, Place, Var};
@@ -96,6 +96,21 @@ impl Checker<'_> {
             }
         }
         Ok(Some(result.clone()))
+    }
+
+    pub(super) fn effect(&mut self, op: EffectOp, args: &[Expr]) -> Checked<Inferred> {
+        let (expected, found) = (op.arity(), args.len());
+        if found != expected {
+            return Err(self.refuse(Refusal::Count {
+                callee: Subject::Effect(op),
+                expected,
+                found,
+            }));
+        }
+        for (index, &arg) in args.iter().enumerate() {
+            self.expect(arg, &Layout::VALUE, || Role::Argument(Subject::Effect(op), index))?;
+        }
+        Ok(Some(Layout::VALUE))
     }
 
     /// A product with a component that never returns has no layout, and never returns either.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use midspan_base::{Diagnostic, Layout, Prim, Span};
+use midspan_base::{Diagnostic, EffectOp, Layout, Prim, Span};
 
 use crate::Excerpt;
 
@@ -82,6 +82,7 @@ pub(crate) enum Subject {
     Variable(Option<Excerpt>),
     Label(Option<Excerpt>),
     Prim(Prim),
+    Effect(EffectOp),
 }
 
 impl Subject {
@@ -102,6 +103,7 @@ impl fmt::Display for Subject {
             Self::Label(Some(name)) => write!(f, "the label {name}"),
             Self::Label(None) => f.write_str("an unnamed label"),
             Self::Prim(prim) => write!(f, "`{prim}`"),
+            Self::Effect(op) => write!(f, "`{op}`"),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Turns s-expressions into a unit. Names are resolved here; all else is left to the checker.
 
 use midspan_base::Mutability::{self, Immutable, Mutable};
-use midspan_base::{Diagnostic, FileId, Kind, Layout, Prim, Sources, Span, descend, text};
+use midspan_base::{
+    Diagnostic, EffectOp, FileId, Kind, Layout, Prim, Sources, Span, descend, text,
+};
 
 use super::error::SyntaxError;
 use super::reader::{Item, List, Reader};
@@ -135,6 +137,9 @@ impl<'a> Parser<'a> {
             "region" => Ok(b.region(self.body(list)?)),
             "exclave" => Ok(b.exclave(self.body(list)?)),
             "invalid" => Ok(b.invalid(terminals::name(list)?)),
+            name if let Some(op) = EffectOp::from_name(name) => {
+                Ok(b.effect(op, self.operands(list)?))
+            }
             _ => self.prim(b, head, list),
         }
     }

@@ -224,6 +224,7 @@ impl Printer<'_> {
             }),
             Form::Lazy(body) => self.form("lazy", |p| p.body(*body)),
             Form::Force(thunk) => self.form("force", |p| p.gap().expr(*thunk)),
+            Form::Effect(op, operands) => self.form(op, |p| p.operands(operands)),
             Form::Product(components) => self.form("product", |p| p.operands(components)),
             Form::Project(product, index) => {
                 self.form(format_args!("project {index}"), |p| p.gap().expr(*product))

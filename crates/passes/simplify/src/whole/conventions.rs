@@ -114,7 +114,7 @@ impl Conventions {
             Callee::Unknown(_) | Callee::Indirect(_) => {
                 self.of_unknown_call.get(&(caller, cont)).copied()
             }
-            Callee::Host(..) | Callee::Force => None,
+            Callee::Host(..) | Callee::Force | Callee::Effect(_) => None,
         }
     }
 

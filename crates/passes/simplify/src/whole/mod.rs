@@ -106,13 +106,13 @@ fn size(program: &Program) -> usize {
     program.functions.iter().map(|(_, function)| body::size(function)).sum()
 }
 
-/// The `cells` are the optimiser's own.
+/// The `cells` are the optimiser's own. It gives those that are left.
 pub(crate) fn optimise(
     program: &mut Program,
     surroundings: Surroundings<'_>,
     mut cells: FxHashSet<Symbol>,
     log: &mut Log,
-) {
+) -> FxHashSet<Symbol> {
     let start = size(program);
     let rounds = (EFFORT / start.max(1)).clamp(1, MAX_ROUNDS);
     let conts = program.functions.iter().flat_map(|(_, function)| function.conts.iter());
@@ -137,9 +137,10 @@ pub(crate) fn optimise(
             cells = simplify_functions(program, surroundings, Some(revisit), log);
         }
         if is_last {
-            return;
+            break;
         }
     }
+    cells
 }
 
 impl Round<'_> {

@@ -208,7 +208,7 @@ fn an_option_that_would_be_ignored_is_wrong_usage() {
         ("explore a.lam -o out", &at_run_time),
         ("emit a.lam --stage flambda", &["--report"]),
         ("build a.lam -o out", &["--engine=native", "--fuel=9"]),
-        ("run a.lam --engine native", &["--trace", "--fuel=9"]),
+        ("run a.lam --engine native", &["--trace"]),
         ("run a.lam --engine eval", &["--trace", "--gc-stress", "--report"]),
         ("run a.rs --engine concrete", &["--max-heap=1M", "--gc-stress", "--report"]),
     ] {

@@ -94,7 +94,7 @@ fn a_refusal_leaves_the_folder_as_it_was() {
         ("build greet.lam", 2, "--output <EXECUTABLE>"),
         ("build greet.lam -o ./greet.lam", 2, "./greet.lam is an input"),
         ("build greet.lam -o out --fuel 9", 2, "`--fuel` needs another engine"),
-        ("run greet.lam --engine native --fuel 9", 2, "`--fuel` needs another engine"),
+        ("run greet.lam --engine native --fuel 0", 3, "the fuel limit of 0 steps"),
         ("build greet.lam -o absent/out", 1, "cannot write absent/out: No such file"),
         ("build greet.lam -o .", 1, "cannot write .: it is not a regular file"),
         ("run greet.lam --stats .", 1, "cannot write .: it is not a regular file"),

@@ -28,6 +28,7 @@ impl Generator<'_> {
                 this.labelled("probe")
             }
             _ if this.choices.one_in(1000) => "(host exit 7)".into(),
+            Some(size) if let Some(text) = this.effect_statement(scope, size) => text,
             Some(size) => this.apply_rule(RULES, scope, Goal::heap(&INT, size)),
             None => format!("(host trace_int {})", this.choices.below(100)),
         })

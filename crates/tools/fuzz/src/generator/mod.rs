@@ -15,6 +15,7 @@ mod control;
 mod effects;
 mod flows;
 mod functions;
+mod handlers;
 mod hosts;
 mod numbers;
 mod paths;
@@ -33,11 +34,13 @@ use self::types::Ty;
 /// Writes an expression that meets the goal, if the rule applies.
 type Rule = fn(&mut Generator<'_>, &Scope, Goal<'_>) -> Option<String>;
 
-/// The heap host functions that a program calls.
+/// The heap host functions that a program calls, and what it has much of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
     /// None, so that the evaluators can run it as it is.
     Plain,
+    /// None either, but it has many handlers.
+    Effects,
     /// Those that make objects, and see which of them are alive.
     Ballast,
     /// Those that allocate, keep values and call back.
@@ -69,6 +72,13 @@ pub(crate) fn units(choices: Choices<'_>, may_import: bool) -> Vec<String> {
     let size = generator.choices.pick(&[60, 120, 200]);
     units.push(generator.unit("main", &scope, &export, size));
     units
+}
+
+/// The text of a small unit called `main`, whose work is done under a handler.
+pub(crate) fn with_handlers(choices: Choices<'_>) -> Vec<String> {
+    let mut generator = Generator::new(choices, Dialect::Effects);
+    let size = generator.choices.pick(&[30, 50, 80]);
+    vec![format!("(unit main {})", generator.handled(&Scope::default(), size))]
 }
 
 /// The text of a unit called `main`, which imports nothing.
@@ -178,7 +188,7 @@ impl<'a> Generator<'a> {
             (10, |g, scope, goal| g.closing_call(scope, goal)),
         ];
         let special = match self.dialect {
-            Dialect::Plain => None,
+            Dialect::Plain | Dialect::Effects => None,
             Dialect::Ballast => self.ballast_expr(scope, goal),
             Dialect::Hosts => self.host_expr(scope, goal),
         };

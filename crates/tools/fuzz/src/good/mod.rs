@@ -21,13 +21,13 @@ const FLAGS: usize = 8192;
 
 /// Checks the program of `seed`. A failure comes with the program, shrunk.
 pub fn check(seed: u64) -> Result<(), String> {
-    check_by(seed, verdict)
+    check_by(seed, ordinary, verdict)
 }
 
 /// Like [`check`], but only compares native code under GC stress with the Lambda evaluator, which
 /// is quicker.
 pub fn check_native(seed: u64) -> Result<(), String> {
-    check_by(seed, |texts| guarded(|| compare_native(texts)))
+    check_by(seed, ordinary, |texts| guarded(|| compare_native(texts)))
 }
 
 /// Like [`check`], but only at `-O2`, which is quicker. It compares the Lambda evaluator with the
@@ -39,12 +39,31 @@ pub fn check_optimised(seed: u64) -> Result<Vec<&'static str>, String> {
         1..4 => Engine::UncheckedVm,
         _ => Engine::CheckedVm,
     };
-    check_by(seed, |texts| guarded(|| compare_optimised(texts, engine)))
+    check_by(seed, ordinary, |texts| guarded(|| compare_optimised(texts, engine)))
 }
 
-fn check_by<T>(seed: u64, judge: impl Fn(&[String]) -> Result<T, String>) -> Result<T, String> {
-    judge(&units(seed)).map_err(|_| {
-        let (units, report) = shrink(seed, |texts| judge(texts).map(drop));
+/// Like [`check`], for a program that has many effect handlers. Every engine runs it under GC stress.
+/// One program in four is not optimised, and one in five is metered.
+pub fn check_effects(seed: u64) -> Result<(), String> {
+    let level = if seed % 4 == 0 { Level::O0 } else { Level::O2 };
+    let options = Options::new().level(level).metered(seed % 5 == 0);
+    check_by(seed, generator::with_handlers, |texts| guarded(|| compare_engines(texts, options)))
+}
+
+/// Writes the units of a program.
+type Writer = fn(Choices<'_>) -> Vec<String>;
+
+fn ordinary(choices: Choices<'_>) -> Vec<String> {
+    generator::units(choices, true)
+}
+
+fn check_by<T>(
+    seed: u64,
+    write: Writer,
+    judge: impl Fn(&[String]) -> Result<T, String>,
+) -> Result<T, String> {
+    judge(&write(Choices::new(seed, &[true]))).map_err(|_| {
+        let (units, report) = shrink(seed, write, |texts| judge(texts).map(drop));
         format!("{report}\n{}", pretty(&units))
     })
 }
@@ -55,7 +74,7 @@ pub fn program(seed: u64) -> String {
 }
 
 fn units(seed: u64) -> Vec<String> {
-    generator::units(Choices::new(seed, &[true]), true)
+    ordinary(Choices::new(seed, &[true]))
 }
 
 fn pretty(texts: &[String]) -> String {
@@ -64,8 +83,12 @@ fn pretty(texts: &[String]) -> String {
 }
 
 /// The least program that `judge` still fails, with its report.
-fn shrink(seed: u64, judge: impl Fn(&[String]) -> Result<(), String>) -> (Vec<String>, String) {
-    let write = |kept: &[bool]| generator::units(Choices::new(seed, kept), true);
+fn shrink(
+    seed: u64,
+    write: Writer,
+    judge: impl Fn(&[String]) -> Result<(), String>,
+) -> (Vec<String>, String) {
+    let write = |kept: &[bool]| write(Choices::new(seed, kept));
     let flags = proptest::collection::vec(proptest::bool::weighted(1.0), FLAGS);
     let config = Config { max_shrink_iters: 4 * FLAGS as u32, ..Config::default() };
     let mut runner = TestRunner::new(config);
@@ -82,7 +105,7 @@ fn shrink(seed: u64, judge: impl Fn(&[String]) -> Result<(), String>) -> (Vec<St
     });
     match result {
         Err(TestError::Fail(..)) => least.into_inner(),
-        _ => (units(seed), "it failed once, and passed when it was run again\n".into()),
+        _ => (write(&[true]), "it failed once, and passed when it was run again\n".into()),
     }
 }
 
@@ -122,6 +145,24 @@ fn compare_optimised(texts: &[String], engine: Engine) -> Result<Vec<&'static st
     let program = compiler.compile().map_err(|error| format!("{error}\n"))?;
     agrees(&format!("{engine:?}"), engine.run(&program, true))?;
     Ok(compiler.transformations().filter(|&(_, count)| count > 0).map(|(name, _)| name).collect())
+}
+
+fn compare_engines(texts: &[String], options: Options) -> Result<(), String> {
+    let (units, expected) = meaning(texts)?;
+    let agrees = |name: &str, found: Behaviour| {
+        found.difference(&expected).map_or(Ok(()), |it| Err(format!("{name}, {options:?}: {it}\n")))
+    };
+    let compiler = |target| link(&units, options.target(target)).map_err(|it| format!("{it}\n"));
+    let mut bytecode = compiler(Target::Bytecode)?;
+    agrees("the Flambda evaluator", evaluate(|it| it.run_flambda(&mut bytecode, Stage::Closures)))?;
+    let program = bytecode.compile().map_err(|error| format!("{error}\n"))?;
+    agrees("the checked VM", Engine::CheckedVm.run(&program, true))?;
+    agrees("the unchecked VM", Engine::UncheckedVm.run(&program, true))?;
+    if HAS_NATIVE {
+        let program = compiler(Target::Native)?.compile().map_err(|error| format!("{error}\n"))?;
+        agrees("native code", Engine::Native.run(&program, true))?;
+    }
+    Ok(())
 }
 
 fn compare(texts: &[String]) -> Result<(), String> {

@@ -54,7 +54,7 @@ fn a_failing_program_shrinks() {
     };
     let (mut before, mut after) = (0, 0);
     for seed in (0..).filter(|&seed| judge(&units(seed)).is_err()).take(2) {
-        let (least, report) = shrink(seed, judge);
+        let (least, report) = shrink(seed, ordinary, judge);
         assert_eq!(judge(&least), Err(report));
         assert_eq!(verdict(&least), Ok(()));
         before += units(seed).concat().len();
@@ -121,6 +121,7 @@ fn features(unit: &Unit, form: &Form) -> (String, Vec<String>) {
         Form::While(..) => ("while", vec![]),
         Form::For { direction, .. } => ("for", vec![format!("{direction:?}")]),
         Form::Lazy(_) => ("lazy", vec![]),
+        Form::Effect(op, _) => (op.name(), vec![]),
         Form::Force(_) => ("force", vec![]),
         Form::Product(all) => ("product", flags(&[(all.is_empty(), "empty")])),
         Form::Project(..) => ("project", vec![]),
@@ -152,7 +153,8 @@ fn every_form_option_and_primitive_is_reached() {
         letrec:block.mut.0 set:product seq fn:local fn:product fn:always fn:never apply:local \
         apply:product apply:close-region apply:always apply:never host switch:ints switch:tags \
         switch:strings switch:complete catch:rec catch:mutual for:Up for:Down force product:empty \
-        product>product project invalid block.0:local block.mut.0:local floats:local box.f64:local";
+        product>product project invalid block.0:local block.mut.0:local floats:local box.f64:local \
+        handle perform forward resume resume_raise rehandle step";
     const CROSSING: &str = "fn lazy letrec apply set if switch catch exit try raise while for \
         region exclave product";
     let mut reached = BTreeSet::new();
@@ -175,4 +177,11 @@ fn every_transformation_of_the_optimiser_is_reached() {
     let compiler = midspan::Compiler::new(midspan::Options::new());
     let all = compiler.transformations().map(|(name, _)| name);
     assert_eq!(all.filter(|it| !reached.contains(it)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn every_engine_agrees_on_programs_with_handlers() {
+    for seed in 0..PROGRAMS {
+        check_effects(seed).unwrap_or_else(|report| panic!("seed {seed}:\n{report}"));
+    }
 }

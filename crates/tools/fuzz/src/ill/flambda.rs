@@ -4,7 +4,7 @@
 //! mutant is kept.
 
 use fastrand::Rng;
-use midspan_base::{Arena, Id, Kind, Prim, Signature, Tag};
+use midspan_base::{Arena, EffectOp, Id, Kind, Prim, Signature, Tag};
 use midspan_flambda::{
     Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Origin, Phase, Program,
     Simple, Simples, Static, Terminator, Var,
@@ -162,7 +162,9 @@ impl Site<'_> {
             }
             (6, _) => (Op::MakeThunk, values(1)),
             (7, _) => (Op::InitThunk, values(2)),
-            (9, _) => (Op::HasCode(code), values(1)),
+            (9, _) => {
+                self.rng.choice([(Op::HasCode(code), values(1)), (Op::Handler, values(0))])?
+            }
             (8, _) => {
                 let cells = self.program.statics.iter().filter(|(_, data)| **data == Static::Cell);
                 let cell = cells.map(|(cell, _)| cell).next();
@@ -214,6 +216,10 @@ impl Site<'_> {
                 let Function { signature, closure: takes, .. } = self.program[code];
                 apply.callee = Callee::Direct(code, takes.map(|_| closure));
                 groups = self.program[signature].groups().map(<[Kind]>::to_vec).collect();
+            }
+            2 if self.rng.bool() => {
+                let op = self.rng.choice(EffectOp::ALL).copied()?;
+                (apply.callee, groups) = (Callee::Effect(op), vec![vec![Kind::Value]; op.arity()]);
             }
             2 => (apply.callee, groups) = (Callee::Force, vec![vec![Kind::Value]]),
             3 => drop(groups.pop()),

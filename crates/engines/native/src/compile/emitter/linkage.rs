@@ -80,11 +80,12 @@ impl Emitter {
     /// Fills in the routine's link of the chain of handlers, but for the code. It comes before any call
     /// that has a handler.
     pub(in crate::compile) fn prepare_handlers(&mut self) {
-        let link = self.clif.link;
         let outer = self.load_context(offset_of!(Context, stop.handler));
-        self.store_frame(outer, link, field(offset_of!(Handler, outer)));
-        let fp = self.ins().get_frame_pointer(I64);
-        self.store_frame(fp, link, field(offset_of!(Handler, fp)));
+        let (fp, link) = (self.ins().get_frame_pointer(I64), self.ins().get_stack_pointer(I64));
+        for (place, at) in [(outer, offset_of!(Handler, outer)), (fp, offset_of!(Handler, fp))] {
+            let distance = self.ins().isub(place, link);
+            self.store_frame(distance, self.clif.link, field(at));
+        }
     }
 
     /// A call. An exception goes to `handler`, whose one parameter it is.
@@ -130,7 +131,9 @@ impl Emitter {
         self.block = next.map_or(self.block, |(next, _)| next);
         // A raise takes the link out of the chain by itself.
         if let Some(link) = link {
-            let outer = self.load_frame(I64, link, field(offset_of!(Handler, outer)));
+            let distance = self.load_frame(I64, link, field(offset_of!(Handler, outer)));
+            let link = self.ins().get_stack_pointer(I64);
+            let outer = self.ins().iadd(link, distance);
             self.store_context(outer, offset_of!(Context, stop.handler));
         }
         self.receive(results, received)

@@ -239,7 +239,7 @@ impl Constraints<'_> {
             Op::Variable(_) => return self.bind_all(args, self.code, &[var]),
             Op::Read(_) => self.value(args[0]),
             Op::Write => self.store(args[0], args[1]),
-            Op::MakeThunk | Op::InitThunk => self.outside(args),
+            Op::MakeThunk | Op::InitThunk | Op::Handler => self.outside(args),
             Op::BeginRegion | Op::EndRegion | Op::HasCode(_) => Value::Plain(Traits::INT),
             Op::Record(_) | Op::Word(..) | Op::InitWord(_) => unreachable!("closures are typed"),
         };
@@ -371,7 +371,7 @@ impl Constraints<'_> {
                 self.outside(&apply.args);
                 self.results(apply, |_, _| Value::Plain(Traits::INT));
             }
-            Callee::Host(..) | Callee::Force => {
+            Callee::Host(..) | Callee::Force | Callee::Effect(_) => {
                 self.outside(&apply.args);
                 self.results(apply, |_, _| UNKNOWN);
             }

@@ -4,15 +4,21 @@
 //! wait for a result, such as the extra arguments of an over-application, or a thunk that is being
 //! forced. These *waiters* sit between two active functions, and are kept here.
 
-use midspan_base::{Hint, Layout, Signature, descend};
+mod effects;
+
+use midspan_base::{EffectOp, Hint, Layout, Signature, descend};
 use midspan_host::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
 
+use self::effects::{Continuations, Parent};
 use crate::heap::{Heap, allowance};
-use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};
+use crate::value::{CodeRef, Object, Progress, Ref, Region, Sort, Value};
 use crate::{EvalError, State};
 
 /// The evaluator of one IR, whose code lives for `'a`.
 pub(crate) trait Language<'a> {
+    /// Another evaluator of the same code, with no active function.
+    fn fresh(&self) -> Self;
+
     fn layouts(&self, code: CodeRef) -> &'a Layouts;
 
     /// Starts a function, on arguments that agree with its layouts.
@@ -24,8 +30,8 @@ pub(crate) trait Language<'a> {
         args: &[Value],
     ) -> Result<(), FaultKind>;
 
-    /// Takes one step in the innermost function.
-    fn step(&mut self, heap: &mut Heap) -> Result<Control<'a>, Unwind>;
+    /// Takes one step in the innermost function, whose handler has the function `performed`.
+    fn step(&mut self, heap: &mut Heap, performed: Value) -> Result<Control<'a>, Unwind>;
 
     /// Gives the innermost function the result of its call.
     fn receive(&mut self, heap: &mut Heap, result: Value) -> Result<(), FaultKind>;
@@ -59,6 +65,9 @@ pub(crate) enum Control<'a> {
     Step,
     /// The innermost function calls or forces a value.
     Call(Call<'a>),
+    /// The innermost function does an operation of effect handlers. A tail call comes with the
+    /// layout of the function's own result.
+    Effect(EffectOp, Vec<Value>, Option<&'a Layout>),
     /// A function starts, with its closure and its arguments.
     Enter(CodeRef, Value, Vec<Value>),
     /// A result goes to whatever waits for it.
@@ -91,65 +100,113 @@ enum Waiter<'a> {
     Promise(&'a Layout, Option<Frame>),
 }
 
-pub(crate) struct Machine<'a, 's, L> {
+/// The active functions under one handler, and what waits between them.
+struct Fiber<'a, L> {
     language: L,
-    state: &'s mut State,
     /// Each with the number of active functions below it.
     waiters: Vec<(usize, Waiter<'a>)>,
     /// The arguments that the waiters hold.
     waiting_args: usize,
+    /// The functions for a result, an exception and an effect. The outermost fiber has none.
+    handler: Option<[Value; 3]>,
+    /// Its open regions, unless it is the fiber that runs.
+    regions: Vec<Region>,
+}
+
+impl<'a, L: Language<'a>> Fiber<'a, L> {
+    fn new(language: L, handler: Option<[Value; 3]>) -> Self {
+        Self { language, waiters: Vec::new(), waiting_args: 0, handler, regions: Vec::new() }
+    }
+
+    fn bytes(&self) -> usize {
+        let waiting = size_of_val(&*self.waiters) + self.waiting_args * size_of::<Value>();
+        size_of::<Self>() + self.language.stack_bytes() + waiting
+    }
+
+    fn roots(&mut self) -> impl Iterator<Item = Value> {
+        let waiting = self.waiters.iter().flat_map(|(_, waiter)| {
+            let (args, thunk) = match waiter {
+                Waiter::Arguments(args, _) => (&args[..], None),
+                Waiter::Thunk(thunk) => (&[][..], Some(Value::Object(*thunk))),
+                Waiter::Promise(..) => (&[][..], None),
+            };
+            args.iter().copied().chain(thunk)
+        });
+        self.language.roots().chain(waiting).chain(self.handler.into_iter().flatten())
+    }
+}
+
+pub(crate) struct Machine<'a, 's, L> {
+    /// The fiber that runs, and those that wait for it, outermost first.
+    fiber: Fiber<'a, L>,
+    parents: Vec<Parent<'a, L>>,
+    continuations: Continuations<'a, L>,
+    pub(crate) state: &'s mut State,
     last_exception: Option<Value>,
     last_raise: Backtrace,
 }
 
 impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     pub(crate) fn new(language: L, state: &'s mut State) -> Self {
-        let last_raise = Backtrace::default();
-        Self {
-            language,
-            state,
-            waiters: Vec::new(),
-            waiting_args: 0,
-            last_exception: None,
-            last_raise,
+        let (parents, continuations, last_exception, last_raise) = Default::default();
+        let fiber = Fiber::new(language, None);
+        Self { fiber, parents, continuations, state, last_exception, last_raise }
+    }
+
+    /// Runs the code of a unit, and puts its value in `cell`. After an error it runs no more.
+    pub(crate) fn run(&mut self, code: CodeRef, cell: Ref) -> Result<(), EvalError> {
+        let mut fault = match self.drive(code, cell) {
+            Ok(None) => return Ok(()),
+            Ok(Some(value)) => EvalError::Raise { value, backtrace: self.last_raise.clone() },
+            Err(Unwind::Exit(status)) => EvalError::Exit(status),
+            Err(Unwind::Fault(fault)) => fault.into(),
+            Err(_) => Fault::from(FaultKind::ForeignValue).into(),
+        };
+        if let EvalError::Fault(fault) = &mut fault {
+            fault.backtrace_mut().extend(self.frames());
+        }
+        loop {
+            self.state.heap.close_all_regions();
+            for (_, waiter) in &self.fiber.waiters {
+                if let &Waiter::Thunk(thunk) = waiter {
+                    self.state.heap[thunk].sort = Sort::Thunk(Progress::Pending);
+                }
+            }
+            if self.detach().is_none() {
+                return Err(fault);
+            }
         }
     }
 
-    /// Runs the code of a unit, and puts its value in `cell`.
-    pub(crate) fn run(mut self, code: CodeRef, cell: Ref) -> Result<(), EvalError> {
-        let ending = self.drive(code, cell);
-        self.state.heap.close_all_regions();
-        for (_, waiter) in &self.waiters {
-            if let &Waiter::Thunk(thunk) = waiter {
-                self.state.heap[thunk].sort = Sort::Thunk(Progress::Pending);
-            }
-        }
-        let mut fault = match ending {
-            Ok(None) => return Ok(()),
-            Ok(Some(value)) => return Err(EvalError::Raise { value, backtrace: self.last_raise }),
-            Err(Unwind::Exit(status)) => return Err(EvalError::Exit(status)),
-            Err(Unwind::Fault(fault)) => fault,
-            Err(_) => FaultKind::ForeignValue.into(),
-        };
-        fault.backtrace_mut().extend(self.language.frames());
-        Err(fault.into())
+    /// Where each active function has got to, the innermost first.
+    fn frames(&self) -> impl Iterator<Item = Frame> {
+        let parents = self.parents.iter().rev().map(|parent| &parent.fiber);
+        [&self.fiber].into_iter().chain(parents).flat_map(|fiber| fiber.language.frames())
     }
 
     /// Gives the text of the exception, if one ends the run.
     fn drive(&mut self, code: CodeRef, cell: Ref) -> Result<Option<String>, Unwind> {
-        self.language.enter(&mut self.state.heap, code, Value::UNIT, &[])?;
-        let unit = self.language.frames().last();
+        self.fiber.language.enter(&mut self.state.heap, code, Value::UNIT, &[])?;
+        let unit = self.fiber.language.frames().last();
         let mut control = Control::Step;
         loop {
-            let is_over = self.language.depth() == 0 && self.waiters.is_empty();
+            let is_over = self.fiber.language.depth() == 0 && self.fiber.waiters.is_empty();
             control = match control {
                 Control::Step => {
                     self.check_limits()?;
-                    self.language.step(&mut self.state.heap)?
+                    let performed = self.fiber.handler.map_or(Value::UNIT, |[.., it]| it);
+                    self.fiber.language.step(&mut self.state.heap, performed)?
                 }
                 Control::Call(call) => self.call(call)?,
+                Control::Effect(op, operands, tail) => self.effect(op, &operands, tail)?,
+                Control::Return(value) if is_over && !self.parents.is_empty() => {
+                    self.end_fiber(|[returned, _, _]| returned, value)?
+                }
+                Control::Unwind(value) if is_over && !self.parents.is_empty() => {
+                    self.end_fiber(|[_, raised, _]| raised, value)?
+                }
                 Control::Enter(code, closure, args) => {
-                    self.language.enter(&mut self.state.heap, code, closure, &args)?;
+                    self.fiber.language.enter(&mut self.state.heap, code, closure, &args)?;
                     Control::Step
                 }
                 Control::Return(value) if is_over => {
@@ -162,8 +219,9 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
                 }
                 Control::Raise(exception) | Control::Reraise(exception) => {
                     self.last_exception = Some(exception);
-                    self.last_raise = Backtrace::default();
-                    self.last_raise.extend(self.language.frames());
+                    let mut backtrace = Backtrace::default();
+                    backtrace.extend(self.frames());
+                    self.last_raise = backtrace;
                     Control::Unwind(exception)
                 }
                 Control::Unwind(exception) if is_over => {
@@ -188,23 +246,17 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     fn check_limits(&mut self) -> Result<(), FaultKind> {
         self.burn_fuel()?;
         let State { hosts, heap, limits, .. } = &mut *self.state;
-        let waiting = size_of_val(&*self.waiters) + self.waiting_args * size_of::<Value>();
-        if self.language.stack_bytes() + waiting > allowance(limits.stack) {
+        let below = self.parents.last().map_or(0, |parent| parent.bytes);
+        if below + self.fiber.bytes() > allowance(limits.stack) {
             return Err(match hosts.has_overflow_hook() {
                 true => FaultKind::NoHooks("stack overflow"),
                 false => FaultKind::Limit(Limit::Stack(limits.stack)),
             });
         }
         if heap.is_full() {
-            let waiting = self.waiters.iter().flat_map(|(_, waiter)| {
-                let (args, thunk) = match waiter {
-                    Waiter::Arguments(args, _) => (&args[..], None),
-                    Waiter::Thunk(thunk) => (&[][..], Some(Value::Object(*thunk))),
-                    Waiter::Promise(..) => (&[][..], None),
-                };
-                args.iter().copied().chain(thunk)
-            });
-            heap.collect(self.language.roots().chain(waiting))?;
+            let fibers = self.parents.iter_mut().map(|parent| &mut parent.fiber);
+            let roots = fibers.chain([&mut self.fiber]).flat_map(Fiber::roots);
+            heap.collect(roots, &mut self.continuations)?;
         }
         Ok(())
     }
@@ -213,7 +265,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     /// fault can name the caller.
     fn call(&mut self, call: Call<'a>) -> Result<Control<'a>, FaultKind> {
         let Call { callee, args, result, tail } = call;
-        let depth = self.language.depth() - usize::from(tail.is_some());
+        let depth = self.fiber.language.depth() - usize::from(tail.is_some());
         if let Some(own) = tail {
             [own, result].into_iter().for_each(|layout| self.promise(depth, layout));
         }
@@ -222,7 +274,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
             false => self.apply(depth, callee, args, result)?,
         };
         if tail.is_some() {
-            self.language.leave();
+            self.fiber.language.leave();
         }
         Ok(next)
     }
@@ -232,12 +284,14 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     fn promise(&mut self, depth: usize, layout: &'a Layout) {
         let mut has_hints = false;
         layout.for_each_word(&mut |_, hint| has_hints |= hint != Hint::Any);
-        let mut made = self.waiters.iter().rev().map_while(|(at, waiter)| match waiter {
+        let mut made = self.fiber.waiters.iter().rev().map_while(|(at, waiter)| match waiter {
             Waiter::Promise(layout, _) if *at == depth => Some(*layout),
             _ => None,
         });
         if has_hints && !made.any(|earlier| earlier == layout) {
-            self.waiters.push((depth, Waiter::Promise(layout, self.language.frames().next())));
+            self.fiber
+                .waiters
+                .push((depth, Waiter::Promise(layout, self.fiber.language.frames().next())));
         }
     }
 
@@ -261,7 +315,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
             _ if self.state.hosts.has_apply_hook() => return Err(FaultKind::NoHooks("apply")),
             _ => return Err(FaultKind::NotCallable(shape)),
         };
-        let function = self.language.layouts(code);
+        let function = self.fiber.language.layouts(code);
         check_call(heap, &function.params[earlier.len()..], &function.result, &args, result)?;
         args.splice(..0, earlier.iter().copied());
         if args.len() < function.params.len() {
@@ -278,8 +332,8 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     }
 
     fn park(&mut self, depth: usize, args: Vec<Value>, result: &'a Layout) {
-        self.waiting_args += args.len();
-        self.waiters.push((depth, Waiter::Arguments(args, result)));
+        self.fiber.waiting_args += args.len();
+        self.fiber.waiters.push((depth, Waiter::Arguments(args, result)));
     }
 
     fn force(&mut self, depth: usize, value: Value) -> Result<Control<'a>, FaultKind> {
@@ -294,7 +348,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
             Progress::Running => Err(FaultKind::CyclicThunk),
             Progress::Pending => {
                 heap[thunk].sort = Sort::Thunk(Progress::Running);
-                self.waiters.push((depth, Waiter::Thunk(thunk)));
+                self.fiber.waiters.push((depth, Waiter::Thunk(thunk)));
                 // In Flambda, what a thunk calls may be a thunk in turn, to any depth.
                 descend(|| self.apply(depth, contents, vec![Value::UNIT], &Layout::VALUE))
             }
@@ -303,9 +357,10 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
 
     /// Takes the innermost waiter, unless an active function lies above it.
     fn next_waiter(&mut self) -> Option<Waiter<'a>> {
-        let (_, waiter) = self.waiters.pop_if(|(depth, _)| *depth == self.language.depth())?;
+        let (_, waiter) =
+            self.fiber.waiters.pop_if(|(depth, _)| *depth == self.fiber.language.depth())?;
         if let Waiter::Arguments(args, _) = &waiter {
-            self.waiting_args -= args.len();
+            self.fiber.waiting_args -= args.len();
         }
         Some(waiter)
     }
@@ -313,13 +368,13 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
     fn deliver(&mut self, value: Value) -> Result<Control<'a>, Unwind> {
         match self.next_waiter() {
             None => {
-                self.language.receive(&mut self.state.heap, value)?;
+                self.fiber.language.receive(&mut self.state.heap, value)?;
                 return Ok(Control::Step);
             }
             Some(Waiter::Arguments(args, result)) => {
                 // A call of a thunk that gives itself goes round here, and enters no function.
                 self.burn_fuel()?;
-                return Ok(self.apply(self.language.depth(), value, args, result)?);
+                return Ok(self.apply(self.fiber.language.depth(), value, args, result)?);
             }
             Some(Waiter::Thunk(thunk)) => self.settle(thunk, Progress::Returned, value)?,
             Some(Waiter::Promise(layout, frame)) => {
@@ -331,10 +386,10 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
 
     fn unwind(&mut self, exception: Value) -> Result<Control<'a>, FaultKind> {
         match self.next_waiter() {
-            None if self.language.catch(&mut self.state.heap, exception)? => {
+            None if self.fiber.language.catch(&mut self.state.heap, exception)? => {
                 return Ok(Control::Step);
             }
-            None => self.language.leave(),
+            None => self.fiber.language.leave(),
             Some(Waiter::Thunk(thunk)) => self.settle(thunk, Progress::Raised, exception)?,
             Some(Waiter::Arguments(..) | Waiter::Promise(..)) => {}
         }

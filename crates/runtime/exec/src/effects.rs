@@ -1,0 +1,224 @@
+//! The operations of effect handlers.
+//!
+//! Each leaves some fiber running, and stopped at a call that waits for one value. The core says how
+//! that call is to go on, and the engine does it. So a tail call stays one.
+
+use midspan_base::EffectOp;
+use midspan_heap::{Berth, Header, Heap, Word};
+use midspan_host::{Exception, Fault, Report, Unwind};
+use smallvec::smallvec;
+
+use crate::fiber::{Fiber, Handler, Segment};
+use crate::{Core, Engine, Exit, out_of_fuel};
+
+/// The operands of an operation, and then any words.
+pub type Operands = [Word; EffectOp::MAX_ARITY];
+
+/// What takes the place of the call that the running fiber is stopped at.
+#[derive(Clone, Copy, Debug)]
+pub enum Sequel {
+    /// It gives this value.
+    Return(Word),
+    /// Any callee is applied to one value.
+    Call1(Word, [Word; 1]),
+    /// Likewise, to two.
+    Call2(Word, [Word; 2]),
+}
+
+/// How a fiber has ended.
+#[derive(Clone, Copy)]
+pub(crate) enum Ending {
+    Returned(Word),
+    Raised(Word),
+}
+
+/// # Safety
+/// `exception` is a live value of `heap`.
+unsafe fn raise(heap: &Heap, exception: Word) -> Exit {
+    // SAFETY: the exception is live.
+    Unwind::Raise(Exception::new(unsafe { heap.root(exception) })).into()
+}
+
+impl<E: Engine> Core<E> {
+    /// Does `op`.
+    ///
+    /// # Safety
+    /// `heap` is the core's, the engine is stopped at a call, and the operands are live.
+    #[inline]
+    pub unsafe fn effect(
+        &mut self,
+        heap: &mut Heap,
+        op: EffectOp,
+        [a, b, c, d]: Operands,
+    ) -> Result<Sequel, Exit> {
+        // SAFETY: the caller's promises are passed on.
+        unsafe {
+            match op {
+                EffectOp::Handle => {
+                    self.check_depth(heap)?;
+                    let fiber = Fiber::new(self.engine.new_stack(), Handler([b, c, d]));
+                    self.attach(heap, smallvec![fiber]);
+                    Ok(Sequel::Call1(a, [Word::UNIT]))
+                }
+                EffectOp::Perform if self.fibers.parents.is_empty() => Ok(Sequel::Call1(b, [a])),
+                EffectOp::Perform => self.suspend(heap, a, None),
+                EffectOp::Forward => match heap.berth(b)? {
+                    Some(_) if !self.fibers.parents.is_empty() => self.suspend(heap, a, Some(b)),
+                    Some(berth) => self.reattach(heap, berth).map(|()| Sequel::Call1(c, [a])),
+                    None => Ok(Sequel::Call1(c, [a])),
+                },
+                EffectOp::Resume | EffectOp::ResumeRaise => {
+                    let Some(berth) = heap.berth(a)? else { return Ok(Sequel::Call1(c, [a])) };
+                    self.reattach(heap, berth)?;
+                    if op == EffectOp::Resume { Ok(Sequel::Return(b)) } else { Err(raise(heap, b)) }
+                }
+                EffectOp::Rehandle => self.rehandle(heap, [a, b, c, d]).map(Sequel::Return),
+                EffectOp::Step if self.step() => Ok(Sequel::Return(Word::UNIT)),
+                EffectOp::Step => self.pause(heap),
+            }
+        }
+    }
+
+    /// Uses up the continuation that has `berth`, and gives its fibers.
+    #[inline(always)]
+    fn take(&mut self, heap: &mut Heap, berth: Berth) -> Segment<E> {
+        heap.vacate(berth);
+        std::mem::take(self.fibers.berth_mut(berth))
+    }
+
+    #[inline(always)]
+    unsafe fn reattach(&mut self, heap: &mut Heap, berth: Berth) -> Result<(), Exit> {
+        self.check_depth(heap)?;
+        let Segment { fibers, .. } = self.take(heap, berth);
+        // SAFETY: the engine is stopped at a call, and a continuation has a fiber.
+        unsafe { self.attach(heap, fibers) };
+        Ok(())
+    }
+
+    /// Suspends the running fiber, on top of the fibers of an unused `inner` continuation if there
+    /// is one, and has its handler take `effect`.
+    #[inline(always)]
+    unsafe fn suspend(
+        &mut self,
+        heap: &mut Heap,
+        effect: Word,
+        inner: Option<Word>,
+    ) -> Result<Sequel, Exit> {
+        let mut keep = [effect, inner.unwrap_or(Word::UNIT)];
+        // SAFETY: nothing is allocated between the continuation and its berth.
+        unsafe {
+            let continuation = heap.new_continuation(self, &mut keep)?;
+            let inner = inner.and_then(|_| heap.berth(keep[1]).ok().flatten());
+            let mut segment = inner.map(|berth| self.take(heap, berth)).unwrap_or_default();
+            let handler = self.fiber.handler;
+            self.detach(heap, &mut segment);
+            let berth = heap.suspend(continuation, segment.bytes);
+            *self.fibers.berth_mut(berth) = segment;
+            match handler {
+                Handler::HOST => self.report(heap, Report::Performed, &mut [keep[0], continuation]),
+                Handler([.., performed]) => Ok(Sequel::Call2(performed, [keep[0], continuation])),
+            }
+        }
+    }
+
+    /// Suspends the whole of the coroutine that this activation runs, if it runs one.
+    #[cold]
+    unsafe fn pause(&mut self, heap: &mut Heap) -> Result<Sequel, Exit> {
+        let outermost = self.fibers.parents.get(1).unwrap_or(&self.fiber);
+        if self.fibers.parents.is_empty() || outermost.handler != Handler::HOST {
+            return Err(out_of_fuel(heap).into());
+        }
+        // SAFETY: nothing is allocated between the continuation and its berth.
+        unsafe {
+            let (continuation, mut segment) =
+                (heap.new_continuation(self, &mut [])?, Segment::default());
+            while !self.fibers.parents.is_empty() {
+                self.detach(heap, &mut segment);
+            }
+            let berth = heap.suspend(continuation, segment.bytes);
+            *self.fibers.berth_mut(berth) = segment;
+            self.report(heap, Report::Paused, &mut [continuation])
+        }
+    }
+
+    unsafe fn rehandle(&mut self, heap: &mut Heap, mut operands: Operands) -> Result<Word, Exit> {
+        // SAFETY: the operands survive the allocation, and nothing is allocated after it.
+        unsafe {
+            let Some(berth) = heap.berth(operands[0])? else { return Ok(operands[0]) };
+            let continuation = heap.new_continuation(self, &mut operands)?;
+            let ([_, handler @ ..], mut segment) = (operands, self.take(heap, berth));
+            segment.fibers.last_mut().expect("a continuation has a fiber").handler =
+                Handler(handler);
+            let berth = heap.suspend(continuation, segment.bytes);
+            *self.fibers.berth_mut(berth) = segment;
+            Ok(continuation)
+        }
+    }
+
+    /// Gives Rust, as a handler, a block of `fields`.
+    #[cold]
+    unsafe fn report(
+        &mut self,
+        heap: &mut Heap,
+        report: Report,
+        fields: &mut [Word],
+    ) -> Result<Sequel, Exit> {
+        // SAFETY: the fields survive the allocation.
+        unsafe {
+            let block = heap.allocate(Header::block(report.tag(), fields.len()), self, fields)?;
+            fields.iter().enumerate().for_each(|(index, &field)| block.init(index, field));
+            Ok(Sequel::Return(block))
+        }
+    }
+
+    /// Drops the running fiber, which has a handler and no frames, and tells the handler how it ended.
+    ///
+    /// # Safety
+    /// `heap` is the core's, the engine is stopped, and nothing has been allocated since the end.
+    pub(crate) unsafe fn end_fiber(
+        &mut self,
+        heap: &mut Heap,
+        ending: Ending,
+    ) -> Result<Sequel, Exit> {
+        // SAFETY: the parent is stopped at a call, and the words are live.
+        unsafe {
+            match (self.finish(heap), ending) {
+                (Handler::HOST, Ending::Returned(result)) => {
+                    self.report(heap, Report::Returned, &mut [result])
+                }
+                (Handler::HOST, Ending::Raised(_)) => {
+                    Err(self.unwind_of(heap, Exit::Uncaught).into())
+                }
+                (Handler([function, _, _]), Ending::Returned(value))
+                | (Handler([_, function, _]), Ending::Raised(value)) => {
+                    Ok(Sequel::Call1(function, [value]))
+                }
+            }
+        }
+    }
+
+    /// The operands of `op` that make Rust the handler of `target`, which is a function to start or a
+    /// continuation to resume with `value`.
+    ///
+    /// # Safety
+    /// `heap` is the core's, the engine is stopped, and the words are live.
+    pub(crate) unsafe fn under_host(
+        &mut self,
+        heap: &mut Heap,
+        op: EffectOp,
+        target: Word,
+        value: Word,
+    ) -> Result<Operands, Unwind> {
+        if op == EffectOp::Handle {
+            let Handler([returned, raised, performed]) = Handler::HOST;
+            return Ok([target, returned, raised, performed]);
+        }
+        // SAFETY: the target is live.
+        let berth = unsafe { heap.berth(target) }?;
+        let berth = berth.ok_or_else(|| Fault::new("the continuation has already been resumed"))?;
+        // This handler holds no value, so the collector need not be told.
+        let outermost = self.fibers.berth_mut(berth).fibers.last_mut();
+        outermost.expect("a continuation has a fiber").handler = Handler::HOST;
+        Ok([target, value, Word::UNIT, Word::UNIT])
+    }
+}
