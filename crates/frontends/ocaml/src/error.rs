@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 
 use midspan::{Diagnostic, Sources, Span};
 
-use crate::toolchain::version::{INSTALL, VERSION};
+use crate::toolchain::version::{INSTALL, SUPPORTED};
 
 /// Why [`Loader::load`](crate::Loader::load) failed. It converts into a [`Diagnostic`].
 #[derive(Debug, thiserror::Error)]
@@ -15,9 +15,9 @@ pub struct LoadError(pub(crate) Cause);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {
-    #[error("OCaml programs need `{}`, which was not found", .0.display())]
+    #[error("OCaml programs need `{}` of OCaml {SUPPORTED}, which was not found", .0.display())]
     NoOcamlc(PathBuf),
-    #[error("{} reports version `{}`, but OCaml {VERSION} is needed", .program.display(), .found.escape_debug())]
+    #[error("{} reports version `{}`, but OCaml {SUPPORTED} is needed", .program.display(), .found.escape_debug())]
     WrongVersion { program: PathBuf, found: String },
     /// `messages` is all that `ocamlc` printed, for earlier files too.
     #[error("ocamlc did not compile {} ({status})", .file.display())]

@@ -1,7 +1,8 @@
 //! OCaml as a Midspan front-end, for Unix.
 //!
-//! A stock `ocamlc` prints each unit's Lambda with `-dlambda`. [`read_dump`] translates one such
-//! dump, and a [`Loader`] gets the dumps of a whole program, its part of the standard library
+//! A stock `ocamlc` of release 4.13, 4.14 or 5.3 prints each unit's Lambda with `-dlambda`.
+//! [`read_dump`] translates one such dump,
+//! and a [`Loader`] gets the dumps of a whole program, its part of the standard library
 //! included. The C functions that they call are host functions, which [`register`] supplies.
 //!
 //! This crate uses only what `midspan` makes public, as any front-end would.
@@ -38,7 +39,7 @@ mod tags;
 mod toolchain;
 mod typing;
 
-use midspan::lambda::Unit;
+use midspan::lambda::{Mutability, Unit};
 use midspan::{Diagnostic, FileId, Limits, Sources};
 
 pub use error::LoadError;
@@ -51,17 +52,19 @@ use typing::Typing;
 ///
 /// The unit keeps its OCaml name, and its spans point into the dump. It may import [`PREDEFINED`].
 /// A dump does not show casts, so if the unit stores into any block, all its blocks except modules
-/// are allocated as mutable.
+/// are allocated as mutable. Another unit may store too, so only the fields of units are taken to be
+/// immutable.
 pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
     let typing = Typing::of(&[], [None], [sources.input(file)?]);
-    let dump = dump::parse(file, sources.input(file)?, None, sources.limits())?;
+    let dump =
+        dump::parse(file, sources.input(file)?, None, sources.limits(), Mutability::Mutable)?;
     lower::lower(&dump, typing).map(|translation| translation.unit)
 }
 
 /// The limits to run an OCaml program under.
 ///
 /// Programs overflow the stack on purpose and catch `Stack_overflow`, so the stack is smaller than
-/// Midspan's default. It is still 64 times `ocamlrun`'s.
+/// Midspan's default. It is still 64 times that of OCaml 4's `ocamlrun`.
 pub fn limits() -> Limits {
     let mut limits = Limits::default();
     limits.stack = 512 << 20;

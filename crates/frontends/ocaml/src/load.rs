@@ -4,19 +4,20 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use midspan::lambda::Unit;
+use midspan::lambda::{Mutability, Unit};
 use midspan::{Diagnostic, Name, Sources};
 use rustc_hash::FxHashSet;
 
+use crate::dump::Problem;
 use crate::error::{Cause, LoadError};
 use crate::lower::Translation;
 use crate::toolchain::library::Library;
 use crate::toolchain::ocamlc::Ocamlc;
 use crate::toolchain::read_text;
 use crate::toolchain::scratch::{Scratch, interface_beside};
-use crate::toolchain::version::{EXIT_UNIT, LIBRARY, source_name};
+use crate::toolchain::version::{EXIT_UNIT, is_library_unit, source_name};
 use crate::typing::Typing;
-use crate::{dump, lower, predefined};
+use crate::{dump, lower, predef};
 
 /// Turns `.ml`, `.mli` and `.dlambda` files into units.
 ///
@@ -54,24 +55,38 @@ struct Unread {
     source: Option<(String, String)>,
 }
 
+/// What the translation of each unit assumes of the whole program.
+#[derive(Clone, Copy)]
+struct Assumptions {
+    typing: Typing,
+    immutable_loads: Mutability,
+}
+
 impl Unread {
     fn saved(file: &Path) -> Result<Self, Cause> {
         Ok(Self { name: file.display().to_string(), text: read_text(file)?, source: None })
     }
 
     /// Its spans point into the source if there is one, and otherwise into the dump.
-    fn translate(self, sources: &mut Sources, typing: Typing) -> Result<Translation, Diagnostic> {
+    fn translate(
+        self,
+        sources: &mut Sources,
+        assumed: Assumptions,
+    ) -> Result<Translation, Diagnostic> {
+        let Assumptions { typing, immutable_loads } = assumed;
         let limits = sources.limits();
         if let Some((name, text)) = self.source {
             let source = sources.add(name, text);
             sources.input(source)?;
             // A dump that is refused is read again below, so that the error can show it.
-            if let Ok(dump) = dump::parse(source, &self.text, Some(source), limits) {
+            if let Ok(dump) = dump::parse(source, &self.text, Some(source), limits, immutable_loads)
+            {
                 return lower::lower(&dump, typing);
             }
         }
         let file = sources.add(self.name, self.text);
-        lower::lower(&dump::parse(file, sources.input(file)?, None, limits)?, typing)
+        let dump = dump::parse(file, sources.input(file)?, None, limits, immutable_loads)?;
+        lower::lower(&dump, typing)
     }
 }
 
@@ -144,12 +159,13 @@ impl Loader {
         let (units, warnings, ocamlc_time, read_time) = Default::default();
         let mut loaded = Loaded { units, warnings, ocamlc_time, read_time };
         let mut needed = FxHashSet::default();
-        let mut own = Vec::new();
+        let (mut own, mut spellings) = (Vec::new(), Vec::new());
         let dumps = self.dumps(files, &mut loaded)?;
-        let typing = self.typing(files, &dumps);
+        let assumed = self.assumptions(files, &dumps);
         for dump in dumps {
-            let Translation { unit, imports } = loaded.read(sources, dump, typing)?;
+            let Translation { unit, imports, series } = loaded.read(sources, dump, assumed)?;
             needed.extend(imports);
+            spellings.extend(series);
             own.push(unit);
         }
         if self.alone {
@@ -157,23 +173,29 @@ impl Loader {
             return Ok(loaded);
         }
         // Saved dumps that stand on their own run without OCaml.
-        let stands_alone =
-            loaded.ocamlc_time.is_none() && !LIBRARY.iter().any(|&unit| needed.contains(unit));
-        let mut library = if stands_alone {
-            Vec::new()
-        } else {
-            self.library(sources, needed, typing, &mut loaded)?
-        };
-        let exit = library.pop();
-        loaded.units = [predefined()].into_iter().chain(library).chain(own).chain(exit).collect();
+        if loaded.ocamlc_time.is_none() && !needed.iter().any(|unit| is_library_unit(unit)) {
+            let series = spellings.first().map(|&(series, _)| series).unwrap_or_default();
+            loaded.units = [predef::of_series(series)].into_iter().chain(own).collect();
+            return Ok(loaded);
+        }
+        let library = self.library(&mut loaded)?;
+        let release = library.release;
+        // Another release's dump would read the wrong fields of the library's modules.
+        if let Some(&(series, span)) = spellings.iter().find(|it| it.0 != release.series()) {
+            return Err(Diagnostic::from(Problem::OtherRelease(series, release).at(span)).into());
+        }
+        let mut linked = loaded.read_library(sources, &library, needed, assumed)?;
+        let (predefined, exit) = (predef::of_series(release.series()), linked.pop());
+        loaded.units = [predefined].into_iter().chain(linked).chain(own).chain(exit).collect();
         Ok(loaded)
     }
 
-    fn typing(&self, files: &[&Path], dumps: &[Unread]) -> Typing {
+    fn assumptions(&self, files: &[&Path], dumps: &[Unread]) -> Assumptions {
         let source =
             |file| (FileKind::of(file)? != FileKind::Dump).then(|| read_text(file).ok())?;
-        let dumps = dumps.iter().map(|dump| &*dump.text);
-        Typing::of(&self.flags, files.iter().copied().map(source), dumps)
+        let dumps = || dumps.iter().map(|dump| &*dump.text);
+        let typing = Typing::of(&self.flags, files.iter().copied().map(source), dumps());
+        Assumptions { typing, immutable_loads: typing.immutable_loads(dumps()) }
     }
 
     /// Each file's dump.
@@ -211,34 +233,14 @@ impl Loader {
         Ok(Some((file.display().to_string(), read_text(file)?)))
     }
 
-    /// The `needed` units of the library and those that they need, ending with [`EXIT_UNIT`].
-    fn library(
-        &self,
-        sources: &mut Sources,
-        mut needed: FxHashSet<Name>,
-        typing: Typing,
-        loaded: &mut Loaded,
-    ) -> Result<Vec<Unit>, Cause> {
+    /// The standard library of the `ocamlc` in use.
+    fn library(&self, loaded: &mut Loaded) -> Result<Library, Cause> {
         let start = Instant::now();
         let usual = || dirs::cache_dir().map(|folder| folder.join("midspan"));
         let cache = self.cache.clone().or_else(usual).ok_or(Cause::NoCache)?;
         let library = Library::open(&Ocamlc::find(self.ocamlc.as_deref())?, &cache)?;
         *loaded.ocamlc_time.get_or_insert_default() += start.elapsed();
-
-        needed.insert(EXIT_UNIT.into());
-        let mut units = Vec::new();
-        // A unit imports only those before it, so one pass backwards finds them all.
-        for name in LIBRARY.into_iter().rev() {
-            if needed.contains(name) {
-                let source = Some((source_name(name), read_text(&library.source(name))?));
-                let dump = Unread { source, ..Unread::saved(&library.dump(name))? };
-                let read = loaded.read(sources, dump, typing)?;
-                needed.extend(read.imports);
-                units.push(read.unit);
-            }
-        }
-        units.reverse();
-        Ok(units)
+        Ok(library)
     }
 }
 
@@ -268,14 +270,38 @@ impl Loaded {
         self.read_time
     }
 
+    /// The `needed` units of `library` and those that they need, ending with [`EXIT_UNIT`].
+    fn read_library(
+        &mut self,
+        sources: &mut Sources,
+        library: &Library,
+        mut needed: FxHashSet<Name>,
+        assumed: Assumptions,
+    ) -> Result<Vec<Unit>, Cause> {
+        needed.insert(EXIT_UNIT.into());
+        let mut units = Vec::new();
+        // A unit imports only those before it, so one pass backwards finds them all.
+        for &name in library.release.library().iter().rev() {
+            if needed.contains(name) {
+                let source = Some((source_name(name), read_text(&library.source(name))?));
+                let dump = Unread { source, ..Unread::saved(&library.dump(name))? };
+                let read = self.read(sources, dump, assumed)?;
+                needed.extend(read.imports);
+                units.push(read.unit);
+            }
+        }
+        units.reverse();
+        Ok(units)
+    }
+
     fn read(
         &mut self,
         sources: &mut Sources,
         dump: Unread,
-        typing: Typing,
+        assumed: Assumptions,
     ) -> Result<Translation, Cause> {
         let start = Instant::now();
-        let unit = dump.translate(sources, typing)?;
+        let unit = dump.translate(sources, assumed)?;
         self.read_time += start.elapsed();
         Ok(unit)
     }

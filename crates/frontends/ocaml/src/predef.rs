@@ -6,6 +6,7 @@ use midspan::lambda::{
 };
 
 use crate::tags::OBJECT;
+use crate::toolchain::version::Series;
 
 /// The name of the unit that [`predefined`] gives.
 ///
@@ -82,6 +83,10 @@ pub(crate) enum Helper {
     FindMethod,
     /// A function that raises its argument, and is never inlined.
     Raise,
+    /// A reference to the array of `Domain.DLS`.
+    DomainState,
+    /// The number of the [`Series`] whose runtime the host functions stand for.
+    Series,
 }
 
 impl Helper {
@@ -92,7 +97,14 @@ impl Helper {
 
 /// The unit that stands for OCaml's runtime system, and is linked before any other. A
 /// [`Loader`](crate::Loader) of whole programs includes it. What it exports is not specified.
+///
+/// With this one, the host functions behave as in OCaml 4 where the releases differ. A loader
+/// chooses by the release of its library.
 pub fn predefined() -> Unit {
+    of_series(Series::default())
+}
+
+pub(crate) fn of_series(series: Series) -> Unit {
     let b = &Builder::new();
     let constructors = Predefined::ALL.map(|exception| b.var(exception.name(), Layout::VALUE));
     let invalid_argument = b.get(constructors[Predefined::InvalidArgument.index()]);
@@ -107,6 +119,8 @@ pub fn predefined() -> Unit {
             [raised],
             b.raise(b.get(raised)),
         ),
+        b.prim(Prim::MakeBlock(Tag(0), Mutability::Mutable), [b.int(0)]),
+        b.int(series as i64),
     ];
     let mut body = b.prim(tuple, constructors.map(|var| b.get(var)).into_iter().chain(helpers));
     for (exception, var) in Predefined::ALL.into_iter().zip(constructors).rev() {

@@ -2,6 +2,8 @@
 
 use midspan::lambda::Tag;
 
+/// In OCaml 5, a lazy value that is being forced. OCaml 4 gives this tag to a constructor.
+pub(crate) const FORCING: Tag = Tag(244);
 /// A lazy value that has not been forced.
 pub(crate) const LAZY: Tag = Tag(246);
 pub(crate) const CLOSURE: Tag = Tag(247);

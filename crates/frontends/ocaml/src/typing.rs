@@ -7,6 +7,10 @@
 
 use std::ffi::OsString;
 
+use midspan::lambda::Mutability;
+
+use crate::toolchain::version::RECURSIVE_MODULES;
+
 /// What the translation may assume of the values that a program makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Typing {
@@ -25,18 +29,21 @@ const CASTS: [&str; 3] = ["Obj", "Stdlib__Obj", "external"];
 const REWRITING_FLAGS: [&str; 3] = ["-open", "-pp", "-ppx"];
 
 /// How a dump shows a store, or a unit of the library that stores into what it is given.
-const STORES: [&str; 13] = [
+const STORES: [&str; 16] = [
     "(setfield",
     "(setfloatfield",
     "(+:=",
     "(array.set",
     "(array.unsafe_set",
+    "(atomic_",
     "(caml_array_",
     "(caml_floatarray_",
+    "(caml_lazy_update_",
     "(caml_obj_set_tag",
     "(caml_obj_make_forward",
     "Stdlib__Array",
     "Stdlib__Atomic",
+    "Stdlib__Dynarray",
     "Stdlib__Float",
     "Stdlib__Obj",
 ];
@@ -59,6 +66,22 @@ impl Typing {
         let stores = |dump: &str| STORES.iter().any(|store| dump.contains(store));
         if dumps.into_iter().any(stores) { Self::Overwrites } else { Self::Casts }
     }
+
+    /// How the program with these `dumps` loads a field that they call immutable.
+    ///
+    /// Such a field can still change through a cast, or if it belongs to a recursive module. Any
+    /// functor may be given that module, so this too applies to the whole program.
+    pub(crate) fn immutable_loads<'a>(
+        self,
+        dumps: impl IntoIterator<Item = &'a str>,
+    ) -> Mutability {
+        let is_recursive = |dump: &str| dump.contains(RECURSIVE_MODULES);
+        if self == Self::Overwrites || dumps.into_iter().any(is_recursive) {
+            Mutability::Mutable
+        } else {
+            Mutability::Immutable
+        }
+    }
 }
 
 #[cfg(test)]
@@ -77,5 +100,13 @@ mod tests {
             assert_eq!(Typing::of(&[], [source.map(Into::into)], [reads, dump]), expected);
         }
         assert_eq!(Typing::of(&["-open".into()], [Some("".into())], [reads]), Typing::Casts);
+    }
+
+    #[test]
+    fn immutable_fields_are_trusted_unless_something_may_change_them() {
+        let (plain, recursive) = ("(field_imm 0 a/1)", "(field_imm 0 (global CamlinternalMod!))");
+        assert_eq!(Typing::Casts.immutable_loads([plain]), Mutability::Immutable);
+        assert_eq!(Typing::Overwrites.immutable_loads([plain]), Mutability::Mutable);
+        assert_eq!(Typing::Sound.immutable_loads([plain, recursive]), Mutability::Mutable);
     }
 }

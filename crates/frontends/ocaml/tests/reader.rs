@@ -86,6 +86,15 @@ snapshots! { Result::unwrap;
         unit("(letrec (f/1 (let (step/2 = (opaque 3)) (function x/3 (apply f/1 step/2)))) f/1)");
     a_value_of_unknown_size_comes_first: unit("(letrec (f/1 (function x/4 table/2)
     table/2 (opaque 1) g/3 (if (opaque 1) (function x/5 f/1) 0)) g/3)");
+    atomics: unit("(function r/1 error_poll (makeblock 0 (atomic_load_imm r/1) (atomic_exchange r/1 1)
+    (atomic_cas r/1 2 3) (atomic_fetch_add r/1 4)))");
+    domain_local_state: unit("(caml_domain_dls_set (dls_get 0))");
+    effects: unit("(function s/1 f/2 k/3 (if (perform 1) (runstack s/1 f/2 0)
+    (if k/3 (resume s/1 f/2 0 (field_mut 1 k/3)) (reperform 1 k/3 s/1))))");
+    a_generic_array_needs_no_placeholder:
+        unit("(function x/1 (let (a/2 = (caml_alloc_dummy 1) ring/3 = (caml_alloc_dummy 2))
+    (seq (caml_update_dummy a/2 (makearray[gen] x/1))
+      (caml_update_dummy ring/3 (makeblock 0 a/2 ring/3)) ring/3)))");
     warnings_are_skipped:
         "File \"t.ml\", line 1:\n1 | (* (setglobal *)\n(setglobal My file! (makeblock 0))\nWarning 32";
 }

@@ -2,7 +2,7 @@
 
 use midspan::{Diagnostic, Span};
 
-use crate::toolchain::version::VERSION;
+use crate::toolchain::version::{Release, SUPPORTED, Series};
 
 /// A problem, and where in the dump it is.
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub(crate) enum Problem {
     BadNumber,
     #[error("this is not an escape sequence")]
     BadEscape,
-    #[error("`{}` is not a form or a primitive of OCaml {VERSION}", .0.escape_debug())]
+    #[error("`{}` is not a form or a primitive of OCaml {SUPPORTED}", .0.escape_debug())]
     UnknownHead(String),
     #[error("`{}` is not a predefined exception", .0.escape_debug())]
     UnknownException(String),
@@ -32,6 +32,13 @@ pub(crate) enum Problem {
     Unbound(String),
     #[error("no `catch` around this handles exit {0}")]
     UnboundExit(i64),
+    #[error(
+        "this dump is from OCaml {}, but the `ocamlc` in use has the library of OCaml {}; \
+         dump the unit again, or put the `ocamlc` that dumped it first on the PATH",
+        *.0 as u8,
+        .1
+    )]
+    OtherRelease(Series, Release),
     #[error(transparent)]
     Limit(Diagnostic),
 }

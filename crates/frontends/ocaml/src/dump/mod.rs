@@ -22,9 +22,10 @@ use midspan::lambda::{Boxed, Direction, Hint, Inline, Pattern, Tag};
 pub(crate) use bigarray::{Access, Element, Indexing};
 pub(crate) use error::{Problem, ReadError};
 pub(crate) use parser::parse;
-pub(crate) use primitive::{Action, Primitive, Record, Repr};
+pub(crate) use primitive::{Action, Atomic, Effect, Primitive, Record, Repr};
 
 use crate::predef::Predefined;
+use crate::toolchain::version::Series;
 
 /// A term of a [`Dump`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +58,8 @@ pub(crate) struct Dump<'a> {
     pub(crate) sets_callbacks: bool,
     /// Whether it can tell when an object dies, and so may use `ignore` to keep one alive.
     pub(crate) watches_objects: bool,
+    /// The series that its spellings belong to, and the first place that shows it.
+    pub(crate) series: Option<(Series, Span)>,
     terms: Vec<Term<'a>>,
     idents: Vec<IdentInfo<'a>>,
 }

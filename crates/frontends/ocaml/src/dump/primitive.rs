@@ -77,10 +77,41 @@ pub(crate) enum Action<'a> {
     Bigarray(Access),
     /// The length of a big array in a dimension, counted from 0.
     Dimension(u8),
+    /// An operation on the reference that is the first operand.
+    Atomic(Atomic),
+    /// An operation on the reference that holds the array of `Domain.DLS`.
+    DomainState(Atomic),
+    Effect(Effect),
     /// A call of a host function.
     External(&'a str),
     /// A fault that names the primitive.
     Unsupported(&'a str),
+}
+
+/// An operation on a reference. With one domain, nothing can come between its load and its store.
+#[derive(Clone, Copy)]
+pub(crate) enum Atomic {
+    Get,
+    Set,
+    /// Stores, and gives the old contents.
+    Exchange,
+    /// Stores the second value if the contents are the first, and says whether it did.
+    CompareAndSet,
+    /// Adds, and gives the old contents.
+    FetchAndAdd,
+}
+
+/// A primitive of OCaml 5's effect handlers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// `perform effect`.
+    Perform,
+    /// `resume stack function argument last_fiber`.
+    Resume,
+    /// `runstack stack function argument`.
+    RunStack,
+    /// `reperform effect continuation last_fiber`.
+    Reperform,
 }
 
 /// How a record is laid out.
@@ -111,7 +142,7 @@ impl<'a> Primitive<'a> {
 
     /// From `arity` values to a value.
     pub(super) fn on_values(action: Action<'a>, arity: usize) -> Self {
-        Self::new(action, &[Repr::Value; 3][..arity], Repr::Value)
+        Self::new(action, &[Repr::Value; 4][..arity], Repr::Value)
     }
 
     /// A host function that takes and gives words of these kinds.
@@ -137,10 +168,10 @@ impl<'a> Primitive<'a> {
         Self { action, ..self }
     }
 
-    /// This primitive, given that its operand never changes.
-    pub(super) fn on_immutable_block(self) -> Self {
+    /// This primitive, with `mutability` if it loads a field.
+    pub(super) fn loading(self, mutability: Mutability) -> Self {
         match self.action {
-            Action::Prim(Prim::Field(index, _)) => Prim::Field(index, Mutability::Immutable).into(),
+            Action::Prim(Prim::Field(index, _)) => Prim::Field(index, mutability).into(),
             _ => self,
         }
     }
@@ -169,7 +200,9 @@ impl<'a> Primitive<'a> {
             MakeGenericArray => Effects::Allocates,
             CompareBytes(_) | CopyRecord(_) => Effects::Reads,
             Checked(_) | Divide(..) | Raise | OffsetRef(_) | Bigarray(_) => Effects::Writes,
-            External(_) | Unsupported(_) => Effects::Writes,
+            Atomic(_) | DomainState(_) | Effect(_) | External(_) | Unsupported(_) => {
+                Effects::Writes
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use midspan::lambda::{
 };
 
 use super::cursor::Cursor;
-use super::{Action, Primitive, ReadError, Record, Repr};
+use super::{Action, Atomic, Effect, Primitive, ReadError, Record, Repr};
 use crate::externals;
 use crate::tags::{FORWARD, LAZY, OBJECT};
 
@@ -22,7 +22,10 @@ pub(super) fn primitive<'a>(
     // How a store is annotated matters only to OCaml's own write barrier.
     let plain = if head.starts_with("set") { without_initialisation(head) } else { head };
     Ok(Some(match plain {
-        "field" => Prim::Field(cursor.integer()?, Mutable).into(),
+        // The parser knows when `field_imm` can be trusted. `field_int` hides the mutability.
+        "field" | "field_imm" | "field_int" | "field_mut" => {
+            Prim::Field(cursor.integer()?, Mutable).into()
+        }
         "makeblock" | "makemutable" => {
             let tag = Tag(cursor.integer()?);
             let contents = shape(cursor);
@@ -53,7 +56,10 @@ pub(super) fn primitive<'a>(
             }
             None => return Err(cursor.expected("`int32`, `int64` or `nativeint`")),
         },
-        _ => return Ok(fixed(head).or_else(|| composed(head)).or_else(|| external(head))),
+        _ => {
+            let known = fixed(head).or_else(|| concurrent(head)).or_else(|| composed(head));
+            return Ok(known.or_else(|| external(head)));
+        }
     }))
 }
 
@@ -142,6 +148,27 @@ fn fixed(head: &str) -> Option<Primitive<'static>> {
         "string.length" | "bytes.length" => Prim::BytesLength.into(),
         _ => unary(Action::Constant(system_constant(head.strip_prefix("sys.constant_")?)?)),
     })
+}
+
+/// The primitives of OCaml 5 for effects and domains.
+fn concurrent(head: &str) -> Option<Primitive<'static>> {
+    let (action, arity) = match head {
+        "perform" => (Action::Effect(Effect::Perform), 1),
+        "resume" => (Action::Effect(Effect::Resume), 4),
+        "runstack" => (Action::Effect(Effect::RunStack), 3),
+        "reperform" => (Action::Effect(Effect::Reperform), 3),
+        "atomic_load_imm" | "atomic_load_ptr" => return Some(Prim::Field(0, Mutable).into()),
+        "atomic_exchange" => (Action::Atomic(Atomic::Exchange), 2),
+        "atomic_cas" => (Action::Atomic(Atomic::CompareAndSet), 3),
+        "atomic_fetch_add" => (Action::Atomic(Atomic::FetchAndAdd), 2),
+        "dls_get" => (Action::DomainState(Atomic::Get), 1),
+        "caml_domain_dls_set" => (Action::DomainState(Atomic::Set), 1),
+        "caml_domain_dls_compare_and_set" => (Action::DomainState(Atomic::CompareAndSet), 2),
+        "caml_atomic_make_contended" => (Action::Prim(Prim::MakeBlock(Tag(0), Mutable)), 1),
+        "poll" => (Action::External(externals::POLL_ACTIONS), 1),
+        _ => return None,
+    };
+    Some(Primitive::on_values(action, arity))
 }
 
 /// A program sees the 64-bit bytecode system on Unix that it was compiled for.

@@ -43,20 +43,28 @@ pub(super) fn define(table: &mut Table) {
         });
     }
 
-    table.heap("caml_make_vect", Effects::Writes, make);
-    for name in ["caml_make_float_vect", "caml_floatarray_create"] {
+    for name in ["caml_make_vect", "caml_array_make", "caml_floatarray_make"] {
+        table.heap(name, Effects::Writes, make);
+    }
+    for name in ["caml_make_float_vect", "caml_array_create_float", "caml_floatarray_create"] {
         table.heap(name, Effects::Writes, |cx, [length]| {
             let length = new_length(cx, length, MAX_FIELDS, "Float.Array.create")?;
             new_array(cx, length, true)
         });
     }
-    table.heap("caml_array_fill", Effects::Writes, fill);
-    table.heap("caml_array_sub", Effects::Reads, |cx, [array, start, count]| {
-        gather(cx, &[(array, range(cx, [start, count], length(cx, array)?)?)])
-    });
-    table.heap("caml_array_append", Effects::Reads, |cx, [front, back]| {
-        gather(cx, &[(front, 0..length(cx, front)?), (back, 0..length(cx, back)?)])
-    });
+    for name in ["caml_array_fill", "caml_floatarray_fill"] {
+        table.heap(name, Effects::Writes, fill);
+    }
+    for name in ["caml_array_sub", "caml_floatarray_sub"] {
+        table.heap(name, Effects::Reads, |cx, [array, start, count]| {
+            gather(cx, &[(array, range(cx, [start, count], length(cx, array)?)?)])
+        });
+    }
+    for name in ["caml_array_append", "caml_floatarray_append"] {
+        table.heap(name, Effects::Reads, |cx, [front, back]| {
+            gather(cx, &[(front, 0..length(cx, front)?), (back, 0..length(cx, back)?)])
+        });
+    }
     table.heap("caml_array_concat", Effects::Reads, |cx, [list]| {
         let whole = |array| Ok((array, 0..length(cx, array)?));
         let pieces = elements(cx, list)?.into_iter().map(whole).collect::<Result<Vec<_>>>()?;

@@ -6,13 +6,13 @@
 use std::path::Path;
 
 use indexmap::IndexSet;
-use midspan::Sources;
 use midspan::host::{Backtrace, Context, Effects, Fault, Frame, Handle, Position};
 use midspan::lambda::Tag;
+use midspan::{Sources, Span};
 use rustc_hash::FxBuildHasher;
 
 use super::State;
-use super::table::{Error, Result, Table};
+use super::table::{Error, Result, Table, series};
 
 #[derive(PartialEq, Eq, Hash)]
 struct Slot {
@@ -56,13 +56,29 @@ impl Slot {
         [0, self.position.length].map(|offset| self.position.column - 1 + offset)
     }
 
+    /// The line that the expression ends on, and the character there. An executable has no
+    /// sources, so there every expression seems to end on its first line.
+    fn end(&self, sources: &Sources) -> [usize; 2] {
+        let (file, end) = (self.frame.span.file(), self.frame.span.range().end);
+        match file.and_then(|file| sources.locate(Span::new(file, end..end))) {
+            Some(end) if end.line > self.position.line => [end.line, end.column - 1],
+            _ => [self.position.line, self.characters()[1]],
+        }
+    }
+
     /// The `Known_location` of `Printexc.backtrace_slot`.
-    fn to_value<'c>(&self, cx: &mut Context<'c>) -> Result<Handle<'c>> {
+    fn to_value<'c>(&self, cx: &mut Context<'c>, sources: &Sources) -> Result<Handle<'c>> {
         let (file, name) = (cx.new_bytes(&*self.position.file)?, cx.new_bytes(self.name())?);
-        let [start, end] = self.characters();
-        let [line, start, end] = [self.position.line, start, end].map(|it| Handle::int(it as i64));
-        let (is_raise, is_inline) = (Handle::bool(self.is_raise), Handle::bool(false));
-        Ok(cx.new_block(Tag(0), &[is_raise, file, line, start, end, is_inline, name])?)
+        let end = series(cx)?.slots_have_last_lines().then(|| self.end(sources));
+        let numbers = [self.position.line]
+            .into_iter()
+            .chain(self.characters())
+            .chain(end.into_iter().flatten());
+        let mut fields = vec![Handle::bool(self.is_raise), file];
+        fields.extend(numbers.map(|number| Handle::int(number as i64)));
+        let is_inline = Handle::bool(false);
+        fields.extend([is_inline, name]);
+        Ok(cx.new_block(Tag(0), &fields)?)
     }
 }
 
@@ -142,12 +158,15 @@ pub(super) fn define(table: &mut Table) {
     );
 
     table.stateful("caml_convert_raw_backtrace", |State { backtraces, .. }, cx, [raw]| {
-        let slots = backtraces.slots_of(cx, raw)?.into_iter().map(|slot| slot.to_value(cx));
+        let slots = backtraces
+            .slots_of(cx, raw)?
+            .into_iter()
+            .map(|slot| slot.to_value(cx, &backtraces.sources));
         let slots = slots.collect::<Result<Vec<_>>>()?;
         Ok(cx.new_block(Tag(0), &slots)?)
     });
     table.stateful("caml_convert_raw_backtrace_slot", |state, cx, [number]| {
-        state.backtraces.slot(cx.get(number).as_int())?.to_value(cx)
+        state.backtraces.slot(cx.get(number).as_int())?.to_value(cx, &state.backtraces.sources)
     });
     table.heap("caml_raw_backtrace_slot", Effects::Writes, |cx, [raw, index]| {
         let refusal =

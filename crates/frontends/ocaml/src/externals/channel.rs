@@ -18,6 +18,8 @@ const BUFFER: usize = 64 << 10;
 pub(super) struct Tracked<B> {
     buffered: B,
     position: i64,
+    /// Whether each write is flushed at once.
+    is_eager: bool,
 }
 
 pub(super) type Input = Tracked<BufReader<File>>;
@@ -63,10 +65,19 @@ impl Input {
 }
 
 impl Output {
-    /// Takes `bytes` only if they leave room in the buffer.
+    pub(super) fn is_buffered(&self) -> bool {
+        !self.is_eager
+    }
+
+    pub(super) fn set_buffered(&mut self, is_buffered: bool) -> io::Result<()> {
+        self.is_eager = !is_buffered;
+        if is_buffered { Ok(()) } else { self.flush() }
+    }
+
+    /// Takes `bytes` only if they can wait in the buffer, and leave room there.
     #[inline]
     pub(super) fn buffer(&mut self, bytes: &[u8]) -> Option<()> {
-        (self.buffered.buffer().len() + bytes.len() < BUFFER).then_some(())?;
+        (!self.is_eager && self.buffered.buffer().len() + bytes.len() < BUFFER).then_some(())?;
         self.position += bytes.len() as i64;
         self.buffered.write_all(bytes).ok()
     }
@@ -78,7 +89,7 @@ impl Write for Output {
         let room = BUFFER - self.buffered.buffer().len();
         let count = self.buffered.write(&bytes[..bytes.len().min(room)])?;
         self.position += count as i64;
-        if count == room {
+        if count == room || self.is_eager {
             self.buffered.flush()?;
         }
         // A failed flush leaves no room, and then this call has only made some.
@@ -98,12 +109,20 @@ pub(super) enum Channel {
 impl Channel {
     pub(super) fn reading(file: File) -> Self {
         let position = position_of(&file);
-        Self::In(Tracked { buffered: BufReader::with_capacity(BUFFER, file), position })
+        Self::In(Tracked {
+            buffered: BufReader::with_capacity(BUFFER, file),
+            position,
+            is_eager: false,
+        })
     }
 
     pub(super) fn writing(file: File) -> Self {
         let position = position_of(&file);
-        Self::Out(Tracked { buffered: BufWriter::with_capacity(BUFFER, file), position })
+        Self::Out(Tracked {
+            buffered: BufWriter::with_capacity(BUFFER, file),
+            position,
+            is_eager: false,
+        })
     }
 
     pub(super) fn position(&self) -> i64 {

@@ -4,29 +4,19 @@
 use midspan::host::{Context, Effects, Finalise, Handle, Statistics};
 use midspan::lambda::Tag;
 
-use super::table::{Error, Result, Table};
+use super::table::{Error, Result, Table, series};
 use super::{State, obj};
 use crate::tags::{DOUBLE, FORWARD, INT, LAZY};
 
 /// What `Gc` knows beyond the runtime's statistics.
+#[derive(Default)]
 pub(super) struct Ledger {
-    /// The fields of `Gc.control`.
-    control: [i64; 11],
+    /// The fields of `Gc.control`, once the program has set them.
+    control: Option<[i64; 11]>,
     /// The collections of the whole heap that it has asked for.
     forced: u64,
     /// The words that `Gc.minor_words` has taken for its own results.
     uncounted: u64,
-}
-
-impl Default for Ledger {
-    /// The settings start as OCaml's do.
-    fn default() -> Self {
-        Self {
-            control: [256 << 10, 15, 120, 0, 500, 1 << 20, 2, 1, 44, 100, 8192],
-            forced: 0,
-            uncounted: 0,
-        }
-    }
 }
 
 impl Ledger {
@@ -95,10 +85,11 @@ pub(super) fn define(table: &mut Table) {
     }
 
     table.stateful("caml_gc_get", |state, cx, [_]| {
-        Ok(cx.new_block(Tag(0), &state.gc.control.map(Handle::int))?)
+        let control = state.gc.control.unwrap_or(series(cx)?.gc_control());
+        Ok(cx.new_block(Tag(0), &control.map(Handle::int))?)
     });
     table.stateful("caml_gc_set", |state, cx, [control]| {
-        for (index, setting) in state.gc.control.iter_mut().enumerate() {
+        for (index, setting) in state.gc.control.get_or_insert_default().iter_mut().enumerate() {
             *setting = cx.int(cx.field(control, index)?)?;
         }
         Ok(Handle::UNIT)

@@ -19,6 +19,11 @@ pub(super) fn define(table: &mut Table) {
         ))
     });
     table.hosts.shortcut("caml_hash", |operands| seeded(operands.values()));
+    table.leaf("caml_string_hash", Effects::Reads, |seed: i64, text: &[u8]| {
+        let mut murmur = Murmur(seed as u32);
+        murmur.bytes(text);
+        i64::from(murmur.finish())
+    });
 }
 
 #[inline(always)]

@@ -1,19 +1,17 @@
-//! The externals on channels, and MD5 digests.
+//! The externals on channels.
 //!
 //! A channel is a [`CUSTOM`] block with its number in the process's table, and its position once it
 //! is closed.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{IsTerminal, Read, Write};
 
-use md5::{Digest, Md5};
 use midspan::host::{Context, Effects, Handle, Unwind, Value};
 use midspan::lambda::Tag;
 
-use super::State;
 use super::channel::Channel;
 use super::table::{Result, Table, places, range};
-use crate::predef::Predefined;
+use super::{State, bigarray};
 use crate::tags::CUSTOM;
 
 pub(super) fn define(table: &mut Table) {
@@ -35,6 +33,8 @@ pub(super) fn define(table: &mut Table) {
     for name in ["caml_ml_set_channel_name", "caml_ml_set_binary_mode"] {
         table.leaf(name, Effects::Pure, |(): (), (): ()| ());
     }
+    table.leaf("caml_ml_is_binary_mode", Effects::Pure, |(): ()| true);
+    buffering(table);
     output(table);
     input(table);
     positions(table);
@@ -47,13 +47,6 @@ pub(super) fn define(table: &mut Table) {
         let size = rustix::termios::tcgetwinsize(state.files.channel(number(cx, channel)?)?.file());
         Ok(Handle::int(size.map_or(-1, |size| size.ws_row.into())))
     });
-
-    table.heap("caml_md5_string", Effects::Reads, |cx, [text, start, count]| {
-        let text = cx.bytes(text)?;
-        let digest = Md5::digest(&text[range(cx, [start, count], text.len())?]);
-        Ok(cx.new_bytes(digest)?)
-    });
-    reading(table, "caml_md5_chan", digest_channel);
 }
 
 fn new_channel<'c>(cx: &mut Context<'c>, number: i64) -> Result<Handle<'c>> {
@@ -93,6 +86,19 @@ pub(super) fn reading<const N: usize>(
     });
 }
 
+fn buffering(table: &mut Table) {
+    table.stateful("caml_ml_set_buffered", |state, cx, [channel, is_buffered]| {
+        if let Ok(output) = state.files.output(number(cx, channel)?) {
+            output.set_buffered(cx.int(is_buffered)? != 0)?;
+        }
+        Ok(Handle::UNIT)
+    });
+    table.stateful("caml_ml_is_buffered", |state, cx, [channel]| {
+        let output = state.files.output(number(cx, channel)?).ok();
+        Ok(Handle::bool(output.is_none_or(|output| output.is_buffered())))
+    });
+}
+
 fn output(table: &mut Table) {
     fn write(
         state: &mut State,
@@ -116,6 +122,11 @@ fn output(table: &mut Table) {
             state.files.output(number_of(channel)?).ok()?.buffer(bytes).map(|()| 0)
         });
     }
+    table.stateful("caml_ml_output_bigarray", |state, cx, [channel, array, start, count]| {
+        let (data, whole) = bigarray::storage(cx, array)?;
+        let bytes = &cx.bytes(data)?[whole];
+        write(state, cx, channel, &bytes[range(cx, [start, count], bytes.len())?])
+    });
     table.stateful("caml_ml_output_char", |state, cx, [channel, byte]| {
         write(state, cx, channel, &[cx.int(byte)? as u8])
     });
@@ -152,6 +163,15 @@ fn input(table: &mut Table) {
         }
         let input = state.files.input(number(cx, channel)?)?;
         Ok(Handle::int(input.read(&mut cx.bytes_mut(bytes)?[places])? as i64))
+    });
+    reading(table, "caml_ml_input_bigarray", |state, cx, [channel, array, start, count]| {
+        let (data, whole) = bigarray::storage(cx, array)?;
+        let places = range(cx, [start, count], whole.len())?;
+        if places.is_empty() {
+            return Ok(Handle::int(0));
+        }
+        let input = state.files.input(number(cx, channel)?)?;
+        Ok(Handle::int(input.read(&mut cx.bytes_mut(data)?[whole][places])? as i64))
     });
     reading(table, "caml_ml_input_char", |state, cx, [channel]| {
         Ok(Handle::int(u8::from_be_bytes(read(state, cx, channel)?).into()))
@@ -202,20 +222,4 @@ fn position(state: &mut State, cx: &Context<'_>, channel: Handle<'_>) -> Result<
         Ok(open) => Ok(open.position()),
         Err(_) => Ok(cx.int(cx.field(channel, 1)?)?),
     }
-}
-
-/// The digest of `count` bytes of a channel, or of all the rest if `count` is negative.
-fn digest_channel<'c>(
-    state: &mut State,
-    cx: &mut Context<'c>,
-    [channel, count]: [Handle<'c>; 2],
-) -> Result<Handle<'c>> {
-    let count = u64::try_from(cx.int(count)?).ok();
-    let mut input = state.files.input(number(cx, channel)?)?.take(count.unwrap_or(u64::MAX));
-    let mut md5 = Md5::new();
-    let read = io::copy(&mut input, &mut md5)?;
-    if count.is_some_and(|count| read < count) {
-        return Err(Predefined::EndOfFile.into());
-    }
-    Ok(cx.new_bytes(md5.finalize())?)
 }

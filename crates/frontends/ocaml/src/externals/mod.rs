@@ -5,23 +5,31 @@
 //! block or an empty float array, and no external tells the two apart.
 //!
 //! `Obj.truncate`, `Obj`'s raw accesses, `Gc.Memprof` and the loading of code are absent.
+//!
+//! The externals of every release are here. Those that have one name and two behaviours ask
+//! [`table::series`] which one to show.
 
 mod arrays;
 mod backtraces;
 pub(crate) mod bigarray;
 mod channel;
 mod compare;
+mod digests;
+mod domains;
 mod exceptions;
 mod gc;
 mod generated;
 mod hash;
 mod io;
+mod lazy;
 mod lexing;
 mod marshal;
 mod murmur;
 mod numbers;
 mod obj;
 mod parsing;
+mod placeholders;
+mod random;
 mod signals;
 mod sys;
 mod table;
@@ -39,10 +47,13 @@ use midspan::lambda::Kind;
 use rustc_hash::FxHashMap;
 
 pub(crate) use obj::{OBJ_SIZE, SET_TAG};
+pub(crate) use placeholders::{FILL_PLACEHOLDER, NEW_PLACEHOLDER};
 use table::{Catalogue, Table};
 
 /// The external that does nothing, and so lets the finalisers and signal handlers that are due run.
 pub(crate) const POLL: &str = "caml_poll";
+/// The same, as `Sys.poll_actions` calls it.
+pub(crate) const POLL_ACTIONS: &str = "caml_poll_actions";
 
 /// What OCaml's runtime system keeps for one run of a program: its arguments, its open files and
 /// so on. It serves one Midspan runtime.
@@ -60,6 +71,8 @@ struct State {
     object_ids: obj::ObjectIds,
     gc: gc::Ledger,
     backtraces: backtraces::Backtraces,
+    digests: digests::Digests,
+    mutexes: domains::Mutexes,
     traces_parsers: bool,
     warns: bool,
 }
@@ -108,15 +121,20 @@ fn define_all(hosts: Hosts, state: Rc<RefCell<State>>) -> Table {
         backtraces::define,
         bigarray::define,
         compare::define,
+        digests::define,
+        domains::define,
         exceptions::define,
         gc::define,
         hash::define,
         io::define,
+        lazy::define,
         lexing::define,
         marshal::define,
         numbers::define,
         obj::define,
         parsing::define,
+        placeholders::define,
+        random::define,
         signals::define,
         sys::define,
         weak::define,

@@ -1,4 +1,4 @@
-//! Values as OCaml's `Obj` sees them, and the externals of lazy values and objects.
+//! Values as OCaml's `Obj` sees them, and the externals of objects.
 
 use midspan::host::{Block, Context, Effects, Fault, Handle, Operands, Value, View};
 use midspan::lambda::Tag;
@@ -43,15 +43,6 @@ pub(super) fn define(table: &mut Table) {
     });
     table.heap("caml_obj_reachable_words", Effects::Reads, |cx, [value]| {
         Ok(Handle::int(reachable_words(cx.get(value))? as i64))
-    });
-
-    table.heap("caml_obj_make_forward", Effects::Writes, |cx, [lazy, result]| {
-        cx.set_field(lazy, 0, result)?;
-        cx.set_tag(lazy, FORWARD)?;
-        Ok(Handle::UNIT)
-    });
-    table.heap("caml_lazy_make_forward", Effects::Allocates, |cx, [result]| {
-        Ok(cx.new_block(FORWARD, &[result])?)
     });
 
     table.stateful("caml_fresh_oo_id", |state, _, [_]| Ok(state.object_ids.fresh()));

@@ -107,4 +107,5 @@ pub(super) fn define(table: &mut Table) {
         Ok(earlier.map_or(Ok(Handle::UNIT), |earlier| cx.load(&earlier))?)
     });
     table.heap(super::POLL, Effects::Writes, |_, []| Ok(Handle::UNIT));
+    table.heap(super::POLL_ACTIONS, Effects::Writes, |_, [_]| Ok(Handle::UNIT));
 }

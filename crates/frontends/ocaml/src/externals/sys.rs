@@ -110,6 +110,9 @@ fn file_system(table: &mut Table) {
     table.heap("caml_sys_is_directory", Effects::Writes, |cx, [name]| {
         Ok(Handle::bool(at_path(cx, name, Path::metadata)?.is_dir()))
     });
+    table.heap("caml_sys_is_regular_file", Effects::Writes, |cx, [name]| {
+        Ok(Handle::bool(at_path(cx, name, Path::metadata)?.is_file()))
+    });
     let mut action = |name, act: fn(&Path) -> io::Result<()>| {
         table.heap(name, Effects::Writes, move |cx, [name]| {
             at_path(cx, name, act).map(|()| Handle::UNIT)

@@ -14,7 +14,8 @@ use rustix::io::Errno;
 
 use super::State;
 use super::signals::Signals;
-use crate::predef::{PREDEFINED, Predefined};
+use crate::predef::{Helper, PREDEFINED, Predefined};
+use crate::toolchain::version::Series;
 
 /// The name of every external, with the kinds of those that take or give unboxed floats.
 pub(super) type Catalogue = FxHashMap<Box<str>, Option<(&'static [Kind], Kind)>>;
@@ -149,6 +150,12 @@ impl Error {
 /// The constructor of a predefined exception.
 pub(super) fn constructor<'c>(cx: &Context<'c>, which: Predefined) -> Result<Handle<'c>, Unwind> {
     cx.field(cx.export(PREDEFINED)?, which.index())
+}
+
+/// The series of OCaml that the program was compiled by.
+pub(super) fn series(cx: &Context<'_>) -> Result<Series> {
+    let number = cx.int(cx.field(cx.export(PREDEFINED)?, Helper::Series.index())?)?;
+    Ok(Series::numbered(number).ok_or_else(|| Fault::new("expected a series of OCaml"))?)
 }
 
 /// The value of a predefined exception.

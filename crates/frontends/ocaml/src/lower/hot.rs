@@ -34,7 +34,7 @@ impl Hot {
             ("caml_greaterthan", 2) => Self::Test(Comparison::Gt),
             ("caml_greaterequal", 2) => Self::Test(Comparison::Ge),
             ("caml_create_bytes", 1) => Self::NewBytes,
-            ("caml_make_vect", 2) => Self::NewArray,
+            ("caml_make_vect" | "caml_array_make", 2) => Self::NewArray,
             ("caml_obj_make_forward", 2) => Self::Forward,
             _ => return None,
         })

@@ -3,8 +3,10 @@
 //! Each term is translated knowing whether its result is wanted boxed or unboxed. That choice is
 //! passed down into branches, so no number is boxed only to be unboxed again.
 
+mod atomics;
 mod bigarray;
 mod casts;
+mod effects;
 mod hot;
 mod letrec;
 mod operands;
@@ -16,7 +18,7 @@ use midspan::lambda::{
     Boxed, Builder, CallOptions, Case, Elements, Expr, FunctionOptions, Handler, Hint, Inline,
     Label, Layout, Literal, Mutability, Prim, Unit, Var,
 };
-use midspan::{Diagnostic, Name, descend};
+use midspan::{Diagnostic, Name, Span, descend};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::operands::Prelude;
@@ -27,7 +29,7 @@ use crate::dump::{
 };
 use crate::externals::POLL;
 use crate::predef::{Helper, PREDEFINED};
-use crate::toolchain::version::OVERWRITTEN_BLOCKS;
+use crate::toolchain::version::{OVERWRITTEN_BLOCKS, Series};
 use crate::typing::Typing;
 
 type Result<T> = std::result::Result<T, ReadError>;
@@ -37,6 +39,8 @@ pub(crate) struct Translation {
     pub(crate) unit: Unit,
     /// The units that it imports, each once.
     pub(crate) imports: Vec<Name>,
+    /// As in [`Dump::series`].
+    pub(crate) series: Option<(Series, Span)>,
 }
 
 pub(crate) fn lower(
@@ -59,7 +63,7 @@ pub(crate) fn lower(
     lowering.note_module(dump.body);
     let body = lowering.value(dump.body)?;
     let unit = lowering.builder.finish(dump.unit, body)?;
-    Ok(Translation { unit, imports: lowering.imports.into_iter().collect() })
+    Ok(Translation { unit, imports: lowering.imports.into_iter().collect(), series: dump.series })
 }
 
 struct Lowering<'d, 'a> {

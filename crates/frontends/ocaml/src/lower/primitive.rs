@@ -8,7 +8,7 @@ use midspan::lambda::{
 
 use super::hot::Hot;
 use super::operands::Atom;
-use super::{Lowering, Result, bigarray, casts, coerce, layout};
+use super::{Lowering, Result, atomics, bigarray, casts, coerce, layout};
 use crate::dump::{Action, Primitive, Repr, TermId};
 use crate::predef::{Helper, Predefined, compare_ints, on_ints};
 
@@ -52,6 +52,20 @@ impl Lowering<'_, '_> {
             Action::Generic(access) if self.may_probe(access) => {
                 let (prelude, atoms) = self.atoms(b, operands, takes)?;
                 (prelude, casts::probe(b, access, &atoms))
+            }
+            Action::Effect(effect) => {
+                let (prelude, atoms) = self.atoms(b, operands, takes)?;
+                (prelude, self.effect(b, effect, &atoms))
+            }
+            Action::Atomic(operation) => {
+                let (prelude, atoms) = self.atoms(b, operands, takes)?;
+                (prelude, atomics::operate(b, operation, atoms[0], &atoms[1..]))
+            }
+            Action::DomainState(operation) => {
+                let (mut prelude, atoms) = self.atoms(b, operands, takes)?;
+                let state = self.predefined(b, Helper::DomainState.index());
+                let state = Atom::Var(prelude.hold(b, state, Repr::Value));
+                (prelude, atomics::operate(b, operation, state, &atoms))
             }
             Action::Checked(_)
             | Action::Divide(..)

@@ -16,12 +16,13 @@ use rustc_hash::FxBuildHasher;
 use super::ocamlc::Ocamlc;
 use super::read_text;
 use super::scratch::Scratch;
-use super::version::{DUMP_FLAGS, LIBRARY, VERSION, library_flags, prepare_source, source_name};
+use super::version::{DUMP_FLAGS, Release, library_flags, prepare_source, source_name};
 use crate::error::Cause;
 
-/// A folder with the source and the dump of each of [`LIBRARY`].
+/// A folder with the source and the dump of each unit of the standard library.
 pub(crate) struct Library {
     folder: PathBuf,
+    pub(crate) release: Release,
 }
 
 impl Library {
@@ -29,18 +30,20 @@ impl Library {
     pub(crate) fn open(ocamlc: &Ocamlc, cache: &Path) -> Result<Self, Cause> {
         let key =
             FxBuildHasher.hash_one((ocamlc.identity()?, DUMP_FLAGS, env!("CARGO_PKG_VERSION")));
-        let name = format!("ocaml-{VERSION}-{key:016x}");
-        let library = Self { folder: cache.join(&name) };
-        if library.is_whole() {
+        let name = |release| format!("ocaml-{release}-{key:016x}");
+        let of = |release| Self { folder: cache.join(name(release)), release };
+        // The name of a folder tells the release, which saves running `ocamlc` to ask.
+        if let Some(library) = Release::ALL.into_iter().map(of).find(Self::is_whole) {
             return Ok(library);
         }
-        ocamlc.check_version()?;
+        let release = ocamlc.release()?;
+        let (name, library) = (name(release), of(release));
         let unusable = |source| Cause::Cache { folder: cache.to_owned(), source };
         fs::create_dir_all(cache).map_err(unusable)?;
         let lock = File::create(cache.join(format!("{name}.lock"))).map_err(unusable)?;
         lock.lock().map_err(unusable)?;
         if !library.is_whole() {
-            let partial = Self { folder: cache.join(format!("{name}.partial")) };
+            let partial = Self { folder: cache.join(format!("{name}.partial")), release };
             fs::create_dir_all(&partial.folder).map_err(unusable)?;
             partial.fill(ocamlc)?;
             if library.folder.exists() {
@@ -63,16 +66,17 @@ impl Library {
 
     /// Tools that clean caches may have taken some of the files.
     fn is_whole(&self) -> bool {
-        let mut files = LIBRARY.iter().flat_map(|unit| [self.dump(unit), self.source(unit)]);
+        let units = self.release.library();
+        let mut files = units.iter().flat_map(|unit| [self.dump(unit), self.source(unit)]);
         files.all(|file| fs::metadata(file).is_ok_and(|file| file.len() > 0))
     }
 
     /// Each unit is compiled against installed interfaces, so any order will do.
     fn fill(&self, ocamlc: &Ocamlc) -> Result<(), Cause> {
         let sources = ocamlc.library_folder()?;
-        let next = AtomicUsize::new(0);
+        let (units, next) = (self.release.library(), AtomicUsize::new(0));
         let work = || {
-            while let Some(unit) = LIBRARY.get(next.fetch_add(1, Ordering::Relaxed)) {
+            while let Some(unit) = units.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let source = prepare_source(unit, read_text(&sources.join(source_name(unit)))?);
                 // Most of a dump is indentation, which every run would have to read.
                 let dump = dump_installed(ocamlc, &source, unit)?;

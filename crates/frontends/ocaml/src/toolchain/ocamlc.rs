@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::version::VERSION;
+use super::version::Release;
 use crate::error::Cause;
 
 /// The installed bytecode compiler.
@@ -36,13 +36,11 @@ impl Ocamlc {
         command.output().map_err(Cause::io("run", &self.program))
     }
 
-    /// Refuses any release but the one that is understood.
-    pub(crate) fn check_version(&self) -> Result<(), Cause> {
+    /// Asks which release this is, and refuses one that is not understood.
+    pub(crate) fn release(&self) -> Result<Release, Cause> {
         let found = self.ask("-version")?;
-        if found.strip_prefix(VERSION).is_some_and(|patch| patch.starts_with('.')) {
-            return Ok(());
-        }
-        Err(Cause::WrongVersion { program: self.program.clone(), found })
+        Release::named(&found)
+            .ok_or_else(|| Cause::WrongVersion { program: self.program.clone(), found })
     }
 
     /// What changes when this installation does, found without running it.

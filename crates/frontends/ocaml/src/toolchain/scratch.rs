@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use tempfile::TempDir;
 
 use super::ocamlc::Ocamlc;
-use super::version::{DUMP_FLAGS, DUMP_SUFFIX, OBJECT_MAGIC};
+use super::version::{DUMP_FLAGS, DUMP_SUFFIX, Release};
 use crate::error::Cause;
 
 pub(crate) struct Scratch<'a> {
@@ -90,8 +90,8 @@ impl<'a> Scratch<'a> {
         let object = self.root.path().join(object);
         self.compile(&[&DUMP_FLAGS[..], &["-impl"]].concat(), file, &object)?;
         // What it wrote tells the release, which saves running it again to ask.
-        if !fs::read(&object).is_ok_and(|bytes| bytes.starts_with(OBJECT_MAGIC)) {
-            self.ocamlc.check_version()?;
+        if !fs::read(&object).is_ok_and(|bytes| Release::of_object(&bytes).is_some()) {
+            self.ocamlc.release()?;
         }
         let mut dump = object.into_os_string();
         dump.push(DUMP_SUFFIX);
@@ -121,7 +121,7 @@ impl<'a> Scratch<'a> {
         if result.status.success() {
             return Ok(());
         }
-        self.ocamlc.check_version()?;
+        self.ocamlc.release()?;
         let messages = std::mem::take(&mut self.messages);
         Err(Cause::Refused { file: file.to_owned(), status: result.status, messages })
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use midspan::Sources;
 use tempfile::TempDir;
 
-use super::version::{LIBRARY, prepare_source, source_name};
+use super::version::{Release, prepare_source, source_name};
 use crate::error::Cause;
 use crate::{LoadError, Loaded, Loader};
 
@@ -28,7 +28,7 @@ impl Installation {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/mock-ocamlc");
         std::os::unix::fs::symlink(script, this.path("ocamlc")).unwrap();
         this.write("version", &format!("{version}\n"));
-        for unit in LIBRARY {
+        for &unit in Release::named(version).map_or(&[][..], Release::library) {
             let imports: &[_] = match unit {
                 "Std_exit" => &["Stdlib"],
                 "Stdlib__Printf" => &["Stdlib__Buffer"],
@@ -74,13 +74,50 @@ fn a_warm_run_compiles_once_and_links_what_is_needed() {
     let ocaml = Installation::new("4.13.1");
     let main = ocaml.write("src/main.ml", &dump("Main", &["Stdlib__Printf"]));
     ocaml.load(&[&main]).unwrap();
-    assert!(ocaml.runs().len() > LIBRARY.len());
+    assert!(ocaml.runs().len() > Release::V4_13.library().len());
 
     let loaded = ocaml.load(&[&main]).unwrap();
     let linked = ["caml_predef", "Stdlib", "Stdlib__Buffer", "Stdlib__Printf", "Main", "Std_exit"];
     assert_eq!(names(&loaded), linked);
     assert_eq!(ocaml.runs().len(), 1);
     assert_eq!(fs::read_dir(ocaml.path("src")).unwrap().count(), 1);
+}
+
+#[test]
+fn each_release_links_its_own_library_and_is_not_asked_again() {
+    for (version, unit) in [("4.14.2", "Stdlib__In_channel"), ("5.3.0", "Stdlib__Dynarray")] {
+        let ocaml = Installation::new(version);
+        let main = ocaml.write("main.ml", &dump("Main", &[unit]));
+        ocaml.load(&[&main]).unwrap();
+        ocaml.runs();
+        let loaded = ocaml.load(&[&main]).unwrap();
+        assert_eq!(names(&loaded), ["caml_predef", "Stdlib", unit, "Main", "Std_exit"]);
+        assert_eq!(ocaml.runs().len(), 1);
+    }
+}
+
+#[test]
+fn a_saved_dump_of_another_series_is_refused() {
+    for (version, load, series) in [("4.13.1", "field_imm", 5), ("5.3.0", "field", 4)] {
+        let ocaml = Installation::new(version);
+        let file = ocaml.write("a.dlambda", &format!("(setglobal A! ({load} 0 (global Stdlib!)))"));
+        let mut sources = Sources::new();
+        let message = ocaml.loader().load(&mut sources, &[file]).unwrap_err().render(&sources);
+        assert!(message.contains(&format!("is from OCaml {series}, but")), "{message}");
+        assert!(message.contains("a.dlambda:1:16"), "{message}");
+    }
+}
+
+#[test]
+fn only_field_imm_is_an_immutable_load_and_only_if_nothing_overwrites() {
+    let ocaml = Installation::new("5.3.0");
+    let loads = "(field_imm 1 x/1) (field_int 2 x/1) (field_mut 3 x/1)";
+    for (store, first) in [("0", "field.1"), ("(setfield_ptr 0 x/1 0)", "field.mut.1")] {
+        let text = format!("(setglobal A! (function x/1 (makeblock 0 {store} {loads})))");
+        let file = ocaml.write("a.dlambda", &text);
+        let unit = ocaml.load(&[&file]).unwrap().units()[1].to_string();
+        assert!([first, "field.mut.2", "field.mut.3"].iter().all(|it| unit.contains(it)), "{unit}");
+    }
 }
 
 #[test]
@@ -92,7 +129,8 @@ fn of_runs_that_race_one_dumps_the_library() {
             scope.spawn(|| assert_eq!(ocaml.load(&[&main]).unwrap().units().len(), 4));
         }
     });
-    assert_eq!(ocaml.runs().iter().filter(|run| run.contains("-impl")).count(), LIBRARY.len());
+    let dumped = ocaml.runs().iter().filter(|run| run.contains("-impl")).count();
+    assert_eq!(dumped, Release::V4_13.library().len());
 }
 
 #[test]

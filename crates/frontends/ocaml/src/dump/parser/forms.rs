@@ -1,14 +1,14 @@
 //! Parses the forms in parentheses, each by the word at its head.
 
 use midspan::Span;
-use midspan::lambda::{Direction, Hint, Inline, Pattern, Prim, Tag};
+use midspan::lambda::{Direction, Hint, Inline, Mutability, Pattern, Prim, Tag};
 
 use super::{Parser, Result};
 use crate::dump::{
     Action, Binder, Catch, ExitNumber, For, Form, Function, Lookup, Problem, Switch, TermId,
     bigarray, spelling,
 };
-use crate::toolchain::version::{BACKTRACE_READERS, CALLBACK_SETTERS, WATCHING_UNITS};
+use crate::toolchain::version::{BACKTRACE_READERS, CALLBACK_SETTERS, Series, WATCHING_UNITS};
 
 impl<'a> Parser<'a> {
     pub(super) fn compound(&mut self) -> Result<Form<'a>> {
@@ -60,10 +60,20 @@ impl<'a> Parser<'a> {
                 Problem::Arity { head: head.into(), expected, found: operands.len() }.at(span)
             );
         }
+        if let Some(rest) = self.fill_early(head, &operands) {
+            return Ok(rest);
+        }
+        if self.dump.series.is_none() {
+            let place = if self.source.is_some() { self.place } else { span };
+            self.dump.series = Series::of_load(head).map(|series| (series, place));
+        }
+        if head == "field_imm" {
+            primitive = primitive.loading(self.immutable_loads);
+        }
         if let [only] = operands[..]
             && let Form::Global(unit) = self.dump[only].form
         {
-            primitive = primitive.on_immutable_block();
+            primitive = primitive.loading(Mutability::Immutable);
             self.dump.watches_objects |= WATCHING_UNITS.contains(&unit);
             if let Action::Prim(Prim::Field(index, _)) = primitive.action {
                 self.dump.reads_backtraces |= BACKTRACE_READERS.contains(&(unit, index));
@@ -134,6 +144,7 @@ impl<'a> Parser<'a> {
             "never_inline" => *inline = Inline::Never,
             "hint_inline" | "is_a_functor" | "stub" | "tailcall" | "tailcall(false)" => {}
             "always_specialise" | "never_specialise" | "always_local" | "never_local" => {}
+            "tail_mod_cons" | "error_poll" => {}
             // Both are how a request to unroll is printed.
             word if word.starts_with("unroll(") || word.starts_with("never_inline(") => {}
             _ => return false,

@@ -3,8 +3,9 @@
 mod events;
 mod forms;
 mod names;
+mod placeholders;
 
-use midspan::lambda::Tag;
+use midspan::lambda::{Mutability, Tag};
 use midspan::{FileId, InputLimits, Span, descend};
 use rustc_hash::FxHashMap;
 
@@ -18,12 +19,13 @@ const OPENING: &str = "(setglobal";
 /// Parses the one unit in `text`. Warnings may stand before and after it.
 ///
 /// Errors point into `text`, as the text of `file`. So do the terms, unless they are to point into
-/// the unit's `source`.
+/// the unit's `source`. A field that the dump calls immutable is loaded as `immutable_loads` says.
 pub(crate) fn parse(
     file: FileId,
     text: &str,
     source: Option<FileId>,
     limits: InputLimits,
+    immutable_loads: Mutability,
 ) -> Result<Dump<'_>> {
     let whole = Span::new(file, 0..0);
     let start = find_unit(text).ok_or_else(|| Problem::NoUnit.at(whole))?;
@@ -37,11 +39,14 @@ pub(crate) fn parse(
             reads_backtraces,
             sets_callbacks,
             watches_objects: false,
+            series: None,
             terms,
             idents,
         },
         spellings: FxHashMap::default(),
         limits,
+        immutable_loads,
+        placeholders: FxHashMap::default(),
         depth: 1,
         source,
         place: Span::NONE,
@@ -72,6 +77,9 @@ struct Parser<'a> {
     dump: Dump<'a>,
     spellings: FxHashMap<&'a str, Ident>,
     limits: InputLimits,
+    immutable_loads: Mutability,
+    /// The terms that allocate the blocks of a `let rec` of OCaml 5, until each block is filled.
+    placeholders: FxHashMap<Ident, TermId>,
     /// The brackets that are open.
     depth: usize,
     source: Option<FileId>,

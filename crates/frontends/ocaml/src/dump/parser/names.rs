@@ -87,7 +87,9 @@ impl<'a> Parser<'a> {
         self.cursor.open()?;
         let mut bindings = Vec::new();
         while !self.cursor.eat(")") {
-            bindings.push((binder(self)?, self.term()?));
+            let (binder, value) = (binder(self)?, self.term()?);
+            self.note_placeholder(binder.ident, value);
+            bindings.push((binder, value));
         }
         Ok(bindings.into())
     }

@@ -1,5 +1,6 @@
 //! The kinds of a big array's elements. An element is one number or two, in little-endian bytes.
 
+use half::f16;
 use midspan::host::{Context, Fault, Handle};
 use smallvec::SmallVec;
 
@@ -24,6 +25,7 @@ pub(crate) enum Kind {
     Complex32,
     Complex64,
     Char,
+    Float16,
 }
 
 impl Kind {
@@ -32,7 +34,7 @@ impl Kind {
         #[rustfmt::skip]
         let all = [
             Float32, Float64, Signed8, Unsigned8, Signed16, Unsigned16, Int32, Int64, Int,
-            Nativeint, Complex32, Complex64, Char,
+            Nativeint, Complex32, Complex64, Char, Float16,
         ];
         all.get(usize::try_from(number).ok()?).copied()
     }
@@ -41,7 +43,7 @@ impl Kind {
     pub(crate) fn width(self) -> usize {
         match self {
             Self::Signed8 | Self::Unsigned8 | Self::Char => 1,
-            Self::Signed16 | Self::Unsigned16 => 2,
+            Self::Signed16 | Self::Unsigned16 | Self::Float16 => 2,
             Self::Float32 | Self::Complex32 | Self::Int32 => 4,
             Self::Float64 | Self::Complex64 | Self::Int64 | Self::Int | Self::Nativeint => 8,
         }
@@ -57,7 +59,7 @@ impl Kind {
     }
 
     pub(super) fn has_floats(self) -> bool {
-        self.is_complex() || matches!(self, Self::Float32 | Self::Float64)
+        self.is_complex() || matches!(self, Self::Float16 | Self::Float32 | Self::Float64)
     }
 
     /// The numbers in `bytes` as integers. A float gives its bits.
@@ -71,6 +73,7 @@ impl Kind {
 
     pub(super) fn floats(self, bytes: &[u8]) -> impl Iterator<Item = f64> {
         self.integers(bytes).map(move |bits| match self.width() {
+            2 => f16::from_bits(bits as u16).into(),
             4 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits.cast_unsigned()),
         })
@@ -85,7 +88,7 @@ impl Kind {
                 parts.for_each(|(part, float)| *part = float);
                 pair
             }
-            Self::Float32 | Self::Float64 => {
+            Self::Float16 | Self::Float32 | Self::Float64 => {
                 cx.new_f64(self.floats(element).next().unwrap_or_default())?
             }
             Self::Int32 => cx.new_i32(integer() as i32)?,
@@ -97,6 +100,8 @@ impl Kind {
 
     pub(super) fn encode(self, cx: &Context<'_>, element: Handle<'_>) -> Result<Encoded> {
         let bits = |float: f64| match self.width() {
+            // OCaml rounds twice too.
+            2 => f16::from_f32(float as f32).to_bits().into(),
             4 => (float as f32).to_bits().into(),
             _ => float.to_bits().cast_signed(),
         };
@@ -105,7 +110,7 @@ impl Kind {
                 let parts = <[f64; 2]>::try_from(cx.floats(element)?);
                 parts.map_err(|_| Fault::new("expected a complex number"))?.map(bits)
             }
-            Self::Float32 | Self::Float64 => [bits(cx.f64(element)?), 0],
+            Self::Float16 | Self::Float32 | Self::Float64 => [bits(cx.f64(element)?), 0],
             Self::Int32 => [cx.i32(element)?.into(), 0],
             Self::Int64 => [cx.i64(element)?, 0],
             Self::Nativeint => [cx.size(element)?, 0],

@@ -83,6 +83,14 @@ pub(super) fn contents(block: Block<'_>) -> Option<(Shape, &[u8])> {
     Some((shape, bytes))
 }
 
+/// The byte string of a big array, and where its elements are in it.
+pub(super) fn storage<'c>(
+    cx: &Context<'c>,
+    array: Handle<'_>,
+) -> Result<(Handle<'c>, Range<usize>)> {
+    Ok((cx.field(array, DATA)?, Shape::of(cx, array)?.places()))
+}
+
 impl Shape {
     fn of(cx: &Context<'_>, array: Handle<'_>) -> Result<Self> {
         Ok(contents(cx.block(array)?).ok_or_else(|| Fault::new("expected a big array"))?.0)

@@ -3,6 +3,8 @@
 use std::cmp::Ordering::{self, Equal};
 use std::cmp::Reverse;
 
+use half::f16;
+
 use super::{Kind, Shape};
 use crate::externals::murmur::Murmur;
 
@@ -33,6 +35,10 @@ pub(crate) fn hash((Shape { kind, .. }, bytes): (Shape, &[u8])) -> u32 {
     let bytes = &bytes[..bytes.len().min(HASHED_BYTES << u8::from(is_native))];
     let mut murmur = Murmur(0);
     match (kind.has_floats(), kind.width()) {
+        (true, 2) => kind.floats(bytes).for_each(|float| {
+            let bits = if float.is_nan() { 0x7c01 } else { f16::from_f64(float + 0.0).to_bits() };
+            murmur.word(bits.into());
+        }),
         (true, 4) => kind.floats(bytes).for_each(|float| {
             murmur.word(if float.is_nan() { 0x7f80_0001 } else { (float as f32 + 0.0).to_bits() });
         }),

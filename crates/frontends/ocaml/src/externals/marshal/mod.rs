@@ -15,7 +15,7 @@ use self::format::Header;
 use self::write::Flags;
 use super::State;
 use super::io::{number, reading};
-use super::table::{Error, Result, Table, elements, range};
+use super::table::{Error, Result, Table, elements, range, series};
 use crate::predef::Predefined;
 
 pub(super) fn define(table: &mut Table) {
@@ -49,18 +49,23 @@ pub(super) fn define(table: &mut Table) {
         read::value(cx, header, &data, &mut state.object_ids)
     });
     table.heap("caml_marshal_data_size", Effects::Writes, |cx, [bytes, start]| {
-        let (header, _) = header_at(cx, bytes, start, "Marshal.data_size")?;
-        Ok(Handle::int((header.size() - Header::SMALL + header.length) as i64))
+        // The library may pass no more than this much of the header. The lengths are all in it.
+        let known = series(cx)?.marshal_header_size();
+        let given = cx.bytes(bytes)?.get(cx.int(start)? as usize..).unwrap_or_default();
+        let unknown = &[0; Header::SMALL][known..];
+        let header = Header::read(&mut given.chain(unknown), "Marshal.data_size")?;
+        Ok(Handle::int((header.size() - known + header.length) as i64))
     });
 }
 
 fn message<'c>(cx: &Context<'c>, value: Handle<'c>, list: Handle<'c>) -> Result<Vec<u8>> {
     let flags = elements(cx, list)?.into_iter().map(|flag| cx.int(flag));
     let flags = flags.collect::<Result<Vec<_>, _>>()?;
+    let colour = series(cx)?.marshalled_colour();
     // The constructors are `No_sharing`, `Closures` and `Compat_32`.
     write::message(
         cx.get(value),
-        Flags { shares: !flags.contains(&0), fits_32: flags.contains(&2) },
+        Flags { shares: !flags.contains(&0), fits_32: flags.contains(&2), colour },
     )
 }
 

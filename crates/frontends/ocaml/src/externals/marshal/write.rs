@@ -21,6 +21,8 @@ pub(super) struct Flags {
     pub(super) shares: bool,
     /// What OCaml could not read on 32 bits is refused.
     pub(super) fits_32: bool,
+    /// The bits between the size and the tag in the header of a block.
+    pub(super) colour: usize,
 }
 
 struct Writer {
@@ -119,7 +121,9 @@ impl Writer {
             (tag @ ..16, size @ ..8) => {
                 self.bytes.push(code::SMALL_BLOCK + tag as u8 + 16 * size as u8)
             }
-            (tag, size) => self.start(Item::Block, size << SIZE_SHIFT | usize::from(tag)),
+            (tag, size) => {
+                self.start(Item::Block, size << SIZE_SHIFT | self.flags.colour | usize::from(tag))
+            }
         }
         Ok(())
     }
