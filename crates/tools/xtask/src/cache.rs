@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process;
 
-const OCAML_VERSION: &str = "4.13.1";
+/// The version whose source and test suite are used.
+pub(crate) const OCAML_VERSION: &str = "4.13.1";
 
 /// The cache's folder `name`, which `fill` fills the first time.
 pub(crate) fn folder(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {

@@ -11,6 +11,7 @@ mod compilers;
 mod conformance;
 mod files;
 mod fuzz;
+mod installed;
 mod malfunction;
 mod process;
 mod programs;

@@ -1,20 +1,29 @@
-//! The OCaml programs with known output: our own under `tests/programs/ocaml`, and the part of
-//! OCaml's test suite that `testsuite.tsv` lists.
+//! The OCaml programs with known output: our own under `tests/programs/ocaml` and
+//! `tests/programs/ocaml5`, and the part of OCaml's test suite that `testsuite.tsv` lists.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::cache;
 use crate::files::{files_in, stem};
+use crate::installed::Installed;
 use crate::process::{self, Finished};
 
 /// What a compiled program is called in its folder.
 pub(crate) const EXECUTABLE: &str = "program";
 
-/// A program that exits with status 0.
+/// How a program should end.
+pub(crate) enum Expected {
+    /// With status 0, and with the standard output that this file holds, if it has any.
+    Recorded(Option<PathBuf>),
+    /// As it did under the installed OCaml.
+    Observed { stdout: Vec<u8>, status: i32 },
+}
+
+/// A program whose ending is known.
 pub(crate) struct Program {
     pub(crate) name: String,
     /// Sources and interfaces, in link order.
@@ -23,9 +32,8 @@ pub(crate) struct Program {
     pub(crate) flags: Vec<String>,
     /// The file that holds its standard input, if it has any.
     input: Option<PathBuf>,
-    /// The file that holds its standard output, if it has any.
-    expected: Option<PathBuf>,
-    benchmark: bool,
+    pub(crate) expected: Expected,
+    pub(crate) benchmark: bool,
 }
 
 impl Program {
@@ -36,7 +44,7 @@ impl Program {
             files,
             flags: Vec::new(),
             input: None,
-            expected: None,
+            expected: Expected::Recorded(None),
             benchmark: false,
         }
     }
@@ -72,8 +80,17 @@ impl Program {
 
     /// Fails, saying how, unless `run` ended as this program should.
     pub(crate) fn check(&self, run: Finished) -> Result<Finished> {
-        let run = run.succeeded()?;
-        let expected = self.expected.as_ref().map(fs::read).transpose()?.unwrap_or_default();
+        let (expected, status) = match &self.expected {
+            Expected::Recorded(file) => {
+                (file.as_ref().map(fs::read).transpose()?.unwrap_or_default(), 0)
+            }
+            Expected::Observed { stdout, status } => (stdout.clone(), *status),
+        };
+        let run = if run.status.code() == Some(status) { run } else { run.succeeded()? };
+        ensure!(
+            run.status.code() == Some(status),
+            "it succeeded, but should exit with status {status}"
+        );
         match first_difference(&expected, &run.stdout) {
             Some(difference) => bail!(difference),
             None => Ok(run),
@@ -108,15 +125,24 @@ fn root() -> PathBuf {
 
 /// Our own programs in `folder`: each `NAME.ml` prints `NAME.expected`.
 pub(crate) fn own(folder: &str) -> Result<Vec<Program>> {
+    programs_in(&root(), folder)
+}
+
+/// Likewise, in a folder of those that need OCaml 5.3.
+pub(crate) fn own_for_5_3(folder: &str) -> Result<Vec<Program>> {
+    programs_in(&crate::repository().join("tests/programs"), &format!("ocaml5/{folder}"))
+}
+
+fn programs_in(root: &Path, folder: &str) -> Result<Vec<Program>> {
     let program = |file: PathBuf| Program {
         name: format!("{folder}/{}", stem(&file)),
-        expected: Some(file.with_extension("expected")),
+        expected: Expected::Recorded(Some(file.with_extension("expected"))),
         files: vec![file],
         flags: Vec::new(),
         input: None,
         benchmark: false,
     };
-    Ok(files_in(&root().join(folder), "ml")?.into_iter().map(program).collect())
+    Ok(files_in(&root.join(folder), "ml")?.into_iter().map(program).collect())
 }
 
 /// Our own programs in every folder.
@@ -154,7 +180,7 @@ fn parse_row(row: &str, tests: &Path) -> Result<Program> {
             .collect::<Result<_>>()?,
         input: input.first().map(|file| tests.join(file)),
         flags: words(flags).map(str::to_owned).collect(),
-        expected: words(expected).next().map(|file| tests.join(file)),
+        expected: Expected::Recorded(words(expected).next().map(|file| tests.join(file))),
         benchmark: purpose == "bench",
     })
 }
@@ -167,7 +193,8 @@ fn generated(file: PathBuf) -> Result<PathBuf> {
         _ => return Ok(file),
     };
     let name = PathBuf::from(stem(&file)).with_extension(ending);
-    let folder = cache::folder(&format!("generated-{}", name.display()), |into| {
+    let key = format!("generated-{}-{}", Installed::get()?, name.display());
+    let folder = cache::folder(&key, |into| {
         fs::copy(&file, into.join(&name))?;
         process::run(Command::new(generator).current_dir(into).arg(&name)).map(drop)
     })?;
@@ -202,11 +229,23 @@ mod tests {
     }
 
     #[test]
+    fn an_observed_ending_includes_the_status() {
+        let expected = Expected::Observed { stdout: b"a\n".into(), status: 2 };
+        let program = Program { expected, ..Program::tool("p", Vec::new()) };
+        let passes = |script| {
+            let run = process::run_within(Command::new("sh").args(["-c", script]), None).unwrap();
+            program.check(run).is_ok()
+        };
+        assert!(passes("echo a; exit 2"));
+        assert!(!passes("echo a") && !passes("echo a; exit 3") && !passes("echo b; exit 2"));
+    }
+
+    #[test]
     fn a_dash_is_an_empty_cell() {
         let program = parse_row("a/b\ta/b.mli a/b.ml\t-unsafe\t-\tbench", Path::new("t")).unwrap();
         assert_eq!(program.files, [Path::new("t/a/b.mli"), Path::new("t/a/b.ml")]);
         assert_eq!(program.flags, ["-unsafe"]);
-        assert_eq!(program.expected, None);
+        assert!(matches!(program.expected, Expected::Recorded(None)));
         assert!(program.benchmark);
     }
 }

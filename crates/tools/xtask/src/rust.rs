@@ -33,7 +33,7 @@ enum Kind {
 }
 
 /// The cases whose names contain `filter`. The interpreters always run beside `engines`.
-pub(crate) fn cases(filter: &str, engines: &[Engine]) -> Result<Vec<Case>> {
+pub(crate) fn cases(selects: impl Fn(&str) -> bool, engines: &[Engine]) -> Result<Vec<Case>> {
     let mut judges = vec![None, Some(Engine::Concrete), Some(Engine::Eval)];
     judges.extend(engines.iter().copied().map(Some));
     let mut cases = Vec::new();
@@ -51,7 +51,7 @@ pub(crate) fn cases(filter: &str, engines: &[Engine]) -> Result<Vec<Case>> {
     }
     // The concrete engine runs some programs that cannot be translated.
     cases.retain(|it| it.kind != Kind::Unsupported || it.engine != Some(Engine::Concrete));
-    cases.retain(|case| case.name.contains(filter));
+    cases.retain(|case| selects(&case.name));
     Ok(cases)
 }
 

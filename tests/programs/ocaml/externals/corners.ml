@@ -53,7 +53,6 @@ let () =
   List.iter
     (fun f -> print_endline (try f () with e -> String.escaped (Printexc.to_string e)))
     [ (fun () -> string_of_float (ldexp 1. (1 lsl 32)));
-      (fun () -> string_of_int (Gc.get_bucket (-1)));
       (fun () -> string_of_int (Sys.command "\000")) ]
 
 let () =

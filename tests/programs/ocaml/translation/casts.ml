@@ -61,15 +61,6 @@ let () =
   Obj.set_double_field (Obj.repr p) 1 7.;
   Printf.printf "floats: %g\n" (p.x +. p.y)
 
-type side = Left of int | Right of int
-
-let () =
-  let s = Left (id 1) in
-  let number () = match s with Left n -> n | Right n -> -n in
-  let before = number () in
-  (Obj.set_tag [@alert "-deprecated"]) (Obj.repr s) 1;
-  show "tag" [ before; number () ]
-
 let () =
   let size x = Obj.size (Obj.repr x) in
   let adder = Sys.opaque_identity (fun n -> Sys.opaque_identity (fun x -> x + n)) in

@@ -15,17 +15,17 @@ let () =
   flag "passed through" (chosen == x)
 
 let () =
-  let sum = ref 0. and hash = ref 1L and small = ref Int32.max_int and wide = ref 1n in
+  let sum = ref 0. and digest = ref 1L and small = ref Int32.max_int and wide = ref 1n in
   (try
      for i = 1 to 100 do
        sum := !sum +. (1. /. float i);
-       hash := Int64.(logxor (mul !hash 1099511628211L) (of_int i));
+       digest := Int64.(logxor (mul !digest 1099511628211L) (of_int i));
        small := Int32.add !small 1l;
        wide := Nativeint.(add (shift_left !wide 1) (of_int32 !small));
        if i = 70 then raise Exit
      done
    with Exit -> ());
-  Printf.printf "%h %Ld %ld %nd\n" !sum !hash !small !wide
+  Printf.printf "%h %Ld %ld %nd\n" !sum !digest !small !wide
 
 type _ ty = Int : int ty | Float : float ty
 

@@ -112,6 +112,11 @@ impl Series {
         }
     }
 
+    /// Whether `Marshal` writes a big array of nativeints in 32 bits each if they all fit.
+    pub(crate) fn marshals_narrow_nativeints(self) -> bool {
+        self == Self::Five
+    }
+
     /// Whether the slot of a backtrace says on which line its expression ends.
     pub(crate) fn slots_have_last_lines(self) -> bool {
         self == Self::Five

@@ -4,6 +4,7 @@
 //! alike. Each figure is the median of its rounds.
 
 mod compile;
+mod effects;
 mod growth;
 mod heap;
 mod native;
@@ -18,13 +19,14 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::cli::{Cli, Target};
+use crate::installed::Installed;
 use crate::programs::{self, Program};
 
 const MEGABYTE: f64 = 1e6;
 
 #[derive(Args)]
 pub(crate) struct Options {
-    /// What to measure [default: everything]
+    /// What to measure [default: effects with OCaml 5.3 on the PATH, and otherwise the rest]
     suite: Option<Suite>,
     /// Measure only the programs whose name contains this
     #[arg(long, default_value = "", hide_default_value = true)]
@@ -60,10 +62,18 @@ enum Suite {
     Startup,
     /// Large programs, at a tenth and at full size
     Scale,
+    /// Effect handlers, against ocamlopt and ocamlrun of OCaml 5.3, which must be on the PATH
+    Effects,
 }
 
 pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
-    let suites = options.suite.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
+    let mut suites = Vec::from_iter(options.suite);
+    if suites.is_empty() {
+        let is_5_3 = Installed::get()?.is_5_3();
+        suites.extend(
+            Suite::value_variants().iter().filter(|it| matches!(it, Suite::Effects) == is_5_3),
+        );
+    }
     suites.iter().try_for_each(|suite| match suite {
         Suite::Run => run::measure(cli, options),
         Suite::Native => native::measure(cli, options, programs::outside_benchmarks()?),
@@ -75,6 +85,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::Heap => heap::measure(cli, options),
         Suite::Growth => growth::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
+        Suite::Effects => effects::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
     })
 }

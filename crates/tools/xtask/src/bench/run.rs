@@ -54,7 +54,7 @@ fn time(cli: &Cli, options: &Options, program: &Program) -> Result<Vec<f64>> {
 }
 
 /// Builds `program` in `folder`, and gives the command that runs it.
-fn compile_to_bytecode(program: &Program, folder: &Path) -> Result<Command> {
+pub(super) fn compile_to_bytecode(program: &Program, folder: &Path) -> Result<Command> {
     process::run(&mut program.compile_with(Command::new("ocamlc"), folder)?)?;
     let mut ocamlrun = Command::new("ocamlrun");
     ocamlrun.current_dir(folder).arg(EXECUTABLE);

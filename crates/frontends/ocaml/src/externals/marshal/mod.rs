@@ -61,11 +61,10 @@ pub(super) fn define(table: &mut Table) {
 fn message<'c>(cx: &Context<'c>, value: Handle<'c>, list: Handle<'c>) -> Result<Vec<u8>> {
     let flags = elements(cx, list)?.into_iter().map(|flag| cx.int(flag));
     let flags = flags.collect::<Result<Vec<_>, _>>()?;
-    let colour = series(cx)?.marshalled_colour();
     // The constructors are `No_sharing`, `Closures` and `Compat_32`.
     write::message(
         cx.get(value),
-        Flags { shares: !flags.contains(&0), fits_32: flags.contains(&2), colour },
+        Flags { shares: !flags.contains(&0), fits_32: flags.contains(&2), series: series(cx)? },
     )
 }
 

@@ -11,6 +11,7 @@ use crate::externals::obj;
 use crate::externals::table::{Error, Result};
 use crate::predef::Predefined;
 use crate::tags::{ABSTRACT, CUSTOM, DOUBLE, FORWARD, LAZY};
+use crate::toolchain::version::Series;
 
 /// How many blocks may be waiting for their other fields. A cyclic value without sharing ends here.
 const MAX_DEPTH: usize = 100 << 20;
@@ -21,8 +22,8 @@ pub(super) struct Flags {
     pub(super) shares: bool,
     /// What OCaml could not read on 32 bits is refused.
     pub(super) fits_32: bool,
-    /// The bits between the size and the tag in the header of a block.
-    pub(super) colour: usize,
+    /// Whose bytes to write.
+    pub(super) series: Series,
 }
 
 struct Writer {
@@ -122,7 +123,7 @@ impl Writer {
                 self.bytes.push(code::SMALL_BLOCK + tag as u8 + 16 * size as u8)
             }
             (tag, size) => {
-                self.start(Item::Block, size << SIZE_SHIFT | self.flags.colour | usize::from(tag))
+                self.start(Item::Block, size << SIZE_SHIFT | self.flags.series.marshalled_colour() | usize::from(tag))
             }
         }
         Ok(())
@@ -225,8 +226,10 @@ impl Writer {
         let mut width = kind.width();
         // A byte says whether ints of the machine's width need more than 32 bits.
         if matches!(kind, Kind::Int | Kind::Nativeint) {
-            // OCaml's own test of the range fails for every nativeint.
-            let is_narrow = |it| kind == Kind::Int && (-(1 << 30)..1 << 30).contains(&it);
+            let is_narrow = |it: i64| match kind {
+                Kind::Int => (-(1 << 30)..1 << 30).contains(&it),
+                _ => self.flags.series.marshals_narrow_nativeints() && i32::try_from(it).is_ok(),
+            };
             let is_wide = !kind.integers(elements).all(is_narrow);
             self.bytes.push(is_wide.into());
             width = if is_wide { 8 } else { 4 };
