@@ -272,7 +272,8 @@ impl Heap {
             Sort::Thunk(progress) => {
                 View::Thunk((progress == Progress::Returned).then(|| object.fields[0]))
             }
-            Sort::Words | Sort::Continuation { .. } => View::Object,
+            Sort::Words => View::Object,
+            Sort::Continuation { .. } => View::Continuation,
         }
     }
 

@@ -4,6 +4,8 @@ use midspan::lambda::Tag;
 
 /// In OCaml 5, a lazy value that is being forced. OCaml 4 gives this tag to a constructor.
 pub(crate) const FORCING: Tag = Tag(244);
+/// In OCaml 5, a continuation.
+pub(crate) const CONTINUATION: Tag = Tag(245);
 /// A lazy value that has not been forced.
 pub(crate) const LAZY: Tag = Tag(246);
 pub(crate) const CLOSURE: Tag = Tag(247);

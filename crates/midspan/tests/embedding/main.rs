@@ -6,6 +6,7 @@ mod calls;
 mod collector;
 mod convention;
 mod division;
+mod effects;
 #[path = "../../../../tests/engines.rs"]
 mod engines;
 mod errors;

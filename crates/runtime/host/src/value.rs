@@ -50,6 +50,8 @@ pub enum View<'a, V = Value<'a>> {
         /// How many keys it has room for.
         keys: usize,
     },
+    /// A continuation, used or not. A program sees it as a Rust object.
+    Continuation,
     /// What [`Context::get`](crate::Context::get) makes of a handle that is not valid.
     Invalid,
 }
@@ -201,6 +203,7 @@ impl<'a> Value<'a> {
                 _ if word.header().is_ephemeron() => {
                     View::Ephemeron { keys: word.header().fields() - 1 }
                 }
+                _ if word.header() == Header::CONTINUATION => View::Continuation,
                 _ => View::Object,
             }
         }
@@ -265,6 +268,7 @@ impl<'a, V: Copy> View<'a, V> {
             View::Thunk(None) => f.write_str("<lazy>"),
             View::Object => f.write_str("<object>"),
             View::Ephemeron { .. } => f.write_str("<ephemeron>"),
+            View::Continuation => f.write_str("<continuation>"),
             View::Invalid => f.write_str("<invalid>"),
         }
     }

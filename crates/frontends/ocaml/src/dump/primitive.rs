@@ -112,6 +112,8 @@ pub(crate) enum Effect {
     RunStack,
     /// `reperform effect continuation last_fiber`.
     Reperform,
+    /// Gives the stack of a continuation, under the handler that the other three operands make.
+    Rehandle,
 }
 
 /// How a record is laid out.

@@ -144,6 +144,10 @@ pub(super) fn define(table: &mut Table) {
         slots.truncate(cx.int(most)?.max(0) as usize);
         backtraces.raw(cx, slots)
     });
+    // A host function cannot see the frames of a continuation.
+    table.stateful("caml_get_continuation_callstack", |State { backtraces, .. }, cx, [_, _]| {
+        backtraces.raw(cx, Vec::new())
+    });
     // OCaml raises the exception right after this call. Raising it here is what keeps the path.
     table.stateful(
         "caml_restore_raw_backtrace",

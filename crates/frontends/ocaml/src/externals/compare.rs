@@ -130,6 +130,9 @@ fn step_slowly<'a, const TOTAL: bool>(left: Value<'a>, right: Value<'a>) -> Resu
         (View::Closure, View::Closure) => {
             return Err(Error::invalid_argument("compare: functional value"));
         }
+        (View::Continuation, View::Continuation) => {
+            return Err(Error::invalid_argument("compare: continuation value"));
+        }
         (View::Ephemeron { .. }, View::Ephemeron { .. }) => {
             return Err(Error::invalid_argument("compare: abstract value"));
         }

@@ -47,7 +47,7 @@ fn hash(mut murmur: Murmur, root: Value<'_>, mut meaningful: usize, total: usize
     while meaningful > 0 && next < queue.len() {
         meaningful -= match obj::view(obj::forwarded(queue[next])) {
             View::Block(block) if matches!(block.tag, ABSTRACT | FORWARD) => 0,
-            View::Ephemeron { .. } => 0,
+            View::Ephemeron { .. } | View::Continuation => 0,
             View::Block(block) if let Some(array) = bigarray::contents(block) => {
                 murmur.word(bigarray::hash(array));
                 1

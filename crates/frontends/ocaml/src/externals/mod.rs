@@ -16,6 +16,7 @@ mod channel;
 mod compare;
 mod digests;
 mod domains;
+mod effects;
 mod exceptions;
 mod gc;
 mod generated;
@@ -46,6 +47,7 @@ use midspan::host::{Context, Exception, Hosts, Root, Unwind};
 use midspan::lambda::Kind;
 use rustc_hash::FxHashMap;
 
+pub(crate) use effects::{RAISE_RESUMED, RAISE_UNHANDLED};
 pub(crate) use obj::{OBJ_SIZE, SET_TAG};
 pub(crate) use placeholders::{FILL_PLACEHOLDER, NEW_PLACEHOLDER};
 use table::{Catalogue, Table};
@@ -123,6 +125,7 @@ fn define_all(hosts: Hosts, state: Rc<RefCell<State>>) -> Table {
         compare::define,
         digests::define,
         domains::define,
+        effects::define,
         exceptions::define,
         gc::define,
         hash::define,

@@ -8,7 +8,7 @@ use midspan::lambda::{
 
 use super::hot::Hot;
 use super::operands::Atom;
-use super::{Lowering, Result, atomics, bigarray, casts, coerce, layout};
+use super::{Lowering, Result, atomics, bigarray, casts, coerce, effects, layout};
 use crate::dump::{Action, Primitive, Repr, TermId};
 use crate::predef::{Helper, Predefined, compare_ints, on_ints};
 
@@ -55,7 +55,7 @@ impl Lowering<'_, '_> {
             }
             Action::Effect(effect) => {
                 let (prelude, atoms) = self.atoms(b, operands, takes)?;
-                (prelude, self.effect(b, effect, &atoms))
+                (prelude, effects::operate(b, effect, &atoms))
             }
             Action::Atomic(operation) => {
                 let (prelude, atoms) = self.atoms(b, operands, takes)?;

@@ -239,12 +239,14 @@ pub(crate) fn library_flags(unit: &str) -> &'static [&'static str] {
 }
 
 /// The text to compile for a library unit. `stdlib.ml` is installed with its closing aliases
-/// still to be pointed at the prefixed units.
+/// still to be pointed at the prefixed units. `effect.ml` loads the last fiber of a continuation,
+/// only to pass it on, and Midspan's continuations have no fields.
 pub(crate) fn prepare_source(unit: &str, source: String) -> String {
     match source.split_once("(*MODULE_ALIASES*)") {
         Some((code, aliases)) if unit == "Stdlib" => {
             format!("{code}{}", aliases.replace("= ", "= Stdlib__"))
         }
+        _ if unit == "Stdlib__Effect" => source.replace("%field1", "%identity"),
         _ => source,
     }
 }

@@ -201,6 +201,7 @@ impl Writer {
             }
             View::Block(Block { tag: CUSTOM, .. }) => return refuse("abstract value (Custom)"),
             View::Closure => return refuse("functional value"),
+            View::Continuation => return refuse("continuation value"),
             _ => return refuse("abstract value (Abstract)"),
         })
     }
