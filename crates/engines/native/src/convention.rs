@@ -89,8 +89,7 @@ pub(crate) struct Lent {
     pub(crate) heap: *mut Heap,
     pub(crate) trace: *mut Trace,
     pub(crate) fuel: *mut i64,
-    /// Where the innermost effect handler's function for effects always is.
-    pub(crate) performed: *const Word,
+    pub(crate) chain: *const midspan_exec::Chain,
 }
 
 /// The free words of the nursery, and the addresses that the write barrier watches, as the heap has them.
@@ -162,8 +161,8 @@ pub(crate) enum Service {
     Apply,
     /// `(callee, waiting)`: likewise, for arguments that waited for their callee.
     Resume,
-    /// `(operation, operands...)`, which its trampoline puts in the context's words. It may switch
-    /// stacks. It gives what [`Service::Apply`] does.
+    /// `(operation, operands...)`. It is a table, with a function for each operation. It may switch
+    /// stacks, and gives what [`Service::Apply`] does.
     Effect,
 
     // The rest keep all registers, and find their operands in the context's words.

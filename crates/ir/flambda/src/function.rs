@@ -124,8 +124,8 @@ pub enum Op {
     BeginRegion,
     /// `(region)`: closes the innermost region.
     EndRegion,
-    /// The `performed` function of the innermost effect handler. It is 0 if there is none, or if Rust
-    /// is the handler.
+    /// `(i64)`: the `performed` function of the effect handler that has so many others inside it. It
+    /// is 0 if there is none, or if Rust is the handler.
     Handler,
     /// `(closure)`: a thunk that calls the closure with the int 0.
     MakeThunk,

@@ -99,7 +99,8 @@ fn a_stack_under_a_handler_grows_up_to_the_limit() {
         under(&body, "(int.add 1 (resume k 0))")
     };
     check(&down(2000), "2001");
-    let nests = format!("(letrec ((nest (fn (u) {}))) (apply nest 0))", under("(apply nest 0)", "0"));
+    let nests =
+        format!("(letrec ((nest (fn (u) {}))) (apply nest 0))", under("(apply nest 0)", "0"));
     for &engine in Engine::ALL {
         for body in [&down(1_000_000), &nests] {
             let (mut runtime, program) = start(engine, Hosts::new(), body);
@@ -112,9 +113,8 @@ fn a_stack_under_a_handler_grows_up_to_the_limit() {
 #[test]
 fn dropped_continuations_are_freed_and_kept_ones_count_toward_the_heap_limit() {
     let suspended = under("(int.add 1 (perform 0))", "k");
-    let rounds = |keep| {
-        format!("(let ((:mut all 0)) (for i 1 to 300000 (set all {keep})) (is.int all))")
-    };
+    let rounds =
+        |keep| format!("(let ((:mut all 0)) (for i 1 to 300000 (set all {keep})) (is.int all))");
     for &engine in Engine::ALL {
         let (mut runtime, program) = start(engine, Hosts::new(), &rounds(suspended.clone()));
         assert_eq!(outcome(&mut runtime, &program), "0", "{engine:?}");
@@ -150,11 +150,13 @@ fn rust_resumes_a_coroutine_once_with_a_value_or_an_exception() -> Result<(), Un
         runtime.enter(|cx| {
             cx.collect_major()?;
             let first = cx.load(&first)?;
-            let Progress::Performed { continuation, .. } = cx.resume(first, Handle::int(10))? else {
+            let Progress::Performed { continuation, .. } = cx.resume(first, Handle::int(10))?
+            else {
                 panic!("{engine:?} does not perform again")
             };
             assert!(matches!(cx.resume(first, Handle::UNIT), Err(Unwind::Fault(_))));
-            let Progress::Returned(result) = cx.resume_raising(continuation, Handle::int(20))? else {
+            let Progress::Returned(result) = cx.resume_raising(continuation, Handle::int(20))?
+            else {
                 panic!("{engine:?} does not return")
             };
             assert_eq!(cx.get(result).to_string(), "(block.0 10 (block.1 20))");
@@ -212,11 +214,14 @@ fn a_coroutine_pauses_equally_often_on_every_engine() {
 #[test]
 fn an_endless_call_that_is_no_coroutine_ends_with_its_fuel() {
     let recursion = "(letrec ((spin (fn (u) (apply spin u)))) spin)";
-    for body in [recursion, "(fn (u) (while 1 0))", "(fn (u) (catch :rec (exit l) (with l () (exit l))))"] {
+    for body in
+        [recursion, "(fn (u) (while 1 0))", "(fn (u) (catch :rec (exit l) (with l () (exit l))))"]
+    {
         for &engine in Engine::ALL {
             let mut runtime = metered(engine, Level::O2, body);
             refuel(&mut runtime, 1000);
-            let ending = runtime.enter(|cx| cx.call_with(cx.export("main")?, &[Handle::UNIT]).map(drop));
+            let ending =
+                runtime.enter(|cx| cx.call_with(cx.export("main")?, &[Handle::UNIT]).map(drop));
             let ending = ending.unwrap_err().to_string();
             assert!(ending.contains("fuel limit of 1000 steps"), "{engine:?}: {ending}");
         }

@@ -1,11 +1,14 @@
 //! Turns a `perform` into a call, where its handler would resume it at once.
 //!
-//! A handler's `performed` function gets a **shortcut**: a copy that runs on the stack of the code
-//! that performs, and returns the value that the original would resume with. On any other path it
-//! performs after all, before it has changed anything. A `perform` then tests the code of the
-//! innermost handler, so a shortcut is right however deep the call and whoever resumes.
+//! A handler's `performed` function gets a **stand-in**: a copy that runs on the stack of the code
+//! that performs, and returns the value that the original would resume with. Where the original would
+//! forward the effect, the stand-in tries the next handler out. On any other path it performs after
+//! all, before it has changed anything. A `perform` tests the code of each handler, so a stand-in is
+//! right however deep the call and whoever resumes.
 
-use midspan_base::{EffectOp, Effects, Id, IdMap, Inline, Kind, Prim, Shape, Signature};
+use midspan_base::{
+    EffectOp, Effects, Id, IdMap, Inline, IntOp, IntType, Kind, Literal, Prim, Shape, Signature,
+};
 use midspan_flambda::{
     Apply, Callee, Cfg, Code, Cont, Continuation, Function, Op, Program, Simple, Simples, Static,
     Terminator, Var,
@@ -16,25 +19,38 @@ use crate::body;
 use crate::log::{Log, Transformation};
 
 /// The most handlers that a `perform` tests for, and the size of the largest.
-const MAX_SHORTCUTS: usize = 4;
+const MAX_STAND_INS: usize = 4;
 const MAX_SIZE: usize = 200;
 
 /// Gives the functions that have changed or are new, if there are any.
-pub(crate) fn add_shortcuts(program: &mut Program, log: &mut Log) -> Option<IdMap<Code, bool>> {
+pub(crate) fn add_stand_ins(program: &mut Program, log: &mut Log) -> Option<IdMap<Code, bool>> {
     let old = program.functions.len();
     let mut handlers: Vec<_> =
         program.functions.iter().flat_map(|(_, it)| installed_by(program, it)).collect();
     handlers.sort_unstable();
     handlers.dedup();
-    let shortcuts: Vec<_> = handlers
-        .into_iter()
-        .filter_map(|handler| Some((handler, shortcut(program, handler)?)))
-        .take(MAX_SHORTCUTS)
-        .collect();
-    if shortcuts.is_empty() {
+    let mut handlers: Vec<_> =
+        handlers.into_iter().filter_map(|code| Some((code, courses(program, code)?))).collect();
+    // A handler that only forwards is worth a test only on the way to one that resumes.
+    let never_resumes = |(_, courses): &(Code, IdMap<Cont, Course>)| {
+        courses.iter().all(|(_, &course)| course != Course::Resumes)
+    };
+    handlers.sort_by_cached_key(never_resumes);
+    handlers.truncate(MAX_STAND_INS);
+    if handlers.first().is_none_or(never_resumes) {
         return None;
     }
-    let chooser = chooser(program, &shortcuts);
+
+    let search = program.signature(signature(&[Kind::Value, Kind::Value, Kind::I64]));
+    let search = program.functions.alloc(Function::new(search));
+    let stand_ins: Vec<_> = handlers
+        .iter()
+        .map(|(handler, courses)| (*handler, stand_in(program, *handler, courses, search)))
+        .collect();
+    program[search] = chooser(program, &stand_ins, true);
+    let chooser = chooser(program, &stand_ins, false);
+    let chooser = program.functions.alloc(chooser);
+
     let mut changed = IdMap::filled(program.functions.len(), true);
     for code in (0..old).map(Code::new) {
         let ends = program[code].conts.iter_mut().map(|(_, cont)| &mut cont.terminator);
@@ -50,6 +66,11 @@ pub(crate) fn add_shortcuts(program: &mut Program, log: &mut Log) -> Option<IdMa
         log.add(Transformation::PerformAsCall, count);
     }
     Some(changed)
+}
+
+/// From words of these kinds to a value.
+fn signature(params: &[Kind]) -> Signature {
+    Signature::new(params.iter().map(|&kind| [kind]), [Kind::Value])
 }
 
 /// The known `performed` functions of the handlers that `function` installs.
@@ -84,7 +105,9 @@ fn installed_by(program: &Program, function: &Function) -> Vec<Code> {
 enum Course {
     /// Every path resumes in tail position, with no call and no other use of the continuation.
     Resumes,
-    /// It changes nothing, and some path goes on to resume like that.
+    /// It changes nothing, and forwards the effect in tail position.
+    Forwards,
+    /// It changes nothing, and some path goes on to one of those.
     Tests,
     Other,
 }
@@ -101,94 +124,129 @@ fn resumption(end: &Terminator, continuation: Var) -> Option<Terminator> {
     }
 }
 
-/// A loop counts as [`Course::Other`], since its header has not been judged when its end is.
-fn courses(function: &Function, continuation: Var) -> IdMap<Cont, Course> {
+/// The course of each continuation of `handler`, if it can have a stand-in. A loop counts as
+/// [`Course::Other`], since its header has not been judged when its end is.
+fn courses(program: &Program, handler: Code) -> Option<IdMap<Cont, Course>> {
+    let function = &program[handler];
+    let &[_, continuation] = &function[Cont::ENTRY].params[..] else { return None };
+    if program[function.signature] != Signature::uniform(2)
+        || function.region.is_some()
+        || function.inline == Inline::Never
+        || body::size(function) > MAX_SIZE
+    {
+        return None;
+    }
+    let forwards = |call: &Apply| {
+        call.callee == Callee::Effect(EffectOp::Forward)
+            && call.returns.is_none()
+            && call.args.starts_with(&function[Cont::ENTRY].received())
+    };
     let mut courses = IdMap::filled(function.conts.len(), Course::Other);
     for &id in Cfg::new(function).order().iter().rev() {
         let Continuation { bindings, terminator, .. } = &function[id];
-        let mut is_plain = bindings.iter().all(|it| {
-            it.op != Op::BeginRegion
+        let is_movable = bindings.iter().all(|it| {
+            !matches!(it.op, Op::BeginRegion | Op::Handler)
                 && it.region.is_none()
                 && !it.args.contains(&continuation.into())
         });
-        if is_plain && resumption(terminator, continuation).is_some() {
-            courses[id] = Course::Resumes;
-            continue;
-        }
-        is_plain &= match terminator {
+        let changes_nothing = bindings.iter().all(|it| it.op.effects() < Effects::Writes);
+        let mut is_branch = match terminator {
             Terminator::Jump(jump) => jump.trap.is_none(),
             other => matches!(other, Terminator::If(..) | Terminator::Switch(_)),
         };
-        terminator.for_each_operand(|&operand| is_plain &= operand != continuation.into());
+        terminator.for_each_operand(|&operand| is_branch &= operand != continuation.into());
         let mut next = Vec::new();
         terminator.for_each_target(|to| next.push(courses[to]));
-        if is_plain && next.iter().any(|&it| it != Course::Other) {
-            if next.iter().all(|&it| it == Course::Resumes) {
-                courses[id] = Course::Resumes;
-            } else if bindings.iter().all(|it| it.op.effects() < Effects::Writes) {
-                courses[id] = Course::Tests;
-            }
-        }
+        courses[id] = match terminator.as_apply() {
+            _ if !is_movable => Course::Other,
+            Some(_) if resumption(terminator, continuation).is_some() => Course::Resumes,
+            Some(call) if changes_nothing && forwards(call) => Course::Forwards,
+            _ if !is_branch || next.iter().all(|&it| it == Course::Other) => Course::Other,
+            _ if next.iter().all(|&it| it == Course::Resumes) => Course::Resumes,
+            _ if changes_nothing => Course::Tests,
+            _ => Course::Other,
+        };
     }
-    courses
+    (courses[Cont::ENTRY] != Course::Other).then_some(courses)
 }
 
-/// Adds the shortcut of `handler`, which takes the operands of `perform` and then the handler.
-fn shortcut(program: &mut Program, handler: Code) -> Option<Code> {
-    let source = &program[handler];
-    let &[_, continuation] = &source[Cont::ENTRY].params[..] else { return None };
-    let is_fit = program[source.signature] == Signature::uniform(2)
-        && source.region.is_none()
-        && source.inline != Inline::Never
-        && body::size(source) <= MAX_SIZE;
-    let courses = is_fit.then(|| courses(source, continuation))?;
-    if courses[Cont::ENTRY] == Course::Other {
-        return None;
-    }
-    let mut function = Function { group: None, ..source.clone() };
+/// Adds the stand-in of `handler`. It takes the operands of `perform`, the handler and its distance.
+fn stand_in(
+    program: &mut Program,
+    handler: Code,
+    courses: &IdMap<Cont, Course>,
+    search: Code,
+) -> Code {
+    let mut function = Function { group: None, ..program[handler].clone() };
     // The variable of the continuation is free to be `otherwise`.
-    let slow = Apply::tail(
-        Callee::Effect(EffectOp::Perform),
-        function.signature,
-        function[Cont::ENTRY].received(),
-    );
-    for (id, cont) in function.conts.iter_mut() {
-        if courses[id] == Course::Other {
-            (cont.bindings, cont.terminator) = (Vec::new(), Terminator::Apply(slow.clone().into()));
-        } else if let Some(end) = resumption(&cont.terminator, continuation) {
-            cont.terminator = end;
-        }
-    }
+    let (operands, continuation) =
+        (function[Cont::ENTRY].received(), function[Cont::ENTRY].params[1]);
     let closure = function.closure.take().unwrap_or_else(|| function.temporary(Kind::Value));
-    function[Cont::ENTRY].params.push(closure);
-    function.signature = program.signature(Signature::uniform(3));
-    Some(program.functions.alloc(function))
+    let distance = function.temporary(Kind::I64);
+    function[Cont::ENTRY].params.extend([closure, distance]);
+    for (id, &course) in courses.iter() {
+        let call = match course {
+            Course::Tests => continue,
+            Course::Resumes => {
+                let end = &mut function[id].terminator;
+                resumption(end, continuation).into_iter().for_each(|new| *end = new);
+                continue;
+            }
+            Course::Forwards => {
+                function[id].bindings.clear();
+                let add = Op::Prim(Prim::Int(IntType::I64, IntOp::Add));
+                let next = function.append(
+                    id,
+                    add,
+                    [distance.into(), Simple::Literal(Literal::I64(1))][..].into(),
+                );
+                let args = operands.iter().copied().chain([next.into()]).collect();
+                Apply::tail(Callee::Direct(search, None), program[search].signature, args)
+            }
+            Course::Other => {
+                function[id].bindings.clear();
+                Apply::tail(Callee::Effect(EffectOp::Perform), function.signature, operands.clone())
+            }
+        };
+        function[id].terminator = Terminator::Apply(call.into());
+    }
+    function.signature =
+        program.signature(signature(&[Kind::Value, Kind::Value, Kind::Value, Kind::I64]));
+    program.functions.alloc(function)
 }
 
-/// Adds the function that stands for `perform`.
-fn chooser(program: &mut Program, shortcuts: &[(Code, Code)]) -> Code {
-    let [two, three] = [2, 3].map(|arity| program.signature(Signature::uniform(arity)));
-    let mut function = Function::new(two);
-    function[Cont::ENTRY].params = [(); 2].map(|()| function.temporary(Kind::Value))[..].into();
-    let operands = function[Cont::ENTRY].received();
-    let call = |function: &mut Function, callee, signature, args| {
-        let terminator = Terminator::Apply(Apply::tail(callee, signature, args).into());
+/// The function that stands for `perform`. A search also takes the distance of the handler to try.
+fn chooser(program: &mut Program, stand_ins: &[(Code, Code)], is_search: bool) -> Function {
+    let kinds = &[Kind::Value, Kind::Value, Kind::I64][..2 + usize::from(is_search)];
+    let mut function = Function::new(program.signature(signature(kinds)));
+    function[Cont::ENTRY].params = kinds.iter().map(|&kind| function.temporary(kind)).collect();
+    let mut operands = function[Cont::ENTRY].received();
+    let distance = if is_search { operands.remove(2) } else { Simple::Literal(Literal::I64(0)) };
+    let call = |function: &mut Function, call: Apply| {
+        let terminator = Terminator::Apply(call.into());
         function.conts.alloc(Continuation { terminator, ..Continuation::new([]) })
     };
-    let handler = Simple::from(function.append(Cont::ENTRY, Op::Handler, Simples::new()));
+    let handler = function.append(Cont::ENTRY, Op::Handler, Simples::from_elem(distance, 1)).into();
     let test = |function: &mut Function, cont, op, [then, otherwise]: [Cont; 2]| {
         let holds = function.append(cont, op, Simples::from_elem(handler, 1));
         function[cont].terminator = Terminator::If(holds.into(), then, otherwise);
     };
-    let slow = call(&mut function, Callee::Effect(EffectOp::Perform), two, operands.clone());
+    let (perform, two) =
+        (Callee::Effect(EffectOp::Perform), program.signature(Signature::uniform(2)));
+    let slow = call(&mut function, Apply::tail(perform, two, operands.clone()));
     let mut next = slow;
-    for &(code, shortcut) in shortcuts {
-        let args = operands.iter().copied().chain([handler]).collect();
-        let quick = call(&mut function, Callee::Direct(shortcut, None), three, args);
-        let cont = function.conts.alloc(Continuation::new([]));
+    for &(code, stand_in) in stand_ins {
+        let args = operands.iter().copied().chain([handler, distance]).collect();
+        let mut quick =
+            Apply::tail(Callee::Direct(stand_in, None), program[stand_in].signature, args);
+        if is_search {
+            quick.inline = Inline::Always;
+        }
+        let (quick, cont) =
+            (call(&mut function, quick), function.conts.alloc(Continuation::new([])));
         test(&mut function, cont, Op::HasCode(code), [quick, next]);
         next = cont;
     }
     test(&mut function, Cont::ENTRY, Op::Prim(Prim::Is(Shape::Closure)), [next, slow]);
-    program.functions.alloc(function)
+    function
 }

@@ -75,7 +75,7 @@ pub fn simplify(program: &mut Program, surroundings: Surroundings<'_>, log: &mut
     }
     let cells = simplify_functions(program, surroundings, None, log);
     let cells = whole::optimise(program, surroundings, cells, log);
-    if let Some(changed) = handlers::add_shortcuts(program, log) {
+    if let Some(changed) = handlers::add_stand_ins(program, log) {
         let called_once = IdMap::filled(program.functions.len(), false);
         simplify_functions(
             program,

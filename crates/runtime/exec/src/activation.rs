@@ -6,12 +6,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
+use midspan_base::EffectOp;
 use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, ThunkState, Word};
 use midspan_host::{Backtrace, Caller, Unwind};
 
-use midspan_base::EffectOp;
-
 use crate::effects::Ending;
+use crate::fiber::Parents;
 use crate::{Core, Engine, Exit, Interrupted, Resume, Step};
 
 /// Ends an activation, even when a host function panics.
@@ -34,7 +34,7 @@ impl<E: Engine> Drop for Activation<'_, E> {
                 for thunk in thunks.filter(|it| it.header().thunk_state() == ThunkState::Running) {
                     thunk.set_header(Header::thunk(ThunkState::Pending));
                 }
-                while !core.fibers.parents.is_empty() {
+                while core.is_handled() {
                     core.finish(self.heap);
                 }
                 self.heap.end_region(mark);
@@ -69,6 +69,7 @@ impl<E: Engine> Core<E> {
         // SAFETY: the caller's promises are passed on.
         unsafe {
             self.exchange(&mut chain);
+            self.publish();
             let stop = self.engine.stop(&self.fiber.stack);
             if let Err(exit) = E::begin(self, heap) {
                 self.take_up(chain);
@@ -88,10 +89,11 @@ impl<E: Engine> Core<E> {
     }
 
     /// Goes back from the base to the `chain` that an activation interrupted.
-    unsafe fn take_up(&mut self, mut chain: Vec<crate::Fiber<E>>) {
+    unsafe fn take_up(&mut self, mut chain: Parents<E>) {
         // SAFETY: the engine is stopped.
         unsafe { self.exchange(&mut chain) };
         self.fibers.parents = chain;
+        self.publish();
     }
 
     /// Runs the innermost activation to its end. An exception from Rust goes to the program's handler.
@@ -99,8 +101,7 @@ impl<E: Engine> Core<E> {
         // SAFETY: the engine is stopped after each exit, and at a call if there is an exception.
         unsafe {
             let mut unwind = loop {
-                let (outcome, is_base) =
-                    (E::run(self, heap, resume), self.fibers.parents.is_empty());
+                let (outcome, is_base) = (E::run(self, heap, resume), !self.is_handled());
                 let sequel = match outcome {
                     Ok(result) if is_base => return Ok(result),
                     Err(Exit::Uncaught) if is_base => {

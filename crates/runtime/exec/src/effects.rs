@@ -6,9 +6,8 @@
 use midspan_base::EffectOp;
 use midspan_heap::{Berth, Header, Heap, Word};
 use midspan_host::{Exception, Fault, Report, Unwind};
-use smallvec::smallvec;
 
-use crate::fiber::{Fiber, Handler, Segment};
+use crate::fiber::{Fiber, Handler};
 use crate::{Core, Engine, Exit, out_of_fuel};
 
 /// The operands of an operation, and then any words.
@@ -44,7 +43,7 @@ impl<E: Engine> Core<E> {
     ///
     /// # Safety
     /// `heap` is the core's, the engine is stopped at a call, and the operands are live.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn effect(
         &mut self,
         heap: &mut Heap,
@@ -57,13 +56,13 @@ impl<E: Engine> Core<E> {
                 EffectOp::Handle => {
                     self.check_depth(heap)?;
                     let fiber = Fiber::new(self.engine.new_stack(), Handler([b, c, d]));
-                    self.attach(heap, smallvec![fiber]);
+                    self.attach(heap, fiber);
                     Ok(Sequel::Call1(a, [Word::UNIT]))
                 }
-                EffectOp::Perform if self.fibers.parents.is_empty() => Ok(Sequel::Call1(b, [a])),
+                EffectOp::Perform if !self.is_handled() => Ok(Sequel::Call1(b, [a])),
                 EffectOp::Perform => self.suspend(heap, a, None),
                 EffectOp::Forward => match heap.berth(b)? {
-                    Some(_) if !self.fibers.parents.is_empty() => self.suspend(heap, a, Some(b)),
+                    Some(berth) if self.is_handled() => self.suspend(heap, a, Some((b, berth))),
                     Some(berth) => self.reattach(heap, berth).map(|()| Sequel::Call1(c, [a])),
                     None => Ok(Sequel::Call1(c, [a])),
                 },
@@ -79,44 +78,53 @@ impl<E: Engine> Core<E> {
         }
     }
 
-    /// Uses up the continuation that has `berth`, and gives its fibers.
+    /// Uses up the continuation that has `berth`. Gives its outermost fiber, and the memory of all.
     #[inline(always)]
-    fn take(&mut self, heap: &mut Heap, berth: Berth) -> Segment<E> {
-        heap.vacate(berth);
-        std::mem::take(self.fibers.berth_mut(berth))
+    fn take(&mut self, heap: &mut Heap, berth: Berth) -> (Box<Fiber<E>>, usize) {
+        let outermost = self.fibers.berth_mut(berth).0.take();
+        (outermost.expect("a continuation has a fiber"), heap.vacate(berth))
+    }
+
+    /// The reverse of [`Core::take`].
+    ///
+    /// # Safety
+    /// `continuation` has just come from [`Heap::new_continuation`].
+    #[inline(always)]
+    unsafe fn put(&mut self, heap: &mut Heap, continuation: Word, fibers: (Box<Fiber<E>>, usize)) {
+        // SAFETY: the caller's promise is passed on.
+        let berth = unsafe { heap.suspend(continuation, fibers.1) };
+        self.fibers.berth_mut(berth).fill(Some(fibers.0));
     }
 
     #[inline(always)]
     unsafe fn reattach(&mut self, heap: &mut Heap, berth: Berth) -> Result<(), Exit> {
         self.check_depth(heap)?;
-        let Segment { fibers, .. } = self.take(heap, berth);
-        // SAFETY: the engine is stopped at a call, and a continuation has a fiber.
-        unsafe { self.attach(heap, fibers) };
+        let (outermost, _) = self.take(heap, berth);
+        // SAFETY: the engine is stopped at a call.
+        unsafe { self.attach(heap, outermost) };
         Ok(())
     }
 
-    /// Suspends the running fiber, on top of the fibers of an unused `inner` continuation if there
-    /// is one, and has its handler take `effect`.
+    /// Suspends the running fiber, outside the fibers of an `inner` continuation if there is one, and
+    /// has its handler take `effect`.
     #[inline(always)]
     unsafe fn suspend(
         &mut self,
         heap: &mut Heap,
         effect: Word,
-        inner: Option<Word>,
+        inner: Option<(Word, Berth)>,
     ) -> Result<Sequel, Exit> {
-        let mut keep = [effect, inner.unwrap_or(Word::UNIT)];
+        let mut keep = [effect, inner.map_or(Word::UNIT, |(continuation, _)| continuation)];
         // SAFETY: nothing is allocated between the continuation and its berth.
         unsafe {
             let continuation = heap.new_continuation(self, &mut keep)?;
-            let inner = inner.and_then(|_| heap.berth(keep[1]).ok().flatten());
-            let mut segment = inner.map(|berth| self.take(heap, berth)).unwrap_or_default();
-            let handler = self.fiber.handler;
-            self.detach(heap, &mut segment);
-            let berth = heap.suspend(continuation, segment.bytes);
-            *self.fibers.berth_mut(berth) = segment;
-            match handler {
-                Handler::HOST => self.report(heap, Report::Performed, &mut [keep[0], continuation]),
-                Handler([.., performed]) => Ok(Sequel::Call2(performed, [keep[0], continuation])),
+            let (inner, inner_bytes) = inner.map(|(_, berth)| self.take(heap, berth)).unzip();
+            let (fiber, bytes) = self.detach(heap, inner);
+            let Handler([returned, _, performed]) = fiber.handler;
+            self.put(heap, continuation, (fiber, bytes + inner_bytes.unwrap_or(0)));
+            match returned == Handler::HOST.0[0] {
+                true => self.report(heap, Report::Performed, &mut [keep[0], continuation]),
+                false => Ok(Sequel::Call2(performed, [keep[0], continuation])),
             }
         }
     }
@@ -124,19 +132,18 @@ impl<E: Engine> Core<E> {
     /// Suspends the whole of the coroutine that this activation runs, if it runs one.
     #[cold]
     unsafe fn pause(&mut self, heap: &mut Heap) -> Result<Sequel, Exit> {
-        let outermost = self.fibers.parents.get(1).unwrap_or(&self.fiber);
-        if self.fibers.parents.is_empty() || outermost.handler != Handler::HOST {
+        if self.fibers.parents.get(1).unwrap_or(&self.fiber).handler != Handler::HOST {
             return Err(out_of_fuel(heap).into());
         }
         // SAFETY: nothing is allocated between the continuation and its berth.
         unsafe {
-            let (continuation, mut segment) =
-                (heap.new_continuation(self, &mut [])?, Segment::default());
-            while !self.fibers.parents.is_empty() {
-                self.detach(heap, &mut segment);
+            let continuation = heap.new_continuation(self, &mut [])?;
+            let (mut outermost, mut total) = self.detach(heap, None);
+            while self.is_handled() {
+                let (fiber, bytes) = self.detach(heap, Some(outermost));
+                (outermost, total) = (fiber, total + bytes);
             }
-            let berth = heap.suspend(continuation, segment.bytes);
-            *self.fibers.berth_mut(berth) = segment;
+            self.put(heap, continuation, (outermost, total));
             self.report(heap, Report::Paused, &mut [continuation])
         }
     }
@@ -146,11 +153,9 @@ impl<E: Engine> Core<E> {
         unsafe {
             let Some(berth) = heap.berth(operands[0])? else { return Ok(operands[0]) };
             let continuation = heap.new_continuation(self, &mut operands)?;
-            let ([_, handler @ ..], mut segment) = (operands, self.take(heap, berth));
-            segment.fibers.last_mut().expect("a continuation has a fiber").handler =
-                Handler(handler);
-            let berth = heap.suspend(continuation, segment.bytes);
-            *self.fibers.berth_mut(berth) = segment;
+            let ([_, handler @ ..], mut fibers) = (operands, self.take(heap, berth));
+            fibers.0.handler = Handler(handler);
+            self.put(heap, continuation, fibers);
             Ok(continuation)
         }
     }
@@ -217,7 +222,7 @@ impl<E: Engine> Core<E> {
         let berth = unsafe { heap.berth(target) }?;
         let berth = berth.ok_or_else(|| Fault::new("the continuation has already been resumed"))?;
         // This handler holds no value, so the collector need not be told.
-        let outermost = self.fibers.berth_mut(berth).fibers.last_mut();
+        let outermost = self.fibers.berth_mut(berth).0.as_mut();
         outermost.expect("a continuation has a fiber").handler = Handler::HOST;
         Ok([target, value, Word::UNIT, Word::UNIT])
     }

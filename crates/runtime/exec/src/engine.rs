@@ -53,16 +53,21 @@ pub unsafe trait Engine: Sized {
     /// A stack for a fiber with a handler. It is stopped at a call, whose result or exception ends
     /// [`Engine::run`] as an activation's would.
     fn new_stack(&mut self) -> Self::Stack;
-    /// Leaves the stack `from` stopped, and gets ready to run `to`. The chain has frames of `depth`
-    /// bytes below `to`.
+    /// Notes where `stack` is stopped, so that it can be entered later.
     ///
     /// # Safety
-    /// `from` is the stack that was running, and both are stopped.
-    unsafe fn switch(&mut self, from: &mut Self::Stack, to: &mut Self::Stack, depth: usize);
+    /// It is the stack that was running, and is stopped.
+    unsafe fn leave(&mut self, stack: &mut Self::Stack);
+    /// Gets ready to run `stack`, which is new or has been left. The chain has frames of `depth` bytes
+    /// below it.
+    ///
+    /// # Safety
+    /// The stack that was running has been left, or is not used again.
+    unsafe fn enter(&mut self, stack: &mut Self::Stack, depth: usize);
     /// Gives up the spare room of a stack until it next runs, if that is cheap.
     ///
     /// # Safety
-    /// The stack has been switched from, and is stopped at a call.
+    /// The stack has been left, and is stopped at a call.
     unsafe fn pack(&mut self, stack: &mut Self::Stack);
     /// Drops a stack from [`Engine::new_stack`], or keeps its memory for another.
     fn recycle(&mut self, stack: Self::Stack);

@@ -3,10 +3,14 @@
 //! The fibers that are running form a chain. Each but the first has a handler, and each but the last
 //! is stopped at the call that started or resumed the next. The first is the **base**, on which every
 //! activation begins. It has no handler, so no effect crosses the frame of a host function.
+//!
+//! The fibers of a continuation are a list, from the outermost in. So to suspend one more fiber takes
+//! constant time.
+
+use std::mem::{offset_of, replace, take};
 
 use midspan_base::Id;
 use midspan_heap::{Berth, Heap, Word};
-use smallvec::SmallVec;
 
 use crate::{Core, Engine, Exit};
 
@@ -18,6 +22,8 @@ pub struct Fiber<E: Engine> {
     /// The frames, in the engine's own layout.
     pub stack: E::Stack,
     pub(crate) handler: Handler,
+    /// In a continuation, the fibers inside it.
+    link: Link<E>,
     /// While it is not running, the bytes of its frames and of this record.
     depth: usize,
     /// It counts toward [`MAX_ROOMY`].
@@ -26,6 +32,7 @@ pub struct Fiber<E: Engine> {
 
 /// The functions for a result, an exception and an effect.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
 pub(crate) struct Handler(pub(crate) [Word; 3]);
 
 impl Handler {
@@ -33,24 +40,65 @@ impl Handler {
     pub(crate) const HOST: Self = Self([Word(0), Word(0), Word::UNIT]);
 }
 
-/// The fibers of one continuation, from the innermost to the outermost.
-pub(crate) struct Segment<E: Engine> {
-    pub(crate) fibers: SmallVec<[Fiber<E>; 1]>,
-    /// The memory that they take.
-    pub(crate) bytes: usize,
+/// A list of fibers.
+pub(crate) struct Link<E: Engine>(pub(crate) Option<Box<Fiber<E>>>);
+
+impl<E: Engine> Link<E> {
+    pub(crate) fn fibers(&self) -> impl Iterator<Item = &Fiber<E>> {
+        std::iter::successors(self.0.as_deref(), |fiber| fiber.link.0.as_deref())
+    }
+
+    pub(crate) fn for_each(&mut self, mut visit: impl FnMut(&mut Fiber<E>)) {
+        let mut next = self.0.as_deref_mut();
+        while let Some(fiber) = next {
+            visit(fiber);
+            next = fiber.link.0.as_deref_mut();
+        }
+    }
+
+    fn pop(&mut self) -> Option<Box<Fiber<E>>> {
+        self.0.take().map(|mut first| {
+            self.0 = first.link.0.take();
+            first
+        })
+    }
+
+    /// Fills a link that is empty. An assignment would have code to drop what was there.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, fiber: Option<Box<Fiber<E>>>) {
+        debug_assert!(self.0.is_none());
+        std::mem::forget(replace(&mut self.0, fiber));
+    }
 }
 
-impl<E: Engine> Default for Segment<E> {
-    fn default() -> Self {
-        Self { fibers: SmallVec::new(), bytes: 0 }
+impl<E: Engine> Drop for Link<E> {
+    /// A long list would overflow Rust's stack if it were dropped recursively.
+    fn drop(&mut self) {
+        while self.pop().is_some() {}
     }
+}
+
+/// Fibers that are running, but for the last of their chain. They are boxed so that a switch moves little.
+#[allow(clippy::vec_box)]
+pub(crate) type Parents<E> = Vec<Box<Fiber<E>>>;
+
+/// The chain, in a form that machine code can read. It is right whenever the engine runs.
+#[repr(C)]
+pub struct Chain {
+    /// The address of the fiber that runs.
+    pub running: usize,
+    /// The address of a table of the addresses of the others, from the base up.
+    pub parents: usize,
+    /// The length of that table.
+    pub count: usize,
 }
 
 /// All the fibers but the one that runs.
 pub(crate) struct Fibers<E: Engine> {
     /// The rest of the chain, from the base up.
-    pub(crate) parents: Vec<Fiber<E>>,
-    berths: Vec<Segment<E>>,
+    pub(crate) parents: Parents<E>,
+    /// The fibers of each continuation.
+    berths: Vec<Link<E>>,
     /// The depth of the fibers that are in a chain and not running.
     depth: usize,
     roomy: usize,
@@ -63,58 +111,82 @@ impl<E: Engine> Default for Fibers<E> {
 }
 
 impl<E: Engine> Fibers<E> {
-    pub(crate) fn berth(&self, berth: Berth) -> &Segment<E> {
+    pub(crate) fn berth(&self, berth: Berth) -> &Link<E> {
         &self.berths[berth.index()]
     }
 
     #[inline(always)]
-    pub(crate) fn berth_mut(&mut self, berth: Berth) -> &mut Segment<E> {
+    pub(crate) fn berth_mut(&mut self, berth: Berth) -> &mut Link<E> {
         if berth.index() == self.berths.len() {
-            self.berths.push(Segment::default());
+            std::hint::cold_path();
+            self.berths.push(Link(None));
         }
         &mut self.berths[berth.index()]
     }
 }
 
 impl<E: Engine> Fiber<E> {
-    pub(crate) fn new(stack: E::Stack, handler: Handler) -> Self {
-        Self { stack, handler, depth: 0, is_roomy: false }
-    }
+    /// The offset of its handler's function for effects.
+    pub const PERFORMED: usize = offset_of!(Self, handler) + 2 * size_of::<Word>();
 
-    /// Its handler's function for effects, or the int 0.
-    #[inline(always)]
-    pub fn performed(&self) -> &Word {
-        &self.handler.0[2]
+    pub(crate) fn new(stack: E::Stack, handler: Handler) -> Box<Self> {
+        Box::new(Self { stack, handler, link: Link(None), depth: 0, is_roomy: false })
     }
 }
 
 impl<E: Engine> Core<E> {
-    /// Makes `next` the fiber that runs, and gives the one that did.
-    ///
-    /// # Safety
-    /// The engine is stopped.
+    /// Whether the fiber that runs has a handler.
     #[inline(always)]
-    unsafe fn switch(&mut self, heap: &Heap, mut next: Fiber<E>) -> Fiber<E> {
-        heap.keep_regions();
-        self.fibers.roomy -= usize::from(std::mem::take(&mut next.is_roomy));
-        // SAFETY: both stacks are stopped.
-        unsafe { self.engine.switch(&mut self.fiber.stack, &mut next.stack, self.fibers.depth) };
-        std::mem::replace(&mut self.fiber, next)
+    pub(crate) fn is_handled(&self) -> bool {
+        !self.fibers.parents.is_empty()
     }
 
-    /// Like [`Core::switch`], if the fiber that ran is stopped at a call and will go on later.
+    /// The function for effects of the handler that has `distance` others inside it, or the int 0.
     #[inline(always)]
-    unsafe fn park(&mut self, heap: &Heap, next: Fiber<E>) -> Fiber<E> {
-        // SAFETY: the caller's promises are passed on.
+    pub fn performed(&self, distance: usize) -> Word {
+        let parents = &self.fibers.parents;
+        let fiber = parents.get(parents.len().saturating_sub(distance)).unwrap_or(&self.fiber);
+        fiber.handler.0[2]
+    }
+
+    /// Brings [`Core::chain`] up to date.
+    #[inline(always)]
+    pub(crate) fn publish(&mut self) {
+        let parents = &self.fibers.parents;
+        let running = &raw const *self.fiber as usize;
+        self.chain = Chain { running, parents: parents.as_ptr() as usize, count: parents.len() };
+    }
+
+    /// Leaves the running fiber to go on later. [`Core::enter`] must follow.
+    ///
+    /// # Safety
+    /// The engine is stopped at a call.
+    #[inline(always)]
+    unsafe fn park(&mut self, heap: &Heap) {
+        heap.keep_regions();
+        let fiber = &mut *self.fiber;
+        // SAFETY: the stack is stopped at a call.
         unsafe {
-            let mut fiber = self.switch(heap, next);
+            fiber.depth = self.engine.used_bytes(&fiber.stack) + size_of::<Fiber<E>>();
+            self.engine.leave(&mut fiber.stack);
             fiber.is_roomy = self.fibers.roomy < MAX_ROOMY;
             match fiber.is_roomy {
                 true => self.fibers.roomy += 1,
                 false => self.engine.pack(&mut fiber.stack),
             }
-            fiber
         }
+    }
+
+    /// Gets ready to run the fiber that has just become the last of the chain.
+    ///
+    /// # Safety
+    /// The engine has left the stack that it was running.
+    #[inline(always)]
+    unsafe fn enter(&mut self) {
+        self.fibers.roomy -= usize::from(take(&mut self.fiber.is_roomy));
+        self.publish();
+        // SAFETY: the stack is stopped.
+        unsafe { self.engine.enter(&mut self.fiber.stack, self.fibers.depth) }
     }
 
     /// Fails if the chain is as deep as the stack's limit allows.
@@ -123,48 +195,58 @@ impl<E: Engine> Core<E> {
         if self.fibers.depth < heap.limits.stack { Ok(()) } else { Err(Exit::Overflow) }
     }
 
-    /// Adds `fibers` to the chain, the last one first, and runs the first.
-    ///
-    /// # Safety
-    /// The engine is stopped at a call, and there is at least one fiber.
-    #[inline(always)]
-    pub(crate) unsafe fn attach(&mut self, heap: &Heap, mut fibers: SmallVec<[Fiber<E>; 1]>) {
-        // SAFETY: the engine is stopped at a call.
-        unsafe {
-            let depth = self.engine.used_bytes(&self.fiber.stack) + size_of::<Fiber<E>>();
-            (self.fiber.depth, self.fibers.depth) = (depth, self.fibers.depth + depth);
-            let innermost = fibers.swap_remove(0);
-            self.fibers.depth += fibers.iter().map(|fiber| fiber.depth).sum::<usize>();
-            let parent = self.park(heap, innermost);
-            self.fibers.parents.push(parent);
-        }
-        if !fibers.is_empty() {
-            // The outermost has taken the place of the innermost.
-            fibers[1..].reverse();
-            self.fibers.parents.extend(fibers);
-        }
-    }
-
-    fn pop_parent(&mut self) -> Fiber<E> {
-        let parent = self.fibers.parents.pop().expect("a fiber with a handler has a parent");
-        self.fibers.depth -= parent.depth;
-        parent
-    }
-
-    /// Moves the running fiber to the end of `segment`, and runs its parent.
+    /// Adds the fibers of a continuation to the chain, and runs the innermost.
     ///
     /// # Safety
     /// The engine is stopped at a call.
     #[inline(always)]
-    pub(crate) unsafe fn detach(&mut self, heap: &Heap, segment: &mut Segment<E>) {
+    pub(crate) unsafe fn attach(&mut self, heap: &Heap, outermost: Box<Fiber<E>>) {
         // SAFETY: the engine is stopped at a call.
-        unsafe {
-            self.fiber.depth = self.engine.used_bytes(&self.fiber.stack) + size_of::<Fiber<E>>();
-            let parent = self.pop_parent();
-            let fiber = self.park(heap, parent);
-            segment.bytes += E::owned_bytes(&fiber.stack) + size_of::<Segment<E>>();
-            segment.fibers.push(fiber);
+        unsafe { self.park(heap) };
+        let mut next = Some(outermost);
+        while let Some(mut fiber) = next {
+            next = fiber.link.0.take();
+            let parent = replace(&mut self.fiber, fiber);
+            self.fibers.depth += parent.depth;
+            self.fibers.parents.push(parent);
         }
+        // SAFETY: the engine has left its stack.
+        unsafe { self.enter() };
+    }
+
+    /// Takes the last fiber off the chain, and runs its parent.
+    ///
+    /// # Safety
+    /// The engine has left its stack.
+    #[inline(always)]
+    unsafe fn pop_fiber(&mut self) -> Box<Fiber<E>> {
+        let parent = self.fibers.parents.pop().expect("a fiber with a handler has a parent");
+        let fiber = replace(&mut self.fiber, parent);
+        self.fibers.depth -= self.fiber.depth;
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.enter() };
+        fiber
+    }
+
+    /// Suspends the running fiber outside the fibers of `inner`, and runs its parent. Gives the
+    /// fiber, and the memory that it takes.
+    ///
+    /// # Safety
+    /// The engine is stopped at a call.
+    #[inline(always)]
+    pub(crate) unsafe fn detach(
+        &mut self,
+        heap: &Heap,
+        inner: Option<Box<Fiber<E>>>,
+    ) -> (Box<Fiber<E>>, usize) {
+        // SAFETY: the engine is stopped at a call.
+        let mut fiber = unsafe {
+            self.park(heap);
+            self.pop_fiber()
+        };
+        fiber.link.fill(inner);
+        let bytes = E::owned_bytes(&fiber.stack) + size_of::<Fiber<E>>();
+        (fiber, bytes)
     }
 
     /// Drops the running fiber, runs its parent, and gives its handler.
@@ -172,34 +254,34 @@ impl<E: Engine> Core<E> {
     /// # Safety
     /// The engine is stopped.
     pub(crate) unsafe fn finish(&mut self, heap: &Heap) -> Handler {
-        let parent = self.pop_parent();
-        // SAFETY: the engine is stopped.
-        let Fiber { stack, handler, .. } = unsafe { self.switch(heap, parent) };
+        heap.keep_regions();
+        // SAFETY: the engine is stopped, and the stack that it runs is not used again.
+        let Fiber { stack, handler, .. } = *unsafe { self.pop_fiber() };
         self.engine.recycle(stack);
         handler
     }
 
     /// Drops the fibers of a continuation that has died.
     pub(crate) fn release(&mut self, berth: Berth) {
-        for fiber in std::mem::take(self.fibers.berth_mut(berth)).fibers {
+        while let Some(fiber) = self.fibers.berth_mut(berth).pop() {
             self.fibers.roomy -= usize::from(fiber.is_roomy);
             self.engine.recycle(fiber.stack);
         }
     }
 
-    /// Exchanges the running fiber with the first of `chain`, if there is any. That takes a callback
+    /// Exchanges the running fiber with the first of `parents`, if there is any. That takes a callback
     /// to the base, and back from there.
     ///
     /// # Safety
     /// The engine is stopped.
-    pub(crate) unsafe fn exchange(&mut self, chain: &mut [Fiber<E>]) {
-        if let Some(first) = chain.first_mut() {
+    pub(crate) unsafe fn exchange(&mut self, parents: &mut Parents<E>) {
+        if let Some(first) = parents.first_mut() {
             // SAFETY: both stacks are stopped.
             unsafe {
-                self.engine.switch(&mut self.fiber.stack, &mut first.stack, self.fibers.depth)
-            };
-            std::mem::swap(&mut self.fiber.stack, &mut first.stack);
-            std::mem::swap(&mut self.fiber.handler, &mut first.handler);
+                self.engine.leave(&mut self.fiber.stack);
+                self.engine.enter(&mut first.stack, self.fibers.depth);
+            }
+            std::mem::swap(&mut self.fiber, first);
         }
     }
 }

@@ -31,8 +31,8 @@ pub use apply::{Call, Next, Step};
 pub use calls::{CallId, Calls, SourceCall, TextId};
 pub use effects::{Operands, Sequel};
 pub use engine::{Engine, Exit, Frame, Resume};
-pub use fiber::Fiber;
-use fiber::Fibers;
+pub use fiber::{Chain, Fiber};
+use fiber::{Fibers, Parents};
 pub use fuel::out_of_fuel;
 pub use images::{Image, Images, Module, Placed};
 pub use runtime::Runtime;
@@ -44,7 +44,9 @@ pub struct Core<E: Engine> {
     /// What the engine keeps for all stacks.
     pub engine: E,
     /// The fiber that runs.
-    pub fiber: Fiber<E>,
+    pub fiber: Box<Fiber<E>>,
+    /// Where that fiber and its parents are.
+    pub chain: Chain,
     /// The code that is loaded.
     pub images: Images<E::Module, E::Memory>,
     /// The signatures of that code.
@@ -70,5 +72,5 @@ struct Interrupted<E: Engine> {
     /// Where the base fiber was stopped.
     stop: E::Stop,
     /// The other fibers of the chain. The innermost comes first, in the place that the base had.
-    chain: Vec<Fiber<E>>,
+    chain: Parents<E>,
 }

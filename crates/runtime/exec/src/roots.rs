@@ -27,22 +27,21 @@ unsafe fn visit_frames<E: Engine>(
     frames.inspect(|&frame| unsafe { engine.visit_roots(images, frame, visit) }).count()
 }
 
+/// Likewise, for a whole fiber.
+///
 /// # Safety
-/// The fibers are stopped.
-unsafe fn visit_fibers<'a, E: Engine + 'a>(
+/// It is stopped.
+unsafe fn visit_fiber<E: Engine>(
     (engine, images): (&mut E, &Images<E::Module, E::Memory>),
-    fibers: impl Iterator<Item = &'a mut Fiber<E>>,
+    fiber: &mut Fiber<E>,
     visit: &mut dyn FnMut(&mut Word),
 ) -> usize {
-    let each = fibers.map(|fiber| {
-        fiber.handler.0.iter_mut().for_each(&mut *visit);
-        // SAFETY: the fiber is stopped.
-        unsafe {
-            let frames = frames_of(engine, fiber);
-            1 + visit_frames((engine, images), frames, visit)
-        }
-    });
-    each.sum()
+    fiber.handler.0.iter_mut().for_each(&mut *visit);
+    // SAFETY: the fiber is stopped.
+    unsafe {
+        let frames = frames_of(engine, fiber);
+        1 + visit_frames((engine, images), frames, visit)
+    }
 }
 
 impl<E: Engine> Core<E> {
@@ -83,7 +82,9 @@ impl<E: Engine> Roots for Core<E> {
             let count = visit_frames((&mut self.engine, &self.images), outer, visit);
             let chains = self.interrupted.iter_mut().flat_map(|outer| &mut outer.chain);
             let fibers = chains.chain(&mut self.fibers.parents).chain([&mut self.fiber]);
-            count + visit_fibers((&mut self.engine, &self.images), fibers, visit)
+            fibers.fold(count, |count, fiber| {
+                count + visit_fiber((&mut self.engine, &self.images), fiber, visit)
+            })
         }
     }
 
@@ -97,13 +98,16 @@ impl<E: Engine> Roots for Core<E> {
     }
 
     fn visit_berth(&mut self, berth: Berth, visit: &mut dyn FnMut(&mut Word)) -> usize {
-        let fibers = self.fibers.berth_mut(berth).fibers.iter_mut();
-        // SAFETY: the fibers of a continuation are stopped.
-        unsafe { visit_fibers((&mut self.engine, &self.images), fibers, visit) }
+        let mut count = 0;
+        self.fibers.berth_mut(berth).for_each(|fiber| {
+            // SAFETY: the fibers of a continuation are stopped.
+            count += unsafe { visit_fiber((&mut self.engine, &self.images), fiber, visit) };
+        });
+        count
     }
 
     fn visit_berth_code(&self, berth: Berth, visit: &mut dyn FnMut(usize)) {
-        let fibers = self.fibers.berth(berth).fibers.iter();
+        let fibers = self.fibers.berth(berth).fibers();
         // SAFETY: the fibers of a continuation are stopped.
         let frames = fibers.flat_map(|fiber| unsafe { frames_of(&self.engine, fiber) });
         frames.for_each(|frame| visit(frame.pc - 1));

@@ -25,6 +25,7 @@ impl<E: Engine> Runtime<E> {
             fuel: 0,
             is_metered: true,
             engine,
+            chain: crate::Chain { running: 0, parents: 0, count: 0 },
             fiber: Fiber::new(stack, Handler::HOST),
             fibers,
             interrupted,

@@ -137,7 +137,7 @@ impl Heap {
         if request == Request::Major || size > self.old_limit_at_worst() {
             // SAFETY: the caller vouches for the roots.
             unsafe { self.major(roots) }?;
-            let stacks = self.continuations.bytes / size_of::<Word>();
+            let stacks = self.continuations.bytes() / size_of::<Word>();
             let fits = self.old.words + stacks + coming <= self.limit_words();
             return if fits { Ok(()) } else { Err(self.over_limit()) };
         }

@@ -4,7 +4,7 @@
 //! heap has a small object that names the berth until the continuation is used. A stack never changes
 //! while it has a berth, so a minor collection scans it once, and it needs no write barrier.
 
-use midspan_base::{Arena, define_id};
+use midspan_base::{Id, define_id};
 
 use crate::mark::Marker;
 use crate::minor::Promoter;
@@ -22,24 +22,26 @@ const USED: Word = Word(u64::MAX);
 /// After that it keeps them all, since a long chain would take quadratic time.
 const MAX_PASSES: usize = 4;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Entry {
     /// The continuation, unless the berth is free. It does not count as a root.
     object: Option<Word>,
     bytes: usize,
+    /// If the berth is free, the next free one.
+    next: Option<Berth>,
     /// Whether the berth is in the list of young ones.
     is_listed: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Continuations {
-    entries: Arena<Berth, Entry>,
-    free: Vec<Berth>,
+    entries: Vec<Entry>,
+    free: Option<Berth>,
     /// The berths that have been taken since the last collection.
     young: Vec<Berth>,
-    /// The memory of all the suspended stacks, and of the young ones.
-    pub(crate) bytes: usize,
+    /// The memory of their stacks, and of all other suspended stacks.
     pub(crate) young_bytes: usize,
+    old_bytes: usize,
 }
 
 /// # Safety
@@ -48,17 +50,28 @@ pub(crate) struct Continuations {
 unsafe fn berth_of(continuation: Word) -> Option<Berth> {
     // SAFETY: a continuation has one field.
     let field = unsafe { continuation.field(0) };
-    (field != USED).then(|| midspan_base::Id::new(field.0 as usize))
+    (field != USED).then(|| Berth::new(field.0 as usize))
 }
 
 impl Continuations {
+    /// The memory of all the suspended stacks.
+    pub(crate) fn bytes(&self) -> usize {
+        self.young_bytes + self.old_bytes
+    }
+
+    /// Frees `berth`, and gives its continuation and the memory of its stacks.
     #[inline(always)]
-    fn vacate(&mut self, berth: Berth) {
-        let entry = &mut self.entries[berth];
-        entry.object = None;
-        self.bytes -= entry.bytes;
-        self.young_bytes -= if entry.is_listed { entry.bytes } else { 0 };
-        self.free.push(berth);
+    fn vacate(&mut self, berth: Berth) -> (Option<Word>, usize) {
+        let entry = &mut self.entries[berth.index()];
+        *if entry.is_listed { &mut self.young_bytes } else { &mut self.old_bytes } -= entry.bytes;
+        entry.next = self.free.replace(berth);
+        (entry.object.take(), entry.bytes)
+    }
+
+    #[cold]
+    fn add_berth(&mut self) -> Berth {
+        self.entries.push(Entry::default());
+        Berth::new(self.entries.len() - 1)
     }
 
     /// Promotes what the young continuations that survive hold, and frees the others.
@@ -70,7 +83,7 @@ impl Continuations {
         for pass in 1.. {
             let mut is_complete = true;
             young.retain(|&berth| {
-                let entry = &mut self.entries[berth];
+                let entry = &mut self.entries[berth.index()];
                 if let Some(object) = &mut entry.object {
                     // SAFETY: the object was live when the collection began, and so were the words
                     // of its stacks.
@@ -93,17 +106,18 @@ impl Continuations {
         }
         for berth in young.drain(..) {
             self.vacate(berth);
-            self.entries[berth].is_listed = false;
+            self.entries[berth.index()].is_listed = false;
             roots.free_berth(berth);
         }
-        (self.young, self.young_bytes) = (young, 0);
+        self.old_bytes += std::mem::take(&mut self.young_bytes);
+        self.young = young;
     }
 
     /// Frees the continuations that a marking has not reached.
     pub(crate) fn free_dead(&mut self, old: &Old, roots: &mut dyn Roots) {
         let is_dead = |entry: &Entry| entry.object.is_some_and(|object| old.is_unmarked(object));
-        let dead = self.entries.iter().filter(|(_, entry)| is_dead(entry));
-        for berth in dead.map(|(berth, _)| berth).collect::<Vec<_>>() {
+        let dead = self.entries.iter().enumerate().filter(|(_, entry)| is_dead(entry));
+        for berth in dead.map(|(index, _)| Berth::new(index)).collect::<Vec<_>>() {
             self.vacate(berth);
             roots.free_berth(berth);
         }
@@ -138,7 +152,7 @@ impl Heap {
     ///
     /// # Safety
     /// `roots` and `keep` hold only live values, and between them all that will be used again.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new_continuation(
         &mut self,
         roots: &mut dyn Roots,
@@ -158,18 +172,19 @@ impl Heap {
     ///
     /// # Safety
     /// It has just come from [`Heap::new_continuation`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn suspend(&mut self, continuation: Word, bytes: usize) -> Berth {
         let all = &mut self.continuations;
-        let new = || all.entries.alloc(Entry { object: None, bytes, is_listed: false });
-        let berth = all.free.pop().unwrap_or_else(new);
-        let entry = Entry { object: Some(continuation), bytes, is_listed: true };
-        if !std::mem::replace(&mut all.entries[berth], entry).is_listed {
+        let berth = all.free.unwrap_or_else(|| all.add_berth());
+        let entry = &mut all.entries[berth.index()];
+        (all.free, entry.object, entry.bytes) = (entry.next, Some(continuation), bytes);
+        if !entry.is_listed {
+            entry.is_listed = true;
             all.young.push(berth);
         }
-        (all.bytes, all.young_bytes) = (all.bytes + bytes, all.young_bytes + bytes);
+        all.young_bytes += bytes;
         // SAFETY: a continuation has one field.
-        unsafe { continuation.init(0, Word(midspan_base::Id::index(berth) as u64)) };
+        unsafe { continuation.init(0, Word(berth.index() as u64)) };
         berth
     }
 
@@ -177,7 +192,7 @@ impl Heap {
     ///
     /// # Safety
     /// `value` is a live value of this heap.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn berth(&self, value: Word) -> Result<Option<Berth>, FaultKind> {
         // SAFETY: the value is live.
         unsafe {
@@ -188,13 +203,15 @@ impl Heap {
         }
     }
 
-    /// Uses up the continuation that has `berth`. The caller takes its stacks away.
-    #[inline]
-    pub fn vacate(&mut self, berth: Berth) {
-        if let Some(continuation) = self.continuations.entries[berth].object {
+    /// Uses up the continuation that has `berth`, and gives the memory of its stacks. The caller takes
+    /// them away.
+    #[inline(always)]
+    pub fn vacate(&mut self, berth: Berth) -> usize {
+        let (object, bytes) = self.continuations.vacate(berth);
+        if let Some(continuation) = object {
             // SAFETY: a collection frees a continuation together with its berth.
             unsafe { continuation.init(0, USED) };
-            self.continuations.vacate(berth);
         }
+        bytes
     }
 }

@@ -39,7 +39,7 @@ impl Heap {
     pub(crate) fn allowance(&self, roots: usize) -> Allowance {
         // An export is found through a table, which costs about as much as marking several words.
         let words = self.old.words + roots + 16 * self.loads.exports.len();
-        let stacks = self.continuations.bytes;
+        let stacks = self.continuations.bytes();
         let bytes = (words * size_of::<Word>() + self.loads.bytes + stacks).max(MIN_BYTES);
         let objects = self.objects.old();
         Allowance {
@@ -92,7 +92,7 @@ impl Heap {
 
     /// What a pause must do at least, given the stacks that have survived its minor collection.
     pub(crate) fn request_of_stacks(&self) -> Request {
-        let bytes = self.continuations.bytes;
+        let bytes = self.continuations.bytes();
         match bytes > self.schedule.allowance.stack_bytes {
             true if bytes > self.limits.heap => Request::Major,
             true => self.major_request(),

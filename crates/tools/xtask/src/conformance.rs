@@ -49,7 +49,12 @@ const FOLDERS_FOR_5_3: [(&str, Extra); 3] = [
 
 /// The programs whose recorded output is on purpose not what `ocamlrun` prints, in any version. The
 /// first may crash it. The others measure memory, in which Midspan follows `ocamlopt`.
-const UNLIKE_OCAMLRUN: &[&str] = &["faults/marshal_damaged", "faults/tuple_parameter_freed", "externals/runtime", "translation/patterns"];
+const UNLIKE_OCAMLRUN: &[&str] = &[
+    "faults/marshal_damaged",
+    "faults/tuple_parameter_freed",
+    "externals/runtime",
+    "translation/patterns",
+];
 
 #[derive(Args)]
 pub(crate) struct Options {

@@ -15,7 +15,7 @@ use midspan_host::{FaultKind, Frame, Unwind};
 pub(crate) use self::link::{Linked, link};
 use crate::heap::Heap;
 use crate::link::Ir;
-use crate::machine::{Call, Control, Language, Layouts};
+use crate::machine::{Call, Control, Handlers, Language, Layouts};
 use crate::stack::Stack;
 use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};
 
@@ -58,13 +58,13 @@ impl<'a> Language<'a> for Flambda<'a> {
         self.jump(heap, Cont::ENTRY, args)
     }
 
-    fn step(&mut self, heap: &mut Heap, performed: Value) -> Result<Control<'a>, Unwind> {
+    fn step(&mut self, heap: &mut Heap, handlers: Handlers<'_>) -> Result<Control<'a>, Unwind> {
         let Activation { cont, done, .. } = *self.stack.top();
         let Some(binding) = self.function()[cont].bindings.get(done as usize) else {
             return self.terminate(heap);
         };
         self.go_to(binding.origin).done += 1;
-        let result = self.operate(heap, binding, performed)?;
+        let result = self.operate(heap, binding, handlers)?;
         self.bind(heap, binding.var, result)?;
         Ok(Control::Step)
     }
@@ -113,14 +113,17 @@ impl<'a> Flambda<'a> {
         &mut self,
         heap: &mut Heap,
         binding: &Binding,
-        performed: Value,
+        handlers: Handlers<'_>,
     ) -> Result<Value, FaultKind> {
         let (linked, args) = (self.linked(), self.read_all(&binding.args));
         let region = heap.region(binding.region.is_some());
         let closure = |code, fields| Object::new(Sort::Closure(self.code_ref(code)), fields);
         match binding.op {
             Op::Prim(prim) => return heap.prim(prim, &args, region, Ir::Flambda),
-            Op::Handler => return Ok(performed),
+            Op::Handler => {
+                let Value::Number(distance) = args[0] else { unreachable!("the program is valid") };
+                return Ok(handlers(distance.bits() as usize));
+            }
             Op::BeginRegion => heap.open_region(),
             Op::EndRegion => heap.close_region(),
             Op::MakeThunk => {

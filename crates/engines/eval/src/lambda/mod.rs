@@ -13,7 +13,7 @@ use midspan_lambda::{Expr, Form, Unit, Var};
 use self::link::Function;
 pub(crate) use self::link::{Linked, link};
 use crate::heap::Heap;
-use crate::machine::{Control, Language, Layouts};
+use crate::machine::{Control, Handlers, Language, Layouts};
 use crate::stack::Stack;
 use crate::value::{CodeRef, Value};
 
@@ -70,7 +70,7 @@ impl<'a> Language<'a> for Lambda<'a> {
         function.params.iter().zip(args).try_for_each(|(&param, &arg)| self.bind(heap, param, arg))
     }
 
-    fn step(&mut self, heap: &mut Heap, _: Value) -> Result<Control<'a>, Unwind> {
+    fn step(&mut self, heap: &mut Heap, _: Handlers<'_>) -> Result<Control<'a>, Unwind> {
         match self.tasks.pop().expect("a function's last task is to return") {
             Task::Begin(expr) => self.begin(heap, expr)?,
             Task::Finish(expr) => return self.finish(heap, expr),

@@ -14,6 +14,9 @@ use crate::heap::{Heap, allowance};
 use crate::value::{CodeRef, Object, Progress, Ref, Region, Sort, Value};
 use crate::{EvalError, State};
 
+/// Gives the function for effects of the handler that has so many others inside it, or 0.
+pub(crate) type Handlers<'h> = &'h dyn Fn(usize) -> Value;
+
 /// The evaluator of one IR, whose code lives for `'a`.
 pub(crate) trait Language<'a> {
     /// Another evaluator of the same code, with no active function.
@@ -30,8 +33,8 @@ pub(crate) trait Language<'a> {
         args: &[Value],
     ) -> Result<(), FaultKind>;
 
-    /// Takes one step in the innermost function, whose handler has the function `performed`.
-    fn step(&mut self, heap: &mut Heap, performed: Value) -> Result<Control<'a>, Unwind>;
+    /// Takes one step in the innermost function, under `handlers`.
+    fn step(&mut self, heap: &mut Heap, handlers: Handlers<'_>) -> Result<Control<'a>, Unwind>;
 
     /// Gives the innermost function the result of its call.
     fn receive(&mut self, heap: &mut Heap, result: Value) -> Result<(), FaultKind>;
@@ -194,8 +197,15 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
             control = match control {
                 Control::Step => {
                     self.check_limits()?;
-                    let performed = self.fiber.handler.map_or(Value::UNIT, |[.., it]| it);
-                    self.fiber.language.step(&mut self.state.heap, performed)?
+                    let (own, parents) = (self.fiber.handler, &self.parents);
+                    let handlers = |distance: usize| {
+                        let outer = |it| parents.iter().rev().nth(it)?.fiber.handler;
+                        distance
+                            .checked_sub(1)
+                            .map_or(own, outer)
+                            .map_or(Value::UNIT, |[.., it]| it)
+                    };
+                    self.fiber.language.step(&mut self.state.heap, &handlers)?
                 }
                 Control::Call(call) => self.call(call)?,
                 Control::Effect(op, operands, tail) => self.effect(op, &operands, tail)?,

@@ -5,7 +5,8 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
-use midspan_base::{Boxed, Comparison, Elements, NumType, Prim, Shape};
+use midspan_base::{Boxed, Comparison, Elements, Literal, NumType, Prim, Shape};
+use midspan_exec::{Chain, Fiber};
 use midspan_flambda::{Binding, Code, Op, Simple};
 use midspan_heap::{Header, Heap, ThunkState, Word};
 
@@ -14,6 +15,7 @@ use super::emitter::{Emitter, MEMORY, Purpose, Safepoint, WORD, type_of};
 use super::slots::SlotSet;
 use super::values::Operand;
 use super::{Routine, Target};
+use crate::Native;
 use crate::convention::{Context, Service};
 
 /// A base and an offset. It does not outlast a collection.
@@ -128,10 +130,7 @@ impl Body<'_> {
         match binding.op {
             Op::Prim(prim) => return self.prim(prim, binding, after),
             Op::BeginRegion => return self.begin_region().into(),
-            Op::Handler => {
-                let place = self.out.load_context(offset_of!(Context, lent.performed));
-                return self.out.load(I64, place, 0).into();
-            }
+            Op::Handler => return self.handler(args[0]).into(),
             Op::Load(cell) => return self.get_field(I64, Simple::Symbol(cell), 0),
             Op::Word(index, kind) => {
                 return self.get_field(type_of(kind), args[0], i64::from(index) + 1);
@@ -159,6 +158,24 @@ impl Body<'_> {
             }
         }
         self.out.constant(Word::UNIT.0).into()
+    }
+
+    /// The function for effects of the handler that has `distance` others inside it.
+    fn handler(&mut self, distance: Simple) -> Value {
+        let chain = self.out.load_context(offset_of!(Context, lent.chain));
+        let mut place = self.out.ins().iadd_imm_s(chain, offset_of!(Chain, running) as i64);
+        if distance != Simple::Literal(Literal::I64(0)) {
+            let (distance, out) = (self.word(distance), &mut self.out);
+            let [parents, count] = [offset_of!(Chain, parents), offset_of!(Chain, count)]
+                .map(|offset| out.load(I64, chain, offset));
+            let distance = out.ins().umin(distance, count);
+            let index = out.ins().isub(count, distance);
+            let offset = out.ins().imul_imm_s(index, size_of::<usize>() as i64);
+            let parent = out.ins().iadd(parents, offset);
+            place = out.ins().select(distance, parent, place);
+        }
+        let fiber = self.out.load(I64, place, 0);
+        self.out.load(I64, fiber, Fiber::<Native>::PERFORMED)
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]

@@ -53,7 +53,7 @@ impl Native {
             let fields = context.as_ptr();
             (*fields).no_header = u64::MAX;
             (*fields).trampolines = system::trampolines();
-            (*fields).services = Service::ALL.map(|service| services::function(service) as usize);
+            (*fields).services = Service::ALL.map(|service| services::address(service));
         }
         Self {
             context,
@@ -204,7 +204,7 @@ unsafe impl Engine for Native {
                 heap,
                 trace: &raw mut (*machine).trace,
                 fuel: &raw mut (*machine).fuel,
-                performed: (*machine).fiber.performed(),
+                chain: &raw const (*machine).chain,
             };
             let reply = system::enter(context, code);
             (*context).lent = outer;
@@ -227,14 +227,20 @@ unsafe impl Engine for Native {
     }
 
     #[inline(always)]
-    unsafe fn switch(&mut self, from: &mut Stack, to: &mut Stack, _: usize) {
-        let (context, mut stop) = (self.context(), to.parked.take().expect("it is not running"));
-        // SAFETY: both stacks are stopped, and the context lives as long as the engine.
+    unsafe fn leave(&mut self, stack: &mut Stack) {
+        // SAFETY: the context lives as long as the engine.
+        stack.parked = Some(unsafe { Stop::read(&raw const (*self.context()).stop) });
+    }
+
+    #[inline(always)]
+    unsafe fn enter(&mut self, stack: &mut Stack, _: usize) {
+        // SAFETY: the stack is stopped, and the context lives as long as the engine.
         unsafe {
-            self.pool.unpack(to, &mut stop);
-            from.parked = Some(Stop::read(&raw const (*context).stop));
-            ((*context).stop, (*context).stack_limit) = (stop, to.bounds().1);
+            self.pool.unpack(stack);
+            let (context, stop) = (self.context(), stack.parked.as_ref().expect("it is parked"));
+            ((*context).stop, (*context).stack_limit) = (Stop::read(stop), stack.bounds().1);
         }
+        stack.parked = None;
     }
 
     unsafe fn pack(&mut self, stack: &mut Stack) {

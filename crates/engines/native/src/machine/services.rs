@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use midspan_base::{EffectOp, Elements, Kind, Shape};
-use midspan_exec::{Call, Engine, Exit, Next, Operands, Sequel, SigId, Step};
+use midspan_exec::{Call, Engine, Exit, Next, Sequel, SigId, Step};
 use midspan_heap::{Header, Heap, RegionMark, Word};
 use midspan_host::BoundHost;
 
@@ -51,7 +51,29 @@ macro_rules! service {
     }};
 }
 
-pub(super) fn function(service: Service) -> ServiceFn {
+/// The functions of [`Service::Effect`], in the order of [`EffectOp::ALL`].
+static EFFECTS: [unsafe extern "C" fn(*mut Context, Word, Word, Word, Word) -> Reply;
+    EffectOp::ALL.len()] =
+    [effect::<0>, effect::<1>, effect::<2>, effect::<3>, effect::<4>, effect::<5>, effect::<6>];
+
+unsafe extern "C" fn effect<const OP: usize>(
+    context: *mut Context,
+    a: Word,
+    b: Word,
+    c: Word,
+    d: Word,
+) -> Reply {
+    // SAFETY: the trampoline calls this for code that is stopped at a call, with live operands.
+    unsafe {
+        guard(context, |core, heap| {
+            let sequel = core.effect(heap, EffectOp::ALL[OP], [a, b, c, d])?;
+            Ok(core.engine.prepare_sequel(sequel))
+        })
+    }
+}
+
+/// The address of the function of `service`.
+pub(super) fn address(service: Service) -> usize {
     macro_rules! new_array {
         ($elements:expr) => {
             service!(|core, heap, n, element| heap.new_array(
@@ -62,7 +84,7 @@ pub(super) fn function(service: Service) -> ServiceFn {
             )?)
         };
     }
-    match service {
+    let function: ServiceFn = match service {
         Service::Host => service!(|core, heap, host, _| {
             let args = core.engine.words();
             (*host.address().cast::<BoundHost>()).call(heap, core, args)?
@@ -95,13 +117,7 @@ pub(super) fn function(service: Service) -> ServiceFn {
             let next = core.resume(heap, callee, waiting)?;
             follow(core, heap, next)?
         }),
-        Service::Effect => service!(|core, heap, op, _| {
-            // Word by word, as they were stored: a wider load would have to wait for the stores.
-            let operands: Operands =
-                std::array::from_fn(|at| core.engine.words().add(at).read_volatile());
-            let sequel = core.effect(heap, EffectOp::ALL[op.0 as usize], operands)?;
-            core.engine.prepare_sequel(sequel)
-        }),
+        Service::Effect => return EFFECTS.as_ptr() as usize,
         Service::Collect => service!(|core, heap, _, _| {
             let [Word(words), Word(count)] = *core.engine.words().cast();
             let keep = std::slice::from_raw_parts_mut(core.engine.words().add(2), count as usize);
@@ -126,7 +142,8 @@ pub(super) fn function(service: Service) -> ServiceFn {
             heap.end_region(RegionMark(*core.engine.words()));
             Word::UNIT
         }),
-    }
+    };
+    function as usize
 }
 
 /// Tells the generic stub to do `next`. Gives the code that it is to call with the context's words, or
@@ -162,18 +179,24 @@ impl Native {
     pub(super) unsafe fn prepare_sequel(&self, sequel: Sequel) -> Word {
         // SAFETY: the context has room for any call.
         unsafe {
-            let call = |callee, args: &[Word]| {
-                let values = args.iter().map(|&arg| (arg, false));
-                self.prepare(callee, SigId::uniform(args.len()), values)
-            };
             match sequel {
                 Sequel::Return(result) => {
                     self.words().write(result);
                     Word(0)
                 }
-                Sequel::Call1(callee, args) => call(callee, &args),
-                Sequel::Call2(callee, args) => call(callee, &args),
+                Sequel::Call1(callee, [a]) => self.prepare_values([a, callee]),
+                Sequel::Call2(callee, [a, b]) => self.prepare_values([a, b, callee]),
             }
+        }
+    }
+
+    /// Like [`Native::prepare`], for a few values and then the callee. They all go in registers.
+    #[inline(always)]
+    unsafe fn prepare_values<const N: usize>(&self, words: [Word; N]) -> Word {
+        // SAFETY: the context has room for any call, and the callee is live.
+        unsafe {
+            self.words().cast::<[Word; N]>().write(words);
+            self.code_for(words[N - 1], SigId::uniform(N - 1))
         }
     }
 
@@ -189,11 +212,20 @@ impl Native {
         args: impl Iterator<Item = (Word, bool)>,
     ) -> Word {
         let mut places = Places::default();
-        // SAFETY: the context has room for any call, and a closure starts with its code.
+        // SAFETY: the context has room for any call.
         unsafe {
             for (word, is_float) in args.chain([(callee, false)]) {
                 self.words().add(places.next(is_float)).write(word);
             }
+            self.code_for(callee, signature)
+        }
+    }
+
+    /// The code that takes a call of `callee` with `signature`.
+    #[inline(always)]
+    unsafe fn code_for(&self, callee: Word, signature: SigId) -> Word {
+        // SAFETY: the callee is live, and a closure starts with its code.
+        unsafe {
             (*self.context()).signature = signature;
             let fits = callee.is(Shape::Closure) && SigId::of(callee) == signature;
             if fits { callee.field(0) } else { self.general_code() }

@@ -208,16 +208,24 @@ impl Pool {
     /// Gives `stack` the margin that it needs to run.
     ///
     /// # Safety
-    /// It is stopped at `stop`.
+    /// It is parked.
     #[inline(always)]
-    pub(super) unsafe fn unpack(&mut self, stack: &mut Stack, stop: &mut Stop) {
+    pub(super) unsafe fn unpack(&mut self, stack: &mut Stack) {
         if stack.margin < self.margin && stack.base.is_none() {
-            let block = self.take(stack.block.top() - stop.sp);
-            // SAFETY: the block has room for the frames.
-            let old = unsafe { stack.move_to(block, stop) };
-            if std::mem::replace(&mut stack.margin, self.margin) == 0 {
-                stack.small = old;
-            }
+            // SAFETY: the caller's promise is passed on.
+            unsafe { self.widen(stack) }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn widen(&mut self, stack: &mut Stack) {
+        let Some(mut stop) = stack.parked else { return };
+        let block = self.take(stack.block.top() - stop.sp);
+        // SAFETY: the block has room for the frames.
+        let old = unsafe { stack.move_to(block, &mut stop) };
+        stack.parked = Some(stop);
+        if std::mem::replace(&mut stack.margin, self.margin) == 0 {
+            stack.small = old;
         }
     }
 }

@@ -243,13 +243,12 @@ macro_rules! take_up_fiber {
 #[unsafe(naked)]
 unsafe extern "C" fn effect() {
     trampoline!(
-        "mov [r15 + {words}], rsi; mov [r15 + {words} + 8], rdx",
-        "mov [r15 + {words} + 16], rcx; mov [r15 + {words} + 24], r8",
-        "mov rcx, [rsp]; push rbx; push r12; push r13; push r14",
-        "mov [r15 + {pc}], rcx; mov [r15 + {fp}], rbp; mov [r15 + {sp}], rsp",
-        give_back_nursery!(),
-        "mov rsp, [r15 + {host_sp}]; mov rdx, r15",
-        "call [r15 + {decide}]",
+        "mov rax, [rsp]; push rbx; push r12; push r13; push r14",
+        "mov [r15 + {pc}], rax; mov [r15 + {fp}], rbp; mov [r15 + {sp}], rsp",
+        "mov rax, [r15 + {heap}]; mov r9, [r15 + {nursery}]; mov [rax + {top}], r9",
+        "mov rax, [r15 + {decide}]; mov rax, [rax + 8 * rdi]",
+        "mov rsp, [r15 + {host_sp}]; mov rdi, r15",
+        "call rax",
         take_nursery!(),
         "test rdx, rdx; jnz {leave}",
         take_up_fiber!();

@@ -107,8 +107,8 @@ instructions! {
     ClosureLocal(Reg, Small, Wide, Target, List);
     /// By `Elements`.
     NewArray(Reg, Reg, Reg, Small);
-    NewBytes(Reg, Reg);
-    BeginRegion | EndRegion | Handler(Reg);
+    NewBytes | Handler(Reg, Reg);
+    BeginRegion | EndRegion(Reg);
 
     Tag | Length | BytesLength(Reg, Reg);
     Field | FloatField | Captured | CapturedUnboxed(Reg, Reg, Imm);

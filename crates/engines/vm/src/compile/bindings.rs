@@ -23,7 +23,7 @@ impl Emitter<'_, '_> {
         match binding.op {
             Op::Prim(prim) => self.prim(prim, binding),
             Op::BeginRegion => self.compute(Opcode::BeginRegion, binding, &[], &[]),
-            Op::Handler => self.compute(Opcode::Handler, binding, &[], &[]),
+            Op::Handler => self.compute(Opcode::Handler, binding, args, &[]),
             Op::EndRegion => self.perform(Opcode::EndRegion, binding, &[]),
             Op::MakeThunk => self.allocate(Header::thunk(ThunkState::Pending), binding),
             Op::InitThunk => {

@@ -142,7 +142,10 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 self.save();
                 self.heap.new_bytes(length, self.machine)?
             }),
-            Opcode::Handler => set!(*self.machine.fiber.performed()),
+            Opcode::Handler => set!({
+                let distance = self.reg().0 as usize;
+                self.machine.performed(distance)
+            }),
             Opcode::BeginRegion => set!(self.heap.begin_region().0),
             Opcode::EndRegion => {
                 let mark = RegionMark(self.reg());

@@ -165,11 +165,14 @@ unsafe impl Engine for Vm {
         self.pool.new_stack()
     }
 
-    #[inline]
-    unsafe fn switch(&mut self, _: &mut Stack, to: &mut Stack, depth: usize) {
+    #[inline(always)]
+    unsafe fn leave(&mut self, _: &mut Stack) {}
+
+    #[inline(always)]
+    unsafe fn enter(&mut self, stack: &mut Stack, depth: usize) {
         self.watch.below = depth;
         // SAFETY: the stack is stopped.
-        unsafe { self.pool.unpack(to) }
+        unsafe { self.pool.unpack(stack) }
     }
 
     unsafe fn pack(&mut self, stack: &mut Stack) {

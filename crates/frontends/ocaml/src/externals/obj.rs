@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use super::arrays::MAX_FIELDS;
 use super::table::{Error, Result, Table};
 use super::weak::EXTRA_FIELDS;
-use crate::tags::{ABSTRACT, CLOSURE, CONTINUATION, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT, STRING};
+use crate::tags::{
+    ABSTRACT, CLOSURE, CONTINUATION, CUSTOM, DOUBLE, DOUBLE_ARRAY, FORWARD, INT, STRING,
+};
 
 /// `Obj.size`, which OCaml has as a primitive, for what is no array.
 pub(crate) const OBJ_SIZE: &str = "caml_obj_size";

@@ -4,7 +4,9 @@
 //! block of its handler's three functions, and one that is suspended is its continuation. OCaml also
 //! passes around the last fiber of a continuation, which Midspan does not need.
 
-use midspan::lambda::{Builder, EffectOp, Expr, Handler, Layout, Literal, Mutability, Prim};
+use midspan::lambda::{
+    Builder, CallOptions, EffectOp, Expr, Handler, Inline, Layout, Literal, Mutability, Prim,
+};
 
 use super::operands::Atom;
 use crate::dump::Effect;
@@ -36,7 +38,8 @@ pub(super) fn operate(b: &Builder, effect: Effect, operands: &[Atom]) -> Expr {
             let [value, raised, passed] = [(); 3].map(|()| b.temporary(Layout::VALUE));
             let resume = |op, with| b.effect(op, [get(0), b.get(with), calling(b, RAISE_RESUMED)]);
             let label = b.label();
-            let call = b.try_with(b.apply(get(1), [get(2)]), raised, b.exit(label, [b.get(raised)]));
+            let call =
+                b.try_with(b.apply(get(1), [get(2)]), raised, b.exit(label, [b.get(raised)]));
             b.catch(
                 b.let_in(value, call, resume(EffectOp::Resume, value)),
                 [Handler::new(label, [passed], resume(EffectOp::ResumeRaise, passed))],
@@ -54,6 +57,8 @@ fn calling(b: &Builder, external: &str) -> Expr {
 /// A handler's `performed`, from OCaml's function of an effect, a continuation and its last fiber.
 fn without_last_fiber(b: &Builder, function: Expr) -> Expr {
     let [original, effect, continuation] = [(); 3].map(|()| b.temporary(Layout::VALUE));
-    let call = b.apply(b.get(original), [b.get(effect), b.get(continuation), b.int(0)]);
+    let inlined = CallOptions::new().inline(Inline::Always);
+    let call =
+        b.apply_with(inlined, b.get(original), [b.get(effect), b.get(continuation), b.int(0)]);
     b.let_in(original, function, b.function([effect, continuation], call))
 }

@@ -239,14 +239,16 @@ pub(crate) fn library_flags(unit: &str) -> &'static [&'static str] {
 }
 
 /// The text to compile for a library unit. `stdlib.ml` is installed with its closing aliases
-/// still to be pointed at the prefixed units. `effect.ml` loads the last fiber of a continuation,
-/// only to pass it on, and Midspan's continuations have no fields.
+/// still to be pointed at the prefixed units. `effect.ml` declares that stacks and fibers are ints,
+/// and loads a fiber from a continuation. Here both are the continuation itself.
 pub(crate) fn prepare_source(unit: &str, source: String) -> String {
     match source.split_once("(*MODULE_ALIASES*)") {
         Some((code, aliases)) if unit == "Stdlib" => {
             format!("{code}{}", aliases.replace("= ", "= Stdlib__"))
         }
-        _ if unit == "Stdlib__Effect" => source.replace("%field1", "%identity"),
+        _ if unit == "Stdlib__Effect" => {
+            source.replace("%field1", "%identity").replace("[@@immediate]", "")
+        }
         _ => source,
     }
 }

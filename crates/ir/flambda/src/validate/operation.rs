@@ -46,7 +46,8 @@ impl Body<'_> {
         let takes = |kinds: &[Kind]| self.operands("operands", args, kinds);
         match op {
             Op::Prim(prim) => self.primitive(prim, args)?,
-            Op::BeginRegion | Op::Handler => takes(&[])?,
+            Op::BeginRegion => takes(&[])?,
+            Op::Handler => takes(&[Kind::I64])?,
             Op::EndRegion => takes(&[Kind::Region])?,
             Op::MakeThunk | Op::Word(..) => takes(VALUE)?,
             Op::InitThunk | Op::InitWord(_) | Op::Environment => takes(&[Kind::Value; 2])?,

@@ -15,6 +15,8 @@ fn version_1_reads_back_and_runs() {
         ("primes.typed.fl", "flambda", read("primes.expected")),
         ("primes.lowered.fl", "closures", read("primes.expected")),
         ("known_code.fl", "flambda", "1042".to_owned()),
+        ("effects.lam", "lambda", "1327".to_owned()),
+        ("effects.fl", "flambda", "1327".to_owned()),
     ] {
         let text = read(name);
         let folder = Folder::with(&[(name, &text)]);

@@ -122,9 +122,10 @@ impl Writer {
             (tag @ ..16, size @ ..8) => {
                 self.bytes.push(code::SMALL_BLOCK + tag as u8 + 16 * size as u8)
             }
-            (tag, size) => {
-                self.start(Item::Block, size << SIZE_SHIFT | self.flags.series.marshalled_colour() | usize::from(tag))
-            }
+            (tag, size) => self.start(
+                Item::Block,
+                size << SIZE_SHIFT | self.flags.series.marshalled_colour() | usize::from(tag),
+            ),
         }
         Ok(())
     }
