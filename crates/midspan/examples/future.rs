@@ -118,6 +118,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 #[test]
-fn the_script_waits_for_three_answers_and_is_paused_six_times() {
-    assert_eq!(run().unwrap(), (500_500 + 2_001_000 + 4_501_500, 3 + 6));
+fn the_script_waits_for_three_answers_and_is_paused_five_times() {
+    assert_eq!(run().unwrap(), (500_500 + 2_001_000 + 4_501_500, 3 + 5));
 }

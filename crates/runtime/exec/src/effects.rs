@@ -132,7 +132,8 @@ impl<E: Engine> Core<E> {
     /// Suspends the whole of the coroutine that this activation runs, if it runs one.
     #[cold]
     unsafe fn pause(&mut self, heap: &mut Heap) -> Result<Sequel, Exit> {
-        if self.fibers.parents.get(1).unwrap_or(&self.fiber).handler != Handler::HOST {
+        let outermost = self.fibers.parents.get(1).unwrap_or(&self.fiber);
+        if !self.is_handled() || outermost.handler != Handler::HOST {
             return Err(out_of_fuel(heap).into());
         }
         // SAFETY: nothing is allocated between the continuation and its berth.

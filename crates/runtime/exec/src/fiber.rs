@@ -282,6 +282,9 @@ impl<E: Engine> Core<E> {
                 self.engine.enter(&mut first.stack, self.fibers.depth);
             }
             std::mem::swap(&mut self.fiber, first);
+            // These describe a place in the chain, and the base may be parked again meanwhile.
+            std::mem::swap(&mut self.fiber.depth, &mut first.depth);
+            std::mem::swap(&mut self.fiber.is_roomy, &mut first.is_roomy);
         }
     }
 }

@@ -243,6 +243,7 @@ instructions! {
     CapturedThenCaptured = Captured Captured;
     CapturedThenIfEqImm = Captured IfEqImm;
     CapturedThenIfOutside = Captured IfOutside;
+    LoadCellThenIfEq = LoadCell IfEq;
     LoadCellThenIfNe = LoadCell IfNe;
     LoadCellThenField = LoadCell Field;
     CapturedThenIfNotCode = Captured IfNotCode;
@@ -286,6 +287,12 @@ instructions! {
     UnboxThenFloatMul = Unbox FloatMul;
     ConstantThenFloatMul = Constant FloatMul;
     ConstantThenIfFloats = Constant IfFloats;
+
+    // Looking for the stand-in of an effect handler.
+    SmallThenHandlerIsIfEqImm = Small Handler Is IfEqImm;
+    HandlerThenIsIfEqImmIfNotCode = Handler Is IfEqImm IfNotCode;
+    FieldThenLoadCellIfEq = Field LoadCell IfEq;
+    SmallThenIntegerJump = Small Integer Jump;
 
     // A landing pad.
     CatchThenJump = Catch Jump;

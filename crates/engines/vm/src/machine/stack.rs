@@ -75,13 +75,19 @@ impl Pool {
     }
 
     /// Gives `stack` its room back, if it is packed.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn unpack(&mut self, stack: &mut Stack) {
         let words = stack.offset(stack.limit);
         if stack.block.capacity() < words + GUARANTEED_WORDS {
             // SAFETY: a packed stack is stopped at a call site.
-            stack.small = unsafe { stack.move_to(self.take(words)) };
+            unsafe { self.widen(stack, words) };
         }
+    }
+
+    #[inline(never)]
+    unsafe fn widen(&mut self, stack: &mut Stack, words: usize) {
+        // SAFETY: the caller's promise is passed on.
+        stack.small = unsafe { stack.move_to(self.take(words)) };
     }
 }
 
