@@ -28,7 +28,7 @@ keywords! {
         /// that is the same but for its handler. A used continuation is given back as it is.
         Rehandle = "rehandle",
         /// `step`: spends one step of fuel, and gives 0. With none left, it pauses the coroutine that
-        /// Rust is running, or else it is a fault.
+        /// Rust is running and gives what Rust resumes with, or else it is a fault.
         Step = "step",
     }
 }

@@ -1,10 +1,10 @@
 //! Effect handlers, coroutines that Rust drives, and pausing on fuel.
 
-use midspan::host::{Effects, Handle, Hosts, Progress, Unwind};
+use midspan::host::{Effects, Handle, Hosts, Progress, Statistics, Unwind};
 use midspan::{Level, Options, Runtime, RuntimeOptions, Sources};
 
 use crate::engines::Engine;
-use crate::{check, check_with, compile, outcome, small_limits, start};
+use crate::{check, check_with, compile, outcome, small_limits, start, unoptimised};
 
 /// The functions for a result and for an exception, of a handler that passes both on.
 const PLAIN: &str = "(fn (result) result) (fn (exception) (raise exception))";
@@ -225,5 +225,58 @@ fn an_endless_call_that_is_no_coroutine_ends_with_its_fuel() {
             let ending = ending.unwrap_err().to_string();
             assert!(ending.contains("fuel limit of 1000 steps"), "{engine:?}: {ending}");
         }
+    }
+}
+
+/// The statistics of a run of `body` on each engine.
+fn statistics(body: &str) -> impl Iterator<Item = (Engine, Statistics)> {
+    Engine::ALL.iter().map(move |&engine| {
+        let program = compile(&mut Sources::new(), unoptimised().target(engine.target()), body);
+        let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new());
+        runtime.run(&program).unwrap();
+        (engine, runtime.statistics())
+    })
+}
+
+#[test]
+fn switching_to_and_from_a_deep_stack_causes_few_collections() {
+    let deep = "(letrec ((down (fn (n) (if n (int.add (perform 0) (apply down (int.sub n 1))) 0))))
+                  (apply down 200000))";
+    let body = format!(
+        "(let ((:mut deep {}) (:mut shallow {}))
+           (while deep (set deep (resume deep 0)) (set shallow (resume shallow 0))))",
+        under(deep, "k"),
+        under("(while 1 (perform 0))", "k")
+    );
+    for (engine, Statistics { minor_collections, .. }) in statistics(&body) {
+        assert!(minor_collections < 100, "{engine:?}: {minor_collections}");
+    }
+}
+
+#[test]
+fn regions_that_are_open_around_a_handler_are_collected() {
+    let body = format!(
+        "(for i 1 to 200000 (region (opaque.value (block.mut.0 :local i i i i i i i i i)) {}))",
+        under("1", "0")
+    );
+    for (engine, statistics) in statistics(&body) {
+        let is_on_the_heap = statistics.region_words == 0;
+        assert!(is_on_the_heap || statistics.major_collections > 3, "{engine:?}: {statistics:?}");
+    }
+}
+
+#[test]
+fn a_suspended_stack_gives_back_the_room_that_it_no_longer_needs() {
+    let body = format!(
+        "(letrec ((down (fn (n) (if n (int.add 1 (opaque.value (apply down (int.sub n 1)))) 0))))
+           (let ((:mut all 0) (:mut sum 0))
+             (for i 1 to 200 (set all (block.0 {} all)))
+             (while all (set sum (int.add sum (resume (field.0 all) 1))) (set all (field.1 all)))
+             sum))",
+        under("(int.add (apply down 10000) (int.add (perform 0) (apply down 10000)))", "k")
+    );
+    for &engine in Engine::ALL {
+        let (mut runtime, program) = start(engine, Hosts::new(), &body);
+        assert_eq!(outcome(&mut runtime, &program), "4000200", "{engine:?}");
     }
 }

@@ -55,9 +55,12 @@ impl<E: Engine> Core<E> {
             match op {
                 EffectOp::Handle => {
                     self.check_depth(heap)?;
-                    let fiber = Fiber::new(self.engine.new_stack(), Handler([b, c, d]));
+                    let mut operands = [a, b, c, d];
+                    heap.collect_stacks(self, &mut operands)?;
+                    let [body, handler @ ..] = operands;
+                    let fiber = Fiber::new(self.engine.new_stack(), Handler(handler));
                     self.attach(heap, fiber);
-                    Ok(Sequel::Call1(a, [Word::UNIT]))
+                    Ok(Sequel::Call1(body, [Word::UNIT]))
                 }
                 EffectOp::Perform if !self.is_handled() => Ok(Sequel::Call1(b, [a])),
                 EffectOp::Perform => self.suspend(heap, a, None),

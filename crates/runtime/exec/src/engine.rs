@@ -69,6 +69,11 @@ pub unsafe trait Engine: Sized {
     /// # Safety
     /// The stack has been left, and is stopped at a call.
     unsafe fn pack(&mut self, stack: &mut Self::Stack);
+    /// Leaves a stack from [`Engine::new_stack`] room for only about twice its frames.
+    ///
+    /// # Safety
+    /// As for [`Engine::pack`].
+    unsafe fn trim(&mut self, stack: &mut Self::Stack);
     /// Drops a stack from [`Engine::new_stack`], or keeps its memory for another.
     fn recycle(&mut self, stack: Self::Stack);
     /// The size of the frames of the stack that runs.

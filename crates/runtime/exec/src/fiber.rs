@@ -16,6 +16,8 @@ use crate::{Core, Engine, Exit};
 
 /// How many fibers that are not running may keep their spare room. Any others are packed.
 const MAX_ROOMY: usize = 256;
+/// The spare room that such a fiber may have, beyond a few times the size of its frames.
+const MAX_SLACK: usize = 16 << 10;
 
 /// A stack, and the handler that it runs under.
 pub struct Fiber<E: Engine> {
@@ -169,6 +171,10 @@ impl<E: Engine> Core<E> {
         unsafe {
             fiber.depth = self.engine.used_bytes(&fiber.stack) + size_of::<Fiber<E>>();
             self.engine.leave(&mut fiber.stack);
+            let is_loose = E::owned_bytes(&fiber.stack) > 4 * fiber.depth + MAX_SLACK;
+            if is_loose && !self.fibers.parents.is_empty() {
+                self.engine.trim(&mut fiber.stack);
+            }
             fiber.is_roomy = self.fibers.roomy < MAX_ROOMY;
             match fiber.is_roomy {
                 true => self.fibers.roomy += 1,

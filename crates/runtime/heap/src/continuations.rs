@@ -42,6 +42,8 @@ pub(crate) struct Continuations {
     /// The memory of their stacks, and of all other suspended stacks.
     pub(crate) young_bytes: usize,
     old_bytes: usize,
+    /// The memory of the young stacks that survived the last collection.
+    pub(crate) promoted_bytes: usize,
 }
 
 /// # Safety
@@ -74,12 +76,17 @@ impl Continuations {
         Berth::new(self.entries.len() - 1)
     }
 
-    /// Promotes what the young continuations that survive hold, and frees the others.
+    /// Promotes what the young continuations that survive hold, and frees the others. Gives the number
+    /// of frames that it has read.
     ///
     /// # Safety
     /// `promoter` has copied all that the roots reach.
-    pub(crate) unsafe fn promote(&mut self, promoter: &mut Promoter<'_>, roots: &mut dyn Roots) {
-        let mut young = std::mem::take(&mut self.young);
+    pub(crate) unsafe fn promote(
+        &mut self,
+        promoter: &mut Promoter<'_>,
+        roots: &mut dyn Roots,
+    ) -> usize {
+        let (mut young, mut frames) = (std::mem::take(&mut self.young), 0);
         for pass in 1.. {
             let mut is_complete = true;
             young.retain(|&berth| {
@@ -92,7 +99,7 @@ impl Continuations {
                             return true;
                         }
                         promoter.forward(object);
-                        roots.visit_berth(berth, &mut |root| promoter.forward(root));
+                        frames += roots.visit_berth(berth, &mut |root| promoter.forward(root));
                         promoter.finish();
                     }
                     is_complete = false;
@@ -109,8 +116,10 @@ impl Continuations {
             self.entries[berth.index()].is_listed = false;
             roots.free_berth(berth);
         }
-        self.old_bytes += std::mem::take(&mut self.young_bytes);
+        self.promoted_bytes = std::mem::take(&mut self.young_bytes);
+        self.old_bytes += self.promoted_bytes;
         self.young = young;
+        frames
     }
 
     /// Frees the continuations that a marking has not reached.
@@ -160,10 +169,7 @@ impl Heap {
     ) -> Result<Word, FaultKind> {
         // SAFETY: the caller vouches for the roots, and the one field is not scanned.
         unsafe {
-            if self.are_stacks_due() {
-                let roots: &mut (dyn Roots + '_) = &mut *roots;
-                self.collect_stacks(&mut (roots, &mut *keep))?;
-            }
+            self.collect_stacks(roots, keep)?;
             self.allocate(Header::CONTINUATION, roots, keep).inspect(|it| it.init(0, USED))
         }
     }

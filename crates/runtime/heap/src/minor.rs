@@ -140,7 +140,7 @@ impl Heap {
             self.ephemerons.promote_data(&mut promoter);
             self.finalisers.promote(&mut promoter);
             promoter.finish();
-            self.continuations.promote(&mut promoter, roots);
+            count += self.continuations.promote(&mut promoter, roots);
 
             self.ephemerons.follow_keys(&promoter);
             self.finalisers.follow(&promoter);

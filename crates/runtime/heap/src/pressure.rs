@@ -73,21 +73,41 @@ impl Heap {
         Ok(())
     }
 
-    /// Whether suspensions have left enough stacks or local objects behind to call for a collection.
+    /// How much memory the stacks that have been suspended since the last collection may take. A
+    /// stack counts again each time that it is suspended, so this allows for those that last survived.
     #[inline(always)]
-    pub(crate) fn are_stacks_due(&self) -> bool {
-        let young = self.continuations.young_bytes;
-        young > MIN_BYTES + self.schedule.roots * size_of::<Word>() || self.has_kept_too_much()
+    fn young_stack_allowance(&self) -> usize {
+        MIN_BYTES + self.schedule.roots * size_of::<Word>() + 2 * self.continuations.promoted_bytes
     }
 
-    /// The collection that they call for.
+    /// Collects if switches of stacks have left too many stacks or local objects behind. The values in
+    /// `keep` survive.
     ///
     /// # Safety
-    /// `roots` holds only live values, and all that will be used again.
+    /// `roots` and `keep` hold only live values, and between them all that will be used again.
+    #[inline(always)]
+    pub unsafe fn collect_stacks(
+        &mut self,
+        roots: &mut dyn Roots,
+        keep: &mut [Word],
+    ) -> Result<(), FaultKind> {
+        if self.continuations.young_bytes > self.young_stack_allowance() || self.has_kept_too_much()
+        {
+            // SAFETY: the caller vouches for the roots.
+            unsafe { self.make_stack_room(&mut (roots, keep)) }?;
+        }
+        Ok(())
+    }
+
     #[cold]
-    pub(crate) unsafe fn collect_stacks(&mut self, roots: &mut dyn Roots) -> Result<(), FaultKind> {
+    unsafe fn make_stack_room(&mut self, roots: &mut dyn Roots) -> Result<(), FaultKind> {
         // SAFETY: the caller vouches for the roots.
-        unsafe { self.collect(self.has_kept_too_much(), roots) }
+        unsafe { self.collect(self.has_kept_too_much(), roots) }?;
+        // A switch of stacks cannot fail halfway, so this is where to learn that memory is running out.
+        let coming = self.young_stack_allowance() + self.continuations.bytes() / 2;
+        std::hint::black_box(&mut Vec::<u8>::new())
+            .try_reserve_exact(coming)
+            .map_err(|_| FaultKind::OutOfMemory)
     }
 
     /// What a pause must do at least, given the stacks that have survived its minor collection.

@@ -9,7 +9,7 @@ use crate::language::Languages;
 #[derive(Args)]
 #[command(next_help_heading = "Limits (a SIZE is in bytes, or ends in K, M or G)")]
 pub(crate) struct LimitFlags {
-    /// Stop the program after this many steps (run, but not in native code)
+    /// Stop the program after this many steps (run)
     #[arg(long, global = true, value_name = "STEPS")]
     pub(crate) fuel: Option<u64>,
     /// The most live data on the heap (run, build) [default: what the machine has]

@@ -53,7 +53,7 @@ impl Native {
             let fields = context.as_ptr();
             (*fields).no_header = u64::MAX;
             (*fields).trampolines = system::trampolines();
-            (*fields).services = Service::ALL.map(|service| services::address(service));
+            (*fields).services = Service::ALL.map(services::address);
         }
         Self {
             context,
@@ -246,6 +246,11 @@ unsafe impl Engine for Native {
     unsafe fn pack(&mut self, stack: &mut Stack) {
         // SAFETY: the stack is parked.
         unsafe { self.pool.pack(stack) }
+    }
+
+    unsafe fn trim(&mut self, stack: &mut Stack) {
+        // SAFETY: the stack is parked.
+        unsafe { stack.trim() }
     }
 
     fn recycle(&mut self, stack: Stack) {

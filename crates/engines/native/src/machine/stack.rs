@@ -114,6 +114,19 @@ impl Stack {
         Ok(self.bounds().1)
     }
 
+    /// Moves to a block with room for twice the frames.
+    ///
+    /// # Safety
+    /// The stack is parked.
+    #[cold]
+    pub(super) unsafe fn trim(&mut self) {
+        let Some(mut stop) = self.parked else { return };
+        let room = (2 * (self.block.top() - stop.sp)).max(FIRST_ROOM);
+        // SAFETY: the block has room for the frames.
+        unsafe { self.move_to(Block::new(self.margin + room), &mut stop) };
+        self.parked = Some(stop);
+    }
+
     /// Copies the frames to `block`, and gives the block that held them.
     ///
     /// # Safety

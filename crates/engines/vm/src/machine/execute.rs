@@ -334,6 +334,8 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             Opcode::Reserve => {
                 let words = self.index();
                 self.reserve(words)?;
+                let stack = &mut self.machine.fiber.stack;
+                stack.reach = stack.reach.max(words);
             }
 
             Opcode::Return => {

@@ -180,6 +180,11 @@ unsafe impl Engine for Vm {
         unsafe { self.pool.pack(stack) }
     }
 
+    unsafe fn trim(&mut self, stack: &mut Stack) {
+        // SAFETY: the stack is stopped at a call site.
+        unsafe { stack.trim() }
+    }
+
     fn recycle(&mut self, stack: Stack) {
         self.pool.recycle(stack);
     }

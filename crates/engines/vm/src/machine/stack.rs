@@ -24,6 +24,8 @@ pub struct Stack {
     pub(super) pc: Pc,
     /// A frame that starts at or below this has its guaranteed words, unless the stack is packed.
     pub(super) limit: *mut Word,
+    /// The most words that a frame on it has reserved below the limit.
+    pub(super) reach: usize,
     start: *mut Word,
     block: Block,
     /// The block that it had when it was last packed. It is empty while the stack is packed.
@@ -95,7 +97,7 @@ impl Stack {
     fn new(mut block: Block, words: usize) -> Self {
         let start = block.as_mut_ptr().cast::<Word>();
         let limit = start.wrapping_add(words);
-        Self { fp: start, pc: halt(), limit, start, block, small: Block::new() }
+        Self { fp: start, pc: halt(), limit, reach: 0, start, block, small: Block::new() }
     }
 
     /// The words of its frames. It is stopped at a call site.
@@ -107,6 +109,19 @@ impl Stack {
 
     pub(super) fn owned_bytes(&self) -> usize {
         (self.block.capacity() + self.small.capacity()) * size_of::<Word>()
+    }
+
+    /// Lowers the limit, if it is far above the frames. The stack is stopped at a call site.
+    #[cold]
+    pub(super) unsafe fn trim(&mut self) {
+        // SAFETY: the new block has room for the frames, and for all that they have reserved.
+        unsafe {
+            let words = (2 * self.used_words() + self.reach).max(FIBER_WORDS);
+            if words < self.offset(self.limit) {
+                self.limit = self.at(words);
+                self.move_to(Block::with_capacity(words + GUARANTEED_WORDS));
+            }
+        }
     }
 
     /// Copies the frames to `block`, which has room for them, and gives the block that held them.

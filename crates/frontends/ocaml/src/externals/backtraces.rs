@@ -122,6 +122,10 @@ impl Backtraces {
     }
 }
 
+/// The external that raises the last exception again, with its path, if backtraces are being
+/// recorded. Otherwise it gives the exception back.
+pub(crate) const RERAISE: &str = "caml_reraise";
+
 pub(super) fn define(table: &mut Table) {
     table.stateful("caml_record_backtrace", |state, cx, [record]| {
         state.backtraces.is_recording = cx.int(record)? != 0;
@@ -143,6 +147,12 @@ pub(super) fn define(table: &mut Table) {
         let mut slots = backtraces.slots(&cx.backtrace(), false);
         slots.truncate(cx.int(most)?.max(0) as usize);
         backtraces.raw(cx, slots)
+    });
+    table.stateful(RERAISE, |State { backtraces, .. }, cx, [exception]| {
+        match backtraces.is_recording {
+            true => Err(cx.raise_from(exception, cx.last_raise()).into()),
+            false => Ok(exception),
+        }
     });
     // A host function cannot see the frames of a continuation.
     table.stateful("caml_get_continuation_callstack", |State { backtraces, .. }, cx, [_, _]| {

@@ -11,6 +11,8 @@ use std::os::fd::AsFd;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
+use crate::toolchain::version::Series;
+
 /// The size of OCaml's buffers, which decides how standard output and error interleave.
 const BUFFER: usize = 64 << 10;
 
@@ -212,13 +214,13 @@ impl Files {
 
     /// Closes a channel, and gives the position that it keeps from then on, if it was open. As in
     /// OCaml, what the program has not flushed is lost, and the position is the end of the buffer.
-    pub(super) fn close(&mut self, number: i64) -> Option<i64> {
+    pub(super) fn close(&mut self, number: i64, series: Series) -> Option<i64> {
         Some(match self.channels.remove(&number)? {
             Channel::In(input) => input.position + input.buffered.buffer().len() as i64,
             Channel::Out(output) => {
                 let written = output.position - output.buffered.buffer().len() as i64;
                 drop(output.buffered.into_parts());
-                written + BUFFER as i64
+                written + if series.shrinks_closed_buffers() { 1 } else { BUFFER as i64 }
             }
         })
     }
@@ -260,7 +262,7 @@ impl Files {
 impl Drop for Files {
     fn drop(&mut self) {
         while let Some(&number) = self.channels.keys().next() {
-            self.close(number);
+            self.close(number, Series::default());
         }
     }
 }
@@ -297,7 +299,7 @@ mod tests {
     fn a_closed_channel_stays_closed() {
         let (mut files, file) = (Files::default(), tempfile::tempfile().unwrap());
         let first = open(&mut files, &file, Channel::writing);
-        files.close(first);
+        files.close(first, Series::default());
         let second = open(&mut files, &file, Channel::writing);
         assert!(files.output(first).is_err());
         assert_eq!(files.outputs().collect::<Vec<_>>(), [second]);

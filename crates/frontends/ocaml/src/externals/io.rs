@@ -10,7 +10,7 @@ use midspan::host::{Context, Effects, Handle, Unwind, Value};
 use midspan::lambda::Tag;
 
 use super::channel::Channel;
-use super::table::{Result, Table, places, range};
+use super::table::{Result, Table, places, range, series};
 use super::{State, bigarray};
 use crate::tags::CUSTOM;
 
@@ -18,7 +18,7 @@ pub(super) fn define(table: &mut Table) {
     opening(table, "caml_ml_open_descriptor_in", Channel::reading);
     opening(table, "caml_ml_open_descriptor_out", Channel::writing);
     table.stateful("caml_ml_close_channel", |state, cx, [channel]| {
-        if let Some(position) = state.files.close(number(cx, channel)?) {
+        if let Some(position) = state.files.close(number(cx, channel)?, series(cx)?) {
             cx.set_field(channel, 1, Handle::int(position))?;
         }
         Ok(Handle::UNIT)

@@ -47,6 +47,7 @@ use midspan::host::{Context, Exception, Hosts, Root, Unwind};
 use midspan::lambda::Kind;
 use rustc_hash::FxHashMap;
 
+pub(crate) use backtraces::RERAISE;
 pub(crate) use effects::{RAISE_RESUMED, RAISE_UNHANDLED};
 pub(crate) use obj::{OBJ_SIZE, SET_TAG};
 pub(crate) use placeholders::{FILL_PLACEHOLDER, NEW_PLACEHOLDER};

@@ -117,6 +117,11 @@ impl Series {
         self == Self::Five
     }
 
+    /// Whether closing a channel cuts its buffer down to one byte, which `pos_out` shows.
+    pub(crate) fn shrinks_closed_buffers(self) -> bool {
+        self == Self::Five
+    }
+
     /// Whether the slot of a backtrace says on which line its expression ends.
     pub(crate) fn slots_have_last_lines(self) -> bool {
         self == Self::Five

@@ -45,8 +45,8 @@ pub fn check_optimised(seed: u64) -> Result<Vec<&'static str>, String> {
 /// Like [`check`], for a program that has many effect handlers. Every engine runs it under GC stress.
 /// One program in four is not optimised, and one in five is metered.
 pub fn check_effects(seed: u64) -> Result<(), String> {
-    let level = if seed % 4 == 0 { Level::O0 } else { Level::O2 };
-    let options = Options::new().level(level).metered(seed % 5 == 0);
+    let level = if seed.is_multiple_of(4) { Level::O0 } else { Level::O2 };
+    let options = Options::new().level(level).metered(seed.is_multiple_of(5));
     check_by(seed, generator::with_handlers, |texts| guarded(|| compare_engines(texts, options)))
 }
 

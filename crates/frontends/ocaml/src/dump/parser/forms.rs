@@ -5,9 +5,10 @@ use midspan::lambda::{Direction, Hint, Inline, Mutability, Pattern, Prim, Tag};
 
 use super::{Parser, Result};
 use crate::dump::{
-    Action, Binder, Catch, ExitNumber, For, Form, Function, Lookup, Problem, Switch, TermId,
-    bigarray, spelling,
+    Action, Binder, Catch, ExitNumber, For, Form, Function, Lookup, Primitive, Problem, Switch,
+    TermId, bigarray, spelling,
 };
+use crate::externals::RERAISE;
 use crate::toolchain::version::{BACKTRACE_READERS, CALLBACK_SETTERS, Series, WATCHING_UNITS};
 
 impl<'a> Parser<'a> {
@@ -48,7 +49,7 @@ impl<'a> Parser<'a> {
 
     fn primitive(&mut self, head: &'a str, span: Span) -> Result<Form<'a>> {
         let unknown = || Problem::UnknownHead(head.into()).at(span);
-        let (mut primitive, operands) =
+        let (mut primitive, mut operands) =
             if head.starts_with("Bigarray.") || head.starts_with("bigarray.") {
                 let operands = self.terms()?;
                 (bigarray::primitive(head, operands.len()).ok_or_else(unknown)?, operands)
@@ -66,6 +67,13 @@ impl<'a> Parser<'a> {
         if self.dump.series.is_none() {
             let place = if self.source.is_some() { self.place } else { span };
             self.dump.series = Series::of_load(head).map(|series| (series, place));
+        }
+        // Only an effect handler re-raises its parameter. Midspan would take that for a new raise.
+        if head == "reraise"
+            && matches!(self.dump[operands[0]].form, Form::Var(it) if Some(it) == self.parameter)
+        {
+            let call = Primitive::on_values(Action::External(RERAISE), 1);
+            operands[0] = self.add(Form::Primitive(call, [operands[0]].into()), span.range().start);
         }
         if head == "field_imm" {
             primitive = primitive.loading(self.immutable_loads);
@@ -123,7 +131,9 @@ impl<'a> Parser<'a> {
         let mut inline = Inline::Auto;
         while self.attribute(&mut inline) {}
         let result = if self.cursor.eat_keyword(":") { self.kind()? } else { Hint::Any };
+        let outer = self.parameter.replace(params[0].ident);
         let body = self.term()?;
+        self.parameter = outer;
         Ok(Form::Function(Box::new(Function {
             name: self.function.map(|(name, _)| name),
             params: params.into(),

@@ -47,6 +47,7 @@ pub(crate) fn parse(
         limits,
         immutable_loads,
         placeholders: FxHashMap::default(),
+        parameter: None,
         depth: 1,
         source,
         place: Span::NONE,
@@ -80,6 +81,8 @@ struct Parser<'a> {
     immutable_loads: Mutability,
     /// The terms that allocate the blocks of a `let rec` of OCaml 5, until each block is filled.
     placeholders: FxHashMap<Ident, TermId>,
+    /// The first parameter of the innermost function.
+    parameter: Option<Ident>,
     /// The brackets that are open.
     depth: usize,
     source: Option<FileId>,
