@@ -123,7 +123,7 @@ impl Heap {
         statistics.minor_collections += u64::from(statistics.major_collections == majors);
         statistics.longest_pause = statistics.longest_pause.max(start.elapsed());
         self.objects.drop_dead();
-        outcome
+        outcome.and_then(|()| self.check_stack_room())
     }
 
     /// Does what is due of a major collection. The nursery is empty.

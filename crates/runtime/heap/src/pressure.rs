@@ -94,18 +94,18 @@ impl Heap {
         if self.continuations.young_bytes > self.young_stack_allowance() || self.has_kept_too_much()
         {
             // SAFETY: the caller vouches for the roots.
-            unsafe { self.make_stack_room(&mut (roots, keep)) }?;
+            unsafe { self.collect(self.has_kept_too_much(), &mut (roots, keep)) }?;
         }
         Ok(())
     }
 
-    #[cold]
-    unsafe fn make_stack_room(&mut self, roots: &mut dyn Roots) -> Result<(), FaultKind> {
-        // SAFETY: the caller vouches for the roots.
-        unsafe { self.collect(self.has_kept_too_much(), roots) }?;
-        // A switch of stacks cannot fail halfway, so this is where to learn that memory is running out.
-        let coming = self.young_stack_allowance() + self.continuations.bytes() / 2;
-        std::hint::black_box(&mut Vec::<u8>::new())
+    /// Fails if the system is about to refuse memory for stacks. A switch cannot fail halfway, so a
+    /// collection asks beforehand for as much as the stacks and their tables may take until the next.
+    pub(crate) fn check_stack_room(&self) -> Result<(), FaultKind> {
+        let stacks = self.continuations.bytes();
+        let coming = if stacks > MIN_BYTES { self.young_stack_allowance() + stacks / 2 } else { 0 };
+        let mut trial = Vec::<u8>::new();
+        std::hint::black_box(&mut trial)
             .try_reserve_exact(coming)
             .map_err(|_| FaultKind::OutOfMemory)
     }
