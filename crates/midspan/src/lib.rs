@@ -57,8 +57,8 @@ pub use runtime::{RunError, Runtime, RuntimeOptions};
 /// The direct-style IR that a front-end builds.
 pub mod lambda {
     pub use midspan_base::{
-        Boxed, Comparison, EffectOp, Elements, FloatOp, FloatUnary, Hint, Inline, IntOp, IntType,
-        Kind, Layout, Literal, Mutability, NumType, OverflowOp, Prim, Shape, Tag, Width,
+        BitCount, Boxed, Comparison, EffectOp, Elements, FloatOp, FloatUnary, Hint, Inline, IntOp,
+        IntType, Kind, Layout, Literal, Mutability, NumType, OverflowOp, Prim, Shape, Tag, Width,
     };
     pub use midspan_lambda::{
         Builder, CallOptions, Case, Direction, Expr, FunctionOptions, Handler, Label, Pattern,

@@ -61,6 +61,9 @@ impl Heap {
             | Prim::Overflows(..)
             | Prim::Order(_)
             | Prim::SwapBytes(_)
+            | Prim::CountBits(..)
+            | Prim::SingleToBits
+            | Prim::SingleFromBits
             | Prim::Compare(..)
             | Prim::Float(_)
             | Prim::FloatUnary(_)
@@ -119,7 +122,7 @@ impl Heap {
         let (bytes, mut word) = (self.bytes(bytes)?, [0; 8]);
         let range = within(self.int(offset)?, width.bytes(), bytes.len())?;
         word[..width.bytes()].copy_from_slice(&bytes[range]);
-        Ok(Literal::integer(width.int_type(), i64::from_le_bytes(word)))
+        Ok(Literal::integer(width.int_type(), width.extend(u64::from_le_bytes(word))))
     }
 
     fn set_bytes(

@@ -122,6 +122,18 @@ keywords! {
         Abs = "abs",
         /// Square root.
         Sqrt = "sqrt",
+        /// Rounds to the nearest 32-bit float.
+        RoundToSingle = "round_to_f32",
+    }
+
+    /// What to count among the bits of an integer.
+    pub enum BitCount {
+        /// The bits that are 1.
+        Ones = "count_ones",
+        /// The zeros above the highest 1.
+        LeadingZeros = "leading_zeros",
+        /// The zeros below the lowest 1.
+        TrailingZeros = "trailing_zeros",
     }
 }
 
@@ -369,6 +381,20 @@ impl FloatUnary {
             Self::Neg => -a,
             Self::Abs => a.abs(),
             Self::Sqrt => a.sqrt(),
+            Self::RoundToSingle => (a as f32).into(),
         }
+    }
+}
+
+impl BitCount {
+    /// The count for an integer of type `ty`.
+    #[inline]
+    pub fn apply(self, ty: IntType, a: i64) -> i64 {
+        let bits = ty.unsigned(a);
+        i64::from(match self {
+            Self::Ones => bits.count_ones(),
+            Self::LeadingZeros => bits.leading_zeros() - (64 - ty.bits()),
+            Self::TrailingZeros => bits.trailing_zeros().min(ty.bits()),
+        })
     }
 }

@@ -23,7 +23,9 @@ mod source;
 mod span;
 pub mod text;
 
-pub use arithmetic::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
+pub use arithmetic::{
+    BitCount, Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp,
+};
 pub use diagnostic::Diagnostic;
 pub use effect::EffectOp;
 pub use id::{Arena, Id, IdMap};

@@ -11,7 +11,7 @@
 use std::fmt;
 
 use crate::{
-    Boxed, Comparison, FloatOp, FloatUnary, Hint, IntOp, IntType, Kind, Literal, NumType,
+    BitCount, Boxed, Comparison, FloatOp, FloatUnary, Hint, IntOp, IntType, Kind, Literal, NumType,
     OverflowOp, Shape, keywords,
 };
 
@@ -76,8 +76,14 @@ keywords! {
     pub enum Width {
         /// One byte, as an int from 0 to 255.
         U8 = "u8",
+        /// One byte, as an int from -128 to 127.
+        I8 = "i8",
         /// Two bytes, as an int from 0 to 65535.
         U16 = "u16",
+        /// Two bytes, as an int from -32768 to 32767.
+        I16 = "i16",
+        /// Four bytes, as an int that is not negative.
+        U32 = "u32",
         /// Four bytes, as an `i32`.
         I32 = "i32",
         /// Eight bytes, as an `i64`.
@@ -89,10 +95,20 @@ impl Width {
     /// The number of bytes.
     pub const fn bytes(self) -> usize {
         match self {
-            Self::U8 => 1,
-            Self::U16 => 2,
-            Self::I32 => 4,
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 => 4,
             Self::I64 => 8,
+        }
+    }
+
+    /// The number that a load gives, if it finds the low bytes of `bits`.
+    #[doc(hidden)]
+    pub const fn extend(self, bits: u64) -> i64 {
+        let spare = 64 - 8 * self.bytes();
+        match self {
+            Self::U8 | Self::U16 | Self::U32 => (bits << spare >> spare) as i64,
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => (bits << spare) as i64 >> spare,
         }
     }
 
@@ -100,7 +116,7 @@ impl Width {
     #[doc(hidden)]
     pub const fn int_type(self) -> IntType {
         match self {
-            Self::U8 | Self::U16 => IntType::Int,
+            Self::U8 | Self::I8 | Self::U16 | Self::I16 | Self::U32 => IntType::Int,
             Self::I32 => IntType::I32,
             Self::I64 => IntType::I64,
         }
@@ -131,6 +147,8 @@ pub enum Prim {
     Order(IntType),
     /// `i32.swap_bytes a`.
     SwapBytes(IntType),
+    /// `i32.count_ones a`, and so on. The count is an int.
+    CountBits(IntType, BitCount),
     /// `f64.add a b`, and so on.
     Float(FloatOp),
     /// `f64.neg a`, and so on.
@@ -143,6 +161,10 @@ pub enum Prim {
     FloatToBits,
     /// `f64.from_bits a`.
     FloatFromBits,
+    /// `f32.to_bits a`: the `i32` that encodes the nearest 32-bit float to an `f64`.
+    SingleToBits,
+    /// `f32.from_bits a`: the 32-bit float that an `i32` encodes, as an `f64`.
+    SingleFromBits,
     /// `box.f64 a`.
     Box(Boxed),
     /// `unbox.f64 a`.
@@ -253,9 +275,10 @@ impl Prim {
         match self {
             Self::Int(ty, op) if op.is_shift() => Two([ty.kind(), Value]),
             Self::Int(ty, _) | Self::Overflows(ty, _) | Self::Order(ty) => Two([ty.kind(); 2]),
-            Self::SwapBytes(ty) => One([ty.kind()]),
+            Self::SwapBytes(ty) | Self::CountBits(ty, _) => One([ty.kind()]),
             Self::Float(_) => Two([F64; 2]),
-            Self::FloatUnary(_) | Self::FloatToBits => One([F64]),
+            Self::FloatUnary(_) | Self::FloatToBits | Self::SingleToBits => One([F64]),
+            Self::SingleFromBits => One([Kind::I32]),
             Self::Compare(ty, _) => Two([ty.kind(); 2]),
             Self::Convert(from, _) => One([from.kind()]),
             Self::FloatFromBits => One([I64]),
@@ -286,6 +309,8 @@ impl Prim {
             Self::Float(_) | Self::FloatUnary(_) | Self::FloatFromBits => number(NumType::F64),
             Self::Convert(_, to) => number(to),
             Self::FloatToBits => number(NumType::I64),
+            Self::SingleToBits => number(NumType::I32),
+            Self::SingleFromBits => number(NumType::F64),
             Self::BytesGet(width) => number(width.int_type().as_num()),
             Self::Box(boxed) => (Kind::Value, Hint::Boxed(boxed)),
             Self::Unbox(boxed) => (boxed.kind(), Hint::Any),
@@ -295,7 +320,7 @@ impl Prim {
             Self::NewArray(_) | Self::NewBytes => (Kind::Value, Hint::Any),
             Self::Overflows(..) | Self::Order(_) | Self::Compare(..) => number(NumType::Int),
             Self::Same | Self::Is(_) | Self::Tag | Self::Length => number(NumType::Int),
-            Self::BytesLength | Self::BytesOrder => number(NumType::Int),
+            Self::BytesLength | Self::BytesOrder | Self::CountBits(..) => number(NumType::Int),
             Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) => number(NumType::Int),
         }
     }
@@ -310,6 +335,7 @@ impl Prim {
             Box(_) | MakeBlock(..) | MakeFloats(_) | NewArray(_) | NewBytes => Effects::Allocates,
             Int(..) | Overflows(..) | Order(_) | SwapBytes(_) | Compare(..) => Effects::Pure,
             Float(_) | FloatUnary(_) | Convert(..) | FloatToBits | FloatFromBits => Effects::Pure,
+            CountBits(..) | SingleToBits | SingleFromBits => Effects::Pure,
             Unbox(_) | Same | Is(_) | Tag | Length | BytesLength => Effects::Pure,
             Field(_, Immutable) | Get(_, Immutable) => Effects::Pure,
         }
@@ -330,6 +356,7 @@ impl Prim {
             Float(_) | FloatUnary(_) | Convert(..) | FloatToBits | FloatFromBits => Nothing,
             Unbox(_) | Same | Is(_) | Tag | Length | BytesLength | BytesOrder => Nothing,
             Field(..) | Get(Elements::Values | Elements::Floats, _) | BytesGet(_) => Nothing,
+            CountBits(..) | SingleToBits | SingleFromBits => Nothing,
             SetField(_) | Set(_) | BytesSet(_) | Opaque(_) => Nothing,
         }
     }
@@ -367,6 +394,9 @@ impl Prim {
             Self::Convert(from, to) => Literal::from_bits(to, from.convert(to, a)),
             Self::FloatToBits => Literal::I64(a),
             Self::FloatFromBits => Literal::F64(a as u64),
+            Self::CountBits(ty, count) => Literal::Int(count.apply(ty, a)),
+            Self::SingleToBits => Literal::I32((float(a) as f32).to_bits().cast_signed()),
+            Self::SingleFromBits => Literal::float(f32::from_bits(a as u32).into()),
             Self::Same => Literal::bool(a == b),
             Self::Is(shape) => Literal::bool(shape == Shape::Int),
             Self::Box(_) | Self::Unbox(_) | Self::Tag | Self::Opaque(_) => return None,

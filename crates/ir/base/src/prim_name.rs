@@ -7,8 +7,8 @@ use std::fmt;
 
 use crate::Mutability::{Immutable, Mutable};
 use crate::{
-    Boxed, Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Kind, NumType, OverflowOp,
-    Prim, Shape, Tag, Width,
+    BitCount, Boxed, Comparison, Elements, FloatOp, FloatUnary, IntOp, IntType, Kind, NumType,
+    OverflowOp, Prim, Shape, Tag, Width,
 };
 
 /// A part of a primitive that is spelled as one word.
@@ -34,7 +34,7 @@ macro_rules! keyword_parameters {
 }
 
 keyword_parameters!(IntType, NumType, IntOp, OverflowOp, Comparison, FloatOp, FloatUnary);
-keyword_parameters!(Boxed, Elements, Shape, Width);
+keyword_parameters!(BitCount, Boxed, Elements, Shape, Width);
 
 /// No primitive takes a region's token.
 impl Parameter for Kind {
@@ -129,12 +129,15 @@ spellings! {
     Overflows(ty, op) = [ty, op];
     Order(ty) = [ty, "order"];
     SwapBytes(ty) = [ty, "swap_bytes"];
+    CountBits(ty, count) = [ty, count];
     Float(op) = ["f64", op];
     FloatUnary(op) = ["f64", op];
     Compare(ty, comparison) = [ty, comparison];
     Convert(from, to) = [from, "to", to];
     FloatToBits = ["f64", "to_bits"];
     FloatFromBits = ["f64", "from_bits"];
+    SingleToBits = ["f32", "to_bits"];
+    SingleFromBits = ["f32", "from_bits"];
     Box(boxed) = ["box", boxed];
     Unbox(boxed) = ["unbox", boxed];
     Same = ["same"];

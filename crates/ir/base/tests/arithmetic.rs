@@ -120,6 +120,16 @@ fn conversions_saturate_to_64_bits_and_then_wrap() {
         "f64.from_bits -1i64 = nan.0xffffffffffffffff",
         "f64.to_bits -0.0 = -9223372036854775808i64",
         "int.swap_bytes 65791 = 65280",
+        "int.count_ones -1 = 63",
+        "i32.count_ones -2i32 = 31",
+        "int.leading_zeros 0 = 63",
+        "i32.leading_zeros 1i32 = 31",
+        "i64.leading_zeros -1i64 = 0",
+        "i32.trailing_zeros 0i32 = 32",
+        "i64.trailing_zeros 8i64 = 3",
+        "f64.round_to_f32 16777217.0 = 16777216.0",
+        "f32.to_bits -1.0 = -1082130432i32",
+        "f32.from_bits 1069547520i32 = 1.5",
         "i32.swap_bytes 128i32 = -2147483648i32",
     ]);
 }

@@ -62,7 +62,10 @@ impl Body<'_> {
         let ins = self.out.ins();
         let number = match width {
             Width::U8 => ins.uload8(I64, MEMORY, base, offset),
+            Width::I8 => ins.sload8(I64, MEMORY, base, offset),
             Width::U16 => ins.uload16(I64, MEMORY, base, offset),
+            Width::I16 => ins.sload16(I64, MEMORY, base, offset),
+            Width::U32 => ins.uload32(MEMORY, base, offset),
             Width::I32 => return ins.sload32(MEMORY, base, offset).into(),
             Width::I64 => return ins.load(I64, MEMORY, base, offset).into(),
         };
@@ -74,9 +77,9 @@ impl Body<'_> {
         let number = self.number(width.int_type(), args[2]);
         let ins = self.out.ins();
         match width {
-            Width::U8 => ins.istore8(MEMORY, number, base, offset),
-            Width::U16 => ins.istore16(MEMORY, number, base, offset),
-            Width::I32 => ins.istore32(MEMORY, number, base, offset),
+            Width::U8 | Width::I8 => ins.istore8(MEMORY, number, base, offset),
+            Width::U16 | Width::I16 => ins.istore16(MEMORY, number, base, offset),
+            Width::U32 | Width::I32 => ins.istore32(MEMORY, number, base, offset),
             Width::I64 => ins.store(MEMORY, number, base, offset),
         };
     }

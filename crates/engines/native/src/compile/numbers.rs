@@ -1,9 +1,11 @@
 //! Arithmetic, as `midspan_base` defines it. Ints are worked on with their tags where that is shorter.
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I16, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
-use midspan_base::{Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp};
+use midspan_base::{
+    BitCount, Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp,
+};
 use midspan_flambda::Simple;
 
 use super::body::Body;
@@ -179,7 +181,43 @@ impl Body<'_> {
             FloatUnary::Neg => ins.fneg(a).into(),
             FloatUnary::Abs => ins.fabs(a).into(),
             FloatUnary::Sqrt => ins.sqrt(a).into(),
+            FloatUnary::RoundToSingle => {
+                let single = ins.fdemote(F32, a);
+                self.out.ins().fpromote(F64, single).into()
+            }
         }
+    }
+
+    pub(super) fn single_to_bits(&mut self, a: Simple) -> Operand {
+        let (a, out) = (self.word(a), &mut self.out);
+        let single = out.ins().fdemote(F32, a);
+        let bits = out.ins().bitcast(I32, MemFlagsData::new(), single);
+        out.ins().sextend(I64, bits).into()
+    }
+
+    pub(super) fn single_of_bits(&mut self, a: Simple) -> Operand {
+        let (a, out) = (self.word(a), &mut self.out);
+        let bits = out.ins().ireduce(I32, a);
+        let single = out.ins().bitcast(F32, MemFlagsData::new(), bits);
+        out.ins().fpromote(F64, single).into()
+    }
+
+    pub(super) fn count_bits(&mut self, ty: IntType, count: BitCount, a: Simple) -> Operand {
+        let (number, out, mask) = (self.number(ty, a), &mut self.out, ty.unsigned(-1) as i64);
+        // For trailing zeros, the spare bits are ones, which ends the count at the width.
+        let bits = match count {
+            BitCount::TrailingZeros => out.ins().bor_imm_s(number, !mask),
+            BitCount::Ones | BitCount::LeadingZeros => out.ins().band_imm_s(number, mask),
+        };
+        let total = match count {
+            BitCount::Ones => out.ins().popcnt(bits),
+            BitCount::TrailingZeros => out.ins().ctz(bits),
+            BitCount::LeadingZeros => {
+                let zeros = out.ins().clz(bits);
+                out.ins().iadd_imm_s(zeros, i64::from(ty.bits()) - 64)
+            }
+        };
+        self.small(total)
     }
 
     /// The bits of `a`, as a word of type `ty`.

@@ -80,8 +80,11 @@ instructions! {
     /// Any integer operation, by `IntType` and `IntOp` or `OverflowOp`.
     Integer | Overflows(Reg, Reg, Reg, Small, Small);
     SwapBytes(Reg, Reg, Small);
+    /// By `IntType` and `BitCount`.
+    CountBits(Reg, Reg, Small, Small);
     FloatAdd | FloatSub | FloatMul | FloatDiv(Reg, Reg, Reg);
     FloatNeg | FloatAbs | FloatSqrt | IntToFloat(Reg, Reg);
+    RoundToSingle | SingleToBits | SingleFromBits(Reg, Reg);
     /// From one `NumType` to another.
     Convert(Reg, Reg, Small, Small);
     /// Tests for the [`Outcomes`](super::Outcomes) given.
@@ -287,6 +290,14 @@ instructions! {
     UnboxThenFloatMul = Unbox FloatMul;
     ConstantThenFloatMul = Constant FloatMul;
     ConstantThenIfFloats = Constant IfFloats;
+
+    // Lazy values, and host functions with a constant operand.
+    CapturedThenForce = Captured Force;
+    CapturedThenTailForce = Captured TailForce;
+    GetThenForce = Get Force;
+    GetThenTailForce = Get TailForce;
+    SetThunkThenReturn = SetThunk Return;
+    SmallThenHost = Small Host;
 
     // Looking for the stand-in of an effect handler.
     SmallThenHandlerIsIfEqImm = Small Handler Is IfEqImm;

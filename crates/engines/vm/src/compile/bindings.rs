@@ -79,6 +79,12 @@ impl Emitter<'_, '_> {
             Prim::Float(FloatOp::Sub) => by(self, Opcode::FloatSub, &[]),
             Prim::Float(FloatOp::Mul) => by(self, Opcode::FloatMul, &[]),
             Prim::Float(FloatOp::Div) => by(self, Opcode::FloatDiv, &[]),
+            Prim::CountBits(ty, count) => {
+                by(self, Opcode::CountBits, &[Small(ty as u16), Small(count as u16)])
+            }
+            Prim::SingleToBits => by(self, Opcode::SingleToBits, &[]),
+            Prim::SingleFromBits => by(self, Opcode::SingleFromBits, &[]),
+            Prim::FloatUnary(FloatUnary::RoundToSingle) => by(self, Opcode::RoundToSingle, &[]),
             Prim::FloatUnary(FloatUnary::Neg) => by(self, Opcode::FloatNeg, &[]),
             Prim::FloatUnary(FloatUnary::Abs) => by(self, Opcode::FloatAbs, &[]),
             Prim::FloatUnary(FloatUnary::Sqrt) => by(self, Opcode::FloatSqrt, &[]),

@@ -101,7 +101,7 @@ pub(super) unsafe fn load_bytes(from: *const u8, width: Width) -> Word {
     let (mut bytes, ty) = ([0; 8], width.int_type());
     // SAFETY: the caller has checked, or trusts, that the bytes are there.
     unsafe { from.copy_to_nonoverlapping(bytes.as_mut_ptr(), width.bytes()) };
-    word(ty.as_num(), ty.wrap(i64::from_le_bytes(bytes)))
+    word(ty.as_num(), width.extend(u64::from_le_bytes(bytes)))
 }
 
 #[inline(never)]

@@ -14,7 +14,7 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use midspan_base::{IntOp, IntType, Shape, Width};
 use midspan_exec::{Exit, Next, SigId};
-use midspan_heap::{FaultKind, Header, Heap, Word};
+use midspan_heap::{FaultKind, Header, Heap, ThunkState, Word};
 use midspan_host::{BoundHost, Unwind};
 
 use super::apply::{self, code_of};
@@ -422,12 +422,37 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
         Ok(())
     }
 
-    /// Forces `value` in place of the call that has made the innermost frame.
+    /// Only a thunk that is running or has raised, or a full stack, needs the core.
     #[inline(always)]
-    pub(super) unsafe fn force(&mut self, value: Word) -> Step {
-        self.instead(|_, heap| {
-            Ok(Next { step: midspan_exec::Step::force(heap, value)?, waiting: None })
-        })
+    pub(super) unsafe fn force(&mut self, tail: bool) -> Step {
+        let value = self.reg();
+        let state = value.is(Shape::Thunk).then(|| value.header().thunk_state());
+        if let None | Some(ThunkState::Done) = state {
+            let result = if state.is_some() { value.field(0) } else { value };
+            match tail {
+                true => self.give_back(result),
+                false => *self.fp.add(self.pc.read::<CallSite>().result.into()) = result,
+            }
+            return Ok(());
+        }
+        let frame = if tail { 0 } else { { self.pc }.read::<CallSite>().frame as usize };
+        let is_quick = state == Some(ThunkState::Pending)
+            && self.fp.add(frame) <= self.machine.fiber.stack.limit;
+        if !is_quick {
+            self.slowly()?;
+        }
+        if !tail {
+            self.push_frame();
+        }
+        if !is_quick {
+            return self.instead(|_, heap| {
+                Ok(Next { step: midspan_exec::Step::force(heap, value)?, waiting: None })
+            });
+        }
+        self.fp.cast::<[Word; 3]>().write([value, Word::UNIT, value.field(0)]);
+        value.set_header(Header::thunk(ThunkState::Running));
+        self.pc = self.machine.engine.stubs.evaluate;
+        Ok(())
     }
 
     #[inline(always)]

@@ -3,15 +3,15 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use midspan_base::{
-    Boxed, EffectOp, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp, Shape,
-    Width,
+    BitCount, Boxed, EffectOp, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp,
+    Shape, Width,
 };
 use midspan_heap::{FaultKind, Header, RegionMark, ThunkState, Word};
 
 use super::apply::unpack;
 use super::checks::{bad_access, fault, load_bytes, number, store_bytes, word, wrong_shape};
 use super::cpu::{Cpu, Flow, Step};
-use crate::bytecode::{CallSite, Opcode, Outcomes};
+use crate::bytecode::{Opcode, Outcomes};
 
 impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
     /// Runs the instruction `OPCODE`, whose fields are at `pc`.
@@ -90,6 +90,18 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 let (a, ty) = (self.reg(), self.select(IntType::ALL));
                 word(ty.as_num(), ty.swap_bytes(self.numbers(ty.as_num(), [a, a])?[0]))
             }),
+            Opcode::CountBits => set!({
+                let (a, ty, count) =
+                    (self.reg(), self.select(IntType::ALL), self.select(BitCount::ALL));
+                Word::int(count.apply(ty, self.numbers(ty.as_num(), [a, a])?[0]))
+            }),
+            Opcode::RoundToSingle => {
+                set!(Word::float(FloatUnary::RoundToSingle.apply(self.reg().as_float())))
+            }
+            Opcode::SingleToBits => {
+                set!(Word((self.reg().as_float() as f32).to_bits().cast_signed() as u64))
+            }
+            Opcode::SingleFromBits => set!(Word::float(f32::from_bits(self.reg().0 as u32).into())),
             Opcode::FloatAdd => set!(self.on_floats(FloatOp::Add)),
             Opcode::FloatSub => set!(self.on_floats(FloatOp::Sub)),
             Opcode::FloatMul => set!(self.on_floats(FloatOp::Mul)),
@@ -301,19 +313,8 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 self.enter(callee, signature)?;
             }
             Opcode::Host => self.call_host()?,
-            Opcode::Force => {
-                let value = self.reg();
-                if value.is(Shape::Thunk) && value.header().thunk_state() == ThunkState::Done {
-                    *self.fp.add(self.pc.read::<CallSite>().result.into()) = value.field(0);
-                } else {
-                    self.push_frame();
-                    self.force(value)?;
-                }
-            }
-            Opcode::TailForce => {
-                let value = self.reg();
-                self.force(value)?;
-            }
+            Opcode::Force => self.force(false)?,
+            Opcode::TailForce => self.force(true)?,
             Opcode::Effect => {
                 let (op, _) = (self.select(EffectOp::ALL), self.pass_list());
                 self.push_frame();

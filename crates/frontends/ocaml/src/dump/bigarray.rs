@@ -9,8 +9,7 @@ use super::{Action, Primitive, Repr};
 pub(crate) enum Element {
     Float32,
     Float64,
-    Signed(Width),
-    Unsigned(Width),
+    Narrow(Width),
     /// An OCaml int, in 64 bits.
     Int,
     Boxed(Boxed),
@@ -19,7 +18,7 @@ pub(crate) enum Element {
 impl Element {
     pub(crate) fn width(self) -> Width {
         match self {
-            Self::Signed(width) | Self::Unsigned(width) => width,
+            Self::Narrow(width) => width,
             Self::Float32 | Self::Boxed(Boxed::I32) => Width::I32,
             Self::Float64 | Self::Int | Self::Boxed(_) => Width::I64,
         }
@@ -29,7 +28,7 @@ impl Element {
         match self {
             Self::Float32 | Self::Float64 => Repr::FLOAT,
             Self::Boxed(boxed) => Repr::Unboxed(boxed),
-            Self::Signed(_) | Self::Unsigned(_) | Self::Int => Repr::Value,
+            Self::Narrow(_) | Self::Int => Repr::Value,
         }
     }
 }
@@ -66,7 +65,7 @@ pub(super) fn primitive(head: &str, operands: usize) -> Option<Primitive<'static
     let indices =
         operands.checked_sub(1 + usize::from(stores)).filter(|it| (1..=3).contains(it))?;
     let known = match detail {
-        "16" => Some((Element::Unsigned(Width::U16), Indexing::Bytes)),
+        "16" => Some((Element::Narrow(Width::U16), Indexing::Bytes)),
         "32" => Some((Element::Boxed(Boxed::I32), Indexing::Bytes)),
         "64" => Some((Element::Boxed(Boxed::I64), Indexing::Bytes)),
         _ => {
@@ -94,10 +93,10 @@ fn element(kind: &str) -> Option<Element> {
     Some(match kind {
         "float32" => Element::Float32,
         "float64" => Element::Float64,
-        "sint8" => Element::Signed(Width::U8),
-        "uint8" => Element::Unsigned(Width::U8),
-        "sint16" => Element::Signed(Width::U16),
-        "uint16" => Element::Unsigned(Width::U16),
+        "sint8" => Element::Narrow(Width::I8),
+        "uint8" => Element::Narrow(Width::U8),
+        "sint16" => Element::Narrow(Width::I16),
+        "uint16" => Element::Narrow(Width::U16),
         "int32" => Element::Boxed(Boxed::I32),
         "int64" => Element::Boxed(Boxed::I64),
         "nativeint" => Element::Boxed(Boxed::Size),

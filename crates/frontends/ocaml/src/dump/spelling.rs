@@ -366,6 +366,8 @@ fn expanded_external(name: &str) -> Option<Primitive<'static>> {
         ("float", "compare") => fixed("compare_floats"),
         ("int64", "bits_of_float") => Some(Prim::FloatToBits.into()),
         ("int64", "float_of_bits") => Some(Prim::FloatFromBits.into()),
+        ("int32", "bits_of_float") => Some(Prim::SingleToBits.into()),
+        ("int32", "float_of_bits") => Some(Prim::SingleFromBits.into()),
         ("ml", "string_length" | "bytes_length") => Some(Prim::BytesLength.into()),
         ("string", "of_bytes") | ("bytes", "of_string") => fixed("bytes_to_string"),
         ("string" | "bytes", "compare") => Some(Prim::BytesOrder.into()),

@@ -96,12 +96,6 @@ fn mathematics(table: &mut Table) {
         let pair = [cx.new_f64(fraction)?, cx.new_f64(whole)?];
         Ok(cx.new_block(Tag(0), &pair)?)
     });
-    table.heap("caml_int32_bits_of_float", Effects::Allocates, |cx, [number]| {
-        Ok(cx.new_i32((cx.f64(number)? as f32).to_bits().cast_signed())?)
-    });
-    table.unboxed("caml_int32_float_of_bits", (&[Value], F64), |bits: i32| {
-        f64::from(f32::from_bits(bits.cast_unsigned()))
-    });
 }
 
 /// The externals that write and read one type of integer. `failure` is what bad text raises.

@@ -1,11 +1,11 @@
 //! Translates the accesses to a `Bigarray` whose kind and layout are known, into accesses to its bytes.
 
-use midspan::lambda::{Builder, Comparison, Expr, IntOp, Layout, Mutability, NumType, Prim, Width};
+use midspan::lambda::{Builder, Comparison, Expr, IntOp, Mutability, NumType, Prim};
 
 use super::Lowering;
 use super::operands::Atom;
 use crate::dump::{Access, Element, Indexing};
-use crate::externals::bigarray::{DATA, DIMENSIONS, FLOAT32_BITS, FLOAT32_OF_BITS, OFFSET};
+use crate::externals::bigarray::{DATA, DIMENSIONS, OFFSET};
 use crate::predef::{Helper, compare_ints, on_ints};
 
 fn field(b: &Builder, array: Expr, index: usize) -> Expr {
@@ -58,22 +58,18 @@ impl Lowering<'_, '_> {
 
 fn decode(b: &Builder, element: Element, bits: Expr) -> Expr {
     match element {
-        Element::Float32 => b.host(FLOAT32_OF_BITS, [bits], Layout::F64),
+        Element::Float32 => b.prim(Prim::SingleFromBits, [bits]),
         Element::Float64 => b.prim(Prim::FloatFromBits, [bits]),
         Element::Int => b.prim(Prim::Convert(NumType::I64, NumType::Int), [bits]),
-        Element::Signed(width) => {
-            let sign = || b.int(if width == Width::U8 { 1 << 7 } else { 1 << 15 });
-            on_ints(b, IntOp::Sub, on_ints(b, IntOp::Xor, bits, sign()), sign())
-        }
-        Element::Unsigned(_) | Element::Boxed(_) => bits,
+        Element::Narrow(_) | Element::Boxed(_) => bits,
     }
 }
 
 fn encode(b: &Builder, element: Element, value: Expr) -> Expr {
     match element {
-        Element::Float32 => b.host(FLOAT32_BITS, [value], Layout::I32),
+        Element::Float32 => b.prim(Prim::SingleToBits, [value]),
         Element::Float64 => b.prim(Prim::FloatToBits, [value]),
         Element::Int => b.prim(Prim::Convert(NumType::Int, NumType::I64), [value]),
-        Element::Signed(_) | Element::Unsigned(_) | Element::Boxed(_) => value,
+        Element::Narrow(_) | Element::Boxed(_) => value,
     }
 }

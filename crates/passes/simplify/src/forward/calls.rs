@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use midspan_base::{Inline, Kind, Signature};
+use midspan_base::{Inline, Kind, Shape, Signature};
 use midspan_flambda::{Apply, Callee, Code, Cont, Origin, Sig, Simple, Simples, Terminator, Var};
 use smallvec::SmallVec;
 
@@ -45,6 +45,9 @@ impl Forward<'_, '_> {
             }
             Callee::Direct(code, closure) => {
                 self.call_named(code, closure.map(|it| frame.value(it)), call)
+            }
+            Callee::Force if self.shape(call.args[0]).is_some_and(|it| it != Shape::Thunk) => {
+                self.give(call.args[0], &call.site)
             }
             other => self.keep_call(other, call),
         };

@@ -38,6 +38,7 @@ impl Interval {
             Prim::Length | Prim::BytesLength => Some(Self::up_to(MAX_LENGTH)),
             Prim::BytesGet(Width::U8) => Some(Self::up_to(u8::MAX.into())),
             Prim::BytesGet(Width::U16) | Prim::Tag => Some(Self::up_to(u16::MAX.into())),
+            Prim::CountBits(ty, _) => Some(Self::up_to(ty.bits().into())),
             Prim::Compare(..) | Prim::Same | Prim::Is(_) | Prim::Overflows(..) => {
                 Some(Self::up_to(1))
             }

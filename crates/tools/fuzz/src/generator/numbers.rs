@@ -40,6 +40,7 @@ fn role(prim: Prim) -> Role {
     use Prim::*;
     match prim {
         Int(..) | Order(_) | SwapBytes(_) | Convert(..) => Role::Arithmetic,
+        CountBits(..) | SingleToBits | SingleFromBits => Role::Arithmetic,
         Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits => Role::Arithmetic,
         Compare(..) | Overflows(..) => Role::Test,
         Box(_) | Unbox(_) | Same | Is(_) | Opaque(_) => Role::OwnRule,
@@ -119,9 +120,9 @@ impl Generator<'_> {
                     ),
                 }
             }
-            (Prim::FloatToBits, [a]) => {
-                let x = self.name("x");
-                format!("(let (({x} f64 {a})) (if (f64.eq {x} {x}) ({prim} {x}) -1i64))")
+            (Prim::FloatToBits | Prim::SingleToBits, [a]) => {
+                let (x, kind) = (self.name("x"), prim.result().0);
+                format!("(let (({x} f64 {a})) (if (f64.eq {x} {x}) ({prim} {x}) -1{kind}))")
             }
             (_, operands) => format!("({prim} {})", spaced(operands.iter().cloned())),
         }
@@ -176,7 +177,9 @@ impl Generator<'_> {
 
     fn load_bytes(&mut self, scope: &Scope, ty: NumType, size: u32) -> String {
         let width = match ty {
-            NumType::Int => self.choices.pick(&[Width::U8, Width::U16]),
+            NumType::Int => {
+                self.choices.pick(&[Width::U8, Width::I8, Width::U16, Width::I16, Width::U32])
+            }
             NumType::I32 => Width::I32,
             NumType::I64 => Width::I64,
             NumType::F64 => unreachable!("a byte string holds no floats"),

@@ -9,7 +9,6 @@ mod order;
 use std::ops::Range;
 
 use midspan::host::{Block, Context, Effects, Fault, Handle, Value};
-use midspan::lambda::Kind::{F64, I32};
 use smallvec::SmallVec;
 
 pub(super) use self::elements::Kind;
@@ -25,11 +24,6 @@ pub(crate) const OFFSET: usize = 1;
 /// The field of the first dimension.
 pub(crate) const DIMENSIONS: usize = 4;
 pub(super) const MAX_DIMENSIONS: usize = 16;
-
-/// The host function that rounds a float to 32 bits, and gives those.
-pub(crate) const FLOAT32_BITS: &str = "caml_ba_float32_bits";
-/// Its inverse.
-pub(crate) const FLOAT32_OF_BITS: &str = "caml_ba_float32_of_bits";
 
 pub(super) type Dimensions = SmallVec<[usize; 4]>;
 type Indices = SmallVec<[i64; 4]>;
@@ -135,10 +129,6 @@ impl Shape {
 }
 
 pub(super) fn define(table: &mut Table) {
-    table.unboxed(FLOAT32_BITS, (&[F64], I32), |float: f64| (float as f32).to_bits().cast_signed());
-    table.unboxed(FLOAT32_OF_BITS, (&[I32], F64), |bits: i32| {
-        f64::from(f32::from_bits(bits.cast_unsigned()))
-    });
     table.heap("caml_ba_create", Effects::Writes, create);
     let mut property = |name, read: fn(Shape) -> usize| {
         table.heap(name, Effects::Reads, move |cx, [array]| {

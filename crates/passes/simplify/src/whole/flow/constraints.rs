@@ -303,6 +303,7 @@ impl Constraints<'_> {
                 return Value::Plain(Traits::BUFFER);
             }
             Int(..) | Overflows(..) | Order(_) | SwapBytes(_) | Compare(..) | Convert(..) => {}
+            CountBits(..) | SingleToBits | SingleFromBits => {}
             Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits | Unbox(_) => {}
             Get(Elements::Floats, _) | Set(Elements::Floats) => {}
             BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder => {}
