@@ -1,13 +1,15 @@
 //! What a compilation gives.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Name, Span};
 use midspan_exec::Module;
 use midspan_flambda as flambda;
-use midspan_host::Hosts;
+use midspan_host::{Context, Hosts};
 
-use crate::{Options, Target};
+use crate::imports::unresolved;
+use crate::{Options, RunError, Target};
 
 /// Compiled code. It is cheap to clone, and runtimes on any threads can share it.
 #[derive(Clone, Debug)]
@@ -19,6 +21,25 @@ pub struct Program {
 }
 
 impl Program {
+    /// Like [`Runtime::run`](crate::Runtime::run), for the runtime of `cx`. So a host function can add
+    /// units to the program that is running, and then read their exports.
+    pub fn run_in(&self, cx: &mut Context<'_>) -> Result<(), RunError> {
+        if let Some(import) = self.imports.iter().find(|(unit, _)| cx.export(unit).is_err()) {
+            return Err(unresolved(import).into());
+        }
+        let (module, runtime, target): (&dyn Any, _, _) = match &self.code {
+            Code::Bytecode(module) => (module, "a native runtime", "Native"),
+            #[cfg(feature = "native")]
+            Code::Native(module) => (module, "a VM", "Bytecode"),
+        };
+        let mismatch = || {
+            let message =
+                format!("{runtime} runs only programs that are compiled for `Target::{target}`");
+            Diagnostic::new(message, Span::NONE)
+        };
+        Ok(cx.run_module(module, self.is_metered).ok_or_else(mismatch)???)
+    }
+
     /// Reports a host function that the program calls and `hosts` cannot supply, as
     /// [`Runtime::run`](crate::Runtime::run) would. It is for programs that will run elsewhere.
     pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {

@@ -10,8 +10,6 @@ use midspan_native::Native;
 use midspan_vm::{Observer, Vm};
 
 use crate::Program;
-use crate::imports::unresolved;
-use crate::program::Code;
 
 /// A heap and one engine. It is cheap to make, takes memory as it needs it, and shares nothing
 /// with any other.
@@ -131,22 +129,7 @@ impl Runtime {
     /// A unit replaces the export of any earlier one of its name. Values, code and constants that
     /// nothing can reach any more are collected.
     pub fn run(&mut self, program: &Program) -> Result<(), RunError> {
-        if let Some(import) =
-            program.imports.iter().find(|(unit, _)| self.enter(|cx| cx.export(unit).is_err()))
-        {
-            return Err(unresolved(import).into());
-        }
-        match (&mut self.engine, &program.code) {
-            (Engine::Vm(vm), Code::Bytecode(module)) => Ok(vm.run(module, program.is_metered)??),
-            #[cfg(feature = "native")]
-            (Engine::Native(native), Code::Native(module)) => {
-                Ok(native.run(module, program.is_metered)??)
-            }
-            #[cfg(feature = "native")]
-            (Engine::Vm(_), Code::Native(_)) => Err(mismatch("a VM", "Bytecode")),
-            #[cfg(feature = "native")]
-            (Engine::Native(_), Code::Bytecode(_)) => Err(mismatch("a native runtime", "Native")),
-        }
+        self.enter(|cx| program.run_in(cx))
     }
 
     /// The value that `unit` exported, as a Rust type.
@@ -210,10 +193,4 @@ impl fmt::Debug for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Runtime").field("statistics", &self.statistics()).finish_non_exhaustive()
     }
-}
-
-#[cfg(feature = "native")]
-fn mismatch(runtime: &str, target: &str) -> RunError {
-    let message = format!("{runtime} runs only programs that are compiled for `Target::{target}`");
-    Diagnostic::new(message, midspan_base::Span::NONE).into()
 }

@@ -1,10 +1,12 @@
 //! Open and closed compilations.
 
 use midspan::host::{Effects, Handle, Hosts};
-use midspan::{Compiler, Level, Options, Runtime, RuntimeOptions, Sources, Stage, lambda};
+use midspan::{
+    Compiler, Level, Options, RunError, Runtime, RuntimeOptions, Sources, Stage, lambda,
+};
 
 use crate::engines::Engine;
-use crate::{compile, compile_unit, outcome};
+use crate::{compile, compile_unit, outcome, words};
 
 #[test]
 fn open_units_join_a_live_runtime() {
@@ -115,4 +117,50 @@ fn asking_for_a_view_that_is_not_there_loses_no_unit() {
     compiler.graphviz(Stage::Simplified, Some("missing")).unwrap_err();
     compiler.listing(Stage::Flambda).unwrap_err();
     assert_eq!(outcome(&mut Runtime::new(Hosts::new()), &compiler.compile().unwrap()), "5");
+}
+
+/// Runs `main`, whose host function `load` runs `added` and gives its export.
+fn run_adding(engine: Engine, main: &str, added: &str) -> String {
+    let options = Options::new().level(Level::O0).target(engine.target()).open(true);
+    let added = compile_unit(&mut Sources::new(), options, &format!("(unit added {added})"));
+    let mut hosts = Hosts::new();
+    hosts.heap("load", Effects::Writes, move |cx, []| match added.run_in(cx) {
+        Ok(()) => cx.collect_major().and_then(|()| cx.export("added")),
+        Err(RunError::Unwind(unwind)) => Err(unwind),
+        Err(other) => Err(cx.throw(other.to_string())),
+    });
+    let mut runtime = engine.runtime(hosts, RuntimeOptions::new());
+    outcome(&mut runtime, &compile(&mut Sources::new(), options, main))
+}
+
+#[test]
+fn a_host_function_adds_a_unit_to_the_running_program() {
+    let main = r#"(let ((old (host load)) (new (host load))) (block.0 (apply old 1) (apply new 2) "mine"))"#;
+    for &engine in Engine::ALL {
+        let found = run_adding(engine, main, r#"(fn (x) (block.1 x "theirs"))"#);
+        assert_eq!(found, r#"(block.0 (block.1 1 "theirs") (block.1 2 "theirs") "mine")"#);
+        assert_eq!(
+            run_adding(engine, "(try (host load) (with e (block.0 e)))", "(raise 7)"),
+            "(block.0 7)"
+        );
+        let missing = r#"raise "there is no unit `other` to import""#;
+        assert_eq!(run_adding(engine, "(host load)", "(import other)"), missing);
+    }
+}
+
+#[test]
+fn an_added_unit_may_have_larger_frames_than_the_stacks_were_made_for() {
+    let bindings = words(12_000, |n| format!("(x{n} (opaque.value depth))"));
+    let sum = words(12_000, |n| format!("(set sum (int.add sum x{n}))"));
+    let added = format!(
+        "(letrec ((down (fn (depth) (let ({bindings} (:mut sum (if depth (apply down (int.sub depth 1)) 0))) {sum} sum))))
+           down)"
+    );
+    let call = "(apply (host load) 10)";
+    let handled = format!("(handle (fn (u) {call}) (fn (r) r) (fn (e) -1) (fn (e k) -2))");
+    for &engine in Engine::ALL {
+        for main in [call, &handled] {
+            assert_eq!(run_adding(engine, main, &added), (55 * 12_000).to_string(), "{engine:?}");
+        }
+    }
 }

@@ -3,10 +3,11 @@
 //! Each entry starts an **activation**: a run of frames on the base fiber's stack, on top of the
 //! activation whose host function called back. An exception that the program catches never comes here.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
-use midspan_base::EffectOp;
+use midspan_base::{Diagnostic, EffectOp};
 use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, ThunkState, Word};
 use midspan_host::{Backtrace, Caller, Unwind};
 
@@ -194,6 +195,16 @@ impl<E: Engine> Caller for Core<E> {
             let operands = self.under_host(heap, op, target, value)?;
             self.activate(heap, Resume::Effect(op, operands))
         }
+    }
+
+    unsafe fn run_module(
+        &mut self,
+        heap: &mut Heap,
+        module: &dyn Any,
+        is_metered: bool,
+    ) -> Option<Result<Result<(), Unwind>, Diagnostic>> {
+        // SAFETY: as for `call`.
+        module.downcast_ref().map(|module| unsafe { self.load(heap, module, is_metered) })
     }
 
     fn backtrace(&self) -> Backtrace {

@@ -1,6 +1,7 @@
 //! Loading a program: finding what it names, writing its data, and running its units.
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Span};
@@ -27,12 +28,14 @@ impl<E: Engine> Core<E> {
     /// Links `module`, and runs its units in order. Each that ends normally leaves its export.
     ///
     /// # Safety
-    /// `heap` is the core's, and no code is running.
+    /// `heap` is the core's, and the engine is stopped at a call or has no activation.
     pub(crate) unsafe fn load(
         &mut self,
         heap: &mut Heap,
         module: &Arc<E::Module>,
+        is_metered: bool,
     ) -> Result<Result<(), Unwind>, Diagnostic> {
+        self.is_metered &= is_metered;
         let manifest = module.manifest();
         for signature in &manifest.signatures {
             self.signatures.add(signature).map_err(refusal)?;
@@ -77,13 +80,17 @@ impl<E: Engine> Core<E> {
         // SAFETY: the data is whole and stays until the heap gives it up. A unit gives a live value.
         unsafe {
             heap.start_load(load, self);
-            let outcome = manifest.units.iter().try_for_each(|unit| {
-                let value = self.activate(heap, Resume::Unit(entry(unit.function)))?;
-                let export = exports[unit.export].clone().expect("a unit has an export");
-                heap.set_export(unit.name.clone(), export, heap.received(value)?);
-                Ok(())
-            });
+            let run = || {
+                manifest.units.iter().try_for_each(|unit| {
+                    let value = self.activate(heap, Resume::Unit(entry(unit.function)))?;
+                    let export = exports[unit.export].clone().expect("a unit has an export");
+                    heap.set_export(unit.name.clone(), export, heap.received(value)?);
+                    Ok(())
+                })
+            };
+            let outcome = catch_unwind(AssertUnwindSafe(run));
             heap.end_load();
+            let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
             Ok(outcome)
         }
     }

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use midspan_base::Diagnostic;
 use midspan_heap::{Heap, Limits, Statistics};
-use midspan_host::{Context, Hosts, Unwind};
+use midspan_host::{Context, Hosts};
 
 use crate::fiber::Handler;
 use crate::{Core, Engine, Fiber, Images, Signatures, Trace};
@@ -38,20 +36,6 @@ impl<E: Engine> Runtime<E> {
         };
         core.refuel(&heap);
         Self { heap, core }
-    }
-
-    /// Links `module` to the host functions and to the units that have already run here, or says
-    /// why not. Then runs its units in order, and keeps the export of each one that ends normally.
-    pub fn run(
-        &mut self,
-        module: &Arc<E::Module>,
-        is_metered: bool,
-    ) -> Result<Result<(), Unwind>, Diagnostic> {
-        self.core.is_metered &= is_metered;
-        // SAFETY: the heap is the core's, and no code is running.
-        let outcome = unsafe { self.core.load(&mut self.heap, module) };
-        self.core.rest(&mut self.heap);
-        outcome
     }
 
     /// Lends the runtime's values and functions to `body`.

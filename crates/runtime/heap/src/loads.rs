@@ -120,8 +120,10 @@ pub(crate) struct Loads {
     all: BTreeMap<*mut Word, Loaded>,
     /// The address of each one's data, by the address of its code.
     by_code: BTreeMap<usize, *mut Word>,
-    /// The data and the code of the one whose units are running.
+    /// The data and the code of the one whose units are running, and last began to.
     running: [Range<usize>; 2],
+    /// Likewise, of those whose units have called the host functions that loaded it.
+    waiting: Vec<[Range<usize>; 2]>,
     pub(crate) exports: FxHashMap<Name, Export>,
     /// The exports that have been set since the last collection.
     pub(crate) young: Vec<Export>,
@@ -146,8 +148,11 @@ impl Loads {
     }
 
     pub(crate) fn begin_marking(&mut self) {
-        for (&data, loaded) in &mut self.all {
-            (loaded.is_root, loaded.reached) = (data as usize == self.running[0].start, Vec::new());
+        for loaded in self.all.values_mut() {
+            (loaded.is_root, loaded.reached) = (false, Vec::new());
+        }
+        for [data, _] in self.waiting.iter().chain([&self.running]) {
+            self.all.entry(data.start as *mut Word).and_modify(|loaded| loaded.is_root = true);
         }
     }
 
@@ -255,7 +260,8 @@ impl Heap {
     pub unsafe fn start_load(&mut self, load: Load, roots: &mut dyn Roots) {
         let is_due = self.is_collection_due();
         self.loads.bytes += load.bytes();
-        self.loads.running = [load.data.start as usize..load.data.end as usize, load.code.clone()];
+        let running = [load.data.start as usize..load.data.end as usize, load.code.clone()];
+        self.loads.waiting.push(std::mem::replace(&mut self.loads.running, running));
         self.loads.by_code.insert(load.code.start, load.data.start);
         self.loads.all.insert(load.data.start, Loaded { load, is_root: true, reached: Vec::new() });
         if is_due {
@@ -266,7 +272,7 @@ impl Heap {
 
     /// Ends the run of the newest load, which from now on lives only as far as it is reached.
     pub fn end_load(&mut self) {
-        self.loads.running = Default::default();
+        self.loads.running = self.loads.waiting.pop().unwrap_or_default();
     }
 
     /// Tidies up now that no code is running. What was allocated as local outside any region becomes

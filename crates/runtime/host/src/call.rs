@@ -37,6 +37,17 @@ impl<'c> Context<'c> {
     }
 
     /// The callee may keep them, since it takes them to be on the heap.
+    /// As [`Caller::run_module`].
+    #[doc(hidden)]
+    pub fn run_module(
+        &mut self,
+        module: &dyn std::any::Any,
+        is_metered: bool,
+    ) -> Option<Result<Result<(), Unwind>, midspan_base::Diagnostic>> {
+        // SAFETY: the heap is the caller's.
+        unsafe { self.caller.run_module(self.heap, module, is_metered) }
+    }
+
     fn arguments(&self, args: &[Handle<'_>]) -> Result<Words, Unwind> {
         if args.len() > Signature::MAX_WORDS {
             return Err(Fault::new("too many arguments for one call").into());

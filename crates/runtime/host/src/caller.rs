@@ -1,6 +1,8 @@
 //! What host functions need of the program that calls them.
 
-use midspan_base::EffectOp;
+use std::any::Any;
+
+use midspan_base::{Diagnostic, EffectOp};
 use midspan_heap::{Heap, Roots, Word};
 
 use crate::{Backtrace, Unwind};
@@ -33,6 +35,18 @@ pub trait Caller: Roots {
         target: Word,
         value: Word,
     ) -> Result<Word, Unwind>;
+
+    /// Links a compiled `module`, or says why not, and runs its units in order. Gives `None` if the
+    /// module is not one of this engine's.
+    ///
+    /// # Safety
+    /// `heap` is the program's own.
+    unsafe fn run_module(
+        &mut self,
+        heap: &mut Heap,
+        module: &dyn Any,
+        is_metered: bool,
+    ) -> Option<Result<Result<(), Unwind>, Diagnostic>>;
 
     /// The calls that are active.
     fn backtrace(&self) -> Backtrace;

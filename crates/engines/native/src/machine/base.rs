@@ -51,6 +51,14 @@ impl Base {
         Ok(top)
     }
 
+    /// Widens the margin of a stack that is in use, for code that has been loaded meanwhile.
+    pub(super) fn allow_frame(&mut self, largest_frame: usize) {
+        if let Some(more @ 1..) = (largest_frame + SLACK).checked_sub(self.margin) {
+            (self.margin, self.room, self.open) =
+                (self.margin + more, self.room.saturating_sub(more), 0);
+        }
+    }
+
     /// Lets code call from `sp`, and gives the lowest stack pointer from which it now can.
     pub(super) fn reach(&mut self, sp: usize) -> Result<usize, Exit> {
         let memory = self.memory.as_ref().expect("code runs on the stack");

@@ -151,7 +151,10 @@ unsafe impl Engine for Native {
         let (engine, stack) = (&core.engine, &mut core.fiber.stack);
         let top = match engine.stop(stack).sp {
             0 => stack.base().top(heap.limits.stack, engine.largest_frame)?,
-            sp => sp & !15,
+            sp => {
+                stack.base().allow_frame(engine.largest_frame);
+                sp & !15
+            }
         };
         let (limit, sp) = (stack.base().reach(top)?, (top - size_of::<Handler>()) & !15);
         // SAFETY: the stack has a margin below its limit, and the context lives as long as the engine.
