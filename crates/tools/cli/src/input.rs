@@ -33,6 +33,12 @@ impl Session<'_> {
                 }
                 Some(Language::Malfunction) => inputs.push(self.malfunction(&run[0], &globals)?),
                 Some(Language::Rust) => inputs.push(Input::Lambda(self.translate(&run[0], scope)?)),
+                Some(Language::Nix) => {
+                    return Err(Failure::Usage(
+                        "a Nix file is compiled as it runs, so give it alone to `check`, or to `run` on a VM or natively"
+                            .into(),
+                    ));
+                }
                 Some(Language::Flambda) => inputs.push(Input::Flambda(self.source(&run[0])?)),
                 Some(Language::Ocaml) if std::mem::replace(&mut has_ocaml, true) => {
                     return Err(Failure::Usage(
@@ -44,7 +50,7 @@ impl Session<'_> {
                 }
                 None => {
                     return Err(Failure::refused(format!(
-                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli, .dlambda or .rs",
+                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli, .dlambda, .nix or .rs",
                         run[0].display()
                     )));
                 }

@@ -10,6 +10,7 @@ pub(crate) enum Language {
     Lambda,
     Flambda,
     Malfunction,
+    Nix,
     Ocaml,
     Rust,
 }
@@ -20,6 +21,7 @@ impl Language {
             "lam" => Some(Self::Lambda),
             "fl" => Some(Self::Flambda),
             "mlf" => Some(Self::Malfunction),
+            "nix" => Some(Self::Nix),
             "rs" => Some(Self::Rust),
             _ => Loader::takes(file).then_some(Self::Ocaml),
         }

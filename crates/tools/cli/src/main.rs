@@ -8,6 +8,7 @@ mod explore;
 mod input;
 mod language;
 mod limits;
+mod nix;
 mod outcome;
 mod outputs;
 mod progress;

@@ -4,20 +4,19 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use midspan::host::Hosts;
-use midspan::{Compiler, Runtime, RuntimeOptions, Target};
+use midspan::{Compiler, Limits, Runtime, RuntimeOptions, Target};
 
-use crate::Session;
 use crate::arguments::Engine;
 use crate::language::Languages;
 use crate::outcome::Failure;
 use crate::session::Scope;
 use crate::trace::Tracer;
 use crate::world::{World, end_with_the_reader};
+use crate::{Session, nix};
 
 type NewRuntime = unsafe fn(Hosts, RuntimeOptions) -> Runtime;
 
 impl Session<'_> {
-    #[allow(unsafe_code)]
     pub(crate) fn run(
         &mut self,
         files: &[PathBuf],
@@ -28,26 +27,29 @@ impl Session<'_> {
         let name = files.last().map(OsString::from);
         let argv: Vec<_> = name.iter().chain(arguments).cloned().collect();
         let world = World::new(Languages::of(files), &argv);
-        let (target, new_runtime): (_, NewRuntime) = match self.flags.engine.unwrap_or_default() {
+        let engine = self.flags.engine.unwrap_or_default();
+        let target = match engine {
             Engine::Eval => return self.evaluate(files, &world).and(world.flush()),
             Engine::Concrete => return self.interpret(files, &world).and(world.flush()),
-            Engine::Vm => (Target::Bytecode, Runtime::checked),
-            Engine::VmUnchecked => (Target::Bytecode, Runtime::unchecked),
-            Engine::Native => (Target::Native, Runtime::native),
+            Engine::Vm | Engine::VmUnchecked => Target::Bytecode,
+            Engine::Native => Target::Native,
         };
         let limits = self.flags.limits.at_run_time(world.languages);
-        let inputs = self.read(files, Scope::Program)?;
-        self.hosts = world.hosts();
         let is_metered = target == Target::Native && limits.fuel.is_some();
         let options = self.options().target(target).this_processor(true).metered(is_metered);
+        if let Some(file) = nix::alone(files) {
+            if trace || self.flags.report || !arguments.is_empty() {
+                return Err(Failure::Usage(
+                    "a Nix file would ignore `--trace`, `--report` and arguments".into(),
+                ));
+            }
+            return self.run_nix(file, options, limits, &world);
+        }
+        let inputs = self.read(files, Scope::Program)?;
+        self.hosts = world.hosts();
         let program = self.compile(&inputs, options, Compiler::compile)?;
 
-        let options = RuntimeOptions::new()
-            .limits(limits)
-            .gc_stress(self.flags.gc_stress)
-            .short_pauses(self.flags.short_pauses);
-        // SAFETY: by choosing an engine without checks, the user vouches for the program.
-        let mut runtime = unsafe { new_runtime(self.hosts.clone(), options) };
+        let mut runtime = self.runtime(limits);
         if trace {
             runtime.set_observer(Some(Box::new(Tracer::new(self.sources.clone()))));
         }
@@ -55,5 +57,21 @@ impl Session<'_> {
         // The process is about to end, which frees these faster than their destructors would.
         std::mem::forget((inputs, program));
         outcome
+    }
+
+    /// A runtime of the engine that the flags ask for, with the session's host functions.
+    #[allow(unsafe_code)]
+    pub(crate) fn runtime(&self, limits: Limits) -> Runtime {
+        let new_runtime: NewRuntime = match self.flags.engine {
+            Some(Engine::VmUnchecked) => Runtime::unchecked,
+            Some(Engine::Native) => Runtime::native,
+            _ => Runtime::checked,
+        };
+        let options = RuntimeOptions::new()
+            .limits(limits)
+            .gc_stress(self.flags.gc_stress)
+            .short_pauses(self.flags.short_pauses);
+        // SAFETY: by choosing an engine without checks, the user vouches for the program.
+        unsafe { new_runtime(self.hosts.clone(), options) }
     }
 }

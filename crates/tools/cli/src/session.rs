@@ -54,6 +54,9 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn check(&mut self, files: &[PathBuf]) -> Result<(), Failure> {
+        if let Some(file) = crate::nix::alone(files) {
+            return self.check_nix(file);
+        }
         let inputs = self.read(files, Scope::Files)?;
         self.compile(&inputs, self.options().open(true), Compiler::check)
     }

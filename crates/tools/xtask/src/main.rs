@@ -13,6 +13,7 @@ mod files;
 mod fuzz;
 mod installed;
 mod malfunction;
+mod nix;
 mod process;
 mod programs;
 mod rust;
@@ -43,6 +44,8 @@ enum Task {
     Conformance(conformance::Options),
     /// Build OCaml's ocamlc and ocamllex, and compare what they write with the real ones
     Compilers(compilers::Options),
+    /// Run Nix's own tests, and compare our Nix programs with nix-instantiate
+    Nix(cli::Target),
     /// Time Midspan and its peers in turns, and print the ratios
     Bench(bench::Options),
     /// Check generated programs on every core
@@ -64,6 +67,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Task::Conformance(options) => conformance::run(&cli()?, &options),
         Task::Compilers(options) => compilers::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
+        Task::Nix(target) => nix::run(&cli()?, &target),
         Task::Views => views::run(&cli()?).map(|()| ExitCode::SUCCESS),
         Task::Fuzz(options) => fuzz::run(&options),
     }

@@ -19,7 +19,9 @@ pub(super) const ALL: &[Builtin] = &[two("match", whole_match), two("split", spl
 
 /// The patterns that have been compiled.
 #[derive(Default)]
-pub(crate) struct Regexes(RefCell<FxHashMap<(Vec<u8>, Purpose), Rc<Regex>>>);
+pub(crate) struct Regexes(RefCell<FxHashMap<Request, Rc<Regex>>>);
+
+type Request = (Vec<u8>, Purpose);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Purpose {

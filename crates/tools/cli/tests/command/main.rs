@@ -4,6 +4,7 @@
 
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod native;
+mod nix;
 mod outputs;
 #[cfg(target_os = "linux")]
 mod progress;

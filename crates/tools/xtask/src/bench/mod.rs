@@ -8,6 +8,7 @@ mod effects;
 mod growth;
 mod heap;
 mod native;
+mod nix;
 mod ocamlc;
 mod run;
 mod scale;
@@ -62,6 +63,8 @@ enum Suite {
     Startup,
     /// Large programs, at a tenth and at full size
     Scale,
+    /// Nix programs, against nix-instantiate
+    Nix,
     /// Effect handlers, against ocamlopt and ocamlrun of OCaml 5.3, which must be on the PATH
     Effects,
 }
@@ -85,6 +88,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::Heap => heap::measure(cli, options),
         Suite::Growth => growth::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
+        Suite::Nix => nix::measure(cli, options),
         Suite::Effects => effects::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
     })
