@@ -141,7 +141,7 @@ impl Nix {
         runtime.enter(|cx| {
             let eval = &mut Eval { cx, state: &self.0 };
             let shown = start(eval).and_then(|value| {
-                eval.force_deep(value)?;
+                eval.force_all(value)?;
                 Ok(eval.show(value))
             });
             shown.map_err(|unwind| eval.explain(unwind))

@@ -2,17 +2,18 @@
 
 use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
+use std::hash::Hash;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use midspan::host::{Fault, Handle, Root, Unwind};
+use midspan::host::{Fault, Handle, Root, Unwind, Value};
 use midspan::lambda::{self, Builder, Expr, Unit};
 use midspan::{Compiler, Diagnostic, RunError, Span};
 use rustc_hash::FxHashMap;
 
-use crate::builtins::{self, Builtin};
-use crate::lower::{Chunk, Lowering};
+use crate::builtins::{self, Body, Builtin};
+use crate::lower::{self, Chunk, Lowering};
 use crate::symbols::Symbol;
 use crate::syntax::{self, Term, Tree};
 use crate::value::{ERROR, Eval};
@@ -28,6 +29,8 @@ pub(crate) struct Loaded {
     has_prelude: Cell<bool>,
     /// The value of each file, which may be a thunk.
     files: RefCell<FxHashMap<PathBuf, Root>>,
+    /// The value of each builtin, which is made once so that it is equal to itself.
+    builtins: RefCell<FxHashMap<&'static str, Root>>,
     chunks: RefCell<Vec<Deferred>>,
     /// The chunk of each deferred value, and its place in that.
     values: RefCell<Vec<(usize, usize)>>,
@@ -55,28 +58,20 @@ impl State {
     pub(crate) fn read(&self, path: &Path, given: &[Symbol]) -> Result<(Tree, Term), Diagnostic> {
         let (name, limits, mut bytes) =
             (path.display(), self.sources.borrow().limits(), Vec::new());
-        let refuse = |message: String| Diagnostic::new(message, Span::NONE);
         let most = (limits.size as u64).saturating_add(1);
         File::open(path)
             .and_then(|file| file.take(most).read_to_end(&mut bytes))
-            .map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
-        limits.check_size(&name.to_string(), bytes.len())?;
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
-                .split(|&byte| byte == b'\n')
-                .count();
-            refuse(format!("{name}:{line}: the file is not UTF-8 text; save it as UTF-8"))
-        })?;
-        self.parse(path, text, given)
+            .map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}"), Span::NONE))?;
+        self.parse(path, bytes, given)
     }
 
     fn parse(
         &self,
         path: &Path,
-        text: String,
+        text: Vec<u8>,
         given: &[Symbol],
     ) -> Result<(Tree, Term), Diagnostic> {
-        let file = self.sources.borrow_mut().add(path.display().to_string(), text);
+        let file = self.sources.borrow_mut().add_bytes(path.display().to_string(), text)?;
         let folder = path.parent().unwrap_or(path);
         syntax::parse(&self.sources.borrow(), file, folder, &mut self.symbols.borrow_mut(), given)
     }
@@ -134,10 +129,26 @@ impl<'c> Eval<'_, 'c> {
         self.run_lambda(|b| Lowering::new(b, state, &tree).delay(term))
     }
 
+    /// The value of the builtin `name`, which `make` gives the first time.
+    pub(crate) fn builtin(
+        &mut self,
+        name: &'static str,
+        make: impl FnOnce(&mut Self) -> Result<Handle<'c>>,
+    ) -> Result<Handle<'c>> {
+        self.cached(&self.state.loaded.builtins, name, make)
+    }
+
     pub(crate) fn run_builtin(&mut self, builtin: &'static Builtin) -> Result<Handle<'c>> {
-        let mut tree = Tree::default();
-        let term = tree.add(syntax::builtin_form(builtin), Span::NONE);
-        self.run_term((tree, term))
+        match builtin.body {
+            Body::Zero(host) => host(self, []),
+            _ => self
+                .builtin(builtin.name, |eval| eval.run_lambda(|b| lower::as_function(b, builtin))),
+        }
+    }
+
+    pub(crate) fn is_builtin(&self, value: Value<'_>) -> bool {
+        let builtins = self.state.loaded.builtins.borrow();
+        builtins.values().any(|root| self.load(root).is_ok_and(|it| self.get(it).same(value)))
     }
 
     pub(crate) fn run_text(&mut self, path: &Path, text: &str) -> Result<Handle<'c>> {
@@ -146,18 +157,18 @@ impl<'c> Eval<'_, 'c> {
         self.run_term(parsed)
     }
 
-    /// What `make` gave for `path` the first time.
-    pub(crate) fn once(
+    /// What `make` gave for `key` the first time.
+    fn cached<K: Hash + Eq>(
         &mut self,
-        path: &Path,
+        cache: &RefCell<FxHashMap<K, Root>>,
+        key: K,
         make: impl FnOnce(&mut Self) -> Result<Handle<'c>>,
     ) -> Result<Handle<'c>> {
-        let files = &self.state.loaded.files;
-        if let Some(value) = files.borrow().get(path) {
+        if let Some(value) = cache.borrow().get(&key) {
             return self.load(value);
         }
         let value = make(self)?;
-        files.borrow_mut().insert(path.into(), self.root(value)?);
+        cache.borrow_mut().insert(key, self.root(value)?);
         Ok(value)
     }
 
@@ -166,7 +177,7 @@ impl<'c> Eval<'_, 'c> {
             return self.run_text(file, text);
         }
         let parsed = self.state.read(file, given).map_err(|error| match error.span().file() {
-            // The import is then the place to show.
+            // A file that cannot be read has no place of its own, so the import is shown.
             None if !self.backtrace().frames().is_empty() => self.exception(ERROR, error.message()),
             _ => self.refuse(error),
         })?;
@@ -175,11 +186,12 @@ impl<'c> Eval<'_, 'c> {
 
     /// The value of a file, which may be a thunk.
     pub(crate) fn import(&mut self, path: &Path) -> Result<Handle<'c>> {
-        self.once(path, |eval| {
+        let files = &self.state.loaded.files;
+        self.cached(files, path.into(), |eval| {
             let file = file_of(path);
             match file == path {
                 true => eval.run_file(&file, &[]),
-                false => eval.once(&file, |eval| eval.run_file(&file, &[])),
+                false => eval.cached(files, file.clone(), |eval| eval.run_file(&file, &[])),
             }
         })
     }

@@ -12,7 +12,12 @@ impl Eval<'_, '_> {
     /// It forces nothing. A thunk that has not run is shown as `<CODE>`.
     pub(crate) fn show(&self, value: Handle<'_>) -> Vec<u8> {
         let symbols = &self.state.symbols.borrow();
-        let mut printer = Printer { symbols, out: Vec::new(), seen: FxHashSet::default() };
+        let mut printer = Printer {
+            symbols,
+            is_builtin: &|value| self.is_builtin(value),
+            out: Vec::new(),
+            seen: FxHashSet::default(),
+        };
         printer.value(self.get(value));
         printer.out
     }
@@ -20,6 +25,7 @@ impl Eval<'_, '_> {
 
 struct Printer<'a> {
     symbols: &'a Symbols,
+    is_builtin: &'a dyn Fn(Value<'_>) -> bool,
     out: Vec<u8>,
     /// The lists and sets that have been printed.
     seen: FxHashSet<u64>,
@@ -30,15 +36,17 @@ impl Printer<'_> {
         self.out.extend_from_slice(text.as_ref());
     }
 
-    fn value(&mut self, value: Value<'_>) {
+    fn value(&mut self, held: Value<'_>) {
+        let value = if let View::Thunk(Some(result)) = held.view() { result } else { held };
         let (elements, keys) =
             (fields_of(value, LIST).unwrap_or_default(), keys_of(value).unwrap_or_default());
-        if elements.len() + keys.len() > 0 && !self.seen.insert(value.identity()) {
+        // In Nix, a thunk that gives a list of one or two elements gives a copy.
+        let identity = if matches!(elements.len(), 1 | 2) { held } else { value }.identity();
+        if elements.len() + keys.len() > 0 && !self.seen.insert(identity) {
             return self.put("«repeated»");
         }
         match (value.view(), Type::of(value)) {
-            (View::Thunk(Some(result)), _) => self.value(result),
-            (View::Thunk(None), _) => self.put("<CODE>"),
+            (View::Thunk(_), _) => self.put("<CODE>"),
             (View::Int(number) | View::I64(number), _) => self.put(number.to_string()),
             (View::F64(number), _) => self.put(float(number)),
             (_, Type::Bool) => self.put(fields_of(value, TRUE).is_some().to_string()),
@@ -64,6 +72,7 @@ impl Printer<'_> {
                 }
                 self.put("}");
             }
+            _ if (self.is_builtin)(value) => self.put("<PRIMOP>"),
             _ => self.put("<LAMBDA>"),
         }
     }

@@ -59,11 +59,19 @@ pub(crate) struct Formals {
 #[derive(Clone, Copy)]
 pub(crate) struct FormalsId(pub(crate) usize);
 
-#[derive(Default)]
 pub(crate) struct Symbols {
     names: IndexSet<Box<[u8]>, FxBuildHasher>,
     places: Vec<Span>,
     pub(crate) formals: Vec<Formals>,
+}
+
+impl Default for Symbols {
+    /// Attributes are compared and forced in the order of their symbols, and Nix knows these first.
+    fn default() -> Self {
+        let first = ["outPath", "drvPath", "type", "meta", "name", "value", "system"];
+        let names = first.into_iter().map(|name| name.as_bytes().into()).collect();
+        Self { names, places: Vec::new(), formals: Vec::new() }
+    }
 }
 
 impl Symbols {

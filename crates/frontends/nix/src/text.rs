@@ -12,6 +12,9 @@ use crate::Result;
 use crate::symbols::Symbol;
 use crate::value::{Eval, PATH, STRING, Type, fields_of};
 
+/// How far a builtin goes into a value.
+const MAX_DEPTH: usize = 100_000;
+
 /// The store paths that a string depends on. An element is `PATH`, `=DERIVATION` for a derivation
 /// with all its outputs, or `!OUTPUT!DERIVATION`.
 pub(crate) type Dependencies = BTreeSet<Vec<u8>>;
@@ -194,15 +197,22 @@ impl<'c> Eval<'_, 'c> {
 
     /// Does `work` on a part of a value. A value may be cyclic, so the depth is limited.
     pub(crate) fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        const MAX_DEPTH: usize = 100_000;
         let depth = self.state.depth.get();
         if depth == MAX_DEPTH {
-            return self
-                .fail(format_args!("a value is cyclic, or nested more than {MAX_DEPTH} deep"));
+            return self.too_deep();
         }
         self.state.depth.set(depth + 1);
         let result = descend(|| work(self));
         self.state.depth.set(depth);
         result
+    }
+
+    /// Forces all that is inside `value`.
+    pub(crate) fn force_all(&mut self, value: Handle<'c>) -> Result<()> {
+        if self.force_to_depth(value, MAX_DEPTH)? { Ok(()) } else { self.too_deep() }
+    }
+
+    fn too_deep<T>(&mut self) -> Result<T> {
+        self.fail(format_args!("a value has no end, or is nested more than {MAX_DEPTH} deep"))
     }
 }

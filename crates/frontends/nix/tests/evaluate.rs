@@ -98,9 +98,11 @@ fn a_file_is_evaluated_once_and_may_import_itself() {
 }
 
 #[test]
-fn a_cyclic_value_ends_in_an_error() {
+fn a_value_without_end_ends_in_an_error() {
     let text = "let a = [ a ]; in [ (toString a) ]";
-    let expected = "main.nix:1:22: a value is cyclic, or nested more than 100000 deep";
+    let expected = "main.nix:1:22: a value has no end, or is nested more than 100000 deep";
+    let endless = evaluate(&[], "let f = n: { a = f (n + 1); }; in f 0", Level::O2, false).0;
+    assert_eq!(endless, ": a value has no end, or is nested more than 100000 deep");
     assert_eq!(evaluate(&[], text, Level::O2, false).0, expected);
 }
 
@@ -142,4 +144,16 @@ fn only_the_needed_part_of_a_large_file_is_compiled() {
     };
     let (few, all) = (loads("all.f999 0"), loads("builtins.attrValues all"));
     assert!(few < 20 && all > 100, "{few} programs, and then {all}");
+}
+
+#[test]
+fn a_long_chain_is_read_or_refused_and_never_overflows_the_stack() {
+    let shown = |text: String| evaluate(&[], &text, Level::O0, false).0;
+    for (before, after, value) in [("- - ", "", "1"), ("{ }.a or ", "", "1"), ("", " * 1", "1")] {
+        let chain = |count| format!("{}1{}", before.repeat(count), after.repeat(count));
+        assert_eq!(shown(chain(2000)), value);
+        assert!(shown(chain(100_000)).contains("refused: this expression is nested too deeply"));
+    }
+    assert!(shown("[".repeat(100_000)).contains("refused: this expression is nested too deeply"));
+    assert_eq!(shown(format!("builtins.length [ {} ]", "\"a\" 1 ".repeat(30_000))), "60000");
 }

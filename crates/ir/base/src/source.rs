@@ -100,6 +100,26 @@ impl Sources {
         self.files.alloc(File { name: name.into(), text, index: OnceLock::new() })
     }
 
+    /// Like [`Sources::add`], for the contents of a file. They must be UTF-8, and within the size limit.
+    pub fn add_bytes(
+        &mut self,
+        name: impl Into<String>,
+        bytes: Vec<u8>,
+    ) -> Result<FileId, Diagnostic> {
+        let name = name.into();
+        self.limits.check_size(&name, bytes.len())?;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
+                .split(|&byte| byte == b'\n')
+                .count();
+            Diagnostic::new(
+                format!("{name}:{line}: the file is not UTF-8 text; save it as UTF-8"),
+                Span::NONE,
+            )
+        })?;
+        Ok(self.add(name, text))
+    }
+
     /// The name that `file` was added under.
     pub fn name(&self, file: FileId) -> &str {
         &self.files[file].name

@@ -68,35 +68,50 @@ impl<'c> Context<'c> {
     /// Forces every thunk that `value` reaches through blocks and other thunks, depth first and
     /// from left to right, so that it can be written out. Cycles are followed once.
     pub fn force_deep(&mut self, value: Handle<'_>) -> Result<(), Unwind> {
+        self.force_to_depth(value, usize::MAX).map(drop)
+    }
+
+    /// Like [`Context::force_deep`], but stops and gives false on meeting a block or a thunk inside
+    /// more than `limit` blocks. So a lazy value without end does not fill the heap.
+    pub fn force_to_depth(&mut self, value: Handle<'_>, limit: usize) -> Result<bool, Unwind> {
         self.scope(|cx| {
-            let collections = |cx: &Context<'_>| {
-                let statistics = cx.statistics();
-                statistics.minor_collections + statistics.major_collections
-            };
-            let mut pending = vec![cx.handle(cx.try_get(value)?)?];
-            let mut visited = Vec::new();
-            // Addresses, and so only good until the next collection.
-            let (mut seen, mut seen_at) = (FxHashSet::default(), collections(cx));
-            while let Some(next) = pending.pop() {
-                if seen_at != collections(cx) {
-                    seen =
-                        visited.iter().map(|&handle| cx.word(handle)).collect::<Result<_, _>>()?;
-                    seen_at = collections(cx);
-                }
-                let shape = cx.get(next).shape();
-                if !matches!(shape, Shape::Block | Shape::Thunk) || !seen.insert(cx.word(next)?) {
+            let mut pending = vec![(cx.handle(cx.try_get(value)?)?, 0)];
+            // What has been visited, with its address. A minor collection moves only the part that
+            // has been added since the one before.
+            let (mut visited, mut settled) = (Vec::<(Handle<'_>, Word)>::new(), 0);
+            let (mut seen, mut before) = (FxHashSet::default(), cx.statistics());
+            while let Some((next, depth)) = pending.pop() {
+                let (shape, address) = (cx.get(next).shape(), cx.word(next)?);
+                if !matches!(shape, Shape::Block | Shape::Thunk) || !seen.insert(address) {
                     continue;
                 }
-                visited.push(next);
-                if shape == Shape::Thunk {
-                    pending.push(cx.force(next)?);
+                if depth > limit {
+                    return Ok(false);
+                }
+                visited.push((next, address));
+                if shape == Shape::Block {
+                    for index in (0..cx.block(next)?.fields.len()).rev() {
+                        pending.push((cx.field(next, index)?, depth + 1));
+                    }
                     continue;
                 }
-                for index in (0..cx.block(next)?.fields.len()).rev() {
-                    pending.push(cx.field(next, index)?);
+                pending.push((cx.force(next)?, depth));
+                let now = cx.statistics();
+                let moved = match () {
+                    () if now.major_collections != before.major_collections => &mut visited[..],
+                    () if now.minor_collections != before.minor_collections => {
+                        &mut visited[settled..]
+                    }
+                    () => continue,
+                };
+                moved.iter().for_each(|(_, address)| _ = seen.remove(address));
+                for (handle, address) in moved {
+                    *address = cx.word(*handle)?;
+                    seen.insert(*address);
                 }
+                (settled, before) = (visited.len(), now);
             }
-            Ok(())
+            Ok(true)
         })
     }
 }

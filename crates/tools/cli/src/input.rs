@@ -73,14 +73,7 @@ impl Session<'_> {
         };
         self.reading(file, read)
             .map_err(|error| Failure::refused(format!("cannot read {name}: {error}")))?;
-        limits.check_size(&name, bytes.len())?;
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let line = error.as_bytes()[..error.utf8_error().valid_up_to()]
-                .split(|&byte| byte == b'\n')
-                .count();
-            Failure::refused(format!("{name}:{line}: the file is not UTF-8 text; save it as UTF-8"))
-        })?;
-        Ok(self.sources.add(name, text))
+        Ok(self.sources.add_bytes(name, bytes)?)
     }
 
     fn malfunction(&mut self, path: &Path, globals: &Globals) -> Result<Input, Failure> {

@@ -10,7 +10,7 @@ in
   updates = concatMap (a: map (b: toJSON (a // b)) sets) sets;
   intersections = concatMap (a: map (b: toJSON (intersectAttrs a b)) sets) sets;
   zipped = zipAttrsWith (name: values: "${name}:${toString values}") sets;
-  matches = [ (match "(a|ab)(c|bcd)?" "ab") (match "[\\d]+" "\\d") (match "[]a-c[:digit:]-]*" "]b1-") (match "a.b" "a\nb") (match "[^/]*\\.x" "a.x") (match "a" "ab") ];
+  matches = [ (match "(a|ab)(c|bcd)?" "ab") (match "[\\d]+" "\\d") (match "[]a-c[:digit:]-]*" "]b1-") (match "a.b" "a\nb") (match "[^/]*\\.x" "a.x") (match "a" "ab") (match "(.*?)-(.+?)" "a-b-c") ];
   splits = [ (split "a|ab" "xabx") (split "" "ab") (split "(a)|(b)" "abc") (split "a*" "baac") (split "x" "") ];
   replaced = [ (replaceStrings [ "a" "" ] [ "A" "-" ] "ab") (replaceStrings [ "aa" "a" ] [ "1" "2" ] "aaa") ];
   versions = [ (splitVersion "1.2a-pre_3..x") (parseDrvName "a-b-_1") (compareVersions "1.0" "1.0.0") (compareVersions "1pre" "1") (compareVersions "1.01" "1.1") ];
@@ -18,6 +18,6 @@ in
   sorted = map (n: sort (a: b: a / 10 < b / 10) (genList (i: i * 37 - i * 37 / 50 * 50) n)) [ 0 1 2 3 17 ];
   folds = [ (foldl' (_: x: x) (throw "unused") [ 1 ]) (any (x: x) [ true (throw "unused") ]) (all (x: x) [ ]) (elem (throw "unused") [ ]) ];
   closure = genericClosure { startSet = [ { key = 1; } { key = 1.0; } ]; operator = it: if it.key < 4 then [ { key = it.key + 1; } ] else [ ]; };
-  data = [ (fromJSON "[1.0, 1e2, 9223372036854775807, {\"b\": null}]") (fromTOML "a.b = [1, 2.5]") ];
+  data = [ (fromJSON "31.245270191439438" == 31.245270191439438) (fromJSON "[1.0, 1e2, 9223372036854775807, {\"b\": null}]") (fromTOML "a.b = [1, 2.5]") ];
   inherit (derivation { name = "n"; builder = "b"; system = "s"; outputs = [ "lib" "dev" ]; }) outputName type;
 }

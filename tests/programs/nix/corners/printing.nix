@@ -8,6 +8,8 @@ in
   list list (list ++ [ ]) ([ ] ++ list) (builtins.filter (_: true) list) (map (x: x) list)
   set (set // { }) ({ } // set) (removeAttrs set [ ]) cycle
   (map (_: [ 1 2 3 ]) [ 1 2 ]) (map (_: { a = 1; }) [ 1 2 ]) [ ] [ ] { } { }
+  (let c = { l = [ 1 ]; }; l = [ 2 ]; in [ c.l c.l l l ]) (builtins.concatMap (x: x) [ list ])
+  (builtins.partition (_: true) list) map builtins.add
   { "" = 1; "a b" = 2; "if" = 3; a-b' = 4; "1" = 5; }
   "\n\t\r\"\\\${ $ é" (x: x) ({ a }: a) /a/../b
   (toString [ 1 [ ] [ 2 3 ] null true false "a" [ ] ])

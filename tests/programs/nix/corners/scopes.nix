@@ -21,5 +21,8 @@ in
   merged = { a = { b = 1; inherit late; }; a.c = 2; a = { d = 3; }; };
   shadowed = let builtins = { length = _: 7; }; inherit (builtins) length; true = 1; in [ (length [ ]) true ];
   functions = [ (isEven == isEven) ([ isEven ] == [ isEven ]) (builtins.functionArgs ({ a, b ? 1 }: a)) (builtins.functionArgs map) ];
+  builtinsEqual = [ ([ map ] == [ map ]) (builtins.elem length [ length ]) ];
+  parentheses = { a = ({ b = 1; }); a.c = 2; ${("d")}.e = 3; d.f = 4; };
+  nameFirst = { value = throw "unused"; name = 1; } == { value = 2; name = 2; };
   many = (a: b: c: d: e: f: g: h: a + h) 1 2 3 4 5 6 7 8;
 }

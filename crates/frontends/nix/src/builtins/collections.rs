@@ -6,7 +6,7 @@ use std::rc::Rc;
 use midspan::host::{Handle, Hosts};
 use rustc_hash::FxHashSet;
 
-use super::{Body, Builtin, Gives, Prelude, new, one, shortcut, three, two};
+use super::{Body, Builtin, Gives, Prelude, new, one, shortcut, two};
 use crate::symbols::{Key, Symbol};
 use crate::text::bytes_of;
 use crate::value::{Eval, FUNCTION, LIST, Type, field_of, fields_of, keys_of};
@@ -87,8 +87,11 @@ pub(super) const ALL: &[Builtin] = &[
         size => eval.fail(format_args!("cannot create list of size {size}")),
     })
     .hidden(),
-    three("keep", |eval, [list, tests, wanted]| keep(eval, list, tests, eval.int(wanted)? != 0))
-        .hidden(),
+    two("keep", |eval, [list, tests]| {
+        let kept = keep(eval, list, tests, true)?;
+        Ok(if eval.length(kept)? == eval.length(list)? { list } else { kept })
+    })
+    .hidden(),
     two("divide", |eval, [list, tests]| {
         let (right, wrong) = (keep(eval, list, tests, true)?, keep(eval, list, tests, false)?);
         eval.new_record([("right", right), ("wrong", wrong)])
@@ -102,6 +105,7 @@ pub(super) const ALL: &[Builtin] = &[
         gather(eval, pairs)
     })
     .hidden(),
+    one("join", |eval, [lists]| eval.elements(lists).and_then(|lists| eval.join(&lists))).hidden(),
     one("zip", |eval, [sets]| {
         let mut pairs = Vec::new();
         for set in eval.elements(sets)? {
@@ -141,16 +145,19 @@ pub(super) fn add_shortcuts(hosts: &mut Hosts, state: &Rc<State>) {
 }
 
 impl<'c> Eval<'_, 'c> {
+    /// Like [`Eval::join`], but if only one of `lists` has elements, that is the result.
     pub(super) fn concatenate(&mut self, lists: &[Handle<'c>]) -> Result<Handle<'c>> {
-        let (mut total, mut only) = (0, None);
-        for &list in lists {
-            let length = self.length(list)?;
-            only = if total == 0 { Some(list) } else { only.filter(|_| length == 0) };
-            total += length;
+        let mut filled = lists
+            .iter()
+            .filter(|&&it| fields_of(self.get(it), LIST).is_none_or(|it| !it.is_empty()));
+        match (filled.next(), filled.next()) {
+            (Some(&only), None) => self.expect(only, Type::List).map(|()| only),
+            _ => self.join(lists),
         }
-        if let Some(list) = only {
-            return Ok(list);
-        }
+    }
+
+    fn join(&mut self, lists: &[Handle<'c>]) -> Result<Handle<'c>> {
+        let total = lists.iter().map(|&list| self.length(list)).sum::<Result<_>>()?;
         let (result, mut next) = (self.new_filled_block(LIST, total, Handle::UNIT)?, 0);
         for &list in lists {
             let length = self.length(list)?;
@@ -194,7 +201,7 @@ fn keep<'c>(
     let tests = eval.block(tests)?.fields;
     let kept = tests.iter().enumerate().filter(|(_, test)| test.as_int() == Some(wanted.into()));
     let kept = kept.map(|(index, _)| eval.field(list, index)).collect::<Result<Vec<_>>>()?;
-    if kept.len() == tests.len() { Ok(list) } else { eval.new_list(&kept) }
+    eval.new_list(&kept)
 }
 
 /// A set of lists, with the values of each name in their order.

@@ -63,7 +63,7 @@ pub(super) const ALL: &[Builtin] = &[
         eval.new_bytes(format!("{ARCH}-{}", OS.replace("macos", "darwin")))
     }),
     zero("currentTime", |eval, []| {
-        eval.once(Path::new("currentTime"), |_| {
+        eval.builtin("currentTime", |_| {
             Ok(Handle::int(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64))
         })
     }),

@@ -4,13 +4,13 @@
 //! Lambda, in `prelude.lam`.
 
 mod collections;
+mod compare;
 mod files;
 mod formats;
 pub(crate) mod operators;
 mod regexes;
 mod strings;
 
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -153,7 +153,7 @@ impl Builtin {
 
 /// The set `builtins`. Each of its values is compiled when it is needed.
 pub(crate) const ALL: Builtin = zero("builtins", |eval, []| {
-    eval.once(Path::new("builtins"), |eval| {
+    eval.builtin("builtins", |eval| {
         let names = eval.new_record(MEMBERS.keys().map(|&name| (name, Handle::UNIT)))?;
         let fill = eval.field(eval.export(PRELUDE)?, Prelude::Builtins as usize)?;
         eval.call_with(fill, &[names])
@@ -161,13 +161,16 @@ pub(crate) const ALL: Builtin = zero("builtins", |eval, []| {
 })
 .global();
 
+/// The value of the builtin with this name.
+pub(crate) const MEMBER: Builtin = one("member", |eval, [name]| match member(eval.bytes(name)?) {
+    Some(builtin) => eval.run_builtin(builtin),
+    None => eval.fail("there is no such builtin"),
+})
+.hidden();
+
 const OWN: &[Builtin] = &[
     ALL,
-    one("member", |eval, [name]| match member(eval.bytes(name)?) {
-        Some(builtin) => eval.run_builtin(builtin),
-        None => eval.fail("there is no such builtin"),
-    })
-    .hidden(),
+    MEMBER,
     one("deferred", |eval, [number]| eval.deferred(eval.int(number)? as usize)).hidden(),
 ];
 

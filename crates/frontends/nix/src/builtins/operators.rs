@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use midspan::host::{Handle, Hosts, Unwind, Value, View};
 
+use super::compare::shallow_equal;
 use super::{Builtin, Gives, one, shortcut, three, two, zero};
 use crate::symbols::{self, Formals, Key, Stored, Symbol};
 use crate::text::{Coercion, Text, bytes_of};
-use crate::value::{ERROR, Eval, FALSE, LIST, NULL, SET, THROWN, TRUE, Type, field_of, keys_of};
+use crate::value::{ERROR, Eval, LIST, SET, THROWN, Type, field_of, keys_of};
 use crate::{Result, State};
 
 pub(crate) const PLUS: Builtin = two("+", plus).hidden();
@@ -41,7 +42,9 @@ pub(crate) const SYMBOL: Builtin =
     one("symbol", |eval, [name]| Ok(Handle::int(eval.symbol(name)?.0.into()))).hidden();
 pub(crate) const SELECT: Builtin = two("select", |eval, [set, symbol]| {
     let symbol = symbol_in(eval.get(symbol));
-    eval.index_in(set, symbol)
+    eval.expect(set, Type::Set)?;
+    field_of(eval.keys(set), symbol)
+        .map_or_else(|| eval.missing(symbol), |index| Ok(Handle::int(index as i64)))
 })
 .giving(Gives::Index)
 .hidden();
@@ -153,7 +156,7 @@ type_tests! {
     .global(),
     one("tryEval", try_eval).delaying(0),
     two("addErrorContext", |_, [_, it]| Ok(it)).delaying(0),
-    two("deepSeq", |eval, [first, it]| eval.force_deep(first).map(|()| it)).delaying(1).giving(Gives::Delayed),
+    two("deepSeq", |eval, [first, it]| eval.force_all(first).map(|()| it)).delaying(1).giving(Gives::Delayed),
     two("trace", trace).delaying(1).giving(Gives::Delayed),
 }
 
@@ -364,101 +367,4 @@ fn trace<'c>(eval: &mut Eval<'_, 'c>, [message, value]: [Handle<'c>; 2]) -> Resu
     // With standard error gone there is nobody left to tell.
     let _ = std::io::stderr().write_all(&[b"trace: ", &text[..], b"\n"].concat());
     Ok(value)
-}
-
-/// Whether two values are equal, unless that depends on their parts.
-#[inline]
-fn shallow_equal(a: Value<'_>, b: Value<'_>) -> Option<bool> {
-    Some(match (a.view(), b.view()) {
-        (View::Bytes(a), View::Bytes(b)) => a == b,
-        (View::Int(a) | View::I64(a), View::Int(b) | View::I64(b)) => a == b,
-        (View::F64(a), View::F64(b)) => a == b,
-        (View::F64(a), View::Int(b) | View::I64(b))
-        | (View::Int(b) | View::I64(b), View::F64(a)) => a == b as f64,
-        (View::Block(left), View::Block(right)) if left.tag == right.tag => match left.tag {
-            LIST if left.fields.len() != right.fields.len() => false,
-            LIST | SET => return None,
-            NULL | FALSE | TRUE => true,
-            _ => bytes_of(a).is_some_and(|text| bytes_of(b) == Some(text)),
-        },
-        _ => {
-            Type::of(a) == Type::String && Type::of(b) == Type::String && bytes_of(a) == bytes_of(b)
-        }
-    })
-}
-
-impl<'c> Eval<'_, 'c> {
-    /// The index of an attribute that the set must have.
-    pub(super) fn index_in(&mut self, set: Handle<'c>, symbol: Symbol) -> Result<Handle<'c>> {
-        self.expect(set, Type::Set)?;
-        field_of(self.keys(set), symbol)
-            .map_or_else(|| self.missing(symbol), |index| Ok(Handle::int(index as i64)))
-    }
-
-    fn equal(&mut self, a: Handle<'c>, b: Handle<'c>) -> Result<bool> {
-        if let Some(answer) = shallow_equal(self.get(a), self.get(b)) {
-            return Ok(answer);
-        }
-        let is_set = self.type_of(a) == Type::Set;
-        if is_set {
-            if self.is_derivation(a)?
-                && self.is_derivation(b)?
-                && let (Some(a), Some(b)) =
-                    (self.optional(a, "outPath")?, self.optional(b, "outPath")?)
-            {
-                return self.equal_parts(a, b);
-            }
-            let [a, b] =
-                [a, b].map(|set| self.keys(set).iter().map(|&key| Key::read(key).symbol()));
-            if !a.eq(b) {
-                return Ok(false);
-            }
-        }
-        for index in usize::from(is_set)..self.block(a)?.fields.len() {
-            let (a, b) = (self.forced(a, index)?, self.forced(b, index)?);
-            if !self.equal_parts(a, b)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// Inside a list or a set, anything is equal to itself, even a function.
-    pub(super) fn equal_parts(&mut self, a: Handle<'c>, b: Handle<'c>) -> Result<bool> {
-        match shallow_equal(self.get(a), self.get(b)) {
-            _ if self.get(a).same(self.get(b)) => Ok(true),
-            Some(answer) => Ok(answer),
-            None => self.nested(|eval| eval.equal(a, b)),
-        }
-    }
-
-    pub(super) fn is_derivation(&mut self, set: Handle<'c>) -> Result<bool> {
-        let ty = self.optional(set, "type")?;
-        Ok(ty.is_some_and(|it| {
-            self.type_of(it) == Type::String && bytes_of(self.get(it)) == Some(b"derivation")
-        }))
-    }
-
-    pub(super) fn order(&mut self, a: Handle<'c>, b: Handle<'c>) -> Result<Option<Ordering>> {
-        Ok(match (self.type_of(a), self.type_of(b)) {
-            (Type::Int, Type::Int) => Some(self.integer(a)?.cmp(&self.integer(b)?)),
-            (Type::Int | Type::Float, Type::Int | Type::Float) => {
-                self.float(a)?.partial_cmp(&self.float(b)?)
-            }
-            (Type::String, Type::String) | (Type::Path, Type::Path) => {
-                bytes_of(self.get(a)).partial_cmp(&bytes_of(self.get(b)))
-            }
-            (Type::List, Type::List) => {
-                let (left, right) = (self.length(a)?, self.length(b)?);
-                for index in 0..left.min(right) {
-                    let (a, b) = (self.forced(a, index)?, self.forced(b, index)?);
-                    if !self.equal_parts(a, b)? {
-                        return self.nested(|eval| eval.order(a, b));
-                    }
-                }
-                Some(left.cmp(&right))
-            }
-            (left, right) => return self.fail(format_args!("cannot compare {left} with {right}")),
-        })
-    }
 }

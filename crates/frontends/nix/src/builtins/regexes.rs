@@ -33,15 +33,24 @@ enum Purpose {
     Longest,
 }
 
-/// `pattern` in the syntax of the `regex` crates. In brackets a backslash is itself.
-fn translate(pattern: &[u8]) -> String {
+/// `pattern` in the syntax of the `regex` crates. In brackets a backslash is itself. `None` is for
+/// a mistake that those crates would let pass.
+fn translate(pattern: &[u8]) -> Option<String> {
     let (mut out, mut rest) = (String::new(), pattern);
     let literal = |out: &mut String, byte: u8| _ = write!(out, "\\x{byte:02x}");
     // Inside brackets, how many members there have been.
     let mut members = None;
+    let mut groups = 0_usize;
     while let [byte, after @ ..] = rest {
         rest = after;
         match (*byte, members) {
+            (b'\\', None) if rest.first().is_some_and(u8::is_ascii_alphanumeric) => return None,
+            // After `*` or `(`, a question mark would mean something else.
+            (b'?', None) => out.push_str("{0,1}"),
+            (b'(' | b')', None) => {
+                groups = if *byte == b'(' { groups + 1 } else { groups.checked_sub(1)? };
+                out.push((*byte).into());
+            }
             (b'\\', None) if let [escaped, after @ ..] = rest => {
                 literal(&mut out, *escaped);
                 rest = after;
@@ -69,7 +78,7 @@ fn translate(pattern: &[u8]) -> String {
         }
         members = members.map(|count| count + 1);
     }
-    out
+    Some(out)
 }
 
 fn compile(eval: &mut Eval<'_, '_>, pattern: Handle<'_>, purpose: Purpose) -> Result<Rc<Regex>> {
@@ -77,15 +86,17 @@ fn compile(eval: &mut Eval<'_, '_>, pattern: Handle<'_>, purpose: Purpose) -> Re
     if let Some(regex) = cache.borrow().get(&key) {
         return Ok(Rc::clone(regex));
     }
-    let text = translate(&key.0);
     let kind = if purpose == Purpose::Longest { MatchKind::All } else { MatchKind::LeftmostFirst };
-    let built = Regex::builder()
-        .syntax(syntax::Config::new().unicode(false).utf8(false).dot_matches_new_line(true))
-        .configure(Regex::config().utf8_empty(false).match_kind(kind))
-        .build(&if purpose == Purpose::Whole { format!(r"\A(?:{text})\z") } else { text });
+    let built = translate(&key.0).and_then(|text| {
+        Regex::builder()
+            .syntax(syntax::Config::new().unicode(false).utf8(false).dot_matches_new_line(true))
+            .configure(Regex::config().utf8_empty(false).match_kind(kind))
+            .build(&if purpose == Purpose::Whole { format!(r"\A(?:{text})\z") } else { text })
+            .ok()
+    });
     match built {
-        Ok(regex) => Ok(Rc::clone(cache.borrow_mut().entry(key).or_insert(regex.into()))),
-        Err(_) => eval
+        Some(regex) => Ok(Rc::clone(cache.borrow_mut().entry(key).or_insert(regex.into()))),
+        None => eval
             .fail(format_args!("invalid regular expression '{}'", String::from_utf8_lossy(&key.0))),
     }
 }

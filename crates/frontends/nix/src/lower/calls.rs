@@ -36,7 +36,7 @@ fn invoke(b: &Builder, builtin: &Builtin, mut args: Vec<Expr>) -> Expr {
     }
 }
 
-pub(super) fn as_function(b: &Builder, builtin: &Builtin) -> Expr {
+pub(crate) fn as_function(b: &Builder, builtin: &Builtin) -> Expr {
     let params: Vec<_> = (0..builtin.arity()).map(|_| b.temporary(Layout::VALUE)).collect();
     let args = params.iter().enumerate().map(|(index, &param)| match builtin.is_strict(index) {
         true => b.force(b.get(param)),

@@ -174,6 +174,9 @@ impl Lowering<'_> {
             Some((frame, first)) if items.terms.len() > 1 => {
                 Some([b.get(frame), b.int(first as i64)])
             }
+            _ if self.is_large(items) && items.terms.iter().all(|&term| self.is_constant(term)) => {
+                Some([b.constant_block(LIST, self.delayed(items)), b.int(0)])
+            }
             _ => self.is_large(items).then(|| [self.frame(b, items, &[]), b.int(0)]),
         }
     }

@@ -14,10 +14,11 @@ use midspan::lambda::{
 };
 use rustc_hash::FxHashMap;
 
+pub(crate) use calls::as_function;
 pub(crate) use groups::{Chunk, Slots};
 
 use crate::State;
-use crate::builtins::{Gives, operators};
+use crate::builtins::{Gives, MEMBER, operators};
 use crate::syntax::{Binder, Form, Function, Term, Tree};
 use crate::value::{FALSE, FUNCTION, LIST, PATH, TRUE, fits_an_int};
 
@@ -110,10 +111,7 @@ impl<'a> Lowering<'a> {
 
     fn is_constant(&self, term: Term) -> bool {
         use Form::*;
-        matches!(
-            self.tree[term],
-            Int(_) | Float(_) | String(_) | Path(_) | Constant(_) | Builtin(_)
-        )
+        matches!(self.tree[term], Int(_) | Float(_) | String(_) | Path(_) | Constant(_))
     }
 
     pub(crate) fn delay(&mut self, term: Term) -> Expr {
@@ -165,7 +163,7 @@ impl<'a> Lowering<'a> {
                     })
                 })
             }
-            Form::Builtin(builtin) => calls::as_function(b, builtin),
+            Form::Builtin(builtin) => calls::host(b, &MEMBER, [b.bytes(builtin.name)]),
             Form::Call(builtin, args) if builtin.gives == Gives::Truth => {
                 boolean(b, self.call(b, builtin, args))
             }

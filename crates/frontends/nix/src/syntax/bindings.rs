@@ -7,7 +7,7 @@ use midspan::{Diagnostic, Span, descend};
 use rnix::ast::{self, Attr, Entry, Expr, HasEntry, Param};
 use rustc_hash::FxBuildHasher;
 
-use super::resolve::{Meaning, Resolver, Result};
+use super::resolve::{Meaning, Resolver, Result, bare};
 use super::{Binder, Form, Function, Group, Items, Term};
 use crate::builtins::{self, operators};
 use crate::symbols::{self, Formals, FormalsId, Key, Symbol};
@@ -60,7 +60,7 @@ impl Resolver<'_> {
             match entry {
                 Entry::AttrpathValue(it) => {
                     let path: Vec<_> = self.need(it.attrpath())?.attrs().collect();
-                    let value = self.need(it.value())?;
+                    let value = bare(self.need(it.value())?);
                     self.insert(&mut entries, &path, value, self.span(&it))?;
                 }
                 Entry::Inherit(inherit) => self.inherit(&mut entries, &inherit)?,

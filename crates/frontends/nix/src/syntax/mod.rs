@@ -1,6 +1,7 @@
 //! A file as a small tree: what `rnix` has parsed, with each variable resolved and the sugar gone.
 
 mod bindings;
+mod parse;
 mod resolve;
 mod strings;
 
@@ -9,7 +10,7 @@ use std::ops::{Index, Range};
 use midspan::Span;
 use midspan::lambda::Tag;
 
-pub(crate) use resolve::{builtin_form, parse};
+pub(crate) use parse::parse;
 
 use crate::builtins::Builtin;
 use crate::symbols::{FormalsId, Symbol};

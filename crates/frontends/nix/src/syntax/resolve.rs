@@ -4,7 +4,6 @@ use std::path::Path;
 
 use midspan::{Diagnostic, FileId, Sources, Span, descend};
 use rnix::ast::{self, BinOpKind, Expr, LiteralKind, UnaryOpKind};
-use rnix::{ParseError, SyntaxKind, TextRange};
 use rowan::ast::AstNode;
 use rustc_hash::FxHashMap;
 
@@ -14,75 +13,6 @@ use crate::symbols::{Symbol, Symbols};
 use crate::value::{FALSE, NULL, TRUE};
 
 pub(super) type Result<T> = std::result::Result<T, Diagnostic>;
-
-/// Reads `file`, whose relative paths start from `folder`. If there are `given` names, the term is a
-/// function of a set that supplies those variables.
-pub(crate) fn parse(
-    sources: &Sources,
-    file: FileId,
-    folder: &Path,
-    symbols: &mut Symbols,
-    given: &[Symbol],
-) -> Result<(Tree, Term)> {
-    let text = sources.input(file)?;
-    // Nix ends a comment at a carriage return too, and `rnix` does not.
-    let ends_early = |(kind, comment): (_, &str)| {
-        kind == SyntaxKind::TOKEN_COMMENT
-            && comment.starts_with('#')
-            && comment.trim_end().contains('\r')
-    };
-    let parsed = match text.contains('\r') && rnix::tokenize(text).any(ends_early) {
-        true => {
-            let lines: Vec<_> = text.split("\r\n").map(|line| line.replace('\r', "\n")).collect();
-            rnix::Root::parse(&lines.join("\r\n"))
-        }
-        false => rnix::Root::parse(text),
-    };
-    if let Some(error) = parsed.errors().first() {
-        return Err(syntax_error(error, file, text));
-    }
-    let (tree, scope, withs, undefined, reached, binders) = Default::default();
-    let mut resolver = Resolver {
-        sources,
-        file,
-        folder,
-        symbols,
-        tree,
-        scope,
-        withs,
-        undefined,
-        reached,
-        binders,
-    };
-    let body = parsed.tree().expr();
-    let term = match given {
-        [] => resolver.child(body)?,
-        _ => resolver.given(given, body)?,
-    };
-    Ok((resolver.tree, term))
-}
-
-fn syntax_error(error: &ParseError, file: FileId, text: &str) -> Diagnostic {
-    let unexpected = |range: &TextRange| {
-        let word = text[*range].split_whitespace().next().unwrap_or_default();
-        format!("syntax error, unexpected '{}'", word.chars().take(20).collect::<String>())
-    };
-    let end = text.trim_end().len();
-    let (message, range) = match error {
-        ParseError::Unexpected(range)
-        | ParseError::UnexpectedExtra(range)
-        | ParseError::UnexpectedWanted(_, range, _)
-        | ParseError::UnexpectedDoubleBind(range) => (unexpected(range), (*range).into()),
-        ParseError::DuplicatedArgs(range, name) => {
-            (format!("duplicate formal function argument '{name}'"), (*range).into())
-        }
-        ParseError::RecursionLimitExceeded => {
-            ("expressions are nested more than 512 deep".into(), 0..0)
-        }
-        _ => ("syntax error, unexpected end of file".into(), end..end),
-    };
-    Diagnostic::new(message, Span::new(file, range))
-}
 
 /// What a name in scope stands for.
 #[derive(Clone, Copy)]
@@ -108,7 +38,17 @@ pub(super) struct Resolver<'a> {
     binders: u32,
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
+    pub(super) fn new(
+        sources: &'a Sources,
+        file: FileId,
+        folder: &'a Path,
+        symbols: &'a mut Symbols,
+    ) -> Self {
+        let (tree, scope, withs, undefined, reached, binders) = Default::default();
+        Self { sources, file, folder, symbols, tree, scope, withs, undefined, reached, binders }
+    }
+
     pub(super) fn span(&self, node: &impl AstNode) -> Span {
         Span::new(self.file, node.syntax().text_range().into())
     }
@@ -355,7 +295,7 @@ impl Resolver<'_> {
     }
 }
 
-pub(crate) fn builtin_form(builtin: &'static Builtin) -> Form {
+fn builtin_form(builtin: &'static Builtin) -> Form {
     match builtin.name {
         "null" => Form::Constant(NULL),
         "false" => Form::Constant(FALSE),
@@ -363,4 +303,14 @@ pub(crate) fn builtin_form(builtin: &'static Builtin) -> Form {
         _ if builtin.arity() == 0 => Form::Call(builtin, Box::default()),
         _ => Form::Builtin(builtin),
     }
+}
+
+/// `expr` without the parentheses around it.
+pub(super) fn bare(mut expr: Expr) -> Expr {
+    while let Expr::Paren(paren) = &expr
+        && let Some(inner) = paren.expr()
+    {
+        expr = inner;
+    }
+    expr
 }

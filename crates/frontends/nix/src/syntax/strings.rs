@@ -4,7 +4,7 @@ use midspan::{Diagnostic, Span};
 use rnix::ast::{self, AstToken, Attr, Expr, InterpolPart, PathContent};
 use rowan::ast::AstNode;
 
-use super::resolve::{Resolver, Result};
+use super::resolve::{Resolver, Result, bare};
 use super::{Form, Items, Term};
 use crate::builtins::operators;
 use crate::symbols::{self, Symbol};
@@ -77,7 +77,7 @@ impl Resolver<'_> {
         let expr = match attr {
             Attr::Ident(ident) => return self.symbol(ident).map(Ok),
             Attr::Str(string) => Expr::Str(string.clone()),
-            Attr::Dynamic(dynamic) => self.need(dynamic.expr())?,
+            Attr::Dynamic(dynamic) => bare(self.need(dynamic.expr())?),
         };
         let constant = if let Expr::Str(string) = &expr { whole(&pieces(string)) } else { None };
         Ok(constant.map(|name| self.symbols.intern(name)).ok_or(expr))
