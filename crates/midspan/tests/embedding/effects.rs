@@ -280,3 +280,20 @@ fn a_suspended_stack_gives_back_the_room_that_it_no_longer_needs() {
         assert_eq!(outcome(&mut runtime, &program), "4000200", "{engine:?}");
     }
 }
+
+#[test]
+fn a_perform_whose_handler_resumes_at_once_makes_no_continuation() {
+    let sum = "(let ((:mut sum 0)) (for i 1 to 10000 (set sum (int.add sum (perform i)))) sum)";
+    let inner = under(sum, "(if e (forward e k) 0)");
+    let body = under(&inner, "(resume k (int.mul e 2))");
+    for &engine in Engine::ALL {
+        let [plain, optimised] = [Level::O0, Level::O2].map(|level| {
+            let options = Options::new().level(level).target(engine.target());
+            let program = compile(&mut Sources::new(), options, &body);
+            let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new());
+            assert_eq!(outcome(&mut runtime, &program), "100010000", "{engine:?}");
+            runtime.statistics().heap_words
+        });
+        assert!(plain >= 40_000 && optimised < 100, "{engine:?}: {plain} words, then {optimised}");
+    }
+}
