@@ -179,5 +179,5 @@ impl std::fmt::Debug for Nix {
 fn absolute(file: &Path) -> Result<PathBuf, Diagnostic> {
     let refuse =
         |error| Diagnostic::new(format!("cannot read {}: {error}", file.display()), Span::NONE);
-    Ok(text::to_path(&text::normalise(text::of_path(&std::path::absolute(file).map_err(refuse)?))))
+    Ok(text::normal_path(&std::path::absolute(file).map_err(refuse)?))
 }

@@ -80,11 +80,10 @@ impl State {
 /// The file that an import of `path` reads. Relative paths start from where a link leads.
 fn file_of(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
-    let clean = |path: &Path| text::to_path(&text::normalise(text::of_path(path)));
-    let mut path = clean(path);
+    let mut path = text::normal_path(path);
     for _ in 0..MAX_LINKS {
         let Ok(target) = fs::read_link(&path) else { break };
-        path = clean(&path.with_file_name("").join(target));
+        path = text::normal_path(&path.with_file_name("").join(target));
     }
     if path.is_dir() { path.join("default.nix") } else { path }
 }

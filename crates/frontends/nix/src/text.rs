@@ -65,6 +65,11 @@ pub(crate) fn normalise(path: &[u8]) -> Vec<u8> {
     [b"/", &parts.join(&b'/')[..]].concat()
 }
 
+/// [`normalise`], for a path of the file system.
+pub(crate) fn normal_path(path: &Path) -> PathBuf {
+    to_path(&normalise(of_path(path)))
+}
+
 impl<'c> Eval<'_, 'c> {
     /// The text of a string.
     pub(crate) fn string(&mut self, value: Handle<'_>) -> Result<&[u8]> {

@@ -418,6 +418,12 @@ impl Function {
         var
     }
 
+    /// Ends `cont` with a branch on what `op` says of `operand`.
+    pub fn branch_on(&mut self, cont: Cont, op: Op, operand: Simple, [then, otherwise]: [Cont; 2]) {
+        let holds = self.append(cont, op, Simples::from_elem(operand, 1));
+        self[cont].terminator = Terminator::If(holds.into(), then, otherwise);
+    }
+
     /// Adds a continuation whose parameters are new variables, declared as `vars` are.
     pub fn continuation_like(&mut self, vars: &[Var]) -> Cont {
         let params: Vec<_> = vars.iter().map(|&var| self.vars.alloc(self.vars[var])).collect();

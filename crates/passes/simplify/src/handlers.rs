@@ -227,10 +227,6 @@ fn chooser(program: &mut Program, stand_ins: &[(Code, Code)], is_search: bool) -
         function.conts.alloc(Continuation { terminator, ..Continuation::new([]) })
     };
     let handler = function.append(Cont::ENTRY, Op::Handler, Simples::from_elem(distance, 1)).into();
-    let test = |function: &mut Function, cont, op, [then, otherwise]: [Cont; 2]| {
-        let holds = function.append(cont, op, Simples::from_elem(handler, 1));
-        function[cont].terminator = Terminator::If(holds.into(), then, otherwise);
-    };
     let (perform, two) =
         (Callee::Effect(EffectOp::Perform), program.signature(Signature::uniform(2)));
     let slow = call(&mut function, Apply::tail(perform, two, operands.clone()));
@@ -244,9 +240,9 @@ fn chooser(program: &mut Program, stand_ins: &[(Code, Code)], is_search: bool) -
         }
         let (quick, cont) =
             (call(&mut function, quick), function.conts.alloc(Continuation::new([])));
-        test(&mut function, cont, Op::HasCode(code), [quick, next]);
+        function.branch_on(cont, Op::HasCode(code), handler, [quick, next]);
         next = cont;
     }
-    test(&mut function, Cont::ENTRY, Op::Prim(Prim::Is(Shape::Closure)), [next, slow]);
+    function.branch_on(Cont::ENTRY, Op::Prim(Prim::Is(Shape::Closure)), handler, [next, slow]);
     function
 }

@@ -6,7 +6,7 @@
 //! that no unit uses is never optimised. A valid program stays valid, even if it has undefined
 //! behaviour.
 //!
-//! The passes that need the whole program come next, then shortcuts through effect handlers, and then
+//! The passes that need the whole program come next, then stand-ins for effect handlers, and then
 //! the analysis of ranges.
 
 #![forbid(unsafe_code)]

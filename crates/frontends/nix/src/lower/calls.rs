@@ -6,7 +6,7 @@ use midspan::lambda::{
 };
 
 use super::{Lowering, boolean, element, hold};
-use crate::builtins::{Body, Builtin, Gives, operators};
+use crate::builtins::{Body, Builtin, Gives, Prelude, operators};
 use crate::load::PRELUDE;
 use crate::syntax::{Form, Term};
 
@@ -19,14 +19,14 @@ pub(super) fn host(b: &Builder, builtin: &Builtin, args: impl IntoIterator<Item 
     b.host(builtin.host_name(), args, if is_int { Layout::INT } else { Layout::VALUE })
 }
 
-pub(super) fn prelude(b: &Builder, field: u32) -> Expr {
-    b.field(b.import(PRELUDE), field)
+pub(super) fn prelude(b: &Builder, function: Prelude) -> Expr {
+    b.field(b.import(PRELUDE), function as u32)
 }
 
 /// A call that gives a value, or a condition if the builtin gives a truth.
 fn invoke(b: &Builder, builtin: &Builtin, mut args: Vec<Expr>) -> Expr {
     match (&builtin.body, builtin.gives) {
-        (&Body::Prelude(function, _), _) => b.apply(prelude(b, function as u32), args),
+        (&Body::Prelude(function, _), _) => b.apply(prelude(b, function), args),
         (_, Gives::Value | Gives::Truth) => host(b, builtin, args),
         (_, Gives::Delayed) => b.force(host(b, builtin, args)),
         (_, Gives::Index) => hold(b, args[0], |block| {

@@ -98,7 +98,7 @@ impl Lowering<'_> {
         }
         let [first, count] =
             [self.state.loaded.defer(chunks), items.terms.len()].map(|it| b.int(it as i64));
-        b.apply(calls::prelude(b, Prelude::Frame as u32), [first, count, b.block(LIST, outer)])
+        b.apply(calls::prelude(b, Prelude::Frame), [first, count, b.block(LIST, outer)])
     }
 
     pub(super) fn let_in(

@@ -193,7 +193,7 @@ impl Calls {
             if let Callee::Unknown(_) = call.callee {
                 let is_closure = Op::Prim(Prim::Is(Shape::Closure));
                 let (closure, other) = (empty(function), empty(function));
-                test(function, cont, (is_closure, callee), [closure, other]);
+                function.branch_on(cont, is_closure, callee, [closure, other]);
                 function[other].terminator = Terminator::jump(stays, Simples::new());
                 cont = closure;
             }
@@ -251,21 +251,11 @@ fn arm(function: &mut Function, call: &Apply) -> Cont {
     arm
 }
 
-fn test(
-    function: &mut Function,
-    cont: Cont,
-    (op, operand): (Op, Simple),
-    [then, otherwise]: [Cont; 2],
-) {
-    let holds = function.append(cont, op, Simples::from_slice(&[operand]));
-    function[cont].terminator = Terminator::If(holds.into(), then, otherwise);
-}
-
 /// Ends `cont` by making `call` if its callee is a closure of `target`. Gives the other branch.
 fn branch(program: &mut Program, (code, cont): (Code, Cont), call: &Apply, target: Code) -> Cont {
     let function = &mut program[code];
     let (then, otherwise) = (arm(function, call), empty(function));
-    test(function, cont, (Op::HasCode(target), callee_of(call)), [then, otherwise]);
+    function.branch_on(cont, Op::HasCode(target), callee_of(call), [then, otherwise]);
     direct(program, code, then, target);
     otherwise
 }
