@@ -9,6 +9,8 @@ pub(crate) enum Engine {
     Unchecked,
     #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
     Native,
+    #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+    CheckedNative,
 }
 
 impl Engine {
@@ -17,7 +19,19 @@ impl Engine {
         Self::Unchecked,
         #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
         Self::Native,
+        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        Self::CheckedNative,
     ];
+
+    /// Whether it believes what a program says of its local objects.
+    #[allow(dead_code, reason = "not every test that shares this file asks")]
+    pub(crate) fn is_trusting(self) -> bool {
+        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        if self == Self::Native {
+            return true;
+        }
+        self == Self::Unchecked
+    }
 
     pub(crate) fn target(self) -> Target {
         self.parts().0
@@ -36,6 +50,8 @@ impl Engine {
             Self::Unchecked => (Target::Bytecode, Runtime::unchecked),
             #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
             Self::Native => (Target::Native, Runtime::native),
+            #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+            Self::CheckedNative => (Target::CheckedNative, Runtime::checked_native),
         }
     }
 }

@@ -75,7 +75,7 @@ fn a_million_rounds_in_a_region_allocate_no_heap_words() {
                    (set sum (apply total 0)))))
              sum))"
     );
-    for &engine in Engine::ALL.iter().filter(|&&engine| engine != Engine::Checked) {
+    for &engine in Engine::ALL.iter().filter(|engine| engine.is_trusting()) {
         let [with_regions, without, _] = settings();
         let [local, heap] = [with_regions, without].map(|options| {
             let (result, statistics) =

@@ -186,7 +186,9 @@ impl Compiler {
         }
         self.attempt(|this| match stage {
             #[cfg(feature = "native")]
-            Stage::Clif => midspan_native::clif(&this.program).map(Listing::from),
+            Stage::Clif => {
+                midspan_native::clif(&this.program, this.options.native()).map(Listing::from)
+            }
             _ => Ok(midspan_vm::compile(&this.program)?.listing()),
         })
     }

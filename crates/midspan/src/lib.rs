@@ -4,7 +4,7 @@
 //! This is the only crate that a front-end depends on. Everything in this documentation stays
 //! supported. Items that are hidden from it are for Midspan's own crates, and may change.
 //!
-//! The feature `native` adds `Target::Native`, `Runtime::native` and `Executable`, and the feature
+//! The feature `native` adds the native targets, their runtimes and `Executable`, and the feature
 //! `borrows` adds the module of that name.
 //!
 //! ```
@@ -57,13 +57,19 @@ pub use runtime::{RunError, Runtime, RuntimeOptions};
 /// The direct-style IR that a front-end builds.
 pub mod lambda {
     pub use midspan_base::{
-        BitCount, Boxed, Comparison, EffectOp, Elements, FloatOp, FloatUnary, Hint, Inline, IntOp,
-        IntType, Kind, Layout, Literal, Mutability, NumType, OverflowOp, Prim, Shape, Tag, Width,
+        Arity, BitCount, Boxed, Comparison, EffectOp, Elements, FloatOp, FloatUnary, Hint, Inline,
+        IntOp, IntType, Kind, Layout, Literal, Mutability, NumType, OverflowOp, Prim, Shape, Tag,
+        Width,
     };
     pub use midspan_lambda::{
         Builder, CallOptions, Case, Direction, Expr, FunctionOptions, Handler, Label, Pattern,
         Unit, Var, parse,
     };
+}
+
+/// The names of records' fields, and the key lists that give records their shapes.
+pub mod record {
+    pub use midspan_base::{Entry, Key, Keys};
 }
 
 /// Nested patterns, compiled to Lambda.
@@ -83,7 +89,7 @@ pub mod borrows {
 
 /// Rust functions that a program calls, and the safe view of its heap that they get.
 pub mod host {
-    pub use midspan_base::{Effects, Shape, Tag};
+    pub use midspan_base::{Effects, Shape, Tag, WrongArity};
     pub use midspan_host::{
         Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Finalise, Frame,
         FromValue, Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit,

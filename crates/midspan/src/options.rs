@@ -22,6 +22,10 @@ pub enum Target {
     /// [executable](crate::Program::write_executable). It is refused except on x86-64 Linux.
     #[cfg(feature = "native")]
     Native,
+    /// Machine code that tests each value as the checked VM does, for
+    /// [`Runtime::checked_native`](crate::Runtime::checked_native). It runs wherever `Native` code does, too.
+    #[cfg(feature = "native")]
+    CheckedNative,
 }
 
 /// Settings for a [`Compiler`](crate::Compiler).
@@ -53,6 +57,13 @@ impl Options {
             this_processor: false,
             low_thresholds: false,
         }
+    }
+
+    #[cfg(feature = "native")]
+    pub(crate) fn native(self) -> midspan_native::Settings {
+        let Self { verify, this_processor, .. } = self;
+        let (quick, checked) = (self.level == Level::O0, self.target == Target::CheckedNative);
+        midspan_native::Settings { verify, quick, this_processor, checked }
     }
 
     /// Sets how hard to optimise.

@@ -27,16 +27,18 @@ impl Program {
         if let Some(import) = self.imports.iter().find(|(unit, _)| cx.export(unit).is_err()) {
             return Err(unresolved(import).into());
         }
-        let (module, runtime, target): (&dyn Any, _, _) = match &self.code {
-            Code::Bytecode(module) => (module, "a native runtime", "Native"),
+        let (module, message): (&dyn Any, _) = match &self.code {
+            Code::Bytecode(module) => (module, "a program for `Target::Bytecode` needs a VM"),
             #[cfg(feature = "native")]
-            Code::Native(module) => (module, "a VM", "Bytecode"),
+            Code::Native(module) if module.is_checked() => {
+                (module, "a program for `Target::CheckedNative` needs `Runtime::checked_native`")
+            }
+            #[cfg(feature = "native")]
+            Code::Native(module) => {
+                (module, "a program for `Target::Native` needs `Runtime::native`")
+            }
         };
-        let mismatch = || {
-            let message =
-                format!("{runtime} runs only programs that are compiled for `Target::{target}`");
-            Diagnostic::new(message, Span::NONE)
-        };
+        let mismatch = || Diagnostic::new(message, Span::NONE);
         Ok(cx.run_module(module, self.is_metered).ok_or_else(mismatch)???)
     }
 
@@ -68,14 +70,8 @@ impl Code {
         Ok(match options.target {
             Target::Bytecode => Self::Bytecode(midspan_vm::compile(program)?.into()),
             #[cfg(feature = "native")]
-            Target::Native => {
-                let (verify, quick) = (options.verify, options.level == crate::Level::O0);
-                let settings = midspan_native::Settings {
-                    verify,
-                    quick,
-                    this_processor: options.this_processor,
-                };
-                Self::Native(midspan_native::compile(program, settings)?.into())
+            Target::Native | Target::CheckedNative => {
+                Self::Native(midspan_native::compile(program, options.native())?.into())
             }
         })
     }

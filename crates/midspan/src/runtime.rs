@@ -121,7 +121,15 @@ impl Runtime {
     #[allow(unsafe_code)]
     pub unsafe fn native(hosts: Hosts, options: RuntimeOptions) -> Self {
         // SAFETY: the caller makes the same promise.
-        Self { engine: Engine::Native(options.start(unsafe { Native::new() }, hosts)) }
+        Self { engine: Engine::Native(options.start(unsafe { Native::unchecked() }, hosts)) }
+    }
+
+    /// The engine for programs compiled to [`Target::CheckedNative`](crate::Target::CheckedNative), and
+    /// for no others. As on the checked VM, no program can corrupt memory. It counts fuel as
+    /// [`Runtime::native`] does.
+    #[cfg(feature = "native")]
+    pub fn checked_native(hosts: Hosts, options: RuntimeOptions) -> Self {
+        Self { engine: Engine::Native(options.start(Native::checked(), hosts)) }
     }
 
     /// Links `program` and runs its units in order. [`Context::export`] then gives their values.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use midspan_base::{Boxed, Elements, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
+use midspan_base::{Boxed, Elements, Keys, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
 use midspan_flambda::boxed_literal;
 use midspan_host::{FaultKind, HostFunction, Returned, Scalar, Unwind};
 
@@ -56,6 +56,10 @@ impl Heap {
             Prim::Length => Literal::Int(self[self.array(args[0], Elements::Either)?].len() as i64),
             Prim::BytesLength => Literal::Int(self.bytes(args[0])?.len() as i64),
             Prim::BytesOrder => Literal::Int(self.bytes(args[0])?.cmp(self.bytes(args[1])?) as i64),
+            Prim::FindKey => {
+                let keys = Some(self.bytes(args[0])?).filter(|it| Keys::are_valid(it));
+                Literal::Int(Keys::new(keys.ok_or(FaultKind::NotKeys)?).find(int(1)?) as i64)
+            }
             Prim::BytesGet(width) => self.get_bytes(width, args[0], args[1])?,
             Prim::Int(..)
             | Prim::Overflows(..)

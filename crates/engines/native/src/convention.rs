@@ -6,7 +6,7 @@
 
 use std::mem::MaybeUninit;
 
-use midspan_base::{Elements, Signature};
+use midspan_base::{Elements, Shape, Signature};
 use midspan_exec::{SigId, Trace};
 use midspan_heap::{Heap, Word};
 
@@ -154,6 +154,8 @@ pub(crate) enum Service {
     NewBytes,
     /// `(message)`: the index of a text, or -1.
     Invalid,
+    /// `(object, index)`, with a [`Complaint`] in the first of the context's words. A check has failed.
+    Fault,
     /// `(thunk)`: one that has been forced before.
     Forced,
     /// Takes a step of the call in [`Context::words`]. It gives the code to call with what is there
@@ -180,7 +182,7 @@ pub(crate) enum Service {
 
 impl Service {
     /// Every service, in order of declaration.
-    pub(crate) const ALL: [Self; 16] = {
+    pub(crate) const ALL: [Self; 17] = {
         use Service::*;
         [
             Host,
@@ -190,6 +192,7 @@ impl Service {
             NewEither,
             NewBytes,
             Invalid,
+            Fault,
             Forced,
             Apply,
             Resume,
@@ -215,6 +218,24 @@ impl Service {
     pub(crate) fn keeps_registers(self) -> bool {
         use Service::{AllocateLocal, Collect, EndRegion, GrowStack, Remember};
         matches!(self, Collect | GrowStack | Remember | AllocateLocal | EndRegion)
+    }
+}
+
+/// Which check of checked code has failed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Complaint {
+    /// The object is not of this shape, or has no such index.
+    Access(Shape),
+    WrongClosure,
+    DivisionByZero,
+    NoCase,
+}
+
+impl Complaint {
+    /// Every complaint. Code names one by its place here.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let accesses = Shape::ALL.iter().map(|&shape| Self::Access(shape));
+        accesses.chain([Self::WrongClosure, Self::DivisionByZero, Self::NoCase])
     }
 }
 

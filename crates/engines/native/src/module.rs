@@ -77,6 +77,8 @@ pub(crate) struct Tables {
     pub(crate) sites: Sites,
     /// The size of the largest frame, in bytes.
     pub(crate) largest_frame: u32,
+    /// Whether the code tests each value before it relies on it.
+    pub(crate) is_checked: bool,
 }
 
 /// Where the stubs that Rust uses start.
@@ -109,6 +111,11 @@ impl Code {
 impl Module {
     /// An image starts at a multiple of this many bytes in its file.
     pub const ALIGNMENT: u64 = target::PAGE as u64;
+
+    /// Whether its code tests each value before it relies on it.
+    pub fn is_checked(&self) -> bool {
+        self.tables.is_checked
+    }
 
     pub(crate) fn data_offset(&self) -> usize {
         self.code.bytes().len().next_multiple_of(target::PAGE)

@@ -57,6 +57,7 @@ impl Reader<'_> {
             return match relocations[found].1 {
                 Address::Object(word) => write!(f, "static#{word}"),
                 Address::Linked(word) => match &manifest.links[word - manifest.objects.len()] {
+                    Link::Cache => unreachable!("code has the address of a cache"),
                     Link::Host(call) => write!(f, "{:?}", call.name),
                     Link::Export(_) => write!(f, "export#{}", word - manifest.objects.len()),
                 },

@@ -1,6 +1,6 @@
 //! Reads, compiles and runs code while the program runs: files, chunks of files, and the prelude.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::hash::Hash;
 use std::io::Read;
@@ -26,7 +26,6 @@ const UNIT: &str = "nix.unit";
 
 #[derive(Default)]
 pub(crate) struct Loaded {
-    has_prelude: Cell<bool>,
     /// The value of each file, which may be a thunk.
     files: RefCell<FxHashMap<PathBuf, Root>>,
     /// The value of each builtin, which is made once so that it is equal to itself.
@@ -97,7 +96,6 @@ impl<'c> Eval<'_, 'c> {
 
     fn run(&mut self, unit: Result<Unit, Diagnostic>) -> Result<Handle<'c>> {
         let mut compiler = Compiler::new(self.state.options);
-        builtins::declare(&mut compiler);
         let unit = unit.map_err(|error| self.refuse(error))?;
         let program =
             compiler.add(&unit).and_then(|()| compiler.compile()).map_err(|it| self.refuse(it))?;
@@ -110,13 +108,12 @@ impl<'c> Eval<'_, 'c> {
 
     /// Runs what `build` builds.
     fn run_lambda(&mut self, build: impl FnOnce(&Builder) -> Expr) -> Result<Handle<'c>> {
-        if !self.state.loaded.has_prelude.get() {
+        if self.export(PRELUDE).is_err() {
             let mut sources = self.state.sources.borrow_mut();
             let file = sources.add("prelude.lam", builtins::prelude_text());
             let unit = lambda::parse(&sources, file);
             drop(sources);
             self.run(unit)?;
-            self.state.loaded.has_prelude.set(true);
         }
         let b = Builder::new();
         self.run(b.finish(UNIT, build(&b)))
@@ -197,7 +194,7 @@ impl<'c> Eval<'_, 'c> {
 
     /// The value of a file, with the attributes of `set` in scope.
     pub(crate) fn import_with(&mut self, set: Handle<'c>, path: &Path) -> Result<Handle<'c>> {
-        let given: Vec<_> = self.attributes(set)?.iter().map(|(key, _)| key.symbol()).collect();
+        let given: Vec<_> = self.attributes(set)?.iter().map(|(entry, _)| entry.key).collect();
         let value = self.run_file(&file_of(path), &given)?;
         if given.is_empty() { Ok(value) } else { self.call_with(value, &[set]) }
     }

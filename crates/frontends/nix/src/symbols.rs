@@ -1,55 +1,15 @@
-//! The names of attributes, as numbers, and the shapes that list them.
-//!
-//! A **shape** is a byte string of 64-bit keys in ascending order. A key holds a symbol in its high
-//! half, and in its low half the place where the attribute was defined.
+//! The names of attributes, as the keys of records. A key's note is the place where it was defined.
 
 use indexmap::IndexSet;
 use midspan::Span;
+/// A symbol is a name. Symbols are ordered by when they were first met, not by their text.
+pub(crate) use midspan::record::{Entry, Key as Symbol, Keys};
 use rustc_hash::FxBuildHasher;
-
-/// A name. Symbols are ordered by when they were first met, not by their text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Symbol(pub(crate) u32);
-
-/// A symbol, and where an attribute of that name was defined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Key(u64);
-
-/// A key as a shape holds it.
-pub(crate) type Stored = [u8; 8];
-
-impl Key {
-    pub(crate) fn read(stored: Stored) -> Self {
-        Self(u64::from_ne_bytes(stored))
-    }
-
-    pub(crate) fn symbol(self) -> Symbol {
-        Symbol((self.0 >> 32) as u32)
-    }
-}
-
-impl From<Symbol> for Key {
-    /// A key with no place.
-    fn from(symbol: Symbol) -> Self {
-        Self(u64::from(symbol.0) << 32)
-    }
-}
-
-/// The shape of `keys`, which ascend.
-pub(crate) fn shape(keys: impl IntoIterator<Item = Key>) -> Vec<u8> {
-    keys.into_iter().map(|key| key.0.to_ne_bytes()).collect::<Vec<_>>().into_flattened()
-}
-
-/// Where `symbol` is among `keys`, or else where it would go.
-#[inline]
-pub(crate) fn search(keys: &[Stored], symbol: Symbol) -> Result<usize, usize> {
-    keys.binary_search_by_key(&symbol, |&key| Key::read(key).symbol())
-}
 
 /// The parameters of a function that takes a set.
 pub(crate) struct Formals {
     /// In ascending order, each with whether it has a default.
-    pub(crate) keys: Vec<(Key, bool)>,
+    pub(crate) keys: Vec<(Entry, bool)>,
     pub(crate) has_ellipsis: bool,
     /// The name of the whole set, before or after `@`.
     pub(crate) whole: Option<Symbol>,
@@ -89,20 +49,19 @@ impl Symbols {
         String::from_utf8_lossy(self.name(symbol)).into()
     }
 
-    /// The key of an attribute that is defined at `span`.
-    pub(crate) fn key(&mut self, symbol: Symbol, span: Span) -> Key {
+    /// The entry of an attribute that is defined at `span`.
+    pub(crate) fn entry(&mut self, key: Symbol, span: Span) -> Entry {
         self.places.push(span);
-        Key(Key::from(symbol).0 | u64::from(self.places.len() as u32))
+        Entry { key, note: self.places.len() as u32 }
     }
 
-    pub(crate) fn place(&self, key: Key) -> Option<Span> {
-        Some(self.places[(key.0 as u32).checked_sub(1)? as usize])
+    pub(crate) fn place(&self, entry: Entry) -> Option<Span> {
+        Some(self.places[entry.note.checked_sub(1)? as usize])
     }
 
     /// The symbols of `keys` in the order of their names, each with its index in `keys`.
-    pub(crate) fn alphabetical(&self, keys: &[Stored]) -> Vec<(usize, Symbol)> {
-        let mut symbols: Vec<_> =
-            keys.iter().map(|&key| Key::read(key).symbol()).enumerate().collect();
+    pub(crate) fn alphabetical(&self, keys: Keys<'_>) -> Vec<(usize, Symbol)> {
+        let mut symbols: Vec<_> = keys.iter().map(|entry| entry.key).enumerate().collect();
         symbols.sort_by_key(|&(_, symbol)| self.name(symbol));
         symbols
     }

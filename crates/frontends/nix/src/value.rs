@@ -8,7 +8,7 @@
 //! | String | A byte string. With a context, a block of the text and a list of the context's elements |
 //! | Path | A block of its text |
 //! | List | A block of the elements |
-//! | Set | A block of a [shape](crate::symbols), and then a value for each key |
+//! | Set | A record, whose keys are [symbols](crate::symbols) |
 //! | Function | A closure. If it takes a set, a block of the closure and the number of its formals |
 //!
 //! An element, an attribute or an argument may be a thunk. A thunk or a call never gives a thunk.
@@ -18,7 +18,7 @@ use std::ops::{Deref, DerefMut};
 
 use midspan::host::{Context, Handle, Shape, Tag, Unwind, Value, View};
 
-use crate::symbols::{self, Key, Stored, Symbol};
+use crate::symbols::{Entry, Keys, Symbol};
 use crate::{Result, State};
 
 /// `array.new` gives this tag.
@@ -99,14 +99,8 @@ pub(crate) fn fields_of(value: Value<'_>, tag: Tag) -> Option<&[Value<'_>]> {
 
 /// The keys of `value`, if it is a set.
 #[inline]
-pub(crate) fn keys_of(value: Value<'_>) -> Option<&[Stored]> {
-    Some(fields_of(value, SET)?.first()?.as_bytes()?.as_chunks().0)
-}
-
-/// The field of a set that holds `symbol`.
-#[inline]
-pub(crate) fn field_of(keys: &[Stored], symbol: Symbol) -> Option<usize> {
-    symbols::search(keys, symbol).ok().map(|index| index + 1)
+pub(crate) fn keys_of(value: Value<'_>) -> Option<Keys<'_>> {
+    fields_of(value, SET)?.first()?.as_bytes().map(Keys::new)
 }
 
 /// A context, with what the evaluator keeps.
@@ -197,15 +191,15 @@ impl<'c> Eval<'_, 'c> {
     }
 
     /// The keys of a value that is known to be a set.
-    pub(crate) fn keys(&self, set: Handle<'_>) -> &[Stored] {
+    pub(crate) fn keys(&self, set: Handle<'_>) -> Keys<'_> {
         keys_of(self.get(set)).unwrap_or_default()
     }
 
     /// The attributes of a set, not forced.
-    pub(crate) fn attributes(&mut self, set: Handle<'_>) -> Result<Vec<(Key, Handle<'c>)>> {
+    pub(crate) fn attributes(&mut self, set: Handle<'_>) -> Result<Vec<(Entry, Handle<'c>)>> {
         self.expect(set, Type::Set)?;
         let keys = self.keys(set).iter().zip(1..);
-        keys.map(|(&key, index)| Ok((Key::read(key), self.field(set, index)?))).collect()
+        keys.map(|(entry, index)| Ok((entry, self.field(set, index)?))).collect()
     }
 
     pub(crate) fn intern(&self, name: impl AsRef<[u8]>) -> Symbol {
@@ -215,7 +209,7 @@ impl<'c> Eval<'_, 'c> {
     /// An attribute of a set, not forced.
     pub(crate) fn lookup(&mut self, set: Handle<'_>, symbol: Symbol) -> Result<Option<Handle<'c>>> {
         self.expect(set, Type::Set)?;
-        field_of(self.keys(set), symbol).map(|index| self.field(set, index)).transpose()
+        self.keys(set).field(symbol).map(|index| self.field(set, index)).transpose()
     }
 
     /// An attribute of a set, forced.
@@ -259,17 +253,19 @@ impl<'c> Eval<'_, 'c> {
 
     /// A set of these keys, which ascend, with its values still to be stored.
     pub(crate) fn blank_set(&mut self, shape: &[u8]) -> Result<Handle<'c>> {
-        let set =
-            self.new_filled_block(SET, 1 + shape.len() / size_of::<Stored>(), Handle::UNIT)?;
+        let set = self.new_filled_block(SET, 1 + shape.len() / Entry::BYTES, Handle::UNIT)?;
         let shape = self.new_bytes(shape)?;
         self.set_field(set, 0, shape).map(|()| set)
     }
 
     /// A set. Of attributes with one name, the first counts.
-    pub(crate) fn new_set(&mut self, mut attributes: Vec<(Key, Handle<'c>)>) -> Result<Handle<'c>> {
-        attributes.sort_by_key(|(key, _)| key.symbol());
-        attributes.dedup_by_key(|(key, _)| key.symbol());
-        let shape = self.new_bytes(symbols::shape(attributes.iter().map(|&(key, _)| key)))?;
+    pub(crate) fn new_set(
+        &mut self,
+        mut attributes: Vec<(Entry, Handle<'c>)>,
+    ) -> Result<Handle<'c>> {
+        attributes.sort_by_key(|(entry, _)| entry.key);
+        attributes.dedup_by_key(|(entry, _)| entry.key);
+        let shape = self.new_bytes(Keys::encode(attributes.iter().map(|&(entry, _)| entry)))?;
         let values = attributes.into_iter().map(|(_, value)| value);
         self.new_block(SET, &[shape].into_iter().chain(values).collect::<Vec<_>>())
     }

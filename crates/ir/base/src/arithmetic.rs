@@ -398,3 +398,15 @@ impl BitCount {
         })
     }
 }
+
+/// The encoding of the 32-bit float that is nearest to `number`.
+#[inline(always)]
+pub fn single_to_bits(number: f64) -> i32 {
+    (number as f32).to_bits().cast_signed()
+}
+
+/// The 32-bit float that `bits` encode.
+#[inline(always)]
+pub fn single_from_bits(bits: i32) -> f64 {
+    f32::from_bits(bits.cast_unsigned()).into()
+}

@@ -17,6 +17,7 @@ mod literal;
 mod name;
 mod prim;
 mod prim_name;
+mod record;
 mod render;
 mod signature;
 mod source;
@@ -25,6 +26,7 @@ pub mod text;
 
 pub use arithmetic::{
     BitCount, Comparison, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp,
+    single_from_bits, single_to_bits,
 };
 pub use diagnostic::Diagnostic;
 pub use effect::EffectOp;
@@ -34,8 +36,11 @@ pub use layout::{Boxed, Hint, Kind, Layout, Shape};
 pub use listing::Listing;
 pub use literal::Literal;
 pub use name::Name;
-pub use prim::{Allocation, Effects, Elements, Inline, Mutability, Operands, Prim, Tag, Width};
-pub use signature::Signature;
+pub use prim::{
+    Allocation, Effects, Elements, Inline, Mutability, Operands, Prim, Tag, Timing, Width,
+};
+pub use record::{Entry, Key, Keys};
+pub use signature::{Arity, Fit, Signature, WrongArity};
 pub use source::{Location, Sources};
 pub use span::{FileId, Span};
 

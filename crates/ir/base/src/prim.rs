@@ -12,7 +12,7 @@ use std::fmt;
 
 use crate::{
     BitCount, Boxed, Comparison, FloatOp, FloatUnary, Hint, IntOp, IntType, Kind, Literal, NumType,
-    OverflowOp, Shape, keywords,
+    OverflowOp, Shape, keywords, single_from_bits, single_to_bits,
 };
 
 /// The number in a block's header, which usually says which variant of a type the block is.
@@ -32,6 +32,16 @@ pub enum Mutability {
     Immutable,
     /// It may change.
     Mutable,
+}
+
+/// When the body of a thunk may be evaluated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Timing {
+    /// When the thunk is first forced.
+    #[default]
+    OnDemand,
+    /// Also when the thunk would be made, if that is cheap. The value then stands in for the thunk.
+    Speculative,
 }
 
 keywords! {
@@ -202,6 +212,9 @@ pub enum Prim {
     BytesSet(Width),
     /// `bytes.order a b`: -1, 0 or 1, in dictionary order.
     BytesOrder,
+    /// `keys.find keys key`: the index of a record's field, given its [key list](crate::Keys), or 0 if
+    /// it has no such field. Each use remembers where it last found its key.
+    FindKey,
     /// `opaque.value a`: returns its operand, but the optimiser assumes nothing about the result.
     Opaque(Kind),
 }
@@ -286,7 +299,7 @@ impl Prim {
             Self::Unbox(_) | Self::Is(_) | Self::Tag | Self::Field(..) => One([Value]),
             Self::Length | Self::NewBytes | Self::BytesLength => One([Value]),
             Self::Same | Self::SetField(_) | Self::Get(..) => Two([Value; 2]),
-            Self::BytesGet(_) | Self::BytesOrder => Two([Value; 2]),
+            Self::BytesGet(_) | Self::BytesOrder | Self::FindKey => Two([Value; 2]),
             Self::MakeBlock(..) => Many(Value),
             Self::MakeFloats(_) => Many(F64),
             Self::NewArray(elements) => Two([Value, elements.kind()]),
@@ -319,7 +332,9 @@ impl Prim {
             Self::MakeBlock(..) | Self::MakeFloats(_) | Self::Field(..) => (Kind::Value, Hint::Any),
             Self::NewArray(_) | Self::NewBytes => (Kind::Value, Hint::Any),
             Self::Overflows(..) | Self::Order(_) | Self::Compare(..) => number(NumType::Int),
-            Self::Same | Self::Is(_) | Self::Tag | Self::Length => number(NumType::Int),
+            Self::Same | Self::Is(_) | Self::Tag | Self::Length | Self::FindKey => {
+                number(NumType::Int)
+            }
             Self::BytesLength | Self::BytesOrder | Self::CountBits(..) => number(NumType::Int),
             Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) => number(NumType::Int),
         }
@@ -336,7 +351,7 @@ impl Prim {
             Int(..) | Overflows(..) | Order(_) | SwapBytes(_) | Compare(..) => Effects::Pure,
             Float(_) | FloatUnary(_) | Convert(..) | FloatToBits | FloatFromBits => Effects::Pure,
             CountBits(..) | SingleToBits | SingleFromBits => Effects::Pure,
-            Unbox(_) | Same | Is(_) | Tag | Length | BytesLength => Effects::Pure,
+            Unbox(_) | Same | Is(_) | Tag | Length | BytesLength | FindKey => Effects::Pure,
             Field(_, Immutable) | Get(_, Immutable) => Effects::Pure,
         }
     }
@@ -356,7 +371,7 @@ impl Prim {
             Float(_) | FloatUnary(_) | Convert(..) | FloatToBits | FloatFromBits => Nothing,
             Unbox(_) | Same | Is(_) | Tag | Length | BytesLength | BytesOrder => Nothing,
             Field(..) | Get(Elements::Values | Elements::Floats, _) | BytesGet(_) => Nothing,
-            CountBits(..) | SingleToBits | SingleFromBits => Nothing,
+            CountBits(..) | SingleToBits | SingleFromBits | FindKey => Nothing,
             SetField(_) | Set(_) | BytesSet(_) | Opaque(_) => Nothing,
         }
     }
@@ -395,15 +410,17 @@ impl Prim {
             Self::FloatToBits => Literal::I64(a),
             Self::FloatFromBits => Literal::F64(a as u64),
             Self::CountBits(ty, count) => Literal::Int(count.apply(ty, a)),
-            Self::SingleToBits => Literal::I32((float(a) as f32).to_bits().cast_signed()),
-            Self::SingleFromBits => Literal::float(f32::from_bits(a as u32).into()),
+            Self::SingleToBits => Literal::I32(single_to_bits(float(a))),
+            Self::SingleFromBits => Literal::float(single_from_bits(a as i32)),
             Self::Same => Literal::bool(a == b),
             Self::Is(shape) => Literal::bool(shape == Shape::Int),
             Self::Box(_) | Self::Unbox(_) | Self::Tag | Self::Opaque(_) => return None,
             Self::MakeBlock(..) | Self::Field(..) | Self::SetField(_) => return None,
             Self::MakeFloats(_) | Self::NewArray(_) | Self::Length => return None,
             Self::Get(..) | Self::Set(_) | Self::NewBytes | Self::BytesLength => return None,
-            Self::BytesGet(_) | Self::BytesSet(_) | Self::BytesOrder => return None,
+            Self::BytesGet(_) | Self::BytesSet(_) | Self::BytesOrder | Self::FindKey => {
+                return None;
+            }
         })
     }
 }

@@ -160,6 +160,7 @@ spellings! {
     BytesGet(width) = ["bytes", "get", width];
     BytesSet(width) = ["bytes", "set", width];
     BytesOrder = ["bytes", "order"];
+    FindKey = ["keys", "find"];
     Opaque(kind) = ["opaque", kind];
 }
 

@@ -4,17 +4,83 @@ use std::fmt;
 
 use crate::Kind;
 
+/// How a function takes its arguments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arity {
+    /// A call may give it fewer or more arguments than it has parameters.
+    #[default]
+    Curried,
+    /// A call with any other number of arguments raises an exception.
+    Exact,
+    /// Its last parameter is a block of the arguments that are left once the others have theirs. A
+    /// call with too few for the others raises an exception.
+    Rest,
+}
+
+/// A call with a number of arguments that the function does not take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WrongArity {
+    /// How many arguments the function needs.
+    pub needs: usize,
+    /// Whether it takes more too.
+    pub takes_more: bool,
+    /// How many the call has.
+    pub given: usize,
+}
+
+impl WrongArity {
+    /// The string that is raised, unless the front-end makes an exception of its own.
+    pub const COMPLAINT: &str = "wrong number of arguments";
+}
+
+/// Written as `expected at least 2 arguments, found 1`.
+impl fmt::Display for WrongArity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { needs, takes_more, given } = *self;
+        let bound = if takes_more { "at least " } else { "" };
+        let plural = if needs == 1 { "" } else { "s" };
+        write!(f, "expected {bound}{needs} argument{plural}, found {given}")
+    }
+}
+
+/// What happens when a call meets a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// The function runs on the arguments as they are.
+    Equal,
+    /// There is no argument, so the result is the curried function itself.
+    Nothing,
+    /// The result is a partial application.
+    Partial,
+    /// The function runs, and its result gets the arguments that are left.
+    Over,
+    /// The function runs, with the arguments after this many gathered in a block.
+    Gather(usize),
+    /// It depends on the length of the call's list.
+    Spread,
+    /// The call raises an exception.
+    Refused(WrongArity),
+    /// The kinds disagree, which is undefined behaviour.
+    Undefined,
+}
+
 /// The kinds of a function's parameters and results. The words of each source parameter form a
 /// group, because an unboxed product takes several words.
 ///
 /// Partial and over-application work group by group. A parameter that is an empty product is a
 /// group of no words.
+///
+/// A signature may end in a *list*: a block that stands for any number of further values. For a
+/// function that is its rest parameter, and a call spreads it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Signature {
     words: Vec<Kind>,
     group_ends: Vec<usize>,
     results: Vec<Kind>,
+    has_list: bool,
 }
 
 impl Signature {
@@ -39,9 +105,45 @@ impl Signature {
         Self::new(std::iter::repeat_n([Kind::Value], arity), [Kind::Value])
     }
 
+    /// From `values` values and then a list, to one value.
+    pub fn with_list(values: usize) -> Self {
+        Self { has_list: true, ..Self::uniform(values + 1) }
+    }
+
     /// Whether this is [`Signature::uniform`] of its arity.
     pub fn is_uniform(&self) -> bool {
-        self.results == [Kind::Value] && self.groups().all(|group| group == [Kind::Value])
+        !self.has_list
+            && self.results == [Kind::Value]
+            && self.groups().all(|group| group == [Kind::Value])
+    }
+
+    /// Whether the last parameter is a list.
+    pub fn has_list(&self) -> bool {
+        self.has_list
+    }
+
+    /// Whether a function of this signature cannot be curried, whatever it says of itself.
+    pub fn implies_exact(&self) -> bool {
+        self.has_list || self.group_ends.is_empty()
+    }
+
+    /// What `call` does to a function of this signature.
+    pub fn fit(&self, is_exact: bool, call: &Self) -> Fit {
+        let (needs, given) = (self.arity() - usize::from(self.has_list), call.arity());
+        let refused = Fit::Refused(WrongArity { needs, takes_more: self.has_list, given });
+        let agree = || self.groups().zip(call.groups()).all(|(ours, theirs)| ours == theirs);
+        match () {
+            () if self == call => Fit::Equal,
+            () if call.has_list => Fit::Spread,
+            () if self.has_list && given < needs => refused,
+            () if self.has_list && call.is_uniform() => Fit::Gather(needs),
+            () if self.has_list || given == needs => Fit::Undefined,
+            () if is_exact || self.implies_exact() => refused,
+            () if given > needs && agree() && self.results == [Kind::Value] => Fit::Over,
+            () if given > needs || !agree() || call.results != [Kind::Value] => Fit::Undefined,
+            () if given == 0 => Fit::Nothing,
+            () => Fit::Partial,
+        }
     }
 
     /// The number of source parameters.
@@ -69,22 +171,35 @@ impl Signature {
         &self.results
     }
 
+    /// The same with `count` more values in front.
+    #[must_use]
+    pub fn preceded_by(&self, count: usize) -> Self {
+        let groups = std::iter::repeat_n(&[Kind::Value][..], count).chain(self.groups());
+        let whole = Self::new(groups.map(|it| it.iter().copied()), self.results.iter().copied());
+        Self { has_list: self.has_list, ..whole }
+    }
+
     /// What is left once the first `groups` parameters have been supplied.
     #[must_use]
     pub fn after(&self, groups: usize) -> Self {
         let rest = self.groups().skip(groups).map(|group| group.iter().copied());
-        Self::new(rest, self.results.iter().copied())
+        let has_list = self.has_list && groups < self.arity();
+        Self { has_list, ..Self::new(rest, self.results.iter().copied()) }
     }
 }
 
-/// Written as `(value, (f64, i32), ()) -> value`: a group of one word has no parentheses.
+/// Written as `(value, (f64, i32), ()) -> value`: a group of one word has no parentheses. A list
+/// is written as `list`.
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fn group(kinds: &[Kind]) -> String {
             let names: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
             if let [name] = names[..] { name.to_owned() } else { format!("({})", names.join(", ")) }
         }
-        let groups: Vec<_> = self.groups().map(group).collect();
+        let mut groups: Vec<_> = self.groups().map(group).collect();
+        if let (true, Some(last)) = (self.has_list, groups.last_mut()) {
+            *last = "list".into();
+        }
         write!(f, "({}) -> {}", groups.join(", "), group(&self.results))
     }
 }
@@ -102,5 +217,22 @@ mod tests {
         assert_eq!(signature.after(1).to_string(), "((), (f64, i32)) -> value");
         assert!(!signature.is_uniform());
         assert!(Signature::uniform(2).is_uniform());
+    }
+
+    #[test]
+    fn a_call_fits_by_the_arity_of_the_function() {
+        let (two, rest) = (Signature::uniform(2), Signature::with_list(1));
+        let fits = |function: &Signature, is_exact| {
+            [0, 1, 2, 3].map(|given| function.fit(is_exact, &Signature::uniform(given)))
+        };
+        let refused =
+            |needs, takes_more, given| Fit::Refused(WrongArity { needs, takes_more, given });
+        assert_eq!(fits(&two, false), [Fit::Nothing, Fit::Partial, Fit::Equal, Fit::Over]);
+        let [none, one, three] = [0, 1, 3].map(|given| refused(2, false, given));
+        assert_eq!(fits(&two, true), [none, one, Fit::Equal, three]);
+        let gather = Fit::Gather(1);
+        assert_eq!(fits(&rest, false), [refused(1, true, 0), gather, gather, gather]);
+        assert_eq!((rest.fit(true, &rest), two.fit(true, &rest)), (Fit::Equal, Fit::Spread));
+        assert_eq!(rest.to_string(), "(value, list) -> value");
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use midspan_base::{Arena, EffectOp, Effects, Hint, Inline, Kind, Literal, Prim, define_id};
+use midspan_base::{
+    Arena, EffectOp, Effects, Hint, Inline, Kind, Literal, Prim, Timing, define_id,
+};
 use smallvec::SmallVec;
 
 use crate::{Code, Group, NameId, Origin, Sig, Symbol};
@@ -63,6 +65,8 @@ pub struct Function {
     pub origin: Origin,
     /// What it takes, besides its closure, and what it gives.
     pub signature: Sig,
+    /// Whether its closures refuse a call with another number of arguments. See [`Program::is_exact`](crate::Program::is_exact).
+    pub is_exact: bool,
     /// Whether to inline it.
     pub inline: Inline,
     /// In the typed phase, the group that it is a member of, if it has a closure.
@@ -128,7 +132,9 @@ pub enum Op {
     /// is 0 if there is none, or if Rust is the handler.
     Handler,
     /// `(closure)`: a thunk that calls the closure with the int 0.
-    MakeThunk,
+    MakeThunk(Timing),
+    /// `(value)`: the result of a thunk that has one already, and any other value as it is.
+    Peek,
     /// `(thunk, closure)`: replaces the closure of a thunk that was never forced, so that a
     /// recursive definition can refer to the thunk.
     InitThunk,
@@ -176,7 +182,8 @@ impl Op {
             Self::HasCode(_) => (Kind::Value, Hint::Int),
             Self::BeginRegion => (Kind::Region, Hint::Any),
             Self::Word(_, kind) | Self::Variable(kind) | Self::Read(kind) => (kind, Hint::Any),
-            Self::MakeThunk
+            Self::MakeThunk(_)
+            | Self::Peek
             | Self::Closures(_)
             | Self::Record(_)
             | Self::Environment
@@ -197,10 +204,10 @@ impl Op {
         match self {
             Self::Prim(prim) => prim.effects(),
             Self::Sibling(..) | Self::Slot(..) | Self::HasCode(_) => Effects::Pure,
-            Self::MakeThunk | Self::Closures(_) | Self::Record(_) => Effects::Allocates,
+            Self::MakeThunk(_) | Self::Closures(_) | Self::Record(_) => Effects::Allocates,
             Self::Variable(_) | Self::Environment => Effects::Allocates,
             Self::Load(_) | Self::Word(..) | Self::Read(_) => Effects::Reads,
-            Self::BeginRegion | Self::Handler => Effects::Reads,
+            Self::BeginRegion | Self::Handler | Self::Peek => Effects::Reads,
             Self::EndRegion
             | Self::InitThunk
             | Self::Store(_)
@@ -214,10 +221,10 @@ impl Op {
         match self {
             Self::Prim(prim) => prim.can_be_local(),
             Self::Closures(_) | Self::Record(_) => true,
-            Self::MakeThunk | Self::InitThunk | Self::BeginRegion | Self::EndRegion => false,
+            Self::MakeThunk(_) | Self::InitThunk | Self::BeginRegion | Self::EndRegion => false,
             Self::Sibling(..) | Self::Slot(..) | Self::Word(..) | Self::InitWord(_) => false,
             Self::Variable(_) | Self::Read(_) | Self::Write | Self::Environment => false,
-            Self::Load(_) | Self::Store(_) | Self::HasCode(_) | Self::Handler => false,
+            Self::Load(_) | Self::Store(_) | Self::HasCode(_) | Self::Handler | Self::Peek => false,
         }
     }
 }
@@ -321,7 +328,7 @@ pub struct Apply {
 /// What a call calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Callee {
-    /// Any callable value, with at least one parameter's worth of arguments.
+    /// Any callable value.
     Unknown(Simple),
     /// A closure of unknown code, which has exactly the call's signature.
     Indirect(Simple),
@@ -396,6 +403,7 @@ impl Function {
             name: None,
             origin: Origin::NONE,
             signature,
+            is_exact: false,
             inline: Inline::Auto,
             group: None,
             closure: None,

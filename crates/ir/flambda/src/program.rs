@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use indexmap::IndexSet;
-use midspan_base::{Arena, Boxed, Id, Kind, Literal, Name, Signature, Span, Tag};
+use midspan_base::{Arena, Boxed, Fit, Id, Kind, Literal, Name, Signature, Span, Tag};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Code, Function, Group, NameId, Origin, Sig, Simple, Symbol};
@@ -139,6 +139,20 @@ impl Program {
     /// Interns a signature.
     pub fn signature(&mut self, signature: Signature) -> Sig {
         Sig::new(self.signatures.insert_full(signature).0)
+    }
+
+    /// Whether a closure of `code` is not curried.
+    pub fn is_exact(&self, code: Code) -> bool {
+        self[code].is_exact || self[self[code].signature].implies_exact()
+    }
+
+    /// What a call with the signature `call` does to a closure of `code`.
+    pub fn fit(&self, code: Code, call: Sig) -> Fit {
+        let function = &self[code];
+        if function.signature == call {
+            return Fit::Equal;
+        }
+        self[function.signature].fit(function.is_exact, &self[call])
     }
 
     /// Every interned signature, in the order of their ids.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use midspan_base::{
-    Boxed, Diagnostic, EffectOp, Layout, Literal, Mutability, Name, Prim, Span, Tag,
+    Boxed, Diagnostic, EffectOp, Key, Layout, Literal, Mutability, Name, Prim, Span, Tag, Timing,
 };
 
 use crate::check::check;
@@ -142,6 +142,11 @@ impl Builder {
         self.add(Form::Data(Data::Bytes(bytes.as_ref().into())))
     }
 
+    /// The constant key list of a record. The keys must ascend.
+    pub fn keys(&self, keys: impl IntoIterator<Item = Key>) -> Expr {
+        self.add(Form::Data(Data::Keys(keys.into_iter().collect())))
+    }
+
     /// A constant boxed float.
     pub fn boxed_f64(&self, number: f64) -> Expr {
         self.add(Form::Data(Data::Boxed(Boxed::F64, Literal::float(number).bits())))
@@ -180,19 +185,20 @@ impl Builder {
         self.function_with(FunctionOptions::new(), params, body)
     }
 
-    /// A curried function.
+    /// A function.
     pub fn function_with(
         &self,
         options: FunctionOptions,
         params: impl IntoIterator<Item = Var>,
         body: Expr,
     ) -> Expr {
-        let FunctionOptions { name, result, inline, place } = options;
+        let FunctionOptions { name, arity, result, inline, place } = options;
         let params = params.into_iter().collect();
-        self.add(Form::Function(Box::new(Function { name, params, result, body, inline, place })))
+        let function = Function { name, params, arity, result, body, inline, place };
+        self.add(Form::Function(Box::new(function)))
     }
 
-    /// A call that returns a value. It may pass fewer or more arguments than the callee takes.
+    /// A call that returns a value. It may pass fewer or more arguments than a curried callee takes.
     pub fn apply(&self, callee: Expr, args: impl IntoIterator<Item = Expr>) -> Expr {
         self.apply_with(CallOptions::new(), callee, args)
     }
@@ -204,11 +210,12 @@ impl Builder {
         callee: Expr,
         args: impl IntoIterator<Item = Expr>,
     ) -> Expr {
-        let CallOptions { result, inline, place, closes_region } = options;
+        let CallOptions { result, inline, place, closes_region, spreads } = options;
         let args = args.into_iter().collect();
         self.add(Form::Apply(Box::new(Apply {
             callee,
             args,
+            spreads,
             result,
             inline,
             place,
@@ -238,7 +245,16 @@ impl Builder {
 
     /// A thunk that evaluates `body` when it is first forced.
     pub fn lazy(&self, body: Expr) -> Expr {
-        self.add(Form::Lazy(body))
+        self.add(Form::Lazy(body, Timing::OnDemand))
+    }
+
+    /// Like [`Builder::lazy`], but the optimiser may give the value of `body` in place of a thunk. It
+    /// does so where that takes only a few tests and loads, or where the thunk is certain to be forced.
+    ///
+    /// So `body` must be well defined even if it is never needed, must not give a thunk, and must not
+    /// depend on when its loads are done.
+    pub fn speculative(&self, body: Expr) -> Expr {
+        self.add(Form::Lazy(body, Timing::Speculative))
     }
 
     /// Evaluates a thunk if it has not run yet, and gives its value. A value that is not a thunk is

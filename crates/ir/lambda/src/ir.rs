@@ -5,7 +5,8 @@
 use std::ops::{Index, RangeInclusive};
 
 use midspan_base::{
-    Arena, Boxed, EffectOp, Inline, Layout, Literal, Mutability, Name, Prim, Span, Tag, define_id,
+    Arena, Arity, Boxed, EffectOp, Inline, Key, Layout, Literal, Mutability, Name, Prim, Span, Tag,
+    Timing, define_id,
 };
 
 define_id! {
@@ -189,7 +190,7 @@ pub enum Form {
         body: Expr,
     },
     /// A thunk of a value. Like a function, it captures no mutable and exits to no outer label.
-    Lazy(Expr),
+    Lazy(Expr, Timing),
     /// The value of a thunk, computed at most once. Any other value is its own result.
     Force(Expr),
     /// An operation of effect handlers.
@@ -211,6 +212,8 @@ pub enum Form {
 pub enum Data {
     /// A byte string.
     Bytes(Box<[u8]>),
+    /// The key list of a record, whose keys ascend. It is a byte string.
+    Keys(Box<[Key]>),
     /// A boxed number, as [`Literal::bits`] gives it.
     Boxed(Boxed, i64),
     /// A float array.
@@ -238,14 +241,16 @@ pub enum Direction {
     Down,
 }
 
-/// A curried function.
+/// A function.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// Its name in backtraces. The default is the name of the variable that the function is bound
     /// to.
     pub name: Option<Name>,
-    /// One or more parameters.
+    /// Its parameters. With none it is exact, whatever `arity` says.
     pub params: Box<[Var]>,
+    /// How it takes its arguments.
+    pub arity: Arity,
     /// The layout of the body.
     pub result: Layout,
     /// What it computes.
@@ -261,8 +266,10 @@ pub struct Function {
 pub struct Apply {
     /// What is called.
     pub callee: Expr,
-    /// One or more arguments.
+    /// The arguments.
     pub args: Box<[Expr]>,
+    /// Whether the last argument is a block of further arguments.
+    pub spreads: bool,
     /// The layout of the result.
     pub result: Layout,
     /// Whether to inline it.
@@ -359,7 +366,7 @@ impl Form {
     pub fn for_each_child(&self, mut visit: impl FnMut(Expr)) {
         match self {
             Self::Var(_) | Self::Literal(_) | Self::Import(_) | Self::Invalid(_) => {}
-            Self::Data(Data::Bytes(_) | Data::Boxed(..) | Data::Floats(_)) => {}
+            Self::Data(Data::Bytes(_) | Data::Keys(_) | Data::Boxed(..) | Data::Floats(_)) => {}
             Self::Data(Data::Block(_, all))
             | Self::Prim(_, all, _)
             | Self::Host(_, all, _)
@@ -368,7 +375,7 @@ impl Form {
             | Self::Product(all) => all.iter().copied().for_each(visit),
             Self::Assign(_, only)
             | Self::Raise(only)
-            | Self::Lazy(only)
+            | Self::Lazy(only, _)
             | Self::Force(only)
             | Self::Project(only, _)
             | Self::Region(only)

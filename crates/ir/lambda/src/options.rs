@@ -1,6 +1,6 @@
 //! The less common settings of functions and calls.
 
-use midspan_base::{Inline, Layout, Name};
+use midspan_base::{Arity, Inline, Layout, Name};
 
 use crate::Place;
 
@@ -9,13 +9,14 @@ use crate::Place;
 #[must_use]
 pub struct FunctionOptions {
     pub(crate) name: Option<Name>,
+    pub(crate) arity: Arity,
     pub(crate) result: Layout,
     pub(crate) inline: Inline,
     pub(crate) place: Place,
 }
 
 impl FunctionOptions {
-    /// The defaults: the closure is allocated on the heap, and the function returns a value.
+    /// The defaults: the function is curried and returns a value, and its closure is on the heap.
     pub fn new() -> Self {
         Self::default()
     }
@@ -23,6 +24,11 @@ impl FunctionOptions {
     /// Names the function in backtraces.
     pub fn name(self, name: impl Into<Name>) -> Self {
         Self { name: Some(name.into()), ..self }
+    }
+
+    /// Sets how it takes its arguments.
+    pub fn arity(self, arity: Arity) -> Self {
+        Self { arity, ..self }
     }
 
     /// Sets the layout of the result.
@@ -49,6 +55,7 @@ pub struct CallOptions {
     pub(crate) inline: Inline,
     pub(crate) place: Place,
     pub(crate) closes_region: bool,
+    pub(crate) spreads: bool,
 }
 
 impl CallOptions {
@@ -60,6 +67,11 @@ impl CallOptions {
     /// Sets the layout of the result.
     pub fn returns(self, result: Layout) -> Self {
         Self { result, ..self }
+    }
+
+    /// Says that the last argument is a block, whose fields are the remaining arguments.
+    pub fn spread(self) -> Self {
+        Self { spreads: true, ..self }
     }
 
     /// Says whether to inline this call.

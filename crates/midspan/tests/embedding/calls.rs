@@ -114,7 +114,7 @@ fn a_dead_pointer_into_a_large_closed_region_is_never_followed() {
         (if (opaque.value 1)
             (exclave (let ((:mut list 0)) (for i 1 to 3000000 (set list (block.0 list i))) (field.1 list)))
             (field.1 local))))";
-    for &engine in Engine::ALL.iter().filter(|&&engine| engine != Engine::Checked) {
+    for &engine in Engine::ALL.iter().filter(|engine| engine.is_trusting()) {
         let program = compile(&mut Sources::new(), unoptimised().target(engine.target()), body);
         let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new());
         assert_eq!(outcome(&mut runtime, &program), "3000000", "{engine:?}");

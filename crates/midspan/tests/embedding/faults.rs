@@ -1,4 +1,4 @@
-//! Undefined behaviour on the checked VM, and limits and backtraces on every engine.
+//! Undefined behaviour on the checked engines, and limits and backtraces on every engine.
 
 use midspan::host::{Hosts, Unwind};
 use midspan::{RunError, Runtime, RuntimeOptions, Sources};
@@ -8,8 +8,25 @@ use crate::{compile, outcome, small_limits, start, unoptimised};
 
 #[test]
 fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
-    let mut runtime = Runtime::checked(Hosts::new(), RuntimeOptions::new().limits(small_limits()));
+    wrong_operations_on(Engine::Checked);
+    #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+    wrong_operations_on(Engine::CheckedNative);
+}
+
+fn wrong_operations_on(engine: Engine) {
+    let mut runtime = engine.runtime(Hosts::new(), RuntimeOptions::new().limits(small_limits()));
     for (body, fault) in [
+        ("(keys.find (block.0) 1)", "expected a byte string, found a block"),
+        ("(apply :spread (fn (x) x) 1)", "expected a block, found an int"),
+        ("(apply :spread (fn (x) x) (array.new.value 60001 0))", "too many arguments for one call"),
+        ("(box.i32 (i32.udiv 1i32 0i32))", "division by zero"),
+        ("(bytes.get.u32 \"ab\" 0)", "index 0 is out of bounds for length 2"),
+        // Neither a wrong hint nor a closed region leaves a pointer that the collector misses.
+        ("(let ((x int (block.0 (opaque.value 7)))) (array.new.value 900000 0) (field.0 x))", "7"),
+        (
+            "(let ((x (region (block.0 :local (opaque.value 7))))) (region (block.0 :local 8 (opaque.value 8))) (field.0 x))",
+            "7",
+        ),
         ("(field.0 1)", "expected a block, found an int"),
         ("(field.2 (block.0 1 2))", "index 2 is out of bounds for length 2"),
         ("(field.4294967295 (block.0))", "index 4294967295 is out of bounds for length 0"),
@@ -46,9 +63,12 @@ fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
         ),
         ("(let ((:mut list 0)) (for i 1 to 500000 (set list (block.0 list))) 0)", "0"),
     ] {
-        let program =
-            compile(&mut Sources::new(), unoptimised(), &format!("(try {body} (with e e))"));
-        assert_eq!(outcome(&mut runtime, &program), fault, "{body}");
+        let program = compile(
+            &mut Sources::new(),
+            unoptimised().target(engine.target()),
+            &format!("(try {body} (with e e))"),
+        );
+        assert_eq!(outcome(&mut runtime, &program), fault, "{engine:?}: {body}");
     }
 }
 

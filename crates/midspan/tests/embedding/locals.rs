@@ -226,7 +226,7 @@ fn a_value_that_comes_to_rust_out_of_its_own_region_is_refused() {
         format!("(host call (fn (u) {dead}) 0) 0"),
         format!("(host call (fn (u) (raise {dead})) 0)"),
     ];
-    for &engine in Engine::ALL.iter().filter(|&&it| it != Engine::Checked) {
+    for &engine in Engine::ALL.iter().filter(|it| it.is_trusting()) {
         for body in &ways {
             let (mut runtime, program) = start(engine, hosts(), body);
             let refusal = "a local value is used after its region has closed";
@@ -265,7 +265,7 @@ fn regions_are_freed_as_before_when_rust_only_reads_them() {
         "(region (host keep {LOCAL}))
          (let ((heap (apply (opaque.value (fn (a b) a)) 0))) (for i 1 to 5000 {round}))"
     );
-    for &engine in Engine::ALL.iter().filter(|&&it| it != Engine::Checked) {
+    for &engine in Engine::ALL.iter().filter(|it| it.is_trusting()) {
         let (mut runtime, program) = start(engine, hosts.clone(), &body);
         assert_eq!(outcome(&mut runtime, &program), "0");
         assert_eq!(runtime.statistics().major_collections, 0, "{engine:?}");

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod arity;
 mod calls;
 mod collector;
 mod convention;
@@ -19,6 +20,7 @@ mod locals;
 mod native;
 mod objects;
 mod observer;
+mod records;
 mod results;
 mod typed;
 mod weak;

@@ -10,15 +10,31 @@ use crate::{compile, outcome, small_limits, start, words};
 fn a_program_for_another_engine_is_refused() {
     let (mut vm, bytecode) = start(Engine::Checked, Hosts::new(), "1");
     let (mut native, code) = start(Engine::Native, Hosts::new(), "2");
-    assert_eq!(
-        outcome(&mut vm, &code),
-        "a VM runs only programs that are compiled for `Target::Bytecode`"
-    );
-    assert_eq!(
-        outcome(&mut native, &bytecode),
-        "a native runtime runs only programs that are compiled for `Target::Native`"
-    );
+    assert_eq!(outcome(&mut vm, &code), "a program for `Target::Native` needs `Runtime::native`");
+    assert_eq!(outcome(&mut native, &bytecode), "a program for `Target::Bytecode` needs a VM");
     assert_eq!([outcome(&mut vm, &bytecode), outcome(&mut native, &code)], ["1", "2"]);
+}
+
+#[test]
+fn a_checked_runtime_runs_only_checked_code() {
+    let (mut trusting, unchecked) = start(Engine::Native, Hosts::new(), "1");
+    let (mut checking, checked) = start(Engine::CheckedNative, Hosts::new(), "2");
+    assert_eq!(
+        outcome(&mut checking, &unchecked),
+        "a program for `Target::Native` needs `Runtime::native`"
+    );
+    assert_eq!([outcome(&mut checking, &checked), outcome(&mut trusting, &checked)], ["2", "2"]);
+}
+
+#[test]
+fn checked_code_is_stopped_by_fuel() {
+    let options = Options::new().target(Engine::CheckedNative.target()).metered(true);
+    let program = compile(&mut Sources::new(), options, "(while 1 0)");
+    let mut limits = small_limits();
+    limits.fuel = Some(1000);
+    let mut runtime =
+        midspan::Runtime::checked_native(Hosts::new(), RuntimeOptions::new().limits(limits));
+    assert_eq!(outcome(&mut runtime, &program), "the fuel limit of 1000 steps was passed");
 }
 
 #[test]

@@ -163,7 +163,7 @@ impl Analysis {
             for binding in &cont.bindings {
                 let (expected, how) = match binding.op {
                     Op::Slot(code, _) | Op::Sibling(code, _) => (Some(code), Escape::Mixed),
-                    Op::Closures(_) | Op::Environment | Op::MakeThunk | Op::InitThunk => {
+                    Op::Closures(_) | Op::Environment | Op::MakeThunk(_) | Op::InitThunk => {
                         (None, Escape::Captured)
                     }
                     op if matches!(op.effects(), Effects::Pure | Effects::Reads) => {

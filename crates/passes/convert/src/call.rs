@@ -1,8 +1,8 @@
 //! Calls of closures, of host functions and of thunks.
 
-use midspan_base::{EffectOp, Hint, Inline, Kind, Layout, Name, Signature};
+use midspan_base::{EffectOp, Fit, Hint, Inline, Kind, Layout, Name, Signature};
 use midspan_env::Value;
-use midspan_flambda::{Apply, Callee, Code, Sig, Simples, Terminator};
+use midspan_flambda::{Apply, Callee, Sig, Simples, Terminator};
 use midspan_lambda::{self as lambda, Expr, Place};
 use smallvec::SmallVec;
 
@@ -17,12 +17,13 @@ struct Site<'a> {
     result: &'a Layout,
     place: Place,
     inline: Inline,
+    spreads: bool,
     dest: Dest,
 }
 
 impl<'a> Site<'a> {
     fn plain(expr: Expr, result: &'a Layout, dest: Dest) -> Self {
-        Self { expr, result, place: Place::Heap, inline: Inline::Auto, dest }
+        Self { expr, result, place: Place::Heap, inline: Inline::Auto, spreads: false, dest }
     }
 }
 
@@ -40,19 +41,22 @@ impl Converter<'_> {
         if apply.closes_region {
             self.close_region()?;
         }
-        let lambda::Apply { ref result, place, inline, .. } = *apply;
-        let site = Site { expr, result, place, inline, dest };
+        let lambda::Apply { ref result, place, inline, spreads, .. } = *apply;
+        let site = Site { expr, result, place, inline, spreads, dest };
         let mut args = &args[..];
         if let Some(code) = self.code_of(closure) {
             let direct = Callee::Direct(code, Some(closure));
-            let arity = self.program[self.program[code].signature].arity();
-            if args.len() == arity && self.accepts(code, args, result) {
-                return self.call(direct, args, site);
-            }
-            if args.len() > arity && self.accepts(code, &args[..arity], &Layout::VALUE) {
-                let first = Site { result: &Layout::VALUE, dest: Dest::Value, ..site };
-                let returned = self.call(direct, &args[..arity], first)?;
-                (closure, args) = (self.checked(returned.word())?, &args[arity..]);
+            let signature = self.call_signature(args, site);
+            match self.program.fit(code, signature) {
+                Fit::Equal => return self.call(direct, args, site),
+                Fit::Over => {
+                    let (now, later) =
+                        args.split_at(self.program[self.program[code].signature].arity());
+                    let first = Site { result: &Layout::VALUE, dest: Dest::Value, ..site };
+                    let returned = self.call(direct, now, first)?;
+                    (closure, args) = (self.checked(returned.word())?, later);
+                }
+                _ => {}
             }
         }
         self.call(Callee::Unknown(closure), args, site)
@@ -108,7 +112,7 @@ impl Converter<'_> {
         let returns = (!self.is_tail(site.dest)).then(|| self.new_cont());
         let apply = Apply {
             callee,
-            signature: self.call_signature(args, site.result),
+            signature: self.call_signature(args, site),
             args: words,
             returns,
             unwind: None,
@@ -123,12 +127,10 @@ impl Converter<'_> {
         self.deliver(result, site.dest)
     }
 
-    /// Whether such a call has exactly the signature of `code`.
-    fn accepts(&mut self, code: Code, args: &[Value], result: &Layout) -> bool {
-        self.call_signature(args, result) == self.program[code].signature
-    }
-
-    fn call_signature(&mut self, args: &[Value], result: &Layout) -> Sig {
+    fn call_signature(&mut self, args: &[Value], Site { result, spreads, .. }: Site<'_>) -> Sig {
+        if spreads {
+            return self.program.signature(Signature::with_list(args.len() - 1));
+        }
         let is_value = |arg: &Value| arg.word().is_ok_and(|word| self.kind(word) == Kind::Value);
         if matches!(result, Layout::Value(_)) && args.iter().all(is_value) {
             return self.uniform_signature(args.len());

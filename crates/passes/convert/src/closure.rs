@@ -5,7 +5,7 @@
 //! slots, which may add slots to its own closure. In a deep nest of large closures, the words are
 //! passed in a shared environment instead: see `environment`.
 
-use midspan_base::{Id, Layout, Mutability, Prim, Signature};
+use midspan_base::{Arity, Id, Layout, Mutability, Prim, Signature, Timing};
 use midspan_env::{Meaning, Value};
 use midspan_flambda::{
     Binding, Code, Cont, Function, Group, GroupInfo, Op, Origin, Sig, Simple, Simples, Static, Var,
@@ -29,17 +29,17 @@ impl Converter<'_> {
         self.group(&[(None, expr)])[0]
     }
 
-    pub(crate) fn thunk(&mut self, closure: Simple, expr: Expr) -> Simple {
+    pub(crate) fn thunk(&mut self, closure: Simple, timing: Timing, expr: Expr) -> Simple {
         let origin = self.origin(expr);
-        self.emit(Op::MakeThunk, &[closure], VALUE, origin).into()
+        self.emit(Op::MakeThunk(timing), &[closure], VALUE, origin).into()
     }
 
     pub(crate) fn let_rec(&mut self, bindings: &[(lambda::Var, Expr)]) -> Option<()> {
         let (mut functions, mut thunks, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
         for &(var, expr) in bindings {
             let empty = match self.unit[expr].form {
-                Form::Lazy(_) => {
-                    let thunk = self.thunk(Simple::UNIT, expr);
+                Form::Lazy(..) => {
+                    let thunk = self.thunk(Simple::UNIT, Timing::OnDemand, expr);
                     thunks.push((thunk, expr));
                     thunk
                 }
@@ -115,7 +115,8 @@ impl Converter<'_> {
             Form::Function(source) => {
                 let name = source.name.as_ref().map(|name| self.program.name(name));
                 let signature = self.function_signature(source);
-                Function { name, inline: source.inline, ..Function::new(signature) }
+                let is_exact = source.arity == Arity::Exact;
+                Function { name, is_exact, inline: source.inline, ..Function::new(signature) }
             }
             _ => Function::new(self.uniform_signature(1)),
         };
@@ -146,7 +147,7 @@ impl Converter<'_> {
                 }
                 self.body(function.body);
             }
-            Form::Lazy(body) => {
+            Form::Lazy(body, _) => {
                 self.param(Cont::ENTRY, VALUE);
                 self.body(body);
             }
@@ -159,6 +160,9 @@ impl Converter<'_> {
     }
 
     fn function_signature(&mut self, function: &lambda::Function) -> Sig {
+        if function.arity == Arity::Rest {
+            return self.program.signature(Signature::with_list(function.params.len() - 1));
+        }
         let params = function.params.iter().map(|&param| &self.unit[param].layout);
         if params.clone().chain([&function.result]).all(|l| matches!(l, Layout::Value(_))) {
             return self.uniform_signature(function.params.len());

@@ -1,6 +1,6 @@
 //! Destinations, the dispatch on forms, and the forms that need no module of their own.
 
-use midspan_base::{Literal, Mutability, Prim, descend};
+use midspan_base::{Keys, Literal, Mutability, Prim, descend};
 use midspan_env::{Extent, Meaning, Target, Value};
 use midspan_flambda::{Op, Simple, Simples, Static, Terminator};
 use midspan_lambda::{Data, Expr, Form, Place, Var};
@@ -74,7 +74,7 @@ impl Converter<'_> {
     fn form(&mut self, expr: Expr, dest: Dest) -> Option<Value> {
         let dropped = matches!(dest, Dest::Effect | Dest::Goto(_));
         let value = match self.unit[expr].form {
-            Form::Var(_) | Form::Data(_) | Form::Function(_) | Form::Lazy(_) if dropped => {
+            Form::Var(_) | Form::Data(_) | Form::Function(_) | Form::Lazy(..) if dropped => {
                 Value::UNIT
             }
             Form::Var(var) => self.variable(var, &[], expr)?,
@@ -87,9 +87,9 @@ impl Converter<'_> {
             }
             Form::Assign(var, value) => self.assign(var, value)?,
             Form::Function(_) => Value::Word(self.closure(expr)),
-            Form::Lazy(_) => {
+            Form::Lazy(_, timing) => {
                 let closure = self.closure(expr);
-                Value::Word(self.thunk(closure, expr))
+                Value::Word(self.thunk(closure, timing, expr))
             }
             Form::Product(ref parts) => self.product(parts)?,
             Form::Prim(prim, ref args, place) => return self.prim(expr, prim, args, place, dest),
@@ -276,6 +276,9 @@ impl Converter<'_> {
         let data = match &self.unit[expr].form {
             Form::Literal(literal) => return Simple::Literal(*literal),
             Form::Data(Data::Bytes(bytes)) => Static::Bytes(bytes.clone()),
+            Form::Data(Data::Keys(keys)) => {
+                Static::Bytes(Keys::encode(keys.iter().map(|&it| it.into())).into())
+            }
             Form::Data(Data::Boxed(boxed, bits)) => Static::Boxed(*boxed, *bits),
             Form::Data(Data::Floats(all)) => {
                 Static::Floats(all.iter().map(|number| number.to_bits()).collect())

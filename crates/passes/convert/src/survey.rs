@@ -140,7 +140,7 @@ impl Walk<'_> {
                 }
             }
             Form::Function(ref function) => self.function(function.body),
-            Form::Lazy(body) => self.function(body),
+            Form::Lazy(body, _) => self.function(body),
             Form::Exclave(body) => self.outside_region(|walk| walk.expr(body)),
             _ => {
                 form.for_each_child(|child| self.expr(child));

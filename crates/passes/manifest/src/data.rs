@@ -12,8 +12,11 @@ pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
     let signatures = program.signatures().cloned().collect();
     let mut out =
         Manifest { functions: program.functions.len(), signatures, ..Manifest::default() };
-    let starts: IdMap<Symbol, usize> =
-        program.statics.iter().map(|(_, data)| push_object(&mut out, &mut words, data)).collect();
+    let starts: IdMap<Symbol, usize> = program
+        .statics
+        .iter()
+        .map(|(_, data)| push_object(program, &mut out, &mut words, data))
+        .collect();
     // Blocks may be cyclic, so until now their fields have held symbols.
     for &at in &out.pointers {
         words[at] = starts[Symbol::new(words[at] as usize)] as u64;
@@ -46,7 +49,12 @@ pub(crate) fn lay_out(program: &Program) -> (Manifest, IdMap<Symbol, Address>) {
 }
 
 /// Adds the object that `data` describes, and gives the index of its first word.
-fn push_object(out: &mut Manifest, words: &mut Vec<u64>, data: &Static) -> usize {
+fn push_object(
+    program: &Program,
+    out: &mut Manifest,
+    words: &mut Vec<u64>,
+    data: &Static,
+) -> usize {
     let start = words.len();
     match data {
         Static::Block(tag, fields) => {
@@ -72,7 +80,10 @@ fn push_object(out: &mut Manifest, words: &mut Vec<u64>, data: &Static) -> usize
         }
         Static::Boxed(boxed, bits) => words.extend([Header::boxed(*boxed).0, *bits as u64]),
         Static::Closure(code) => {
-            words.extend([Header::closure(0, 0).0, code.index() as u64]);
+            words.extend([
+                Header::closure(0, 0).exact_if(program.is_exact(*code)).0,
+                code.index() as u64,
+            ]);
             out.entries.push(start + 1);
         }
         Static::Cell => words.extend([Header::block(Tag(0), 1).0, Word::UNIT.0]),
@@ -99,7 +110,8 @@ fn uses(program: &Program, symbols: &IdMap<Symbol, Address>, function: &Function
                 | Op::BeginRegion
                 | Op::Handler
                 | Op::EndRegion
-                | Op::MakeThunk
+                | Op::MakeThunk(_)
+                | Op::Peek
                 | Op::InitThunk
                 | Op::Variable(_)
                 | Op::Read(_)

@@ -7,10 +7,12 @@
 
 mod data;
 
+use std::collections::BTreeSet;
+
 use midspan_base::{Hint, Id, IdMap};
 use midspan_exec::manifest::{Address, HostCall, Link, Manifest};
 use midspan_exec::{CallId, SourceCall, TextId};
-use midspan_flambda::{Code, NameId, Origin, Program, Sig, Symbol};
+use midspan_flambda::{Code, NameId, Op, Origin, Program, Sig, Static, Symbol};
 use rustc_hash::FxHashMap;
 
 /// Writes the manifest of one valid program.
@@ -47,6 +49,12 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// Where a new inline cache is. It is one word, which the collector does not look at.
+    pub fn cache(&mut self) -> Address {
+        self.manifest.links.push(Link::Cache);
+        Address::Object(self.manifest.objects.len() + self.manifest.links.len() - 1)
+    }
+
     /// The text of a name or a message.
     pub fn text(&mut self, name: NameId) -> TextId {
         let texts = &mut self.manifest.calls.texts;
@@ -75,7 +83,23 @@ impl<'a> Writer<'a> {
     }
 
     /// The manifest.
-    pub fn finish(self) -> Manifest {
+    pub fn finish(mut self) -> Manifest {
+        let program = self.program;
+        let conts = program.functions.iter().flat_map(|(_, function)| function.conts.iter());
+        let made = conts.flat_map(|(_, cont)| &cont.bindings).filter_map(|it| match it.op {
+            Op::Record(code) => Some(code),
+            _ => None,
+        });
+        let fixed = program.statics.iter().filter_map(|(_, data)| match *data {
+            Static::Closure(code) => Some(code),
+            _ => None,
+        });
+        let is_written =
+            |code: &Code| program[*code].origin != Origin::NONE || program[*code].name.is_some();
+        for code in BTreeSet::from_iter(made.chain(fixed).filter(is_written)) {
+            let call = self.call(code, program[code].origin);
+            self.manifest.calls.definitions.push((code.index(), call));
+        }
         self.manifest
     }
 }

@@ -3,20 +3,24 @@
 //! At least half the calls of such a function are the leaves of a tree, and only test their arguments
 //! and return. A copy of that test in front of the call saves those calls, and costs the others little.
 
-use midspan_base::{Effects, Id, Inline};
+use midspan_base::{Effects, Id, IdMap, Inline, Prim, Shape};
 use midspan_flambda::{
-    Apply, Binding, Callee, Code, Cont, Continuation, Function, Inlined, Jump, Op, Origin,
+    Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Inlined, Jump, Op, Origin,
     OriginInfo, Program, Simple, Simples, Terminator, Var,
 };
 use rustc_hash::FxHashMap;
 
 /// The most bindings and jumps before the test, and likewise between the test and the return.
 const MAX_STEPS: usize = 6;
+/// The most tests for ints before the test.
+const MAX_GUARDS: usize = 2;
 /// A function that calls itself in more places is left alone.
 const MAX_CALLS: usize = 4;
 
 /// The way from a function's entry to a return, past one test.
 struct BaseCase {
+    /// Before that test, the continuations up to each test for an int, whose failure is rare.
+    guards: Vec<Vec<Cont>>,
     /// The continuations up to the one that tests.
     head: Vec<Cont>,
     /// Whether the test holds in the base case.
@@ -28,18 +32,21 @@ struct BaseCase {
 pub(crate) fn inline(program: &mut Program) {
     for code in (0..program.functions.len()).map(Code::new) {
         let function = &program.functions[code];
-        let calls: Vec<_> = function
+        let mut calls: Vec<_> = function
             .conts
             .iter()
             .filter(|(_, cont)| recurs(cont, code))
             .map(|(id, _)| id)
             .collect();
-        if calls.is_empty() || calls.len() > MAX_CALLS || function.inline == Inline::Never {
+        if calls.is_empty() || function.inline == Inline::Never {
             continue;
         }
-        let Some(base) = BaseCase::of(function) else { continue };
+        let is_rare = Cfg::new(function).rare(function);
+        calls.retain(|&call| !is_rare[call]);
+        let base = BaseCase::of(function, &is_rare).filter(|_| calls.len() <= MAX_CALLS);
+        let Some(base) = base else { continue };
         // A function that starts with a jump has had a tail call of itself turned into a loop.
-        if calls.len() == 1 && base.head.len() == 1 {
+        if calls.len() == 1 && base.guards.first().unwrap_or(&base.head).len() == 1 {
             continue;
         }
         let (original, mut changed) = (function.clone(), function.clone());
@@ -77,16 +84,22 @@ fn straight_line(function: &Function, start: Cont) -> Option<Vec<Cont>> {
 }
 
 impl BaseCase {
-    fn of(function: &Function) -> Option<Self> {
+    fn of(function: &Function, is_rare: &IdMap<Cont, bool>) -> Option<Self> {
         let end = |line: &[Cont]| &function[line[line.len() - 1]].terminator;
-        let head = straight_line(function, Cont::ENTRY)?;
+        let (mut guards, mut head) = (Vec::new(), straight_line(function, Cont::ENTRY)?);
+        while let Terminator::If(_, then, otherwise) = *end(&head)
+            && is_rare[otherwise]
+            && guards.len() < MAX_GUARDS
+        {
+            guards.push(std::mem::replace(&mut head, straight_line(function, then)?));
+        }
         let Terminator::If(_, then, otherwise) = *end(&head) else { return None };
         let (holds, tail) =
             [(true, then), (false, otherwise)].into_iter().find_map(|(holds, arm)| {
                 let tail = straight_line(function, arm)?;
                 matches!(end(&tail), Terminator::Return(_)).then_some((holds, tail))
             })?;
-        Some(Self { head, holds, tail })
+        Some(Self { guards, head, holds, tail })
     }
 
     /// Puts the test in front of the call that ends `at`.
@@ -95,7 +108,7 @@ impl BaseCase {
         program: &mut Program,
         original: &Function,
         function: &mut Function,
-        at: Cont,
+        mut at: Cont,
     ) {
         let Terminator::Apply(mut apply) = function[at].terminator.clone() else {
             unreachable!("it ends in a call")
@@ -110,6 +123,23 @@ impl BaseCase {
         let mut copy = Instance { program, original, function, values, call: origin };
 
         let [base, call] = [(); 2].map(|()| copy.function.conts.alloc(Continuation::new([])));
+        for guard in &self.guards {
+            let condition = copy.line(guard, at)[0];
+            let test = copy.function[at].bindings.last().filter(|it| condition == it.var.into());
+            if test.is_some_and(|it| {
+                it.op == Op::Prim(Prim::Is(Shape::Int)) && copy.function.is_int(it.args[0])
+            }) {
+                copy.values
+                    .values_mut()
+                    .filter(|it| **it == condition)
+                    .for_each(|it| *it = Simple::int(1));
+                copy.function[at].bindings.pop();
+                continue;
+            }
+            let next = copy.function.conts.alloc(Continuation::new([]));
+            copy.function[at].terminator = Terminator::If(condition, next, call);
+            at = next;
+        }
         let condition = copy.line(&self.head, at)[0];
         let args = copy.line(&self.tail, base);
         let (then, otherwise) = if self.holds { (base, call) } else { (call, base) };

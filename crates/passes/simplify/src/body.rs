@@ -1,7 +1,7 @@
 //! A function's body, together with the facts about it that the forward pass and the inliner need
 //! in advance, such as its size and how it uses each variable.
 
-use midspan_base::{Boxed, IdMap, Prim};
+use midspan_base::{Boxed, Effects, IdMap, Prim};
 use midspan_flambda::{
     Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Simple, Terminator, Var,
 };
@@ -13,6 +13,8 @@ use crate::memory::Touched;
 const MAX_BEFORE_RETURN: usize = 4;
 /// How many bindings after a load are searched for the unboxing of its result.
 const MAX_AFTER_LOAD: usize = 16;
+/// How many continuations at the start of a function are searched for forces of its parameters.
+const MAX_BEFORE_FORCE: usize = 8;
 
 pub(crate) struct Body {
     pub(crate) function: Function,
@@ -34,6 +36,8 @@ pub(crate) struct Body {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Uses {
     pub(crate) count: u32,
+    /// How many of those uses are forces.
+    forces: u32,
     /// The position of the last continuation that uses it.
     pub(crate) last: usize,
     /// How often it, or a field of it, is called: here, by a known callee or by a closure.
@@ -59,6 +63,10 @@ pub(crate) enum Applied {
 type Callees<'a> = &'a dyn Fn(Code, usize) -> Applied;
 
 impl Uses {
+    pub(crate) fn is_only_forced(self) -> bool {
+        self.forces == self.count
+    }
+
     fn apply(&mut self, applied: Applied) {
         self.applied = self.applied.max(applied);
     }
@@ -124,6 +132,38 @@ impl Body {
         let unboxes =
             |it: &Binding| it.op == Op::Prim(Prim::Unbox(Boxed::F64)) && it.args[0] == var.into();
         self.uses[var].count == 1 && next.iter().take(MAX_AFTER_LOAD).any(unboxes)
+    }
+
+    /// The parameter words that it forces, in that order, before it does anything else that shows.
+    pub(crate) fn forced_first(&self) -> Vec<usize> {
+        let mut params = self.function[Cont::ENTRY].params.clone();
+        let (mut forced, mut cont) = (Vec::new(), &self.function[Cont::ENTRY]);
+        for _ in 0..MAX_BEFORE_FORCE {
+            if cont.bindings.iter().any(|it| it.op.effects() > Effects::Allocates) {
+                break;
+            }
+            let place = |arg: &Simple| params.iter().position(|&param| *arg == param.into());
+            cont = &self.function[match &cont.terminator {
+                // A function that was a tail recursion starts by passing its parameters to a loop.
+                Terminator::Jump(jump) if jump.trap.is_none() => {
+                    let places: Vec<_> = jump.args.iter().map(place).collect();
+                    let renamed = places.into_iter().zip(&self.function[jump.to].params);
+                    renamed.for_each(|(at, &name)| at.into_iter().for_each(|at| params[at] = name));
+                    jump.to
+                }
+                Terminator::Apply(apply)
+                    if apply.callee == Callee::Force
+                        && apply.unwind.is_none()
+                        && let Some(at) = place(&apply.args[0]) =>
+                {
+                    forced.push(at);
+                    let Some(returns) = apply.returns else { break };
+                    returns
+                }
+                _ => break,
+            }];
+        }
+        forced
     }
 
     /// The uses of the parameter word `at`.
@@ -217,7 +257,8 @@ impl Tally {
                     }
                 }
             }
-            Callee::Host(..) | Callee::Force | Callee::Effect(_) => {}
+            Callee::Force => self.note(apply.args[0], |uses| uses.forces += 1),
+            Callee::Host(..) | Callee::Effect(_) => {}
         }
     }
 

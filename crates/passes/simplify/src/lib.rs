@@ -6,7 +6,8 @@
 //! that no unit uses is never optimised. A valid program stays valid, even if it has undefined
 //! behaviour.
 //!
-//! The passes that need the whole program come next, then stand-ins for effect handlers, and then
+//! The passes that need the whole program come next, then stand-ins for effect handlers and
+//! separate slow paths, and then
 //! the analysis of ranges.
 
 #![forbid(unsafe_code)]
@@ -26,6 +27,7 @@ mod peel;
 mod ranges;
 mod reach;
 mod report;
+mod slow_paths;
 mod webs;
 mod whole;
 mod world;
@@ -75,7 +77,16 @@ pub fn simplify(program: &mut Program, surroundings: Surroundings<'_>, log: &mut
     }
     let cells = simplify_functions(program, surroundings, None, log);
     let cells = whole::optimise(program, surroundings, cells, log);
-    if let Some(changed) = handlers::add_stand_ins(program, log) {
+    let mut changed = handlers::add_stand_ins(program, log).unwrap_or_default();
+    changed.grow(program.functions.len(), false);
+    let units: FxHashSet<_> = program.units.iter().map(|unit| unit.init).collect();
+    for (code, function) in program.functions.iter_mut().filter(|(code, _)| !units.contains(code)) {
+        if let Some(split) = slow_paths::split(function) {
+            (*function, changed[code]) = (split, true);
+            log.add(Transformation::SplitSlowPaths, 1);
+        }
+    }
+    if changed.iter().any(|(_, &changed)| changed) {
         let called_once = IdMap::filled(program.functions.len(), false);
         simplify_functions(
             program,

@@ -47,6 +47,14 @@ keywords! {
         CheapDivision = "division as a shift",
         /// A `perform` became a call that can bypass its handler.
         PerformAsCall = "perform as a call",
+        /// The force of a thunk that nothing else uses became a call of its closure.
+        RemovedThunk = "thunk removed",
+        /// A speculative thunk was forced before the call that would have forced it first.
+        ForcedArgument = "argument forced early",
+        /// The cheap paths of a speculative thunk run in place of making it.
+        SpeculatedThunk = "thunk speculated",
+        /// A function got a second version of its code, for its slow paths to go on in.
+        SplitSlowPaths = "slow paths split off",
         /// An allocation moved to a new region.
         InferredRegion = "inferred region",
     }

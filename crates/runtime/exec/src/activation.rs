@@ -6,6 +6,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use midspan_base::{Diagnostic, EffectOp};
 use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, ThunkState, Word};
@@ -203,8 +204,14 @@ impl<E: Engine> Caller for Core<E> {
         module: &dyn Any,
         is_metered: bool,
     ) -> Option<Result<Result<(), Unwind>, Diagnostic>> {
+        let module =
+            module.downcast_ref::<Arc<E::Module>>().filter(|it| self.engine.accepts(it))?;
         // SAFETY: as for `call`.
-        module.downcast_ref().map(|module| unsafe { self.load(heap, module, is_metered) })
+        Some(unsafe { self.load(heap, module, is_metered) })
+    }
+
+    fn definition(&self, code: Word) -> Option<midspan_host::Frame> {
+        self.images.definition(code.0 as usize)
     }
 
     fn backtrace(&self) -> Backtrace {

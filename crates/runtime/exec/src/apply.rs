@@ -1,5 +1,5 @@
-//! The calls that cannot jump straight in: too few arguments, too many, a thunk as the callee, and
-//! the apply hook.
+//! The calls that cannot jump straight in: too few arguments, too many, a list of them, a thunk as the
+//! callee, and the apply hook.
 //!
 //! The core only decides what comes next, and the engine does it. So nothing recurses in Rust, and a
 //! tail call stays one. A partial application is a closure with these fields:
@@ -14,12 +14,15 @@
 
 use std::rc::Rc;
 
-use midspan_base::{Kind, Shape, Signature};
+use midspan_base::{Fit, Kind, Shape, Signature, Tag};
 use midspan_heap::{FaultKind, Header, Heap, ThunkState, Word};
 use midspan_host::{Exception, Unwind};
 use smallvec::SmallVec;
 
 use crate::{Core, Engine, SigId};
+
+/// The most arguments that a chain of answers from the apply hook may add up to.
+const MAX_REDIRECTED: usize = 1024;
 
 type Words = SmallVec<[Word; 8]>;
 
@@ -61,6 +64,27 @@ impl Call {
         // SAFETY: the callee is live.
         unsafe { self.callee.is(Shape::Closure) && SigId::of(self.callee) == self.signature }
     }
+
+    /// Replaces the last argument by its fields, and gives the new signature.
+    ///
+    /// # Safety
+    /// The callee is a live closure, and the arguments are live values.
+    unsafe fn spread(&mut self) -> Result<Rc<Signature>, FaultKind> {
+        let list = self.args.pop().expect("the signature has a list");
+        // SAFETY: the words are live, and only the fields of a block are read.
+        unsafe {
+            if !list.is(Shape::Block) {
+                return Err(FaultKind::WrongShape { expected: Shape::Block, found: list.shape() });
+            }
+            let count = self.args.len() + list.header().fields();
+            if count > Signature::MAX_WORDS && !self.callee.header().is_exact() {
+                return Err(FaultKind::TooManyArguments);
+            }
+            self.args.extend((0..list.header().fields()).map(|at| list.field(at)));
+            self.signature = SigId::uniform(count);
+            Ok(Rc::new(Signature::uniform(count)))
+        }
+    }
 }
 
 impl Step {
@@ -97,7 +121,10 @@ impl<E: Engine> Core<E> {
                 return self.find_callee(heap, call);
             }
             let mut given = self.signatures.get(call.signature);
-            if SigId::of(call.callee) == SigId::NONE {
+            if given.has_list() && !call.fits() {
+                given = call.spread()?;
+            }
+            if SigId::of(call.callee) == SigId::NONE && given.arity() > 0 {
                 let mut whole = self.unpack(call.callee);
                 let held = self.signatures.get(whole.signature);
                 let groups = held.groups().chain(given.groups()).map(|it| it.iter().copied());
@@ -106,20 +133,49 @@ impl<E: Engine> Core<E> {
                 call = whole;
             }
             let id = SigId::of(call.callee);
-            let function = self.signatures.get(id);
-            FaultKind::check_call(&function, &given)?;
-            if let Some(takes @ 1..) = function.arity().checked_sub(given.arity()) {
-                let short = self.engine.partial_code(given.arity(), takes);
-                let short = short.filter(|_| function.is_uniform());
-                let partial = self.pack(heap, &mut call, (&given, 0), short)?;
-                return Ok(Next { step: Step::Return(partial), waiting: None });
+            // What is still a partial application here gets no argument, as any curried function may.
+            let function =
+                self.signatures.get(if id == SigId::NONE { SigId::uniform(1) } else { id });
+            let (mut waiting, arity) = (None, function.arity());
+            match function.fit(call.callee.header().is_exact(), &given) {
+                Fit::Equal => {}
+                Fit::Over => waiting = Some(self.set_aside(heap, &mut call, &given, arity)?),
+                Fit::Gather(fixed) => self.gather(heap, &mut call, fixed)?,
+                Fit::Nothing => return Ok(Next { step: Step::Return(call.callee), waiting }),
+                Fit::Partial => {
+                    let short = self.engine.partial_code(given.arity(), arity - given.arity());
+                    let short = short.filter(|_| function.is_uniform());
+                    let partial = self.pack(heap, &mut call, (&given, 0), short)?;
+                    return Ok(Next { step: Step::Return(partial), waiting });
+                }
+                Fit::Refused(wrong) => {
+                    return Err(Rc::clone(&self.hosts).wrong_arity(heap, self, call.callee, wrong));
+                }
+                Fit::Spread | Fit::Undefined => {
+                    return Err(FaultKind::wrong_signature(&function, &given).into());
+                }
             }
-            let is_over = given.arity() > function.arity();
-            let waiting =
-                is_over.then(|| self.set_aside(heap, &mut call, &given, function.arity()));
-            let step = Step::Call(Call { signature: id, ..call });
-            Ok(Next { step, waiting: waiting.transpose()? })
+            Ok(Next { step: Step::Call(Call { signature: id, ..call }), waiting })
         }
+    }
+
+    /// Replaces the arguments of `call` after the first `fixed` by a block of them. All are values.
+    unsafe fn gather(
+        &mut self,
+        heap: &mut Heap,
+        call: &mut Call,
+        fixed: usize,
+    ) -> Result<(), Unwind> {
+        let header = Header::block(Tag(0), call.args.len() - fixed);
+        call.args.push(call.callee);
+        // SAFETY: the call's values survive the allocation, and the block gets all its fields.
+        unsafe {
+            let rest = heap.allocate(header, self, &mut call.args)?;
+            call.callee = call.args.pop().expect("it was pushed");
+            call.args.drain(fixed..).enumerate().for_each(|(at, arg)| rest.init(at, arg));
+            call.args.push(rest);
+        }
+        Ok(())
     }
 
     /// Decides how to apply `callee` to the arguments that were `waiting` for it.
@@ -155,9 +211,22 @@ impl<E: Engine> Core<E> {
             let step = match redirect?[..] {
                 [] => unreachable!("the hook names a callee"),
                 [callee] => Step::Return(callee),
-                [callee, ref args @ ..] => {
-                    let signature = SigId::uniform(args.len());
-                    Step::Call(Call { callee, signature, args: args.into() })
+                [callee, ref first @ ..] => {
+                    let is_function = callee.is(Shape::Closure);
+                    let mut call =
+                        Call { callee, signature: SigId::uniform(first.len()), args: first.into() };
+                    // It is all the same to a curried function if its arguments come in two calls.
+                    if is_function && !callee.header().is_exact() && !given.implies_exact() {
+                        return Ok(Next { step: Step::Call(call), waiting });
+                    }
+                    call.args.extend(self.unpack(waiting.expect("it was pushed")).args);
+                    if call.args.len()
+                        > if is_function { Signature::MAX_WORDS } else { MAX_REDIRECTED }
+                    {
+                        return Err(FaultKind::TooManyArguments.into());
+                    }
+                    call.signature = self.signatures.add(&given.preceded_by(first.len()))?;
+                    return Ok(Next { step: Step::Call(call), waiting: None });
                 }
             };
             Ok(Next { step, waiting })

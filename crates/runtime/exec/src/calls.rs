@@ -21,6 +21,8 @@ pub struct Calls {
     pub texts: Vec<Name>,
     /// The calls. One place in code stands for a chain of them where functions were inlined.
     pub calls: Vec<SourceCall>,
+    /// The index of each function that has closures, in order, and where the source defines it.
+    pub definitions: Vec<(usize, CallId)>,
 }
 
 /// A function of the source program, at one point in its body.

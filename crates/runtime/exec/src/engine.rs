@@ -23,6 +23,10 @@ pub unsafe trait Engine: Sized {
     /// Where an activation is stopped. It stays good if the base fiber's stack moves.
     type Stop: Copy;
 
+    /// Whether it may run `module`.
+    fn accepts(&self, _module: &Self::Module) -> bool {
+        true
+    }
     /// Finds memory for a module's code, and for the data that the core then writes.
     fn place(module: &Self::Module) -> io::Result<Placed<Self::Memory>>;
     /// Gets an image ready to run, now that its data is written.

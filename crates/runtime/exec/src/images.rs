@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use midspan_heap::{FaultKind, Part, Word};
-use midspan_host::{Backtrace, BoundHost};
+use midspan_host::{Backtrace, BoundHost, Frame};
 
 use crate::manifest::Manifest;
 use crate::{CallId, Calls};
@@ -75,6 +75,15 @@ impl<C: Module, M> Images<C, M> {
             Some(module.calls().frames(module.call_at(offset)?))
         });
         backtrace.extend(chains.flatten());
+    }
+
+    /// The name and the place of the function whose code starts at `start`, if it is in the source.
+    pub(crate) fn definition(&self, start: usize) -> Option<Frame> {
+        let (module, past) = self.locate(start + 1)?;
+        let definitions = &module.calls().definitions;
+        let entry = |&(function, _): &(usize, CallId)| module.entry(function);
+        let (_, call) = definitions[definitions.binary_search_by_key(&(past - 1), entry).ok()?];
+        module.calls().frames(call).next()
     }
 
     /// The fault of reaching `invalid` at `pc`. Its `message` is the index of a text, or negative.

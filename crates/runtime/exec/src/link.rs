@@ -60,6 +60,7 @@ impl<E: Engine> Core<E> {
         for (at, link) in manifest.links.iter().enumerate() {
             table[at] = match link {
                 Link::Host(call) => Word::pointer(hosts.push_mut(call.bind(&self.hosts)?)),
+                Link::Cache => Word(0),
                 Link::Export(import) => {
                     let export = import.as_ref().map_or(Ok(Export::default()), |unit| {
                         let missing = || format!("unit `{unit}` is imported, but has not run");

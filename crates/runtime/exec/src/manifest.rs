@@ -1,7 +1,8 @@
 //! What the runtime needs to know of a program besides its code, as plain data with no address in it.
 //!
 //! A loaded program's **data** is its static objects, followed by a **link table**: one word for each
-//! export and host function that the code names, which the runtime fills with its address.
+//! export and host function that the code names, which the runtime fills with its address, and one for
+//! each inline cache.
 
 use midspan_base::{Diagnostic, Hint, Name, Signature, Span};
 use midspan_heap::{Part, Word};
@@ -36,7 +37,7 @@ pub struct Manifest {
 /// How code gets an address, given the index of a word of the data.
 #[derive(Clone, Copy, Debug)]
 pub enum Address {
-    /// It is the address of that word, where a static object starts.
+    /// It is the address of that word, where a static object or an inline cache starts.
     Object(usize),
     /// It is in that word, which is part of the link table.
     Linked(usize),
@@ -50,6 +51,8 @@ pub enum Link {
     Export(Option<Name>),
     /// A [`BoundHost`].
     Host(HostCall),
+    /// Nothing: the word is an inline cache, which starts as 0.
+    Cache,
 }
 
 /// How some calls use a host function.
@@ -91,7 +94,7 @@ impl Manifest {
     pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
         self.links.iter().try_for_each(|link| match link {
             Link::Host(call) => call.bind(hosts).map(drop),
-            Link::Export(_) => Ok(()),
+            Link::Export(_) | Link::Cache => Ok(()),
         })
     }
 }

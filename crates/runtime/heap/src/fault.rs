@@ -1,6 +1,8 @@
 //! What can go wrong in a running program.
 
-use midspan_base::{IntType, Kind, Name, Shape, Signature};
+use midspan_base::{IntType, Name, Shape, Signature};
+
+use crate::Word;
 
 /// What went wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +44,9 @@ pub enum FaultKind {
         #[doc(hidden)]
         call: Box<Signature>,
     },
+    /// A call with more arguments than a curried function can be given at once.
+    #[error("too many arguments for one call")]
+    TooManyArguments,
     /// A closure without the captured word that was asked for.
     #[error("the closure has no such captured word")]
     WrongClosure,
@@ -52,7 +57,7 @@ pub enum FaultKind {
     #[error("a lazy value depends on itself")]
     CyclicThunk,
     /// A value that is not what its layout's hint says. An engine reports it only of a host
-    /// function's result. The next six are for the evaluators, but an engine may report
+    /// function's result. The next seven are for the evaluators, but an engine may report
     /// [`FaultKind::ClosedRegion`] of a value that is given to Rust.
     #[error("a hint promises {}, but the value is {}", describe(*promised), describe(*found))]
     WrongHint {
@@ -61,6 +66,9 @@ pub enum FaultKind {
         /// What the value is.
         found: Shape,
     },
+    /// A search of a byte string that is no key list.
+    #[error("the byte string is not a list of ascending keys")]
+    NotKeys,
     /// A call with the function's words, but grouped into other products.
     #[error("the call and the function nest their products differently")]
     WrongNesting,
@@ -148,20 +156,31 @@ impl FaultKind {
         Self::Invalid(message.unwrap_or_else(|| "unreachable code was reached".into()))
     }
 
-    /// Refuses an unknown call, unless the groups that it and the function both have agree, and
-    /// each result is what the other side expects.
+    /// The fault of an access to `object`, which should be of shape `expected`, at the int `index`.
+    ///
+    /// # Safety
+    /// Both are live values.
     #[doc(hidden)]
-    pub fn check_call(function: &Signature, call: &Signature) -> Result<(), Self> {
-        let results_fit = match call.arity().cmp(&function.arity()) {
-            std::cmp::Ordering::Less => call.results() == [Kind::Value],
-            std::cmp::Ordering::Equal => call.results() == function.results(),
-            std::cmp::Ordering::Greater => function.results() == [Kind::Value],
-        };
-        if results_fit && function.groups().zip(call.groups()).all(|(ours, theirs)| ours == theirs)
-        {
-            return Ok(());
+    pub unsafe fn bad_access(expected: Shape, object: Word, index: Word) -> Self {
+        // SAFETY: they are live, and a header is read only of an object.
+        unsafe {
+            if !object.is(expected) {
+                return Self::WrongShape { expected, found: object.shape() };
+            }
+            if !index.is_int() {
+                return Self::WrongShape { expected: Shape::Int, found: index.shape() };
+            }
+            let header = object.header();
+            let length =
+                if expected == Shape::Bytes { header.byte_length() } else { header.fields() };
+            Self::OutOfBounds { index: index.untag(), length }
         }
+    }
+
+    /// The fault of a `call` whose kinds are not those of the `function`.
+    #[doc(hidden)]
+    pub fn wrong_signature(function: &Signature, call: &Signature) -> Self {
         let [function, call] = [function, call].map(|signature| Box::new(signature.clone()));
-        Err(Self::WrongSignature { function, call })
+        Self::WrongSignature { function, call }
     }
 }

@@ -164,6 +164,7 @@ impl Word {
 /// | 0 | Always set; the collector overwrites a moved object's header with a pointer |
 /// | 1 | The object is in a region |
 /// | 2 | The closure is a partial application |
+/// | 3 | The closure is of a function that is not curried |
 /// | 8–23 | A block's tag, a closure's unscanned words, a string's padding, or a thunk's state |
 /// | 24–55 | The number of fields, which native code reads with one load |
 /// | 59–63 | The shape. A block's is 0 and all others are negative, so that one signed comparison checks a shape and a bound |
@@ -200,7 +201,10 @@ impl Header {
     pub const SHAPE_SHIFT: u32 = 59;
     /// The bit of an object that is in a region.
     pub const LOCAL: u64 = 2;
-    const PARTIAL: u64 = 4;
+    /// The bit of a partial application.
+    pub const PARTIAL: u64 = 4;
+    /// The bit of a closure whose function is not curried.
+    pub const EXACT: u64 = 8;
 
     /// The bits that stand for `shape`.
     #[inline(always)]
@@ -286,6 +290,18 @@ impl Header {
     #[must_use]
     pub const fn partial(self) -> Self {
         Self(self.0 | Self::PARTIAL)
+    }
+
+    /// The same closure, of a function that is not curried if `is_exact`.
+    #[must_use]
+    pub const fn exact_if(self, is_exact: bool) -> Self {
+        if is_exact { Self(self.0 | Self::EXACT) } else { self }
+    }
+
+    /// Whether the closure is of a function that is not curried.
+    #[inline(always)]
+    pub const fn is_exact(self) -> bool {
+        self.0 & Self::EXACT != 0
     }
 
     /// The same block with another tag.

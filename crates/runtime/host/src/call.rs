@@ -4,21 +4,22 @@ use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 
-use midspan_base::{Boxed, Effects, Hint, Kind, Shape, Signature};
+use midspan_base::{Boxed, Effects, Hint, Kind, Shape, Signature, WrongArity};
 use midspan_heap::{FaultKind, Heap, Limit, Word};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::direct::{Direct, DirectFn, Outcome};
 use crate::{
-    Caller, Context, Entry, Fault, Handle, HostFunction, Hosts, Returned, Scalar, Unwind, Value,
+    Caller, Context, Entry, Frame, Handle, HostFunction, Hosts, Returned, Scalar, Unwind, Value,
 };
 
 type Words = SmallVec<[Word; 4]>;
 
 impl<'c> Context<'c> {
     /// Calls a function, a thunk or whatever the apply hook makes callable. As in a program, there
-    /// may be fewer or more arguments than it takes; with none, the result is the callee.
+    /// may be fewer or more arguments than a curried function takes. With none, the result is the
+    /// callee, unless that is a function which is not curried.
     pub fn call_with(
         &mut self,
         callee: Handle<'_>,
@@ -28,7 +29,7 @@ impl<'c> Context<'c> {
         let args = self.arguments(args)?;
         // SAFETY: handles hold live values of the engine's heap, and so does its result.
         unsafe {
-            if !args.is_empty() {
+            if !args.is_empty() || result.is(Shape::Closure) && result.header().is_exact() {
                 result = self.caller.call(self.heap, result, &args)?;
                 self.heap.received(result)?;
             }
@@ -36,7 +37,17 @@ impl<'c> Context<'c> {
         }
     }
 
-    /// The callee may keep them, since it takes them to be on the heap.
+    /// The name of a function and the place where it is written. A partial application, and any
+    /// other value, has none.
+    pub fn definition(&self, function: Handle<'_>) -> Option<Frame> {
+        let closure = self.word(function).ok()?;
+        // SAFETY: handles hold live values, and a closure starts with its code.
+        unsafe {
+            let is_whole = closure.is(Shape::Closure) && !closure.header().is_partial();
+            self.caller.definition(is_whole.then(|| closure.field(0))?)
+        }
+    }
+
     /// As [`Caller::run_module`].
     #[doc(hidden)]
     pub fn run_module(
@@ -48,9 +59,10 @@ impl<'c> Context<'c> {
         unsafe { self.caller.run_module(self.heap, module, is_metered) }
     }
 
+    /// The callee may keep them, since it takes them to be on the heap.
     fn arguments(&self, args: &[Handle<'_>]) -> Result<Words, Unwind> {
         if args.len() > Signature::MAX_WORDS {
-            return Err(Fault::new("too many arguments for one call").into());
+            return Err(FaultKind::TooManyArguments.into());
         }
         args.iter().map(|&arg| self.kept_word(arg)).collect()
     }
@@ -331,6 +343,29 @@ impl Hosts {
         Ok(std::iter::once(cx.kept_word(redirect.callee)?)
             .chain(cx.arguments(&redirect.args)?)
             .collect())
+    }
+
+    /// The exception for a call of `function` with the wrong number of arguments.
+    ///
+    /// # Safety
+    /// `caller` runs on `heap` with its roots ready, and `function` is a live value.
+    #[doc(hidden)]
+    pub unsafe fn wrong_arity(
+        &self,
+        heap: &mut Heap,
+        caller: &mut dyn Caller,
+        function: Word,
+        wrong: WrongArity,
+    ) -> Unwind {
+        // SAFETY: the caller's promises are passed on.
+        let mut cx = unsafe { Context::new(heap, caller) };
+        // SAFETY: likewise.
+        let function = unsafe { cx.adopt(function) };
+        let exception = match &self.arity {
+            Some(hook) => cx.lend(|cx| hook(cx, function, wrong)),
+            None => cx.new_bytes(WrongArity::COMPLAINT),
+        };
+        exception.map_or_else(|unwind| unwind, |exception| cx.raise(exception))
     }
 
     /// What a stack overflow becomes: the front-end's exception, or a fault if it can make none.

@@ -5,11 +5,11 @@ use std::any::Any;
 use midspan_base::{Diagnostic, EffectOp};
 use midspan_heap::{Heap, Roots, Word};
 
-use crate::{Backtrace, Unwind};
+use crate::{Backtrace, Frame, Unwind};
 
 /// The running program, as a host function sees it: it holds roots, and can be called back.
 pub trait Caller: Roots {
-    /// Calls any callable with from one to [`midspan_base::Signature::MAX_WORDS`] values, for one value.
+    /// Calls any callable with up to [`midspan_base::Signature::MAX_WORDS`] values, for one value.
     ///
     /// # Safety
     /// `heap` is the program's own, and the callee and the arguments are live values of it.
@@ -47,6 +47,9 @@ pub trait Caller: Roots {
         module: &dyn Any,
         is_metered: bool,
     ) -> Option<Result<Result<(), Unwind>, Diagnostic>>;
+
+    /// The name and the place of the function whose code starts at `code`.
+    fn definition(&self, code: Word) -> Option<Frame>;
 
     /// The calls that are active.
     fn backtrace(&self) -> Backtrace;

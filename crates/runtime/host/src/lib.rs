@@ -38,7 +38,7 @@ mod weak;
 use std::fmt;
 use std::rc::Rc;
 
-use midspan_base::{Effects, Kind, Name, Signature};
+use midspan_base::{Effects, Kind, Name, Signature, WrongArity};
 use midspan_heap::Word;
 pub use midspan_heap::{FaultKind, Finalise, Limit, Limits, Root, Statistics};
 use rustc_hash::FxHashMap;
@@ -62,6 +62,8 @@ type LeafBody = dyn Fn(&[Scalar<'_>]) -> Result<Returned, Unwind>;
 type Entry = dyn Fn(Call<'_>) -> Result<Word, Unwind>;
 type ApplyHook =
     dyn for<'c> Fn(&mut Context<'c>, Handle<'c>) -> Result<Option<Redirect<'c>>, Unwind>;
+type ArityHook =
+    dyn for<'c> Fn(&mut Context<'c>, Handle<'c>, WrongArity) -> Result<Handle<'c>, Unwind>;
 type OverflowHook = dyn for<'c> Fn(&mut Context<'c>) -> Result<Handle<'c>, Unwind>;
 
 /// The host functions and hooks of a front-end. State lives in what the closures capture.
@@ -82,6 +84,7 @@ type OverflowHook = dyn for<'c> Fn(&mut Context<'c>) -> Result<Handle<'c>, Unwin
 pub struct Hosts {
     functions: FxHashMap<Name, HostFunction>,
     apply: Option<Rc<ApplyHook>>,
+    arity: Option<Rc<ArityHook>>,
     overflow: Option<Rc<OverflowHook>>,
 }
 
@@ -163,6 +166,21 @@ impl Hosts {
         self
     }
 
+    /// Sets the exception for a call with a number of arguments that the function does not take.
+    /// `exception` gets the function. Without it, such a call raises [`WrongArity::COMPLAINT`].
+    pub fn on_wrong_arity(
+        &mut self,
+        exception: impl for<'c> Fn(
+            &mut Context<'c>,
+            Handle<'c>,
+            WrongArity,
+        ) -> Result<Handle<'c>, Unwind>
+        + 'static,
+    ) -> &mut Self {
+        self.arity = Some(Rc::new(exception));
+        self
+    }
+
     /// Turns stack overflow from a fault into the exception that `exception` makes.
     pub fn on_stack_overflow(
         &mut self,
@@ -180,6 +198,11 @@ impl Hosts {
     #[doc(hidden)]
     pub fn has_apply_hook(&self) -> bool {
         self.apply.is_some()
+    }
+
+    #[doc(hidden)]
+    pub fn has_arity_hook(&self) -> bool {
+        self.arity.is_some()
     }
 
     #[doc(hidden)]

@@ -123,6 +123,8 @@ pub(crate) enum Engine {
     VmUnchecked,
     /// Machine code, which has no checks either
     Native,
+    /// Machine code, with undefined behaviour caught as faults
+    NativeChecked,
     /// One Rust file, untranslated, with loans in place of a heap
     Concrete,
 }
@@ -150,7 +152,7 @@ pub(crate) enum Stage {
 impl Arguments {
     /// Refuses an option that the command would ignore.
     pub(crate) fn check(&self) -> Result<(), Failure> {
-        use Engine::{Concrete, Eval, Native, Vm, VmUnchecked};
+        use Engine::{Concrete, Eval, Native, NativeChecked, Vm, VmUnchecked};
         let Common { engine, report, gc_stress, short_pauses, limits, .. } = &self.common;
         let (verb, runs_on) = match self.command {
             Command::Run { .. } => ("run", Some(engine.unwrap_or_default())),
@@ -164,7 +166,7 @@ impl Arguments {
             return refuse(format!("`--engine` is for `run`, and `{verb}` would ignore it"));
         }
         let trace = matches!(self.command, Command::Run { trace: true, .. });
-        let has_collector = matches!(runs_on, Some(Vm | VmUnchecked | Native));
+        let has_collector = matches!(runs_on, Some(Vm | VmUnchecked | Native | NativeChecked));
         for (option, is_given, is_heeded) in [
             ("--trace", trace, matches!(runs_on, Some(Vm | VmUnchecked))),
             ("--gc-stress", *gc_stress, has_collector),

@@ -33,9 +33,10 @@ impl Session<'_> {
             Engine::Concrete => return self.interpret(files, &world).and(world.flush()),
             Engine::Vm | Engine::VmUnchecked => Target::Bytecode,
             Engine::Native => Target::Native,
+            Engine::NativeChecked => Target::CheckedNative,
         };
         let limits = self.flags.limits.at_run_time(world.languages);
-        let is_metered = target == Target::Native && limits.fuel.is_some();
+        let is_metered = target != Target::Bytecode && limits.fuel.is_some();
         let options = self.options().target(target).this_processor(true).metered(is_metered);
         if let Some(file) = nix::alone(files) {
             if trace || self.flags.report || !arguments.is_empty() {
@@ -65,6 +66,7 @@ impl Session<'_> {
         let new_runtime: NewRuntime = match self.flags.engine {
             Some(Engine::VmUnchecked) => Runtime::unchecked,
             Some(Engine::Native) => Runtime::native,
+            Some(Engine::NativeChecked) => Runtime::checked_native,
             _ => Runtime::checked,
         };
         let options = RuntimeOptions::new()

@@ -104,7 +104,7 @@ fn limits() -> Limits {
     limits
 }
 
-/// What runs compiled code. Only the checked VM may be given a program that an evaluator has not
+/// What runs compiled code. Only a checked engine may be given a program that an evaluator has not
 /// found free of undefined behaviour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Engine {
@@ -112,14 +112,15 @@ pub(crate) enum Engine {
     UncheckedVm,
     /// It counts no fuel, so only the worker's watchdog stops it if it loops.
     Native,
+    CheckedNative,
 }
 
 impl Engine {
     pub(crate) fn all_for(target: Target) -> &'static [Self] {
-        if target == Target::Native {
-            &[Self::Native]
-        } else {
-            &[Self::CheckedVm, Self::UncheckedVm]
+        match target {
+            Target::Native => &[Self::Native],
+            Target::CheckedNative => &[Self::CheckedNative],
+            _ => &[Self::CheckedVm, Self::UncheckedVm],
         }
     }
 
@@ -130,6 +131,7 @@ impl Engine {
             // Fuel turns off the threaded code, so only this run has any. It comes first.
             Self::CheckedVm if !gc_stress => Runtime::checked(hosts, options.limits(limits())),
             Self::CheckedVm => Runtime::checked(hosts, options),
+            Self::CheckedNative => Runtime::checked_native(hosts, options),
             // SAFETY: the Lambda evaluator has found no undefined behaviour in the program.
             Self::UncheckedVm => unsafe { Runtime::unchecked(hosts, options) },
             // SAFETY: likewise.

@@ -24,7 +24,11 @@ pub(crate) struct Target {
 
 impl Target {
     pub(crate) fn engines(&self) -> &[Engine] {
-        if self.engines.is_empty() { Engine::value_variants() } else { &self.engines }
+        if self.engines.is_empty() {
+            &[Engine::Vm, Engine::VmUnchecked, Engine::Native]
+        } else {
+            &self.engines
+        }
     }
 
     /// The engines that were asked for, or else the one that `midspan` takes by default.
@@ -39,6 +43,7 @@ pub(crate) enum Engine {
     Vm,
     VmUnchecked,
     Native,
+    NativeChecked,
     // These run no OCaml, so they cannot be chosen. A task adds them where they apply.
     #[value(skip)]
     Eval,
@@ -52,6 +57,7 @@ impl fmt::Display for Engine {
             Engine::Vm => "vm",
             Engine::VmUnchecked => "vm-unchecked",
             Engine::Native => "native",
+            Engine::NativeChecked => "native-checked",
             Engine::Eval => "eval",
             Engine::Concrete => "concrete",
         })

@@ -18,11 +18,10 @@ const CHECKSUM: &str = "SHA256:08b5a0427218de1906bf03004dcbe51d69c55a7b13ccc22c0
 const SEARCH_PATH: &str = "lang/dir1:lang/dir2:dir5=lang/dir3:lang/dir3:lang/dir4";
 
 /// The tests of the suite that must fail, and why.
-const FAILING: [(&str, &str); 4] = [
+const FAILING: [(&str, &str); 3] = [
     ("eval-okay-context", "it needs a store"),
     ("eval-okay-context-introspection", "it needs a store"),
     ("eval-okay-eq-derivations", "it needs a store"),
-    ("eval-okay-xml", "`toXML` does not name the parameter of a plain function"),
 ];
 
 /// The folder `tests` of Nix's source, which lies beside `nix-bin` in Debian's archive.

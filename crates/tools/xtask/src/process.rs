@@ -83,8 +83,14 @@ pub(crate) fn run(command: &mut Command) -> Result<Finished> {
 
 /// Builds the binary of `package` for release, and gives its path.
 pub(crate) fn build(package: &str) -> Result<PathBuf> {
+    build_with(package, &[])
+}
+
+/// Likewise, with more `flags` for cargo.
+pub(crate) fn build_with(package: &str, flags: &[&str]) -> Result<PathBuf> {
     let output = Command::new(env!("CARGO"))
         .args(["build", "--release", "--package", package])
+        .args(flags)
         .arg("--message-format=json-render-diagnostics")
         .current_dir(crate::repository())
         .stderr(Stdio::inherit())

@@ -1,6 +1,6 @@
 //! Prepares a program to run: allocates its static data, and resolves its names.
 
-use midspan_base::{Diagnostic, Id, IdMap, Kind, Layout, Span};
+use midspan_base::{Arity, Diagnostic, Id, IdMap, Kind, Layout, Span};
 use midspan_flambda::{
     Callee, Cfg, Code, NameId, Program, Sig, Simple, Static, Symbol, Terminator, Var,
 };
@@ -15,7 +15,8 @@ use crate::value::{CodeRef, Ref, Sort, Value};
 pub(crate) struct Linked {
     pub(super) program: Program,
     pub(super) statics: IdMap<Symbol, Ref>,
-    pub(super) layouts: IdMap<Sig, Layouts>,
+    pub(super) layouts: IdMap<Code, Layouts>,
+    pub(super) results: IdMap<Sig, Layout>,
     pub(super) hosts: FxHashMap<NameId, HostFunction>,
     /// The variables in which handlers receive exceptions, with the index of their function.
     pub(super) caught: FxHashSet<(u32, Var)>,
@@ -49,14 +50,21 @@ pub(crate) fn link(
         }
     }
     let statics = statics(program, &mut linker, code_ref)?;
-    let layouts = program.signatures().map(|signature| Layouts {
-        params: signature.groups().map(layout).collect(),
-        result: layout(signature.results()),
+    let layouts = program.functions.iter().map(|(_, function)| {
+        let signature = &program[function.signature];
+        let arity = match () {
+            () if signature.has_list() => Arity::Rest,
+            () if function.is_exact => Arity::Exact,
+            () => Arity::Curried,
+        };
+        let params = signature.groups().map(layout).collect();
+        Layouts { params, result: layout(signature.results()), arity }
     });
     all.push(Linked {
         program: program.clone(),
         statics,
         layouts: layouts.collect(),
+        results: program.signatures().map(|signature| layout(signature.results())).collect(),
         hosts,
         caught,
     });

@@ -10,12 +10,12 @@ use midspan_base::{Id, Kind, Literal, Shape, Signature, Tag};
 use midspan_flambda::{
     Apply, Binding, Callee, Code, Cont, Function, Op, Origin, Simple, Switch, Terminator, Var,
 };
-use midspan_host::{FaultKind, Frame, Unwind};
+use midspan_host::{FaultKind, Frame, Unwind, View};
 
 pub(crate) use self::link::{Linked, link};
 use crate::heap::Heap;
 use crate::link::Ir;
-use crate::machine::{Call, Control, Handlers, Language, Layouts};
+use crate::machine::{Arguments, Call, Control, Handlers, Language, Layouts};
 use crate::stack::Stack;
 use crate::value::{CodeRef, Object, Progress, Ref, Sort, Value};
 
@@ -40,8 +40,7 @@ impl<'a> Language<'a> for Flambda<'a> {
     }
 
     fn layouts(&self, code: CodeRef) -> &'a Layouts {
-        let linked = &self.programs[code.linked as usize];
-        &linked.layouts[linked.program[Code::new(code.index as usize)].signature]
+        &self.programs[code.linked as usize].layouts[Code::new(code.index as usize)]
     }
 
     fn enter(
@@ -126,7 +125,15 @@ impl<'a> Flambda<'a> {
             }
             Op::BeginRegion => heap.open_region(),
             Op::EndRegion => heap.close_region(),
-            Op::MakeThunk => {
+            Op::Peek => {
+                heap.lifetime(args[0])?;
+                return Ok(if let View::Thunk(Some(result)) = heap.view(args[0]) {
+                    result
+                } else {
+                    args[0]
+                });
+            }
+            Op::MakeThunk(_) => {
                 return heap.allocate(Object::new(Sort::Thunk(Progress::Pending), args));
             }
             Op::InitThunk => {
@@ -243,7 +250,7 @@ impl<'a> Flambda<'a> {
         self.go_to(apply.origin);
         let linked = self.linked();
         let (signature, result) =
-            (&linked.program[apply.signature], &linked.layouts[apply.signature].result);
+            (&linked.program[apply.signature], &linked.results[apply.signature]);
         let tail = apply.returns.is_none().then_some(result);
         let next = match apply.callee {
             Callee::Indirect(callee) if !self.takes(heap, self.read(callee), signature)? => {
@@ -253,13 +260,15 @@ impl<'a> Flambda<'a> {
                 let words =
                     |group| signature.words_before(group)..signature.words_before(group + 1);
                 let args = (0..signature.arity()).map(|it| self.pack(heap, &apply.args[words(it)]));
-                let (callee, args) = (self.read(callee), args.collect());
+                let args =
+                    Some(Arguments { values: args.collect(), spreads: signature.has_list() });
+                let callee = self.read(callee);
                 return Ok(Control::Call(Call { callee, args, result, tail }));
             }
             Callee::Effect(op) => return Ok(Control::Effect(op, self.read_all(&apply.args), tail)),
             Callee::Force => {
                 let callee = self.read(apply.args[0]);
-                return Ok(Control::Call(Call { callee, args: Vec::new(), result, tail }));
+                return Ok(Control::Call(Call { callee, args: None, result, tail }));
             }
             Callee::Direct(code, closure) => {
                 let closure = closure.map_or(Value::UNIT, |closure| self.read(closure));

@@ -10,7 +10,7 @@ use midspan_lambda::{Direction, Expr, Form, Label, Pattern, Place, Switch, Var};
 use super::{Lambda, Task};
 use crate::heap::Heap;
 use crate::link::Ir;
-use crate::machine::{Call, Control, Language};
+use crate::machine::{Arguments, Call, Control, Language};
 use crate::value::{Object, Progress, Ref, Sort, Value};
 
 impl<'a> Lambda<'a> {
@@ -21,7 +21,7 @@ impl<'a> Lambda<'a> {
             Form::Literal(number) => self.operands.push(Value::Number(number)),
             Form::Data(_) => self.operands.push(Value::Object(self.linked().statics[&expr])),
             Form::Import(_) => self.operands.push(heap[self.linked().statics[&expr]].fields[0]),
-            Form::Function(_) | Form::Lazy(_) => {
+            Form::Function(_) | Form::Lazy(..) => {
                 let object = self.allocate(heap, expr);
                 self.capture(heap, expr, object)?;
                 self.operands.push(Value::Object(object));
@@ -59,13 +59,14 @@ impl<'a> Lambda<'a> {
     pub(super) fn finish(&mut self, heap: &mut Heap, expr: Expr) -> Result<Control<'a>, Unwind> {
         match *self.go_to(expr) {
             Form::Apply(ref apply) => {
-                let args = self.pop_many(apply.args.len());
+                let args =
+                    Arguments { values: self.pop_many(apply.args.len()), spreads: apply.spreads };
                 if apply.closes_region {
                     self.close_region(heap);
                 }
-                return Ok(self.call(args, &apply.result));
+                return Ok(self.call(Some(args), &apply.result));
             }
-            Form::Force(_) => return Ok(self.call(Vec::new(), &Layout::VALUE)),
+            Form::Force(_) => return Ok(self.call(None, &Layout::VALUE)),
             Form::Effect(op, ref operands) => {
                 return Ok(Control::Effect(op, self.pop_many(operands.len()), self.tail()));
             }
@@ -141,7 +142,7 @@ impl<'a> Lambda<'a> {
     }
 
     /// Calls the top operand.
-    fn call(&mut self, args: Vec<Value>, result: &'a Layout) -> Control<'a> {
+    fn call(&mut self, args: Option<Arguments>, result: &'a Layout) -> Control<'a> {
         Control::Call(Call { tail: self.tail(), callee: self.pop(), args, result })
     }
 

@@ -2,7 +2,7 @@
 //! function captures, and resolves its names.
 
 use indexmap::IndexSet;
-use midspan_base::{Diagnostic, IdMap, Layout, Name, Signature, descend};
+use midspan_base::{Arity, Diagnostic, IdMap, Keys, Layout, Name, Signature, descend};
 use midspan_host::HostFunction;
 use midspan_lambda::{Data, Expr, Form, Label, Unit, Var};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -66,7 +66,8 @@ pub(crate) fn link(
             bindings: Vec::new(),
         };
         let (name, body) = (unit.name(), unit.body());
-        let layouts = Layouts { params: Box::default(), result: Layout::VALUE };
+        let layouts =
+            Layouts { params: Box::default(), result: Layout::VALUE, arity: Arity::Exact };
         let code = walk.function(body, Some(name), &[], body, layouts)?;
         walk.name_functions();
         all.push(walk.linked);
@@ -123,14 +124,19 @@ impl Walk<'_, '_> {
         match &unit[expr].form {
             Form::Function(function) => {
                 let params = function.params.iter().map(|&it| unit[it].layout.clone()).collect();
-                let layouts = Layouts { params, result: function.result.clone() };
+                let layouts =
+                    Layouts { params, result: function.result.clone(), arity: function.arity };
                 let (name, params) = (function.name.as_ref(), &function.params);
                 let code = descend(|| self.function(expr, name, params, function.body, layouts))?;
                 self.linked.codes.insert(expr, code);
                 return Ok(());
             }
-            &Form::Lazy(body) => {
-                let layouts = Layouts { params: [Layout::VALUE].into(), result: Layout::VALUE };
+            &Form::Lazy(body, _) => {
+                let layouts = Layouts {
+                    params: [Layout::VALUE].into(),
+                    result: Layout::VALUE,
+                    arity: Arity::Curried,
+                };
                 let code = descend(|| self.function(expr, None, &[], body, layouts))?;
                 self.linked.codes.insert(expr, code);
                 return Ok(());
@@ -204,6 +210,10 @@ impl Walk<'_, '_> {
     fn constant(&mut self, data: &Data) -> Ref {
         match data {
             Data::Bytes(bytes) => self.linker.constant(Sort::Bytes(bytes.clone()), []),
+            Data::Keys(keys) => {
+                let bytes = Keys::encode(keys.iter().map(|&key| key.into()));
+                self.linker.constant(Sort::Bytes(bytes.into()), [])
+            }
             Data::Floats(floats) => self.linker.constant(Sort::Floats(floats.clone()), []),
             &Data::Boxed(boxed, bits) => self.linker.constant(Sort::Boxed(boxed, bits), []),
             Data::Block(tag, fields) => {

@@ -106,7 +106,7 @@ impl<'a, L: Language<'a>> Machine<'a, '_, L> {
         function: Value,
         args: [Value; N],
     ) -> Result<Control<'a>, FaultKind> {
-        self.apply(self.fiber.language.depth(), function, args.into(), &Layout::VALUE)
+        self.apply(self.fiber.language.depth(), function, args.to_vec().into(), &Layout::VALUE)
     }
 
     /// Offers `effect` to the innermost handler, on behalf of `inner` fibers that are suspended already.

@@ -1,17 +1,18 @@
-//! What happens between functions, in both IRs: curried calls, thunks, exceptions and limits.
+//! What happens between functions, in both IRs: calls, thunks, exceptions and limits.
 //!
 //! A [`Language`] keeps a stack of active functions, and steps the innermost. Other things can also
 //! wait for a result, such as the extra arguments of an over-application, or a thunk that is being
 //! forced. These *waiters* sit between two active functions, and are kept here.
 
+mod calls;
 mod effects;
 
-use midspan_base::{EffectOp, Hint, Layout, Signature, descend};
+use midspan_base::{Arity, EffectOp, Hint, Layout, descend};
 use midspan_host::{Backtrace, Fault, FaultKind, Frame, Limit, Unwind};
 
 use self::effects::{Continuations, Parent};
 use crate::heap::{Heap, allowance};
-use crate::value::{CodeRef, Object, Progress, Ref, Region, Sort, Value};
+use crate::value::{CodeRef, Progress, Ref, Region, Sort, Value};
 use crate::{EvalError, State};
 
 /// Gives the function for effects of the handler that has so many others inside it, or 0.
@@ -60,6 +61,7 @@ pub(crate) trait Language<'a> {
 pub(crate) struct Layouts {
     pub(crate) params: Box<[Layout]>,
     pub(crate) result: Layout,
+    pub(crate) arity: Arity,
 }
 
 /// What is to happen next.
@@ -87,16 +89,28 @@ pub(crate) enum Control<'a> {
 pub(crate) struct Call<'a> {
     pub(crate) callee: Value,
     /// With none, the callee is forced.
-    pub(crate) args: Vec<Value>,
+    pub(crate) args: Option<Arguments>,
     pub(crate) result: &'a Layout,
     /// For a tail call, the layout of the caller's own result.
     pub(crate) tail: Option<&'a Layout>,
 }
 
+pub(crate) struct Arguments {
+    pub(crate) values: Vec<Value>,
+    /// Whether the last is a block of further ones.
+    pub(crate) spreads: bool,
+}
+
+impl From<Vec<Value>> for Arguments {
+    fn from(values: Vec<Value>) -> Self {
+        Self { values, spreads: false }
+    }
+}
+
 /// Something other than a function that waits for a result.
 enum Waiter<'a> {
     /// Applies it to these arguments, for a result of this layout.
-    Arguments(Vec<Value>, &'a Layout),
+    Arguments(Arguments, &'a Layout),
     /// Keeps it in a thunk.
     Thunk(Ref),
     /// Checks the result against the hints of a function that has since left by a tail call.
@@ -129,7 +143,7 @@ impl<'a, L: Language<'a>> Fiber<'a, L> {
     fn roots(&mut self) -> impl Iterator<Item = Value> {
         let waiting = self.waiters.iter().flat_map(|(_, waiter)| {
             let (args, thunk) = match waiter {
-                Waiter::Arguments(args, _) => (&args[..], None),
+                Waiter::Arguments(args, _) => (&args.values[..], None),
                 Waiter::Thunk(thunk) => (&[][..], Some(Value::Object(*thunk))),
                 Waiter::Promise(..) => (&[][..], None),
             };
@@ -279,9 +293,9 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         if let Some(own) = tail {
             [own, result].into_iter().for_each(|layout| self.promise(depth, layout));
         }
-        let next = match args.is_empty() {
-            true => self.force(depth, callee)?,
-            false => self.apply(depth, callee, args, result)?,
+        let next = match args {
+            None => self.force(depth, callee)?,
+            Some(args) => self.apply(depth, callee, args, result)?,
         };
         if tail.is_some() {
             self.fiber.language.leave();
@@ -305,47 +319,6 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         }
     }
 
-    fn apply(
-        &mut self,
-        depth: usize,
-        callee: Value,
-        mut args: Vec<Value>,
-        result: &'a Layout,
-    ) -> Result<Control<'a>, FaultKind> {
-        let heap = &self.state.heap;
-        let shape = heap.shape(callee)?;
-        let object = if let Value::Object(id) = callee { Some(&heap[id]) } else { None };
-        let (code, closure, earlier) = match object.map(|it| (&it.sort, &*it.fields)) {
-            Some((&Sort::Closure(code), _)) => (code, callee, &[][..]),
-            Some((&Sort::Partial(code), [closure, earlier @ ..])) => (code, *closure, earlier),
-            Some((Sort::Thunk(_), _)) => {
-                self.park(depth, args, result);
-                return self.force(depth, callee);
-            }
-            _ if self.state.hosts.has_apply_hook() => return Err(FaultKind::NoHooks("apply")),
-            _ => return Err(FaultKind::NotCallable(shape)),
-        };
-        let function = self.fiber.language.layouts(code);
-        check_call(heap, &function.params[earlier.len()..], &function.result, &args, result)?;
-        args.splice(..0, earlier.iter().copied());
-        if args.len() < function.params.len() {
-            // It lives for as long as all that it holds.
-            args.insert(0, closure);
-            let region = heap.shortest_lifetime(&args)?;
-            let partial = Object::new(Sort::Partial(code), args).in_region(region);
-            return self.state.heap.allocate(partial).map(Control::Return);
-        }
-        if args.len() > function.params.len() {
-            self.park(depth, args.split_off(function.params.len()), result);
-        }
-        Ok(Control::Enter(code, closure, args))
-    }
-
-    fn park(&mut self, depth: usize, args: Vec<Value>, result: &'a Layout) {
-        self.fiber.waiting_args += args.len();
-        self.fiber.waiters.push((depth, Waiter::Arguments(args, result)));
-    }
-
     fn force(&mut self, depth: usize, value: Value) -> Result<Control<'a>, FaultKind> {
         let heap = &mut self.state.heap;
         heap.lifetime(value)?;
@@ -360,7 +333,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
                 heap[thunk].sort = Sort::Thunk(Progress::Running);
                 self.fiber.waiters.push((depth, Waiter::Thunk(thunk)));
                 // In Flambda, what a thunk calls may be a thunk in turn, to any depth.
-                descend(|| self.apply(depth, contents, vec![Value::UNIT], &Layout::VALUE))
+                descend(|| self.apply(depth, contents, vec![Value::UNIT].into(), &Layout::VALUE))
             }
         }
     }
@@ -370,7 +343,7 @@ impl<'a, 's, L: Language<'a>> Machine<'a, 's, L> {
         let (_, waiter) =
             self.fiber.waiters.pop_if(|(depth, _)| *depth == self.fiber.language.depth())?;
         if let Waiter::Arguments(args, _) = &waiter {
-            self.fiber.waiting_args -= args.len();
+            self.fiber.waiting_args -= args.values.len();
         }
         Some(waiter)
     }
@@ -419,38 +392,4 @@ fn blame(kind: FaultKind, frames: impl IntoIterator<Item = Frame>) -> Fault {
     let mut fault = Fault::from(kind);
     fault.backtrace_mut().extend(frames);
     fault
-}
-
-/// Checks that a function from `params` to `gives` can be applied to `args` for a `result`.
-fn check_call(
-    heap: &Heap,
-    params: &[Layout],
-    gives: &Layout,
-    args: &[Value],
-    result: &Layout,
-) -> Result<(), FaultKind> {
-    let results_agree = match args.len().cmp(&params.len()) {
-        std::cmp::Ordering::Less => result.agrees_with(&Layout::VALUE),
-        std::cmp::Ordering::Equal => result.agrees_with(gives),
-        std::cmp::Ordering::Greater => gives.agrees_with(&Layout::VALUE),
-    };
-    let given = args.iter().map(|&arg| heap.layout(arg));
-    if results_agree && given.clone().zip(params).all(|(arg, param)| arg.agrees_with(param)) {
-        return Ok(());
-    }
-    let function = Box::new(signature(params.iter().cloned(), gives));
-    let call = Box::new(signature(given, result));
-    Err(match function == call {
-        true => FaultKind::WrongNesting,
-        false => FaultKind::WrongSignature { function, call },
-    })
-}
-
-fn signature(params: impl Iterator<Item = Layout>, result: &Layout) -> Signature {
-    let kinds = |layout: &Layout| {
-        let mut kinds = Vec::new();
-        layout.for_each_word(&mut |kind, _| kinds.push(kind));
-        kinds
-    };
-    Signature::new(params.map(|param| kinds(&param)), kinds(result))
 }

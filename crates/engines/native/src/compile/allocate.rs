@@ -60,15 +60,15 @@ impl Body<'_> {
                 Allocation::Nothing | Allocation::Dynamic => return None,
             },
             Op::Environment => Header::block(Tag(0), count),
-            Op::MakeThunk => Header::thunk(ThunkState::Pending),
-            Op::Record(_) => {
+            Op::MakeThunk(_) => Header::thunk(ThunkState::Pending),
+            Op::Record(code) => {
                 let is_value = |&&arg: &&_| self.function.kind(arg).is_scanned();
                 let values = binding.args.iter().filter(is_value).count();
                 let unboxed =
                     u16::try_from(count - values).expect("the validator limits unboxed words");
-                Header::closure(unboxed, values)
+                Header::closure(unboxed, values).exact_if(self.program.is_exact(code))
             }
-            Op::Handler => return None,
+            Op::Handler | Op::Peek => return None,
             Op::BeginRegion | Op::EndRegion | Op::Load(_) | Op::Store(_) => return None,
             Op::InitThunk | Op::Word(..) | Op::InitWord(_) | Op::HasCode(_) => return None,
             Op::Variable(_) | Op::Read(_) | Op::Write => return None,
@@ -85,7 +85,7 @@ impl Body<'_> {
         {
             return None;
         }
-        let header = self.header_of(binding).filter(|_| binding.region.is_none());
+        let header = self.header_of(binding).filter(|_| !self.is_local(binding));
         Some(header.map_or(0, Header::words)).filter(|&words| words <= Heap::MAX_RESERVED)
     }
 
@@ -132,7 +132,7 @@ impl Body<'_> {
 
     /// Makes the object of `binding`, before which `live` is.
     pub(super) fn object(&mut self, binding: &Binding, header: Header, live: SlotSet) -> Value {
-        let (base, offset, header) = if binding.region.is_some() {
+        let (base, offset, header) = if self.is_local(binding) {
             (self.take_region(header, binding.origin), 0, header.local())
         } else if let Some(Reserved { start, used, words }) = self.reserved {
             let rest = Reserved { start, used: used + header.words(), words };

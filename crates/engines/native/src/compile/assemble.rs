@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::emitter::{Clif, Purpose, Safepoint, WORD};
 use super::stubs::Stub;
-use super::{Routine, Target};
+use super::{Routine, Settings, Target};
 use crate::convention::{Context as Runtime, Service};
 use crate::module::{Code, Module, Sharing, Tables};
 use crate::sites::{FrameLayout, Offset, Role, Sites};
@@ -138,7 +138,7 @@ fn veneer(service: Service) -> Vec<u8> {
 }
 
 /// The module of `pieces`, which are the functions in order and then the stubs.
-pub(super) fn module(program: &Program, pieces: &[&Piece], is_portable: bool) -> Module {
+pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -> Module {
     let (mut code, mut tables, mut manifest) =
         (Vec::new(), Tables::default(), Writer::new(program));
     let veneers = Service::ALL.map(|service| append(&mut code, &[], &veneer(service)));
@@ -177,6 +177,7 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], is_portable: bool) ->
     let data = code.len().next_multiple_of(target::PAGE);
     let in_data = |(Address::Object(word) | Address::Linked(word))| data + word * WORD as usize;
     for piece in pieces {
+        let mut caches = FxHashMap::default();
         for &Reference { offset, target, addend } in &piece.references {
             let at = (starts[&piece.routine] + offset) as usize;
             let to = match target {
@@ -185,6 +186,9 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], is_portable: bool) ->
                 Target::Raise { again } => reraise + if again { 0 } else { fresh },
                 Target::Static(symbol) => in_data(manifest.symbol(symbol)),
                 Target::Host(callee, sig, origin) => in_data(manifest.host(callee, sig, origin)),
+                Target::Cache(var) => {
+                    in_data(*caches.entry(var).or_insert_with(|| manifest.cache()))
+                }
                 Target::Message(name) => {
                     let number = manifest.text(name).index() as u64;
                     code[at..][..size_of::<u64>()].copy_from_slice(&number.to_ne_bytes());
@@ -196,6 +200,11 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], is_portable: bool) ->
             code[at..][..size_of::<i32>()].copy_from_slice(&distance.to_ne_bytes());
         }
     }
-    let code = Code::Compiled { bytes: code, is_portable, sharing: Sharing::default() };
+    tables.is_checked = settings.checked;
+    let code = Code::Compiled {
+        bytes: code,
+        is_portable: !settings.this_processor,
+        sharing: Sharing::default(),
+    };
     Module { code, tables, manifest: manifest.finish() }
 }

@@ -5,8 +5,10 @@ use midspan_base::IdMap;
 use midspan_flambda::{
     Cfg, Code, Cont, Function, Position, Program, RootMaps, Simple, Terminator, Var,
 };
+use rustc_hash::FxHashSet;
 
 use super::allocate::Reserved;
+use super::checks::Proofs;
 use super::emitter::{Clif, Emitter, Purpose, type_of};
 use super::joins::Entrance;
 use super::slots::{Slot, Slots};
@@ -15,7 +17,7 @@ use super::values::Whereabouts;
 pub(super) struct Body<'a> {
     pub(super) program: &'a Program,
     pub(super) function: &'a Function,
-    cfg: &'a Cfg,
+    pub(super) cfg: &'a Cfg,
     pub(super) slots: Slots,
     pub(super) out: Emitter,
     pub(super) now: Whereabouts,
@@ -29,9 +31,12 @@ pub(super) struct Body<'a> {
     pub(super) reserved: Option<Reserved>,
     /// The variables that may hold an exception from a call.
     caught: IdMap<Var, bool>,
+    /// Present if the code is to be checked.
+    pub(super) proofs: Option<Proofs<'a>>,
 }
 
-pub(super) fn translate(program: &Program, code: Code) -> Clif {
+/// The code is checked if there is a set of `confined` objects.
+pub(super) fn translate(program: &Program, code: Code, confined: Option<&FxHashSet<Var>>) -> Clif {
     let function = &program[code];
     let cfg = Cfg::new(function);
     let params: Vec<_> =
@@ -44,7 +49,7 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
         program,
         function,
         cfg: &cfg,
-        slots: Slots::new(function, &cfg),
+        slots: Slots::new(function, &cfg, confined.is_none()),
         out,
         now: Whereabouts::default(),
         position: 0,
@@ -53,6 +58,7 @@ pub(super) fn translate(program: &Program, code: Code) -> Clif {
         placed: Vec::new(),
         reserved: None,
         caught: cfg.caught(function),
+        proofs: confined.map(|confined| Proofs::new(function, confined)),
     };
     params.into_iter().zip(args).for_each(|(param, arg)| body.define(param, arg));
     if cfg.order().iter().any(|&cont| function[cont].terminator.pushed().is_some()) {
@@ -83,6 +89,8 @@ impl Body<'_> {
         if edges.is_empty() {
             return false;
         }
+        let is_only_edge = edges.len() == 1 && !self.cfg.is_loop_header(cont);
+        self.learn_on_entry(cont, is_only_edge);
         self.out.cold = self.slots.is_cold[cont] && !self.slots.is_cold[Cont::ENTRY];
         let mut args = self.merge(edges, self.slots.live_in[cont]);
         if self.out.cold {
@@ -110,9 +118,11 @@ impl Body<'_> {
         self.position = self.slots.intervals.starts[id] + 1;
         for (at, binding) in cont.bindings.iter().enumerate() {
             self.reading = &binding.args;
+            self.check(binding);
             self.reserve(&cont.bindings[at..], live[at]);
             let result =
                 self.operation(binding, live[at], live[at + 1] - self.slots.of(binding.var));
+            let result = self.checked_result(binding, result);
             self.now.keep(live[at + 1]);
             self.define(binding.var, result);
             self.evict();
@@ -145,7 +155,10 @@ impl Body<'_> {
     /// Cranelift puts a branch's second target next, so that is made the one which stays in a loop.
     fn choose(&mut self, from: Cont, condition: Simple, [then, otherwise]: [Cont; 2]) {
         let mut truth = self.truth(condition);
-        if self.select(truth, [then, otherwise]).is_some() {
+        // The operations of an arm could not be checked.
+        let may_select = self.proofs.is_none()
+            || [then, otherwise].iter().all(|&arm| self.function[arm].bindings.is_empty());
+        if may_select && self.select(truth, [then, otherwise]).is_some() {
             return;
         }
         let leaves = |to| self.cfg.loop_depth(to) < self.cfg.loop_depth(from);

@@ -1,11 +1,12 @@
-//! Byte strings: reading, writing and comparing them.
+//! Byte strings: reading, writing, comparing and searching them.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use midspan_base::Width;
-use midspan_flambda::Simple;
+use midspan_base::{Entry, Width};
+use midspan_flambda::{Binding, Simple};
 
+use super::Target;
 use super::body::Body;
 use super::emitter::{Emitter, MEMORY, WORD};
 use super::objects::Address;
@@ -49,6 +50,51 @@ impl Body<'_> {
         out.block = decided;
         let [a, b] = [(); 2].map(|()| out.param(decided, I64));
         self.order(IntCC::UnsignedGreaterThan, a, b)
+    }
+
+    /// Tries the entry that the inline cache names, and then makes a binary search.
+    pub(super) fn find_key(&mut self, binding: &Binding) -> Operand {
+        let (keys, wanted, out) =
+            (self.word(binding.args[0]), self.untagged(binding.args[1]), &mut self.out);
+        let key_at = |out: &mut Emitter, index| {
+            let offset = out.ins().ishl_imm_s(index, i64::from(Entry::BYTES.ilog2()));
+            let entry = out.ins().iadd(keys, offset);
+            out.ins().uload32(MEMORY, entry, WORD + Entry::KEY_OFFSET as i32)
+        };
+        let [search, round, found, missing] = [(); 4].map(|()| out.cold_block());
+        let (cache, count) = (out.address(Target::Cache(binding.var)), out.fields(keys));
+        let guess = out.load(I64, cache, 0);
+        let is_past = out.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, guess, count);
+        out.leave_if(is_past, search);
+        let (key, done) = (key_at(out, guess), out.new_block());
+        let (is_hit, field) =
+            (out.ins().icmp(IntCC::Equal, key, wanted), out.ins().iadd_imm_s(guess, 1));
+        out.ins().brif(is_hit, done, &[field.into()], search, &[]);
+
+        out.block = search;
+        let (was_cold, zero) = (std::mem::replace(&mut out.cold, true), out.constant(0));
+        out.jump(round, &[zero, count]);
+        out.block = round;
+        let [low, high] = [(); 2].map(|()| out.param(round, I64));
+        let is_empty = out.ins().icmp(IntCC::Equal, low, high);
+        out.leave_if(is_empty, missing);
+        let sum = out.ins().iadd(low, high);
+        let middle = out.ins().ushr_imm_s(sum, 1);
+        let (key, next) = (key_at(out, middle), out.ins().iadd_imm_s(middle, 1));
+        let is_found = out.ins().icmp(IntCC::Equal, key, wanted);
+        out.leave_if(is_found, found);
+        let is_later = out.ins().icmp(IntCC::SignedLessThan, key, wanted);
+        let bounds = [(next, low), (high, middle)].map(|(a, b)| out.ins().select(is_later, a, b));
+        out.jump(round, &bounds);
+        out.block = found;
+        out.store(middle, cache, 0);
+        out.jump(done, &[next]);
+        out.block = missing;
+        out.jump(done, &[zero]);
+
+        (out.block, out.cold) = (done, was_cold);
+        let field = out.param(done, I64);
+        self.small(field)
     }
 
     /// The address of a byte, from the first two operands.

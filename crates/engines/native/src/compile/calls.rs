@@ -41,7 +41,8 @@ impl Emitter {
         let fits = self.ins().icmp(IntCC::Equal, signature, id);
         self.ins().brif(fits, join, &[code.into()], slow, &[]);
         self.block = slow;
-        let stub = expected.arity(MAX_SHORT).map_or_else(|| self.announce(expected), Stub::Apply);
+        let short = expected.arity(MAX_SHORT).filter(|&arity| arity > 0);
+        let stub = short.map_or_else(|| self.announce(expected), Stub::Apply);
         let stub = self.code(stub.into());
         self.jump(join, &[stub]);
         self.block = join;
@@ -108,15 +109,15 @@ impl Body<'_> {
                 args.extend(closure.map(|closure| self.word(closure)));
                 Callee::Known(Target::Routine(Routine::Function(code)))
             }
-            flambda::Callee::Unknown(callee) => {
-                let callee = self.word(callee);
-                args.push(callee);
-                self.out.entry_of(callee, SigId::new(&self.program[apply.signature]))
-            }
-            flambda::Callee::Indirect(callee) => {
+            flambda::Callee::Indirect(callee) if self.proofs.is_none() => {
                 let callee = self.word(callee);
                 args.push(callee);
                 Callee::At(self.out.load(I64, callee, WORD))
+            }
+            flambda::Callee::Unknown(callee) | flambda::Callee::Indirect(callee) => {
+                let callee = self.word(callee);
+                args.push(callee);
+                self.out.entry_of(callee, SigId::new(&self.program[apply.signature]))
             }
             flambda::Callee::Host(name, hint) => {
                 self.out.store_words(&args);
@@ -161,6 +162,18 @@ impl Body<'_> {
             Some(returns) => self.go_to(returns, results.iter().map(|&result| result.into())),
             None => self.out.give_back(results),
         }
+    }
+
+    pub(super) fn peek(&mut self, value: flambda::Simple) -> Value {
+        let (value, out) = (self.word(value), &mut self.out);
+        let (done, join, header) = (out.new_block(), out.new_block(), out.header(value));
+        let is_done = out.has_header(header, Header::thunk(ThunkState::Done));
+        out.ins().brif(is_done, done, &[], join, &[value.into()]);
+        out.block = done;
+        let result = out.load(I64, value, WORD);
+        out.jump(join, &[result]);
+        out.block = join;
+        out.param(join, I64)
     }
 
     /// Gives the result of forcing what needs no evaluation, and goes on with any other thunk.

@@ -9,6 +9,7 @@ mod assemble;
 mod body;
 mod bytes;
 mod calls;
+mod checks;
 mod emitter;
 mod joins;
 mod numbers;
@@ -25,9 +26,11 @@ use std::sync::LazyLock;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
-use midspan_base::{Diagnostic, Hint, Id};
-use midspan_flambda::{Code, NameId, Origin, Program, Sig, Symbol};
+use midspan_base::{Diagnostic, Hint, Id, IdMap};
+use midspan_flambda::{Cfg, Code, NameId, Origin, Program, Sig, Symbol, Var};
+use midspan_regions::Escapes;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::convention::Service;
 use crate::{Module, target};
@@ -49,6 +52,8 @@ enum Target {
     Host((NameId, Hint), Sig, Origin),
     /// The index of a message among the module's texts.
     Message(NameId),
+    /// The inline cache of the binding of this variable.
+    Cache(Var),
 }
 
 /// Something that is compiled on its own.
@@ -76,6 +81,8 @@ pub struct Settings {
     pub quick: bool,
     /// Whether to use every instruction that this machine's processor has.
     pub this_processor: bool,
+    /// Whether the code tests each value before it relies on it, as the checked VM does.
+    pub checked: bool,
 }
 
 /// A function of more blocks is compiled quickly in any case, since the better register allocator
@@ -98,8 +105,9 @@ pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnost
     crate::supported()?;
     midspan_flambda::validate_for_engine(program)?;
     let (usual, quick) = (isa(settings), isa(Settings { quick: true, ..settings }));
+    let confined = confined(program, settings);
     let compile = |context: &mut Context, code: Code| {
-        let clif = body::translate(program, code);
+        let clif = body::translate(program, code, confined.get(code));
         let isa = if clif.function.dfg.num_blocks() > MAX_BLOCKS { &quick } else { &usual };
         Piece::new(Routine::Function(code), clif, &**isa, context).map_err(|error| {
             let span = program[program[code].origin].span;
@@ -112,16 +120,24 @@ pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnost
     let functions: Vec<_> = codes.map_init(Context::new, compile).collect();
     let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
     let pieces: Vec<_> = functions.iter().chain(&*STUBS).collect();
-    Ok(assemble::module(program, &pieces, !settings.this_processor))
+    Ok(assemble::module(program, &pieces, settings))
+}
+
+/// For checked code, the local objects of each function that are proved to die with their regions.
+/// Otherwise it is empty.
+fn confined(program: &Program, settings: Settings) -> IdMap<Code, FxHashSet<Var>> {
+    let (functions, mut escapes) = (program.functions.iter(), Escapes::default());
+    let functions = functions.take_while(|_| settings.checked);
+    functions.map(|(code, function)| escapes.confined(program, code, &Cfg::new(function))).collect()
 }
 
 /// The CLIF of each function of such a program, after a list of what it names.
-pub fn clif(program: &Program) -> Result<String, Diagnostic> {
+pub fn clif(program: &Program, settings: Settings) -> Result<String, Diagnostic> {
     crate::supported()?;
     midspan_flambda::validate_for_engine(program)?;
-    let mut text = String::new();
+    let (mut text, confined) = (String::new(), confined(program, settings));
     for (code, function) in program.functions.iter() {
-        let mut clif = body::translate(program, code);
+        let mut clif = body::translate(program, code, confined.get(code));
         clif.function.name = ir::UserFuncName::user(1, code.index() as u32);
         // Source locations are only marks for the assembler.
         clif.function.stencil.srclocs.clear();
@@ -143,12 +159,13 @@ fn describe(target: Target, program: &Program) -> String {
         Target::Raise { again } => if again { "reraise" } else { "raise" }.into(),
         Target::Static(symbol) => format!("static {}", symbol.index()),
         Target::Host((name, _), ..) => format!("host {:?}", program[name]),
+        Target::Cache(_) => "inline cache".into(),
         Target::Message(name) => format!("message {:?}", program[name]),
     }
 }
 
 /// This processor, or else the plainest of its kind, so that an executable runs on any.
-fn isa(Settings { verify, quick, this_processor }: Settings) -> OwnedTargetIsa {
+fn isa(Settings { verify, quick, this_processor, .. }: Settings) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     let choices = [
         ("opt_level", "none"),

@@ -69,7 +69,7 @@ impl Emitter {
     }
 
     /// The low half of `number`, sign-extended.
-    fn wrap_i32(&mut self, number: Value) -> Value {
+    pub(super) fn wrap_i32(&mut self, number: Value) -> Value {
         let low = self.ins().ireduce(I32, number);
         self.ins().sextend(I64, low)
     }

@@ -131,6 +131,7 @@ impl Body<'_> {
             Op::Prim(prim) => return self.prim(prim, binding, after),
             Op::BeginRegion => return self.begin_region().into(),
             Op::Handler => return self.handler(args[0]).into(),
+            Op::Peek => return self.peek(args[0]).into(),
             Op::Load(cell) => return self.get_field(I64, Simple::Symbol(cell), 0),
             Op::Word(index, kind) => {
                 return self.get_field(type_of(kind), args[0], i64::from(index) + 1);
@@ -152,7 +153,7 @@ impl Body<'_> {
                 let word = self.operand(args[1]);
                 self.define(args[0].as_var().expect("the program is valid"), word);
             }
-            Op::MakeThunk | Op::Record(_) | Op::Environment => unreachable!("it has a header"),
+            Op::MakeThunk(_) | Op::Record(_) | Op::Environment => unreachable!("it has a header"),
             Op::Closures(_) | Op::Sibling(..) | Op::Slot(..) => {
                 unreachable!("closures are lowered")
             }
@@ -211,6 +212,7 @@ impl Body<'_> {
             Prim::BytesGet(width) => self.get_bytes(width, args),
             Prim::NewArray(elements) => self.ask(Service::new_array(elements), binding, live),
             Prim::NewBytes => self.ask(Service::NewBytes, binding, live),
+            Prim::FindKey => self.find_key(binding),
             Prim::BytesOrder => self.order_bytes(args),
             Prim::SetField(index) => self.effect(|it| it.set_field(args[0], index.into(), binding)),
             Prim::Set(elements) => self.effect(|it| it.set_element(elements, binding)),

@@ -105,7 +105,7 @@ pub(super) struct Slots {
     pub(super) intervals: Intervals,
     /// What is live on the way into a continuation, but for its parameters.
     pub(super) live_in: IdMap<Cont, SlotSet>,
-    /// Whether a continuation can only end in an exception or a fault.
+    /// Whether a continuation is rarely reached, or can only end in an exception or a fault.
     pub(super) is_cold: IdMap<Cont, bool>,
     /// For a loop's header, what its rounds do.
     pub(super) loops: IdMap<Cont, Summary>,
@@ -149,10 +149,10 @@ impl Scan {
 }
 
 impl Slots {
-    pub(super) fn new(function: &Function, cfg: &Cfg) -> Self {
+    pub(super) fn new(function: &Function, cfg: &Cfg, trusts_hints: bool) -> Self {
         let conts = function.conts.len();
         let may_point = |(_, var): (_, &midspan_flambda::VarInfo)| {
-            var.kind.is_scanned() && var.hint != Hint::Int
+            var.kind.is_scanned() && !(trusts_hints && var.hint == Hint::Int)
         };
         let mut this = Self {
             homes: IdMap::filled(function.vars.len(), Home::Nowhere),
@@ -203,6 +203,7 @@ impl Slots {
 
     /// Finds what depends only on the continuations that come later.
     fn look_back(&mut self, function: &Function, cfg: &Cfg) {
+        let is_rare = cfg.rare(function);
         for &id in cfg.order().iter().rev() {
             let cont = &function[id];
             let mut uses = self.operands(&cont.terminator);
@@ -221,7 +222,8 @@ impl Slots {
             cont.terminator.for_each_target(|to| is_cold &= self.is_cold[to]);
             self.is_cold[id] = is_cold;
 
-            let calls = matches!(&cont.terminator, Terminator::Apply(apply) if apply.callee != Callee::Force);
+            let calls = !is_rare[id]
+                && matches!(&cont.terminator, Terminator::Apply(apply) if apply.callee != Callee::Force);
             let whole = &mut self.loops[id];
             (whole.uses, whole.calls) = (whole.uses | uses, whole.calls | calls);
             let whole = *whole;
@@ -230,6 +232,7 @@ impl Slots {
                 self.loops[header].calls |= whole.calls;
             }
         }
+        is_rare.iter().for_each(|(cont, &is_rare)| self.is_cold[cont] |= is_rare);
     }
 
     pub(super) fn of(&self, var: Var) -> SlotSet {

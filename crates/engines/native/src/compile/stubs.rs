@@ -164,6 +164,9 @@ fn apply(out: &mut Emitter, params: &[Value]) {
     let (&callee, args) = params.split_last().expect("there is a callee");
     let otherwise = out.cold_block();
     let (code, signature) = out.open_closure(callee, otherwise);
+    let header = out.load(I64, callee, 0);
+    let is_exact = out.ins().band_imm_s(header, Header::EXACT as i64);
+    out.leave_if(is_exact, otherwise);
     let mut arities: Vec<_> = (1..=MAX_SHORT).filter(|&takes| takes != args.len()).collect();
     arities.sort_by_key(|takes| takes.abs_diff(args.len()));
     for takes in arities {

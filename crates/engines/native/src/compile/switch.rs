@@ -4,12 +4,13 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value};
 use indexmap::IndexMap;
-use midspan_base::IntType;
+use midspan_base::{IntType, Shape};
 use midspan_flambda::{Cont, Switch};
 use rustc_hash::FxBuildHasher;
 
 use super::body::Body;
 use super::emitter::Emitter;
+use crate::convention::Complaint;
 
 /// The least int.
 const MIN: i64 = -1 << (IntType::Int.bits() - 1);
@@ -27,11 +28,17 @@ struct Case {
 
 impl Body<'_> {
     pub(super) fn switch(&mut self, switch: &Switch) {
+        self.check_shape(Shape::Int, switch.scrutinee, switch.origin);
         let number = self.untagged(switch.scrutinee);
+        let has_no_case = self.proofs.is_some() && switch.default.is_none();
+        let no_case =
+            has_no_case.then(|| self.fault_block(Complaint::NoCase, [number; 2], switch.origin));
+        let has_default = has_no_case || switch.default.is_some();
         let mut targets = IndexMap::<Cont, Block, FxBuildHasher>::default();
         let mut cases = Vec::<Case>::new();
-        let mut add = |low, to| {
-            let to = *targets.entry(to).or_insert_with(|| self.out.new_block());
+        let mut add = |low, to: Option<Cont>| {
+            let to = to.map(|to| *targets.entry(to).or_insert_with(|| self.out.new_block()));
+            let to = to.or(no_case).expect("there is a default");
             if cases.last().is_none_or(|last| last.to != to) {
                 cases.push(Case { low, to });
             }
@@ -39,12 +46,14 @@ impl Body<'_> {
         // Without a default, an int between two arms may go anywhere.
         let mut end = MIN;
         for arm in &switch.arms {
-            switch.default.into_iter().filter(|_| end < arm.low).for_each(|to| add(end, to));
-            add(arm.low, arm.to);
+            if has_default && end < arm.low {
+                add(end, switch.default);
+            }
+            add(arm.low, Some(arm.to));
             end = arm.high + 1;
         }
-        if let Some(to) = switch.default.filter(|_| end < -MIN) {
-            add(end, to);
+        if has_default && end < -MIN {
+            add(end, switch.default);
             end = -MIN;
         }
         if cases.is_empty() {

@@ -31,6 +31,8 @@ pub struct Native {
     context: NonNull<Context>,
     /// The start of the first image, which is never freed, and the stubs in it that Rust uses.
     stubs: Option<(usize, Stubs)>,
+    /// Whether it runs only checked code.
+    is_checked: bool,
     largest_frame: usize,
     pool: Pool,
     /// The layouts that were last looked up, each after its return address and at a place that the address gives.
@@ -40,11 +42,18 @@ pub struct Native {
 }
 
 impl Native {
-    /// An engine that has no code yet.
+    /// An engine that runs any code.
     ///
     /// # Safety
-    /// Nothing that it runs has undefined behaviour, or comes from bytes that were changed.
-    pub unsafe fn new() -> Self {
+    /// Nothing that it runs has undefined behaviour, unless it is checked.
+    pub unsafe fn unchecked() -> Self {
+        let mut engine = Self::checked();
+        engine.is_checked = false;
+        engine
+    }
+
+    /// An engine that runs only checked code, which cannot corrupt memory.
+    pub fn checked() -> Self {
         let context = NonNull::from(Box::leak(Box::<Context>::new_uninit())).cast::<Context>();
         // SAFETY: the room is new, and zeros will do for the other fields. The words stay untouched,
         // and so take no memory yet.
@@ -58,6 +67,7 @@ impl Native {
         Self {
             context,
             stubs: None,
+            is_checked: true,
             largest_frame: 0,
             pool: Pool::new(),
             layouts: Vec::new(),
@@ -102,6 +112,10 @@ unsafe impl Engine for Native {
     type Memory = Mapping;
     type Stack = Stack;
     type Stop = Stop;
+
+    fn accepts(&self, module: &Module) -> bool {
+        module.is_checked() || !self.is_checked
+    }
 
     fn place(module: &Module) -> io::Result<Placed<Mapping>> {
         let (data, words) = (module.data_offset(), midspan_exec::Module::words(module));

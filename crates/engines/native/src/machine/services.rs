@@ -4,11 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use midspan_base::{EffectOp, Elements, Kind, Shape};
 use midspan_exec::{Call, Engine, Exit, Next, Sequel, SigId, Step};
-use midspan_heap::{Header, Heap, RegionMark, Word};
+use midspan_heap::{FaultKind, Header, Heap, RegionMark, Word};
 use midspan_host::BoundHost;
 
 use super::{Machine, Native};
-use crate::convention::{Context, Lent, Places, Reply, Service};
+use crate::convention::{Complaint, Context, Lent, Places, Reply, Service};
 
 type ServiceFn = unsafe extern "C" fn(Word, Word, *mut Context) -> Reply;
 
@@ -100,6 +100,15 @@ pub(super) fn address(service: Service) -> usize {
         }
         Service::Invalid => service!(|core, _, message, _| {
             Err(core.images.invalid((*core.engine.context()).stop.pc, message.0 as i64))?
+        }),
+        Service::Fault => service!(|core, _, object, index| {
+            let complaint = Complaint::all().nth((*core.engine.words()).0 as usize);
+            Err(match complaint.expect("the compiler has numbered it") {
+                Complaint::Access(shape) => FaultKind::bad_access(shape, object, index),
+                Complaint::WrongClosure => FaultKind::WrongClosure,
+                Complaint::DivisionByZero => FaultKind::DivisionByZero,
+                Complaint::NoCase => FaultKind::NoCase,
+            })?
         }),
         Service::Forced => service!(|_, heap, thunk, _| match Step::force(heap, thunk)? {
             Step::Return(value) => value,

@@ -93,6 +93,9 @@ instructions! {
     /// By `Shape`.
     Is | Unbox(Reg, Reg, Small);
     HasCode(Reg, Reg, Target);
+    /// With the address of its inline cache, which holds the number of an entry.
+    FindKey(Reg, Reg, Reg, Wide);
+    FindKeyImm(Reg, Reg, Imm, Wide);
 
     /// An object with this header and these fields.
     Alloc1(Reg, Wide, Reg);
@@ -110,7 +113,7 @@ instructions! {
     ClosureLocal(Reg, Small, Wide, Target, List);
     /// By `Elements`.
     NewArray(Reg, Reg, Reg, Small);
-    NewBytes | Handler(Reg, Reg);
+    NewBytes | Handler | Peek(Reg, Reg);
     BeginRegion | EndRegion(Reg);
 
     Tag | Length | BytesLength(Reg, Reg);
@@ -128,6 +131,11 @@ instructions! {
     IfEqImm | IfNeImm | IfLtImm | IfGtImm | IfULtImm | IfUGtImm(Reg, Imm, Target);
     IfFloats(Reg, Reg, Small, Target);
     IfInt | IfNotInt(Reg, Target);
+    /// By the code that a header has for a shape.
+    IfIs | IfIsNot(Reg, Small, Target);
+    /// If the result of an operation on two ints would not be an int.
+    IfAddOverflows | IfSubOverflows | IfMulOverflows(Reg, Reg, Target);
+    IfAddImmOverflows(Reg, Imm, Target);
     IfTag | IfNotTag(Reg, Small, Target);
     /// Unless the closure is of the code that comes first.
     IfNotCode(Reg, Target, Target);
@@ -298,10 +306,38 @@ instructions! {
     GetThenTailForce = Get TailForce;
     SetThunkThenReturn = SetThunk Return;
     SmallThenHost = Small Host;
+    PeekThenIfIs = Peek IfIs;
+
+    // Values of unknown type.
+    IfNotIntThenIfNotInt = IfNotInt IfNotInt;
+    IfNotIntThenIfLtImm = IfNotInt IfLtImm;
+    IfNotIntThenIfGtImm = IfNotInt IfGtImm;
+    IfNotIntThenIfEqImm = IfNotInt IfEqImm;
+    IfNotIntThenIfNeImm = IfNotInt IfNeImm;
+    IfNotIntThenIfNotIntIfLt = IfNotInt IfNotInt IfLt;
+    IfNotIntThenIfNotIntIfLe = IfNotInt IfNotInt IfLe;
+    IfNotIntThenIfNotIntIfEq = IfNotInt IfNotInt IfEq;
+    IfNotIntThenIfNotIntIfNe = IfNotInt IfNotInt IfNe;
+    IfAddImmOverflowsThenAddImm = IfAddImmOverflows AddImm;
+    IfAddOverflowsThenAdd = IfAddOverflows Add;
+    IfSubOverflowsThenSub = IfSubOverflows Sub;
+    IfMulOverflowsThenMul = IfMulOverflows Mul;
+    IfNotIntThenIfAddImmOverflowsAddImm = IfNotInt IfAddImmOverflows AddImm;
+    IfNotIntThenIfAddOverflowsAdd = IfNotInt IfAddOverflows Add;
+    IfNotIntThenIfSubOverflowsSub = IfNotInt IfSubOverflows Sub;
+    IfNotIntThenIfNotIntIfAddOverflowsAdd = IfNotInt IfNotInt IfAddOverflows Add;
+    IfNotIntThenIfNotIntIfSubOverflowsSub = IfNotInt IfNotInt IfSubOverflows Sub;
+    IfNotIntThenIfNotIntIfMulOverflowsMul = IfNotInt IfNotInt IfMulOverflows Mul;
+    IfIsNotThenIfNotTag = IfIsNot IfNotTag;
+    IfIsNotThenIfNotTagField = IfIsNot IfNotTag Field;
+    IfIsNotThenIfNotTagFieldFindKeyImm = IfIsNot IfNotTag Field FindKeyImm;
+    FieldThenFindKeyImm = Field FindKeyImm;
+    IfEqImmThenGet = IfEqImm Get;
+    IfEqImmThenGetForce = IfEqImm Get Force;
 
     // Looking for the stand-in of an effect handler.
-    SmallThenHandlerIsIfEqImm = Small Handler Is IfEqImm;
-    HandlerThenIsIfEqImmIfNotCode = Handler Is IfEqImm IfNotCode;
+    SmallThenHandlerIfIsNot = Small Handler IfIsNot;
+    HandlerThenIfIsNotIfNotCode = Handler IfIsNot IfNotCode;
     FieldThenLoadCellIfEq = Field LoadCell IfEq;
     SmallThenIntegerJump = Small Integer Jump;
 

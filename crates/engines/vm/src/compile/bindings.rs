@@ -12,7 +12,7 @@ use crate::assembler::Operand::{self, Imm, Small};
 use crate::bytecode::{Opcode, Outcomes};
 
 /// A tagged int that an `Imm` holds, with room to negate it.
-fn small_int(operand: Simple) -> Option<i32> {
+pub(super) fn small_int(operand: Simple) -> Option<i32> {
     let Simple::Literal(Literal::Int(number)) = operand else { return None };
     i32::try_from(number).ok().filter(|&number| number != i32::MIN)
 }
@@ -25,7 +25,8 @@ impl Emitter<'_, '_> {
             Op::BeginRegion => self.compute(Opcode::BeginRegion, binding, &[], &[]),
             Op::Handler => self.compute(Opcode::Handler, binding, args, &[]),
             Op::EndRegion => self.perform(Opcode::EndRegion, binding, &[]),
-            Op::MakeThunk => self.allocate(Header::thunk(ThunkState::Pending), binding),
+            Op::Peek => self.compute(Opcode::Peek, binding, args, &[]),
+            Op::MakeThunk(_) => self.allocate(Header::thunk(ThunkState::Pending), binding),
             Op::InitThunk => {
                 self.perform(Opcode::SetThunk, binding, &[Small(ThunkState::Pending as u16)])
             }
@@ -118,6 +119,15 @@ impl Emitter<'_, '_> {
             Prim::BytesSet(Width::U8) => self.perform(Opcode::SetByte, binding, &[]),
             Prim::BytesSet(width) => {
                 self.perform(Opcode::SetBytes, binding, &[Small(width as u16)])
+            }
+            Prim::FindKey => {
+                let cache = Operand::Address(self.out.manifest.cache());
+                match small_int(args[1]) {
+                    Some(key) => {
+                        self.compute(Opcode::FindKeyImm, binding, &args[..1], &[Imm(key), cache])
+                    }
+                    None => by(self, Opcode::FindKey, &[cache]),
+                }
             }
             Prim::BytesOrder => by(self, Opcode::OrderBytes, &[]),
         }
@@ -241,7 +251,7 @@ impl Emitter<'_, '_> {
         let unboxed =
             u16::try_from(binding.args.len() - values).expect("the validator limits unboxed words");
         let start = [
-            Operand::Wide(Header::closure(unboxed, values).0),
+            Operand::Wide(Header::closure(unboxed, values).exact_if(self.program.is_exact(code)).0),
             Operand::Target(self.out.entries[code]),
         ];
         self.object(&[Closure1, Closure2, Closure3], [Closure, ClosureLocal], &start, binding);

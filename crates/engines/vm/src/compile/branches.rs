@@ -1,8 +1,10 @@
 //! Conditional jumps and switches, fused with the bindings that only feed them.
 
-use midspan_base::{Comparison, Literal, NumType, Prim, Shape, Tag};
+use midspan_base::{Comparison, IntType, Literal, NumType, OverflowOp, Prim, Shape, Tag};
 use midspan_flambda::{Arm, Binding, Code, Cont, Op, Origin, Simple, Switch, Terminator};
+use midspan_heap::Header;
 
+use super::bindings::small_int;
 use super::emitter::{Emitter, small_word};
 use crate::assembler::Label;
 use crate::assembler::Operand::{self, Imm, Small, Target};
@@ -20,7 +22,9 @@ pub(super) struct Test {
 #[derive(Clone, Copy)]
 enum Subject {
     Compare(NumType, Comparison, Simple, Simple),
-    IsInt(Simple),
+    Is(Shape, Simple),
+    /// A signed operation on ints.
+    Overflows(OverflowOp, Simple, Simple),
     HasTag(Simple, Tag),
     HasCode(Simple, Code),
     /// An array and an index.
@@ -82,7 +86,16 @@ impl<'a> Emitter<'a, '_> {
         let last = self.feeding(bindings, condition)?;
         let one = |subject| Some(Test { subject, bindings: 1, origin: last.origin });
         let (ty, comparison, a, b) = match (last.op, &last.args[..]) {
-            (Op::Prim(Prim::Is(Shape::Int)), &[value]) => return one(Subject::IsInt(value)),
+            (Op::Prim(Prim::Is(shape)), &[value]) => return one(Subject::Is(shape, value)),
+            (
+                Op::Prim(Prim::Overflows(
+                    IntType::Int,
+                    op @ (OverflowOp::Add | OverflowOp::Sub | OverflowOp::Mul),
+                )),
+                &[a, b],
+            ) => {
+                return one(Subject::Overflows(op, a, b));
+            }
             (Op::HasCode(code), &[closure]) => return one(Subject::HasCode(closure, code)),
             (Op::Prim(Prim::Compare(ty, comparison)), &[a, b]) => (ty, comparison, a, b),
             (Op::Prim(Prim::Same), &[a, b]) => (NumType::Int, Comparison::Eq, a, b),
@@ -138,8 +151,13 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn choose(&mut self, subject: Subject, then: Label, otherwise: Label) {
-        if self.next == Some(then) || matches!(subject, Subject::Inside(..) | Subject::HasCode(..))
-        {
+        // These tests have an instruction for one outcome only.
+        let jumps_if = match subject {
+            Subject::Inside(..) | Subject::HasCode(..) => false,
+            Subject::Overflows(..) => true,
+            _ => self.next != Some(then),
+        };
+        if !jumps_if {
             self.jump_if(subject, false, otherwise);
             self.jump(then);
         } else {
@@ -161,9 +179,25 @@ impl<'a> Emitter<'a, '_> {
                     self.jump_if_words(comparison, a, b, to);
                 }
             }
-            Subject::IsInt(value) => {
+            Subject::Is(Shape::Int, value) => {
                 let operands = [self.source(value), Target(to)];
                 self.emit(either(Opcode::IfInt, Opcode::IfNotInt), &operands);
+            }
+            Subject::Is(shape, value) => {
+                let operands =
+                    [self.source(value), Small(Header::shape_code(shape) as u16), Target(to)];
+                self.emit(either(Opcode::IfIs, Opcode::IfIsNot), &operands);
+            }
+            Subject::Overflows(op, a, b) => {
+                let (opcode, b) = match (op, small_int(b)) {
+                    (OverflowOp::Add, Some(step)) => (Opcode::IfAddImmOverflows, Imm(step)),
+                    (OverflowOp::Sub, Some(step)) => (Opcode::IfAddImmOverflows, Imm(-step)),
+                    (OverflowOp::Add, None) => (Opcode::IfAddOverflows, self.source(b)),
+                    (OverflowOp::Sub, None) => (Opcode::IfSubOverflows, self.source(b)),
+                    _ => (Opcode::IfMulOverflows, self.source(b)),
+                };
+                let operands = [self.source(a), b, Target(to)];
+                self.emit(opcode, &operands);
             }
             Subject::HasTag(block, tag) => {
                 let operands = [self.source(block), Small(tag.0), Target(to)];

@@ -97,7 +97,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
         entry
     }
 
-    /// Labels the continuations, and gives those that need code, with the failing ones last.
+    /// Labels the continuations, and gives those that need code, with the rare and failing ones last.
     fn layout(&mut self, cfg: &Cfg) -> Vec<Cont> {
         let function = self.function;
         let kept = |this: &Self, cont| {
@@ -111,11 +111,13 @@ impl<'a, 'p> Emitter<'a, 'p> {
                 self.labels[cont] = self.labels[target];
             }
         }
+        let is_rare = cfg.rare(function);
         layout[1..].sort_by_key(|&cont| {
-            matches!(
-                function[cont].terminator,
-                Terminator::Raise(_, None, _) | Terminator::Invalid(..)
-            )
+            is_rare[cont]
+                || matches!(
+                    function[cont].terminator,
+                    Terminator::Raise(_, None, _) | Terminator::Invalid(..)
+                )
         });
         layout
     }

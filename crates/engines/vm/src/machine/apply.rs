@@ -46,7 +46,9 @@ pub(super) unsafe fn apply(
     // SAFETY: the caller's promises are passed on.
     unsafe {
         if callee.is(Shape::Closure)
-            && let Some(counts) = SigId::of(callee).arity(MAX_SHORT).zip(signature.arity(MAX_SHORT))
+            && !callee.header().is_exact()
+            && let Some(counts @ (_, 1..)) =
+                SigId::of(callee).arity(MAX_SHORT).zip(signature.arity(MAX_SHORT))
             && apply_short(core, heap, callee, counts)
         {
             return Ok(());

@@ -29,17 +29,7 @@ pub(super) unsafe fn not_ints(a: Word, b: Word) -> Unwind {
 #[inline(never)]
 pub(super) unsafe fn bad_access(expected: Shape, object: Word, index: Word) -> Unwind {
     // SAFETY: the validator ensures that the operands are values.
-    unsafe {
-        if !object.is(expected) {
-            return wrong_shape(expected, object);
-        }
-        if !index.is_int() {
-            return wrong_shape(Shape::Int, index);
-        }
-        let header = object.header();
-        let length = if expected == Shape::Bytes { header.byte_length() } else { header.fields() };
-        FaultKind::OutOfBounds { index: index.untag(), length }.into()
-    }
+    unsafe { FaultKind::bad_access(expected, object, index) }.into()
 }
 
 #[cold]

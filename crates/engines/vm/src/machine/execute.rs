@@ -3,8 +3,8 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use midspan_base::{
-    BitCount, Boxed, EffectOp, Elements, FloatOp, FloatUnary, IntOp, IntType, NumType, OverflowOp,
-    Shape, Width,
+    BitCount, Boxed, EffectOp, Elements, FloatOp, FloatUnary, IntOp, IntType, Keys, NumType,
+    OverflowOp, Shape, Width, single_from_bits, single_to_bits,
 };
 use midspan_heap::{FaultKind, Header, RegionMark, ThunkState, Word};
 
@@ -99,9 +99,9 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 set!(Word::float(FloatUnary::RoundToSingle.apply(self.reg().as_float())))
             }
             Opcode::SingleToBits => {
-                set!(Word((self.reg().as_float() as f32).to_bits().cast_signed() as u64))
+                set!(Word(single_to_bits(self.reg().as_float()) as u64))
             }
-            Opcode::SingleFromBits => set!(Word::float(f32::from_bits(self.reg().0 as u32).into())),
+            Opcode::SingleFromBits => set!(Word::float(single_from_bits(self.reg().0 as i32))),
             Opcode::FloatAdd => set!(self.on_floats(FloatOp::Add)),
             Opcode::FloatSub => set!(self.on_floats(FloatOp::Sub)),
             Opcode::FloatMul => set!(self.on_floats(FloatOp::Mul)),
@@ -125,6 +125,20 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             }),
             Opcode::Is => set!(Word::int((self.reg().shape() == self.select(Shape::ALL)).into())),
             Opcode::HasCode => set!(Word::int(self.has_code()?.into())),
+            Opcode::FindKey => set!({
+                let (keys, key) = (self.reg(), self.int()?);
+                self.check(|| keys.is(Shape::Bytes), || wrong_shape(Shape::Bytes, keys))?;
+                self.find_key(keys, key)
+            }),
+            Opcode::FindKeyImm => set!({
+                let (keys, key) = (self.object(Shape::Bytes)?, self.imm());
+                self.find_key(keys, key)
+            }),
+            Opcode::Peek => set!({
+                let value = self.reg();
+                let is_done = !value.is_int() && value.header() == Header::thunk(ThunkState::Done);
+                if is_done { value.field(0) } else { value }
+            }),
             Opcode::Unbox => set!({
                 let (boxed, shape) = (self.reg(), self.select(Shape::ALL));
                 self.check(|| boxed.is(shape), || wrong_shape(shape, boxed))?;
@@ -274,6 +288,16 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             Opcode::IfFloats => jump_if!(self.compare(Word::as_float)),
             Opcode::IfInt => jump_if!(self.reg().is_int()),
             Opcode::IfNotInt => jump_if!(!self.reg().is_int()),
+            Opcode::IfIs => jump_if!(self.is()),
+            Opcode::IfIsNot => jump_if!(!self.is()),
+            Opcode::IfAddOverflows => jump_if!(self.overflows(OverflowOp::Add)?),
+            Opcode::IfSubOverflows => jump_if!(self.overflows(OverflowOp::Sub)?),
+            Opcode::IfMulOverflows => jump_if!(self.overflows(OverflowOp::Mul)?),
+            Opcode::IfAddImmOverflows => jump_if!({
+                let (a, step) = (self.reg(), self.imm());
+                self.ints(a, a)?;
+                (a.0 as i64).checked_add(2 * step).is_none()
+            }),
             Opcode::IfTag => jump_if!(self.tag()? == self.pc.read::<u16>()),
             Opcode::IfNotTag => jump_if!(self.tag()? != self.pc.read::<u16>()),
             Opcode::IfNotCode => jump_if!(!self.has_code()?),
@@ -397,6 +421,41 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             }
             _ => self.integer(IntType::Int, op, [a, Word::int(b)]),
         }
+    }
+
+    /// An int overflows 63 bits just when its word overflows 64.
+    #[inline(always)]
+    unsafe fn overflows(&mut self, op: OverflowOp) -> Step<bool> {
+        let [a, b] = self.regs();
+        self.ints(a, b)?;
+        let (word, twice) = (a.0 as i64, (b.0 as i64).wrapping_sub(1));
+        Ok(match op {
+            OverflowOp::Add => word.checked_add(twice).is_none(),
+            OverflowOp::Sub => word.checked_sub(twice).is_none(),
+            _ => op.apply(IntType::Int, a.untag(), b.untag()),
+        })
+    }
+
+    /// Whether a register holds an object of the shape whose code follows.
+    #[inline(always)]
+    unsafe fn is(&mut self) -> bool {
+        let (value, code) = (self.reg(), self.pc.read::<u16>());
+        !value.is_int() && value.header().0 >> Header::SHAPE_SHIFT == u64::from(code)
+    }
+
+    #[inline(always)]
+    unsafe fn find_key(&mut self, keys: Word, key: i64) -> Word {
+        let cache = &mut *self.pc.read::<*mut usize>();
+        let entries = Keys::new(std::slice::from_raw_parts(
+            keys.slot(0).cast(),
+            keys.header().fields() * size_of::<Word>(),
+        ));
+        if entries.get(*cache).is_some_and(|entry| i64::from(entry.key.0) == key) {
+            return Word::int(*cache as i64 + 1);
+        }
+        let field = entries.find(key);
+        *cache = field.checked_sub(1).unwrap_or(*cache);
+        Word::int(field as i64)
     }
 
     #[inline(always)]

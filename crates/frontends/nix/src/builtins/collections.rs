@@ -7,9 +7,9 @@ use midspan::host::{Handle, Hosts};
 use rustc_hash::FxHashSet;
 
 use super::{Body, Builtin, Gives, Prelude, new, one, shortcut, two};
-use crate::symbols::{Key, Symbol};
+use crate::symbols::{Keys, Symbol};
 use crate::text::bytes_of;
-use crate::value::{Eval, FUNCTION, LIST, Type, field_of, fields_of, keys_of};
+use crate::value::{Eval, FUNCTION, LIST, Type, fields_of, keys_of};
 use crate::{Result, State};
 
 const fn written(name: &'static str, function: Prelude) -> Builtin {
@@ -66,7 +66,7 @@ pub(super) const ALL: &[Builtin] = &[
             .into_iter()
             .map(|name| eval.symbol(name))
             .collect::<Result<FxHashSet<_>>>()?;
-        attributes.retain(|(key, _)| !names.contains(&key.symbol()));
+        attributes.retain(|(entry, _)| !names.contains(&entry.key));
         eval.new_set(attributes)
     })
     .global(),
@@ -109,9 +109,8 @@ pub(super) const ALL: &[Builtin] = &[
     one("zip", |eval, [sets]| {
         let mut pairs = Vec::new();
         for set in eval.elements(sets)? {
-            pairs.extend(
-                eval.attributes(set)?.into_iter().map(|(key, value)| (key.symbol(), value)),
-            );
+            pairs
+                .extend(eval.attributes(set)?.into_iter().map(|(entry, value)| (entry.key, value)));
         }
         gather(eval, pairs)
     })
@@ -119,8 +118,8 @@ pub(super) const ALL: &[Builtin] = &[
     one("copy_set", |eval, [set]| eval.expect(set, Type::Set).and_then(|()| eval.duplicate(set)))
         .hidden(),
     two("name_at", |eval, [shape, index]| {
-        let key = eval.bytes(shape)?.as_chunks().0[eval.int(index)? as usize - 1];
-        eval.name_of(Key::read(key).symbol())
+        let entry = Keys::new(eval.bytes(shape)?).get(eval.int(index)? as usize - 1);
+        eval.name_of(entry.expect("the prelude counts the fields").key)
     })
     .hidden(),
 ];
@@ -137,7 +136,8 @@ pub(super) fn add_shortcuts(hosts: &mut Hosts, state: &Rc<State>) {
     let state = Rc::clone(state);
     shortcut(hosts, "hasAttr", move |[name, set]| {
         Some(
-            field_of(keys_of(set)?, state.symbols.borrow_mut().intern(name.as_bytes()?))
+            keys_of(set)?
+                .field(state.symbols.borrow_mut().intern(name.as_bytes()?))
                 .is_some()
                 .into(),
         )
@@ -235,12 +235,13 @@ fn intersect<'c>(eval: &mut Eval<'_, 'c>, [names, values]: [Handle<'c>; 2]) -> R
     eval.expect(names, Type::Set)?;
     eval.expect(values, Type::Set)?;
     let (wanted, keys) = (eval.keys(names), eval.keys(values));
-    let symbols = if wanted.len() < keys.len() { wanted } else { keys }
-        .iter()
-        .map(|&key| Key::read(key).symbol());
-    let fields = symbols.filter_map(|symbol| field_of(wanted, symbol).and(field_of(keys, symbol)));
-    let attributes = fields
-        .map(|field| Ok((Key::read(keys[field - 1]), eval.field(values, field)?)))
+    let symbols =
+        if wanted.len() < keys.len() { wanted } else { keys }.iter().map(|entry| entry.key);
+    let found = symbols.filter_map(|symbol| wanted.field(symbol).and(keys.search(symbol).ok()));
+    let attributes = found
+        .filter_map(|index| {
+            keys.get(index).map(|entry| Ok((entry, eval.field(values, index + 1)?)))
+        })
         .collect::<Result<_>>()?;
     eval.new_set(attributes)
 }

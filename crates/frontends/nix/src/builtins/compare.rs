@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use midspan::host::{Handle, Value, View};
 
 use crate::Result;
-use crate::symbols::Key;
 use crate::text::bytes_of;
 use crate::value::{Eval, FALSE, LIST, NULL, SET, TRUE, Type};
 
@@ -44,8 +43,7 @@ impl<'c> Eval<'_, 'c> {
             {
                 return self.equal_parts(a, b);
             }
-            let [a, b] =
-                [a, b].map(|set| self.keys(set).iter().map(|&key| Key::read(key).symbol()));
+            let [a, b] = [a, b].map(|set| self.keys(set).iter().map(|entry| entry.key));
             if !a.eq(b) {
                 return Ok(false);
             }

@@ -7,7 +7,6 @@ use sha2::{Sha256, Sha512};
 
 use super::{Builtin, one, two};
 use crate::Result;
-use crate::symbols::Key;
 use crate::text::{Coercion, Text, bytes_of};
 use crate::value::{Eval, FUNCTION, Type, fields_of};
 
@@ -238,11 +237,19 @@ impl Xml {
         Ok(())
     }
 
-    /// A closure does not know the name of its parameter, so only a pattern is described.
     fn parameters(&mut self, eval: &Eval<'_, '_>, function: Handle<'_>) -> Result<()> {
         let Some(id) =
             fields_of(eval.get(function), FUNCTION).and_then(|fields| fields[1].as_int())
         else {
+            // A plain function starts with its parameter.
+            let (sources, start) = (eval.state.sources.borrow(), eval.definition(function));
+            let text = start.and_then(|it| Some(&sources.text(it.span.file()?)[it.span.range()]));
+            let is_end = |it: char| !it.is_ascii_alphanumeric() && !"_'-".contains(it);
+            if let Some(name) =
+                text.and_then(|text| text.split(is_end).next()).filter(|it| !it.is_empty())
+            {
+                self.tag("varpat", &[("name", name.as_bytes())], " />");
+            }
             return Ok(());
         };
         let symbols = eval.state.symbols.borrow();
@@ -253,7 +260,7 @@ impl Xml {
             .chain(formals.whole.map(|it| ("name", symbols.name(it))))
             .collect();
         let mut names: Vec<_> =
-            formals.keys.iter().map(|&(key, _)| symbols.name(Key::symbol(key))).collect();
+            formals.keys.iter().map(|(entry, _)| symbols.name(entry.key)).collect();
         names.sort_unstable();
         self.element("attrspat", &attributes, |xml| {
             names.into_iter().for_each(|name| xml.tag("attr", &[("name", name)], " /"));

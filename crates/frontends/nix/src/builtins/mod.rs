@@ -14,7 +14,6 @@ mod strings;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use midspan::Compiler;
 use midspan::host::{Effects, Handle, Hosts, Operands, Redirect, Value};
 use rustc_hash::FxHashMap;
 
@@ -197,13 +196,6 @@ pub(crate) fn global(name: &[u8]) -> Option<&'static Builtin> {
         None => (name, Visibility::Global),
     };
     member(name).filter(|builtin| builtin.visibility == visibility)
-}
-
-/// Tells `compiler` which calls it may merge or drop.
-pub(crate) fn declare(compiler: &mut Compiler) {
-    let mut hosts = Hosts::new();
-    hosts.heap(operators::FIND.host_name(), Effects::Pure, |_, [_, _]| Ok(Handle::UNIT));
-    compiler.declare(&hosts);
 }
 
 /// Gives the builtin `name` a fast path.

@@ -8,9 +8,9 @@ use midspan::host::{Handle, Hosts, Unwind, Value, View};
 
 use super::compare::shallow_equal;
 use super::{Builtin, Gives, one, shortcut, three, two, zero};
-use crate::symbols::{self, Formals, Key, Stored, Symbol};
+use crate::symbols::{Entry, Formals, Keys, Symbol};
 use crate::text::{Coercion, Text, bytes_of};
-use crate::value::{ERROR, Eval, LIST, SET, THROWN, Type, field_of, keys_of};
+use crate::value::{ERROR, Eval, LIST, SET, THROWN, Type, keys_of};
 use crate::{Result, State};
 
 pub(crate) const PLUS: Builtin = two("+", plus).hidden();
@@ -40,28 +40,12 @@ pub(crate) const THROW: Builtin = one("throw", |eval, [message]| {
 /// The symbol of a string.
 pub(crate) const SYMBOL: Builtin =
     one("symbol", |eval, [name]| Ok(Handle::int(eval.symbol(name)?.0.into()))).hidden();
-pub(crate) const SELECT: Builtin = two("select", |eval, [set, symbol]| {
-    let symbol = symbol_in(eval.get(symbol));
-    eval.expect(set, Type::Set)?;
-    field_of(eval.keys(set), symbol)
-        .map_or_else(|| eval.missing(symbol), |index| Ok(Handle::int(index as i64)))
-})
-.giving(Gives::Index)
-.hidden();
-/// Like [`SELECT`], but gives 0 if there is no such attribute, or no set.
-pub(crate) const FIND: Builtin = two("find", |eval, [set, symbol]| {
-    Ok(Handle::int(find([eval.get(set), eval.get(symbol)]).unwrap_or(0)))
-})
-.giving(Gives::Index)
-.hidden();
-/// Like [`FIND`], but there must be a set.
-pub(crate) const WITHIN: Builtin =
-    two("within", |eval, [set, symbol]| match find([eval.get(set), eval.get(symbol)]) {
-        Some(index) => Ok(Handle::int(index)),
-        None => eval.mismatch(set, Type::Set),
-    })
-    .giving(Gives::Index)
-    .hidden();
+/// The selection of an attribute. Compiled code calls it only to fail.
+pub(crate) const SELECT: Builtin =
+    two("select", |eval, [set, symbol]| eval.required(set, symbol_in(eval.get(symbol)))).hidden();
+/// Fails unless there is a set.
+pub(crate) const EXPECT_SET: Builtin =
+    one("expect_set", |eval, [set]| eval.expect(set, Type::Set).map(|()| set)).hidden();
 pub(crate) const UNDEFINED: Builtin = one("undefined", |eval, [symbol]| {
     let name = eval.state.symbols.borrow().show(symbol_in(eval.get(symbol)));
     eval.fail(format_args!("undefined variable '{name}'"))
@@ -84,7 +68,7 @@ pub(crate) const EXTEND: Builtin = three("extend", |eval, [set, name, value]| {
         return Ok(set);
     }
     let (symbol, mut attributes) = (eval.symbol(name)?, eval.attributes(set)?);
-    if field_of(eval.keys(set), symbol).is_some() {
+    if eval.keys(set).field(symbol).is_some() {
         let name = eval.state.symbols.borrow().show(symbol);
         return eval.fail(format_args!("dynamic attribute '{name}' already defined"));
     }
@@ -113,8 +97,7 @@ pub(crate) const LIST_OF_SLOTS: Builtin = three("list_of_slots", |eval, [frame, 
 })
 .hidden();
 pub(crate) const SET_OF_SLOTS: Builtin = three("set_of_slots", |eval, [frame, first, shape]| {
-    let (first, count) =
-        (eval.int(first)? as usize, eval.bytes(shape)?.len() / size_of::<Stored>());
+    let (first, count) = (eval.int(first)? as usize, eval.bytes(shape)?.len() / Entry::BYTES);
     let set = eval.new_filled_block(SET, 1 + count, shape)?;
     eval.copy(frame, first..first + count, set, 1).map(|()| set)
 })
@@ -134,7 +117,7 @@ macro_rules! type_tests {
 type_tests! {
     "isAttrs" Set, "isBool" Bool, "isFloat" Float, "isFunction" Function, "isInt" Int, "isList" List,
     "isNull" Null.global(), "isPath" Path, "isString" String;
-    PLUS, ADD, SUB, MUL, DIV, LESS, EQUAL, CONCAT, UPDATE, TRUTH, SEQ, THROW, SYMBOL, SELECT, FIND, WITHIN,
+    PLUS, ADD, SUB, MUL, DIV, LESS, EQUAL, CONCAT, UPDATE, TRUTH, SEQ, THROW, SYMBOL, SELECT, EXPECT_SET,
     UNDEFINED, CHECK_FORMALS, EXTEND, POSITION, INTERPOLATE, EXTEND_PATH, LIST_OF_SLOTS, SET_OF_SLOTS,
     zero("null", |eval, []| eval.null()).global(),
     zero("false", |eval, []| eval.new_bool(false)).global(),
@@ -164,16 +147,7 @@ fn symbol_in(symbol: Value<'_>) -> Symbol {
     Symbol(symbol.as_int().unwrap_or_default() as u32)
 }
 
-/// If there is a set, the index of an attribute or else 0.
-#[inline]
-fn find([set, symbol]: [Value<'_>; 2]) -> Option<i64> {
-    Some(field_of(keys_of(set)?, symbol_in(symbol)).unwrap_or(0) as i64)
-}
-
 pub(super) fn add_shortcuts(hosts: &mut Hosts, state: &Rc<State>) {
-    shortcut(hosts, SELECT.name, |operands| find(operands).filter(|&index| index > 0));
-    shortcut(hosts, FIND.name, |operands| find(operands).or(Some(0)));
-    shortcut(hosts, WITHIN.name, find);
     shortcut(hosts, EQUAL.name, |[a, b]| shallow_equal(a, b).map(i64::from));
     shortcut(hosts, LESS.name, |[a, b]| Some((a.as_bytes()? < b.as_bytes()?).into()));
     for &(name, ty) in TESTS {
@@ -191,27 +165,24 @@ pub(super) fn add_shortcuts(hosts: &mut Hosts, state: &Rc<State>) {
 }
 
 /// How a function cannot be called with a set of these `keys`, and the argument that is the reason.
-fn misfit(formals: &Formals, keys: &[Stored]) -> Option<(&'static str, Symbol)> {
+fn misfit(formals: &Formals, keys: Keys<'_>) -> Option<(&'static str, Symbol)> {
     let mut used = 0;
-    for &(key, has_default) in
+    for &(Entry { key, .. }, has_default) in
         formals.keys.iter().filter(|(_, has_default)| !(*has_default && formals.has_ellipsis))
     {
-        match field_of(keys, key.symbol()) {
+        match keys.field(key) {
             Some(_) => used += 1,
             None if has_default => {}
-            None => return Some(("without required", key.symbol())),
+            None => return Some(("without required", key)),
         }
     }
     if formals.has_ellipsis || used == keys.len() {
         return None;
     }
     let is_extra = |symbol: &Symbol| {
-        formals.keys.binary_search_by_key(symbol, |(key, _)| key.symbol()).is_err()
+        formals.keys.binary_search_by_key(symbol, |(entry, _)| entry.key).is_err()
     };
-    keys.iter()
-        .map(|&key| Key::read(key).symbol())
-        .find(is_extra)
-        .map(|symbol| ("with unexpected", symbol))
+    keys.iter().map(|entry| entry.key).find(is_extra).map(|symbol| ("with unexpected", symbol))
 }
 
 fn arithmetic<'c>(
@@ -307,25 +278,25 @@ fn update<'c>(eval: &mut Eval<'_, 'c>, [left, right]: [Handle<'c>; 2]) -> Result
     if old.is_empty() || new.is_empty() {
         return Ok(if old.is_empty() { right } else { left });
     }
-    let (mut shape, mut runs) = (Vec::with_capacity(old.len() + new.len()), Vec::new());
-    let (mut at_old, mut at_new) = (0, 0);
+    let (mut shape, mut runs) =
+        (Vec::with_capacity((old.len() + new.len()) * Entry::BYTES), Vec::new());
+    let (mut old_left, mut new_left) = (old, new);
     // How many of `keys` come before the first of `others`.
-    let before = |keys: &[Stored], others: &[Stored]| match others.first() {
-        Some(&limit) => symbols::search(keys, Key::read(limit).symbol()),
-        None => Err(keys.len()),
+    let before = |keys: Keys<'_>, others: Keys<'_>| {
+        others.get(0).map_or(Err(keys.len()), |limit| keys.search(limit.key))
     };
-    while at_old < old.len() || at_new < new.len() {
-        let found = before(&old[at_old..], &new[at_new..]);
+    while !old_left.is_empty() || !new_left.is_empty() {
+        let found = before(old_left, new_left);
         let (Ok(kept) | Err(kept)) = found;
-        runs.push((left, at_old, kept));
-        shape.extend_from_slice(&old[at_old..at_old + kept]);
-        at_old += kept + usize::from(found.is_ok());
-        let (Ok(added) | Err(added)) = before(&new[at_new..], &old[at_old..]);
-        runs.push((right, at_new, added));
-        shape.extend_from_slice(&new[at_new..at_new + added]);
-        at_new += added;
+        runs.push((left, old.len() - old_left.len(), kept));
+        shape.extend_from_slice(old_left.split_at(kept).0.as_bytes());
+        old_left = old_left.split_at(kept + usize::from(found.is_ok())).1;
+        let (Ok(added) | Err(added)) = before(new_left, old_left);
+        runs.push((right, new.len() - new_left.len(), added));
+        shape.extend_from_slice(new_left.split_at(added).0.as_bytes());
+        new_left = new_left.split_at(added).1;
     }
-    let (set, mut next) = (eval.blank_set(shape.as_flattened())?, 1);
+    let (set, mut next) = (eval.blank_set(&shape)?, 1);
     for (source, start, count) in runs.into_iter().filter(|&(.., count)| count > 0) {
         eval.copy(source, 1 + start..1 + start + count, set, next)?;
         next += count;
@@ -337,7 +308,7 @@ fn position<'c>(eval: &mut Eval<'_, 'c>, [name, set]: [Handle<'c>; 2]) -> Result
     let symbol = eval.symbol(name)?;
     eval.expect(set, Type::Set)?;
     let (keys, sources) = (eval.keys(set), eval.state.sources.borrow());
-    let key = symbols::search(keys, symbol).ok().map(|index| Key::read(keys[index]));
+    let key = keys.search(symbol).ok().and_then(|index| keys.get(index));
     let Some(place) = key.and_then(|key| sources.locate(eval.state.symbols.borrow().place(key)?))
     else {
         return eval.null();

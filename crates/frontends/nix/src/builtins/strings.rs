@@ -165,7 +165,7 @@ fn append_context<'c>(
     eval.expect(string, Type::String)?;
     let mut text = eval.text(string, Coercion::Interpolation)?;
     for (key, facts) in eval.attributes(added)? {
-        let (path, facts) = (eval.state.symbols.borrow().show(key.symbol()), eval.force(facts)?);
+        let (path, facts) = (eval.state.symbols.borrow().show(key.key), eval.force(facts)?);
         if !path.starts_with("/nix/store/") {
             return eval.fail(format_args!("context key '{path}' is not a store path"));
         }

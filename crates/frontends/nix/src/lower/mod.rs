@@ -20,7 +20,7 @@ pub(crate) use groups::{Chunk, Slots};
 use crate::State;
 use crate::builtins::{Gives, MEMBER, operators};
 use crate::syntax::{Binder, Form, Function, Term, Tree};
-use crate::value::{FALSE, FUNCTION, LIST, PATH, TRUE, fits_an_int};
+use crate::value::{FALSE, FUNCTION, LIST, PATH, SET, TRUE, fits_an_int};
 
 /// The most terms in a list or a set that is built at once, where a thunk would do.
 const MAX_EAGER: usize = 16;
@@ -63,8 +63,20 @@ fn unique(b: &Builder, tag: Tag, fields: impl IntoIterator<Item = Expr>) -> Expr
 
 /// Evaluates `value` once, for `body` to use as often as it likes.
 fn hold(b: &Builder, value: Expr, body: impl FnOnce(Var) -> Expr) -> Expr {
-    let var = b.temporary(Layout::VALUE);
-    b.let_in(var, value, body(var))
+    b.sharing([value], |[var]| body(var))
+}
+
+/// `found` of an attribute, which may be a thunk. If there is no such attribute or no set, `missing`.
+fn attribute(
+    b: &Builder,
+    set: Var,
+    symbol: Expr,
+    found: impl FnOnce(Expr) -> Expr,
+    missing: Expr,
+) -> Expr {
+    hold(b, b.find_field(SET, set, symbol), |index| {
+        b.if_else(b.get(index), found(element(b, b.get(set), b.get(index))), missing)
+    })
 }
 
 impl<'a> Lowering<'a> {
@@ -121,12 +133,9 @@ impl<'a> Lowering<'a> {
             Form::Var(binder) => self.read(b, binder),
             Form::Formal(set, symbol, default) => {
                 let default = default.map(|default| self.delay(default));
-                self.formal(b, set, b.int(symbol.0.into()), default, |found| found)
+                self.formal(b, set, b.key(symbol), default, |found| found)
             }
-            _ => {
-                let thunk = b.lazy(self.value(term));
-                self.speculate(b, term, thunk)
-            }
+            _ => b.speculative(self.value(term)),
         }
     }
 
@@ -145,21 +154,12 @@ impl<'a> Lowering<'a> {
             &Form::Constant(tag) => constant(b, tag),
             &Form::Var(binder) => self.force(b, binder),
             Form::With(symbol, sets) => {
-                let symbol = || b.int(symbol.0.into());
-                let undefined = calls::host(b, &operators::UNDEFINED, [symbol()]);
+                let undefined = calls::host(b, &operators::UNDEFINED, [b.key(*symbol)]);
                 sets.iter().rfold(undefined, |outer, &set| {
                     hold(b, self.force(b, set), |set| {
-                        hold(
-                            b,
-                            calls::host(b, &operators::WITHIN, [b.get(set), symbol()]),
-                            |index| {
-                                b.if_else(
-                                    b.get(index),
-                                    b.force(element(b, b.get(set), b.get(index))),
-                                    outer,
-                                )
-                            },
-                        )
+                        let refusal = calls::host(b, &operators::EXPECT_SET, [b.get(set)]);
+                        let outer = b.if_else(b.has_tag(SET, b.get(set)), outer, refusal);
+                        attribute(b, set, b.key(*symbol), |found| b.force(found), outer)
                     })
                 })
             }
@@ -177,7 +177,7 @@ impl<'a> Lowering<'a> {
             Form::Function(function) => self.function(b, function),
             &Form::Formal(set, symbol, default) => {
                 let default = default.map(|default| self.value(default));
-                self.formal(b, set, b.int(symbol.0.into()), default, |found| b.force(found))
+                self.formal(b, set, b.key(symbol), default, |found| b.force(found))
             }
             Form::Let(group, body) => self.let_in(b, group, |this| this.value(*body)),
             &Form::If(condition, then, otherwise) => {
@@ -303,9 +303,13 @@ impl<'a> Lowering<'a> {
         default: Option<Expr>,
         found: impl FnOnce(Expr) -> Expr,
     ) -> Expr {
-        hold(b, calls::host(b, &operators::FIND, [self.read(b, set), symbol]), |index| {
-            let found = found(element(b, self.read(b, set), b.get(index)));
-            default.map_or(found, |default| b.if_else(b.get(index), found, default))
+        hold(b, self.read(b, set), |set| match default {
+            Some(default) => attribute(b, set, symbol, found, default),
+            None => found(element(
+                b,
+                b.get(set),
+                b.prim(Prim::FindKey, [b.field(b.get(set), 0), symbol]),
+            )),
         })
     }
 
@@ -322,7 +326,7 @@ impl<'a> Lowering<'a> {
         let mut last = None;
         for &step in path {
             let [set, index] = [(); 2].map(|()| b.temporary(Layout::VALUE));
-            let search = calls::host(b, &operators::FIND, [b.get(set), self.value(step)]);
+            let search = b.find_field(SET, set, self.value(step));
             steps.push((
                 set,
                 std::mem::replace(&mut next, b.force(element(b, b.get(set), b.get(index)))),

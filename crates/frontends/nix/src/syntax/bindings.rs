@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::resolve::{Meaning, Resolver, Result, bare};
 use super::{Binder, Form, Function, Group, Items, Term};
 use crate::builtins::{self, operators};
-use crate::symbols::{self, Formals, FormalsId, Key, Symbol};
+use crate::symbols::{self, Formals, FormalsId, Keys, Symbol};
 
 /// The most parameters that nested functions are joined into.
 const MAX_PARAMS: usize = 6;
@@ -295,7 +295,7 @@ impl Resolver<'_> {
         let Entries { is_recursive, mut named, dynamic, sources } = entries;
         named.sort_unstable_keys();
         let keys: Vec<_> =
-            named.iter().map(|(&name, &(span, _))| self.symbols.key(name, span)).collect();
+            named.iter().map(|(&name, &(span, _))| self.symbols.entry(name, span)).collect();
         if !is_recursive {
             let members = self.members(sources, []);
             let build = |this: &mut Self| {
@@ -329,9 +329,15 @@ impl Resolver<'_> {
         })
     }
 
-    fn fixed(&mut self, keys: Vec<Key>, terms: Box<[Term]>, start: u32, span: Span) -> Term {
+    fn fixed(
+        &mut self,
+        keys: Vec<symbols::Entry>,
+        terms: Box<[Term]>,
+        start: u32,
+        span: Span,
+    ) -> Term {
         let values = Items { terms, extent: start..self.tree.len() };
-        self.tree.add(Form::Set(symbols::shape(keys).into(), values), span)
+        self.tree.add(Form::Set(Keys::encode(keys).into(), values), span)
     }
 
     /// `set` with its `dynamic` attributes.
@@ -371,7 +377,7 @@ impl Resolver<'_> {
         let mut keys = Vec::new();
         for entry in pattern.pat_entries() {
             let (name, span) = (self.symbol(&self.need(entry.ident())?)?, self.span(&entry));
-            keys.push((self.symbols.key(name, span), entry.default().is_some()));
+            keys.push((self.symbols.entry(name, span), entry.default().is_some()));
             if named.insert(name, (span, Definition::Formal(set, entry.default()))).is_some()
                 || whole == Some(name)
             {
@@ -382,7 +388,7 @@ impl Resolver<'_> {
         }
         // A default is likelier to mention the others than the reverse.
         named.sort_by_cached_key(|_, (_, it)| matches!(it, Definition::Formal(_, Some(_))));
-        keys.sort_unstable();
+        keys.sort_unstable_by_key(|(entry, _)| entry.key);
         self.symbols.formals.push(Formals {
             keys,
             has_ellipsis: pattern.ellipsis_token().is_some(),

@@ -46,7 +46,7 @@ pub(crate) enum Form {
     List(Items),
     /// A list whose elements are evaluated at once.
     Parts(Box<[Term]>),
-    /// A shape, and a value for each of its keys.
+    /// A key list, and a value for each of its keys.
     Set(Box<[u8]>, Items),
     /// `set.path or default`. Each step of the path gives a symbol.
     Lookup(Term, Box<[Term]>, Term),

@@ -7,7 +7,7 @@ use rowan::ast::AstNode;
 use super::resolve::{Resolver, Result, bare};
 use super::{Form, Items, Term};
 use crate::builtins::operators;
-use crate::symbols::{self, Symbol};
+use crate::symbols::{Keys, Symbol};
 use crate::text;
 
 /// The pieces of a string, with its escapes and its indentation gone.
@@ -121,7 +121,7 @@ impl Resolver<'_> {
     /// `__curPos` is the position of an attribute that is defined here.
     pub(super) fn position(&mut self, span: Span) -> Term {
         let (name, symbol) = (self.text("", span), self.symbols.intern(""));
-        let shape = symbols::shape([self.symbols.key(symbol, span)]);
+        let shape = Keys::encode([self.symbols.entry(symbol, span)]);
         let values = Items { terms: [name].into(), extent: name.0..self.tree.len() };
         let set = self.tree.add(Form::Set(shape.into(), values), span);
         self.call(&operators::POSITION, [name, set], span)

@@ -5,6 +5,7 @@
 //! Kennedy, "A Simple, Fast Dominance Algorithm").
 
 mod loops;
+mod rare;
 mod tree;
 
 use midspan_base::IdMap;

@@ -1,6 +1,6 @@
 //! Parses one function: its header, its continuations and their bindings.
 
-use midspan_base::{Arena, Hint, Id, Inline, Kind, Prim};
+use midspan_base::{Arena, Hint, Id, Inline, Kind, Prim, Timing};
 
 use super::Parser;
 use super::lexer::{Cursor, Parsed, Reader, Sort, SyntaxError, Token};
@@ -65,6 +65,7 @@ impl<'a> FunctionParser<'_, 'a> {
     fn header(&mut self, label: Token<'a>) -> Parsed {
         self.function.name = label.label_name()?.map(|name| self.file.program.name(&name));
         self.function.origin = self.origin();
+        self.function.is_exact = self.cursor().eat("exact");
         self.function.closure = self.clause("closure", |this| this.parameter(Kind::Value))?;
         self.function.region = self.clause("region", |this| this.parameter(Kind::Region))?;
         self.function.inline = self.inline()?;
@@ -127,7 +128,9 @@ impl<'a> FunctionParser<'_, 'a> {
             ("begin_region", "") => Op::BeginRegion,
             ("handler", "") => Op::Handler,
             ("end_region", "") => Op::EndRegion,
-            ("thunk", "") => Op::MakeThunk,
+            ("thunk", "") => Op::MakeThunk(Timing::OnDemand),
+            ("thunk", "speculative") => Op::MakeThunk(Timing::Speculative),
+            ("peek", "") => Op::Peek,
             ("init_thunk", "") => Op::InitThunk,
             ("load", "") => Op::Load(file.symbol()?),
             ("store", "") => Op::Store(file.symbol()?),

@@ -188,9 +188,21 @@ impl Parser<'_> {
     }
 
     fn signature(&mut self) -> Parsed<Sig> {
-        let groups: Vec<_> = self.parenthesised(Self::kinds)?;
-        let results = self.after("->", Self::kinds)?;
-        Ok(self.program.signature(Signature::new(groups, results)))
+        let mut list = None;
+        let groups: Vec<_> = self.parenthesised(|this| match (list, this.cursor.peek()) {
+            (Some(_), next) => Err(next.expected("`)`, since a list comes last")),
+            (None, word) if word.text == "list" => {
+                list = Some(this.cursor.advance());
+                Ok(vec![Kind::Value])
+            }
+            (None, _) => this.kinds(),
+        })?;
+        let signature = Signature::new(groups, self.after("->", Self::kinds)?);
+        Ok(self.program.signature(match list {
+            None => signature,
+            Some(_) if signature.is_uniform() => Signature::with_list(signature.arity() - 1),
+            Some(word) => return Err(word.expected("a kind, since a list goes only with values")),
+        }))
     }
 
     fn kinds(&mut self) -> Parsed<Vec<Kind>> {

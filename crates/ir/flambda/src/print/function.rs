@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use midspan_base::{Effects, Hint, IdMap, Inline, Kind, text};
+use midspan_base::{Effects, Hint, IdMap, Inline, Kind, Timing, text};
 
 use super::{Labels, Output, Printer, parenthesised, separated};
 use crate::{
@@ -51,6 +51,9 @@ impl FunctionPrinter<'_, '_> {
         self.mark(self.function.origin);
         self.printer.code(code)?;
         write!(self.printer.out, " {}", self.printer.program[self.function.signature])?;
+        if self.function.is_exact {
+            self.text(" exact")?;
+        }
         if let Some(closure) = self.function.closure {
             self.text(" closure ")?;
             self.definition(closure, VALUE)?;
@@ -99,7 +102,9 @@ impl FunctionPrinter<'_, '_> {
             Op::BeginRegion => printer.text("begin_region"),
             Op::Handler => printer.text("handler"),
             Op::EndRegion => printer.text("end_region"),
-            Op::MakeThunk => printer.text("thunk"),
+            Op::MakeThunk(Timing::OnDemand) => printer.text("thunk"),
+            Op::MakeThunk(Timing::Speculative) => printer.text("thunk.speculative"),
+            Op::Peek => printer.text("peek"),
             Op::InitThunk => printer.text("init_thunk"),
             Op::Load(cell) => printer.text("load ").and_then(|()| printer.symbol(cell)),
             Op::Store(cell) => printer.text("store ").and_then(|()| printer.symbol(cell)),

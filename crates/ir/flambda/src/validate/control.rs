@@ -90,14 +90,15 @@ impl Body<'_> {
     fn callee(&self, apply: &Apply, signature: &Signature) -> Outcome {
         match apply.callee {
             Callee::Unknown(callee) | Callee::Indirect(callee) => {
-                self.operand_of(callee, Kind::Value)?;
-                require(signature.arity() > 0, || Problem::EmptyApply)
+                self.operand_of(callee, Kind::Value)
             }
             Callee::Direct(code, closure) => self.direct(apply, code, closure),
             Callee::Host(name, hint) => {
                 self.checker.name(Some(name))?;
                 let mut groups = signature.groups().chain([signature.results()]);
-                require(groups.all(|group| group.len() == 1), || Problem::HostSignature)?;
+                require(groups.all(|group| group.len() == 1) && !signature.has_list(), || {
+                    Problem::HostSignature
+                })?;
                 let gives_value = signature.results() == [Kind::Value];
                 require(hint == Hint::Any || gives_value, || Problem::HostHint)
             }

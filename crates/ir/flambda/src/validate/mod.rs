@@ -179,7 +179,7 @@ impl<'a> Checker<'a> {
         require(!info.members.is_empty(), || Problem::EmptyGroup)?;
         check_no_token(&info.slots)?;
         info.members.iter().try_for_each(|&code| {
-            let agrees = self.closure_code(code)?.group == Some(group) && members.insert(code);
+            let agrees = self.function(code)?.group == Some(group) && members.insert(code);
             require(agrees, || Problem::Membership(self.code_name(code)))
         })
     }
@@ -194,7 +194,7 @@ impl<'a> Checker<'a> {
             Static::Boxed(boxed, bits) => {
                 require(boxed_literal(boxed, bits).bits() == bits, || Problem::TooWide(bits, 32))
             }
-            Static::Closure(code) if self.closure_code(code)?.group.is_some() => {
+            Static::Closure(code) if self.function(code)?.group.is_some() => {
                 let captures_nothing = self.group_of(code)?.slots.is_empty();
                 require(captures_nothing, || Problem::StaticWithSlots(self.code_name(code)))
             }
@@ -238,14 +238,6 @@ impl<'a> Checker<'a> {
 
     fn function(self, code: Code) -> Outcome<&'a Function> {
         lookup(&self.program.functions, code, "function")
-    }
-
-    /// A function that is used as the code of a closure.
-    fn closure_code(self, code: Code) -> Outcome<&'a Function> {
-        let function = self.function(code)?;
-        let arity = self.signature(function.signature)?.arity();
-        require(arity > 0, || Problem::NoParameters(self.code_name(code)))?;
-        Ok(function)
     }
 
     fn group_of(self, code: Code) -> Outcome<&'a GroupInfo> {

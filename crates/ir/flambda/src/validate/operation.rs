@@ -49,7 +49,7 @@ impl Body<'_> {
             Op::BeginRegion => takes(&[])?,
             Op::Handler => takes(&[Kind::I64])?,
             Op::EndRegion => takes(&[Kind::Region])?,
-            Op::MakeThunk | Op::Word(..) => takes(VALUE)?,
+            Op::MakeThunk(_) | Op::Peek | Op::Word(..) => takes(VALUE)?,
             Op::InitThunk | Op::InitWord(_) | Op::Environment => takes(&[Kind::Value; 2])?,
             Op::Variable(kind) => takes(&[kind])?,
             Op::Read(expected) => {
@@ -81,8 +81,8 @@ impl Body<'_> {
                 return kind
                     .ok_or_else(|| Problem::NoSlot(self.checker.code_name(code), slot).into());
             }
-            Op::HasCode(code) => self.checker.closure_code(code).and_then(|_| takes(VALUE))?,
-            Op::Record(code) => self.checker.closure_code(code).and_then(|_| self.record(args))?,
+            Op::HasCode(code) => self.checker.function(code).and_then(|_| takes(VALUE))?,
+            Op::Record(code) => self.checker.function(code).and_then(|_| self.record(args))?,
         }
         Ok(op.result().0)
     }

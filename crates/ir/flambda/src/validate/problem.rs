@@ -74,8 +74,6 @@ pub(super) enum Problem {
     MissingClosure(String),
     #[error("{0} has no closure, but the call passes one")]
     NeedlessClosure(String),
-    #[error("an unknown call needs at least one parameter")]
-    EmptyApply,
     #[error("each parameter of a host function is one word, and so is its result")]
     HostSignature,
     #[error("a host call has a hint, but its result is not a value")]
@@ -89,8 +87,6 @@ pub(super) enum Problem {
     TypedOnly,
     #[error("records and their operations do not exist in the typed phase")]
     LoweredOnly,
-    #[error("{0} needs at least one parameter to be the code of a closure")]
-    NoParameters(String),
     #[error("{0} has slots, so its closure cannot be static")]
     StaticWithSlots(String),
     #[error("a group needs at least one member")]

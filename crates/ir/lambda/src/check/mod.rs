@@ -134,7 +134,7 @@ impl<'a> Checker<'a> {
                 Form::For { var, from, to, body, .. } => {
                     self.for_loop(*var, [*from, *to], *body).map(gives_value)
                 }
-                Form::Lazy(body) => {
+                Form::Lazy(body, _) => {
                     self.closure(&[], *body, &Layout::VALUE, "the body of `lazy`").map(gives_value)
                 }
                 Form::Force(thunk) => self.value(*thunk, "what is forced").map(gives_value),

@@ -1,6 +1,6 @@
 //! Checks constants, functions, calls, primitives and products.
 
-use midspan_base::{EffectOp, IntType, Layout, Literal, Prim, Span};
+use midspan_base::{Arity, EffectOp, IntType, Key, Layout, Literal, Prim, Span};
 
 use super::{Checked, Checker, Inferred, Position, Refusal, Role, Subject};
 use crate::{Apply, Data, Expr, Form, Function, Place, Var};
@@ -9,12 +9,21 @@ pub(super) fn check_int(number: i64) -> Result<(), Refusal> {
     if IntType::Int.wrap(number) == number { Ok(()) } else { Err(Refusal::IntTooLarge(number)) }
 }
 
+fn is_value(layout: &Layout) -> bool {
+    layout.agrees_with(&Layout::VALUE)
+}
+
 impl Checker<'_> {
     pub(super) fn int(&self, number: i64) -> Checked {
         check_int(number).map_err(|refusal| self.refuse(refusal))
     }
 
     pub(super) fn data(&mut self, data: &Data) -> Checked {
+        if let Data::Keys(keys) = data
+            && let Some(&[_, Key(key)]) = keys.array_windows().find(|[a, b]| a >= b)
+        {
+            return Err(self.refuse(Refusal::UnsortedKey(key)));
+        }
         let Data::Block(_, fields) = data else { return Ok(()) };
         for &field in fields {
             let node = self.node(field)?;
@@ -27,11 +36,17 @@ impl Checker<'_> {
     }
 
     pub(super) fn function(&mut self, function: &Function) -> Checked {
-        if function.params.is_empty() {
+        let has_rest = function.arity == Arity::Rest;
+        if has_rest && function.params.is_empty() {
             return Err(self.refuse(Refusal::NoParameter));
         }
         self.within_limits(&function.result, Span::NONE)?;
-        self.closure(&function.params, function.body, &function.result, "the function's result")
+        self.closure(&function.params, function.body, &function.result, "the function's result")?;
+        let params = function.params.iter().map(|&param| &self.unit[param].layout);
+        if has_rest && !params.chain([&function.result]).all(is_value) {
+            return Err(self.refuse(Refusal::ListOfNumbers("a function with `:rest`")));
+        }
+        Ok(())
     }
 
     /// Checks a body that runs in a frame of its own.
@@ -54,7 +69,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn apply(&mut self, apply: &Apply, position: Position) -> Checked<Inferred> {
-        if apply.args.is_empty() {
+        if apply.spreads && apply.args.is_empty() {
             return Err(self.refuse(Refusal::NoArgument));
         }
         if apply.closes_region {
@@ -62,8 +77,12 @@ impl Checker<'_> {
         }
         self.within_limits(&apply.result, Span::NONE)?;
         self.value(apply.callee, "what is called")?;
+        let mut has_only_values = is_value(&apply.result);
         for &arg in &apply.args {
-            self.infer(arg, Position::Inner)?;
+            has_only_values &= self.infer(arg, Position::Inner)?.as_ref().is_none_or(is_value);
+        }
+        if apply.spreads && !has_only_values {
+            return Err(self.refuse(Refusal::ListOfNumbers("a call with `:spread`")));
         }
         Ok(Some(apply.result.clone()))
     }

@@ -30,10 +30,14 @@ pub(crate) enum Refusal {
     ExitOutOfFunction(Subject),
     #[error("an `exit` to {0} would return into a region that `exclave` has closed")]
     ExitIntoClosedRegion(Subject),
-    #[error("a function needs at least one parameter")]
+    #[error("a function with `:rest` needs a parameter for the rest")]
     NoParameter,
-    #[error("a call needs at least one argument")]
+    #[error("a call with `:spread` needs an argument to spread")]
     NoArgument,
+    #[error("{0} takes and gives only values")]
+    ListOfNumbers(&'static str),
+    #[error("key {0} is repeated or out of order")]
+    UnsortedKey(u32),
     #[error("a host function can neither take nor give a product")]
     HostProduct,
     #[error("layout `{0}` has no component {1}")]

@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
                         return Err(self.refuse_at(Refusal::MixedPlaces, node.span));
                     }
                 }
-                Form::Lazy(_) | Form::Prim(Prim::MakeBlock(..), _, Place::Heap) => {}
+                Form::Lazy(..) | Form::Prim(Prim::MakeBlock(..), _, Place::Heap) => {}
                 _ => return Err(self.refuse_at(Refusal::RecursiveValue, node.span)),
             }
             self.infer(value, Position::Inner)?;

@@ -2,7 +2,7 @@
 
 use midspan_base::Mutability::{self, Immutable, Mutable};
 use midspan_base::{
-    Diagnostic, EffectOp, FileId, Kind, Layout, Prim, Sources, Span, descend, text,
+    Diagnostic, EffectOp, FileId, Key, Kind, Layout, Prim, Sources, Span, descend, text,
 };
 
 use super::error::SyntaxError;
@@ -127,7 +127,10 @@ impl<'a> Parser<'a> {
             "raise" => Ok(b.raise(self.operand(list)?)),
             "while" => Ok(b.while_loop(self.operand(list)?, self.body(list)?)),
             "for" => self.for_loop(b, list),
-            "lazy" => Ok(b.lazy(self.body(list)?)),
+            "lazy" => {
+                let Options { timing, .. } = Options::read(list, &[":speculative"])?;
+                Ok(b.add(Form::Lazy(self.body(list)?, timing)))
+            }
             "force" => Ok(b.force(self.operand(list)?)),
             "product" => Ok(b.product(self.operands(list)?)),
             "project" => {
@@ -250,7 +253,7 @@ impl<'a> Binding<'a> {
 /// Functions, calls and data.
 impl<'a> Parser<'a> {
     fn constant(&mut self, b: &Builder, list: &mut List<'a>) -> Parsed<Expr> {
-        const WHAT: &str = "`block.TAG`, `floats` or `box.TYPE`";
+        const WHAT: &str = "`block.TAG`, `floats`, `box.TYPE` or `keys`";
         let head = list.item(WHAT)?;
         match Prim::from_name(head.text) {
             Some(Prim::MakeBlock(tag, Immutable)) => {
@@ -267,21 +270,30 @@ impl<'a> Parser<'a> {
                 let number = terminals::unboxed(list, boxed.kind())?;
                 Ok(b.add(Form::Data(Data::Boxed(boxed, number.bits()))))
             }
+            _ if head.text == "keys" => {
+                let key = |item: Item<'_>| {
+                    item.text
+                        .parse()
+                        .map(Key)
+                        .map_err(|_| item.expected("a key from 0 to 4294967295"))
+                };
+                Ok(b.keys(list.map(key).collect::<Parsed<Vec<_>>>()?))
+            }
             _ => Err(head.expected(WHAT)),
         }
     }
 
     fn function(&mut self, b: &Builder, list: &mut List<'a>) -> Parsed<Expr> {
-        let Options { name, result, inline, place, .. } =
-            Options::read(list, &[":name", ":returns", ":inline", ":local"])?;
-        let options = FunctionOptions { name, result, inline, place };
+        let Options { name, arity, result, inline, place, .. } =
+            Options::read(list, &[":name", ":exact", ":rest", ":returns", ":inline", ":local"])?;
+        let options = FunctionOptions { name, arity, result, inline, place };
         Ok(b.function_with(options, self.params(list)?, self.body(list)?))
     }
 
     fn apply(&mut self, b: &Builder, list: &mut List<'a>) -> Parsed<Expr> {
-        let Options { result, inline, place, closes_region, .. } =
-            Options::read(list, &[":returns", ":inline", ":local", ":close-region"])?;
-        let options = CallOptions { result, inline, place, closes_region };
+        let Options { result, inline, place, closes_region, spreads, .. } =
+            Options::read(list, &[":returns", ":inline", ":local", ":close-region", ":spread"])?;
+        let options = CallOptions { result, inline, place, closes_region, spreads };
         Ok(b.apply_with(options, self.operand(list)?, self.operands(list)?))
     }
 

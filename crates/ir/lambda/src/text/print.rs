@@ -3,8 +3,8 @@
 use std::fmt::{self, Write};
 
 use midspan_base::{
-    Id, IdMap, Inline, Kind, Layout, Listing, Literal, Mutability, Name, NumType, Prim, descend,
-    text,
+    Arity, Id, IdMap, Inline, Kind, Layout, Listing, Literal, Mutability, Name, NumType, Prim,
+    Timing, descend, text,
 };
 use rustc_hash::FxHashMap;
 
@@ -222,7 +222,10 @@ impl Printer<'_> {
                 p.expr(*to)?;
                 p.body(*body)
             }),
-            Form::Lazy(body) => self.form("lazy", |p| p.body(*body)),
+            Form::Lazy(body, timing) => self.form("lazy", |p| {
+                p.flag(":speculative", *timing == Timing::Speculative)?;
+                p.body(*body)
+            }),
             Form::Force(thunk) => self.form("force", |p| p.gap().expr(*thunk)),
             Form::Effect(op, operands) => self.form(op, |p| p.operands(operands)),
             Form::Product(components) => self.form("product", |p| p.operands(components)),
@@ -286,6 +289,9 @@ impl Printer<'_> {
         let number = |p: &mut Self, literal| text::write_literal(&mut p.gap().out, literal);
         match data {
             Data::Bytes(bytes) => text::write_string(&mut self.out, bytes),
+            Data::Keys(keys) => self.form("const keys", |p| {
+                keys.iter().try_for_each(|key| write!(p.gap().out, "{}", key.0))
+            }),
             Data::Boxed(boxed, bits) => {
                 let ty = match boxed.kind() {
                     Kind::I32 => NumType::I32,
@@ -309,6 +315,8 @@ impl Printer<'_> {
             self.out.write_str(" :name")?;
             self.name(name)?;
         }
+        self.flag(":exact", function.arity == Arity::Exact)?;
+        self.flag(":rest", function.arity == Arity::Rest)?;
         self.options(&function.result, function.inline, function.place)?;
         self.list(&function.params, |p, &param| p.binder(param))?;
         self.body(function.body)
@@ -317,6 +325,7 @@ impl Printer<'_> {
     fn apply(&mut self, apply: &Apply) -> fmt::Result {
         self.options(&apply.result, apply.inline, apply.place)?;
         self.flag(":close-region", apply.closes_region)?;
+        self.flag(":spread", apply.spreads)?;
         self.space()?.expr(apply.callee)?;
         self.operands(&apply.args)
     }

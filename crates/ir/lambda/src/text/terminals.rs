@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use midspan_base::{Diagnostic, Hint, Inline, Kind, Layout, Literal, Name, Tag, text};
+use midspan_base::{
+    Arity, Diagnostic, Hint, Inline, Kind, Layout, Literal, Name, Tag, Timing, text,
+};
 
 use super::error::SyntaxError;
 use super::reader::{Item, List};
@@ -86,6 +88,9 @@ pub(super) struct Options {
     pub(super) place: Place,
     pub(super) closes_region: bool,
     pub(super) recursive: bool,
+    pub(super) arity: Arity,
+    pub(super) spreads: bool,
+    pub(super) timing: Timing,
 }
 
 impl Options {
@@ -108,6 +113,12 @@ impl Options {
                 }
                 Some(":local") => options.place = Place::Local,
                 Some(":close-region") => options.closes_region = true,
+                // A function with a rest parameter is not curried either, so both may be written.
+                Some(":exact") if options.arity == Arity::Rest => {}
+                Some(":exact") => options.arity = Arity::Exact,
+                Some(":rest") => options.arity = Arity::Rest,
+                Some(":spread") => options.spreads = true,
+                Some(":speculative") => options.timing = Timing::Speculative,
                 Some(":rec") => options.recursive = true,
                 _ => {
                     let error = SyntaxError::UnknownOption(Excerpt::new(text)).at(span);

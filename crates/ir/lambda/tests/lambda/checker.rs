@@ -39,7 +39,13 @@ refusals! {
         "(catch (fn (x) (exit k)) (with k () 0))",
         "(catch (lazy (exit k)) (with k () 0))",
     ]
-    arities: ["(fn () 0)", "(apply 0)"]
+    arities: [
+        "(fn :rest () 0)",
+        "(apply :spread 0)",
+        "(fn :rest ((x f64) rest) 0)",
+        "(apply :spread 0 1.5 (block.0))",
+    ]
+    keys: ["(const keys 1 3 3)", "(const keys 2 1)", "(const keys -1)"]
     host_products: ["(host f (product))", "(host :returns (product f64) f)"]
     projections: ["(project 2 (product 1 2))", "(project 0 1)"]
     local_primitive: ["(bytes.new :local 8)"]

@@ -6,12 +6,14 @@ mod liveness;
 mod loops;
 mod promote;
 mod sink;
+mod thunks;
 
 use midspan_base::IdMap;
 use midspan_flambda::{
     Callee, Cfg, Code, Cont, Continuation, Function, Simple, Simples, Terminator, Var,
 };
 
+use crate::log::Transformation;
 use crate::webs::unbox;
 use crate::world::World;
 pub(crate) use liveness::Liveness;
@@ -36,6 +38,11 @@ pub(crate) fn clean(
     let mut again = loops::from_tail_calls(world, code, function);
     let mut cfg = Cfg::new(function);
     clear_unreachable(function, &cfg);
+    if may_follow {
+        let removed = thunks::remove(function, &cfg);
+        world.log.add(Transformation::RemovedThunk, removed);
+        again |= removed > 0;
+    }
     let (program, surroundings) = (&*world.program, world.surroundings);
     let is_droppable = |callee| surroundings.is_droppable(program, callee);
     again |= prune(&is_droppable, function, &mut cfg);

@@ -1,15 +1,13 @@
 //! Calls: made direct when the callee is known, and split or turned into closures to fit its arity.
 
-use std::cmp::Ordering;
-
-use midspan_base::{Inline, Kind, Shape, Signature};
+use midspan_base::{Fit, Inline, Kind, Mutability, Prim, Signature, Tag};
 use midspan_flambda::{Apply, Callee, Code, Cont, Origin, Sig, Simple, Simples, Terminator, Var};
 use smallvec::SmallVec;
 
 use super::facts::Shown;
 use super::{Edge, Forward, Frame, Site, Wanted};
 use crate::memory::Touched;
-use crate::parts::Plan;
+use crate::parts::{Parts, Plan};
 
 /// A call in terms of the output.
 #[derive(Clone)]
@@ -46,9 +44,7 @@ impl Forward<'_, '_> {
             Callee::Direct(code, closure) => {
                 self.call_named(code, closure.map(|it| frame.value(it)), call)
             }
-            Callee::Force if self.shape(call.args[0]).is_some_and(|it| it != Shape::Thunk) => {
-                self.give(call.args[0], &call.site)
-            }
+            Callee::Force => self.force(call),
             other => self.keep_call(other, call),
         };
         match apply.returns {
@@ -79,26 +75,44 @@ impl Forward<'_, '_> {
         }
     }
 
-    fn call_value(&mut self, callee: Simple, call: Call) -> Vec<Edge> {
+    fn call_value(&mut self, callee: Simple, mut call: Call) -> Vec<Edge> {
         let Some(code) = self.closure_code(callee) else {
             return self.keep_call(Callee::Unknown(callee), call);
         };
         let function = &self.world.program[code];
         let (own, closure) = (function.signature, function.group.map(|_| callee));
-        if own == call.signature {
-            return self.call_known(code, closure, call);
-        }
-        let (takes, given) = (&self.world.program[own], &self.world.program[call.signature]);
-        let agree = takes.groups().zip(given.groups()).all(|(ours, theirs)| ours == theirs);
-        match given.arity().cmp(&takes.arity()) {
-            Ordering::Less if agree && given.results() == [Kind::Value] => {
-                self.apply_partially(callee, own, call)
+        match self.world.program.fit(code, call.signature) {
+            Fit::Equal => self.call_known(code, closure, call),
+            Fit::Nothing => self.give(callee, &call.site),
+            Fit::Partial => self.apply_partially(callee, own, call),
+            Fit::Over => self.over_apply(code, closure, call),
+            Fit::Gather(fixed) => {
+                let (rest, wanted) =
+                    (call.args.drain(fixed..).collect(), Wanted::plain(Kind::Value, call.origin));
+                call.args.push(self.prim(
+                    Prim::MakeBlock(Tag(0), Mutability::Immutable),
+                    rest,
+                    wanted,
+                ));
+                self.call_known(code, closure, Call { signature: own, ..call })
             }
-            Ordering::Greater if agree && takes.results() == [Kind::Value] => {
-                self.over_apply(code, closure, call)
+            Fit::Spread if self.spread(&mut call) => self.call_value(callee, call),
+            Fit::Spread | Fit::Refused(_) | Fit::Undefined => {
+                self.keep_call(Callee::Unknown(callee), call)
             }
-            _ => self.keep_call(Callee::Unknown(callee), call),
         }
+    }
+
+    /// Replaces the list of `call` by its elements, if they are known.
+    fn spread(&mut self, call: &mut Call) -> bool {
+        let list = call.args.last().and_then(|&list| self.parts(list));
+        let Some((Parts::Block(..), fields)) = list else {
+            return false;
+        };
+        call.args.pop();
+        call.args.extend_from_slice(fields);
+        call.signature = self.world.program.signature(Signature::uniform(call.args.len()));
+        true
     }
 
     fn apply_partially(&mut self, callee: Simple, whole: Sig, mut call: Call) -> Vec<Edge> {
@@ -117,7 +131,7 @@ impl Forward<'_, '_> {
     }
 
     /// Makes `result` that of the call at `site`.
-    fn give(&mut self, result: Simple, site: &Site) -> Vec<Edge> {
+    pub(super) fn give(&mut self, result: Simple, site: &Site) -> Vec<Edge> {
         let results = Simples::from_slice(&[result]);
         if !site.tail {
             return vec![self.edge(results)];

@@ -140,7 +140,7 @@ impl Forward<'_, '_> {
             }
             (Some(Op::Prim(Prim::NewBytes)), _) => Shape::Bytes,
             (Some(Op::Prim(Prim::Box(boxed))), _) => boxed.shape(),
-            (Some(Op::MakeThunk), _) => Shape::Thunk,
+            (Some(Op::MakeThunk(_)), _) => Shape::Thunk,
             (_, Hint::Int) => Shape::Int,
             (_, Hint::Boxed(boxed)) => boxed.shape(),
             _ if let Some(Shown::Shape(shape)) = self.shown(value) => shape,

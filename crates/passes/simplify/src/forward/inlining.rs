@@ -39,7 +39,7 @@ impl Forward<'_, '_> {
         &mut self,
         code: Code,
         closure: Option<Simple>,
-        call: Call,
+        mut call: Call,
     ) -> Vec<Edge> {
         let closure = closure.map(|it| self.world.static_closure(code).map_or(it, Simple::Symbol));
         let is_own_work = self.world.codes[self.code].works_for == Some(code);
@@ -57,6 +57,7 @@ impl Forward<'_, '_> {
             let inlined = Inlined { callee: body.function.name, call: call.origin };
             return self.inline(code, &body, closure, call, Some(inlined));
         }
+        self.force_arguments(code, &mut call);
         if reason != Reason::Forbidden && self.world.codes[code].works_for.is_none() {
             let captured = closure.filter(|_| self.world.captures(code));
             if let Some(copy) = self.specialisation(code, &call) {
@@ -99,7 +100,7 @@ impl Forward<'_, '_> {
         Some((self.world.worker(code, plan.clone(), body.size, self.code)?, plan))
     }
 
-    fn inline(
+    pub(super) fn inline(
         &mut self,
         code: Code,
         body: &Body,

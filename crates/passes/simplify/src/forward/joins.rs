@@ -166,9 +166,11 @@ impl Forward<'_, '_> {
         let Some(index) = params.iter().position(|&param| tested == param.into()) else {
             return Vec::new();
         };
+        let asks_shape = source.bindings.iter().any(|it| matches!(it.op, Op::Prim(Prim::Is(_))));
         let decides = |edge: &Edge| {
             let arg = edge.args[index];
-            arg.as_var().is_none() || self.is_object(arg) || self.is_test(arg)
+            let is_int = asks_shape && self.shape(arg) == Some(Shape::Int);
+            arg.as_var().is_none() || self.is_object(arg) || self.is_test(arg) || is_int
         };
         if !edges.iter().any(decides) || !carry_past(frame, cont, params) {
             return Vec::new();

@@ -19,11 +19,12 @@ mod joins;
 mod prims;
 mod rounds;
 mod streams;
+mod thunks;
 mod traps;
 
 use std::rc::Rc;
 
-use midspan_base::{Arena, Effects, Elements, IdMap, Kind, Prim};
+use midspan_base::{Arena, Effects, Elements, IdMap, Kind, Prim, Timing};
 use midspan_flambda::{
     Binding, Code, Cont, Continuation, DominatorTree, Function, Inlined, Op, Origin, OriginInfo,
     Simple, Simples, Terminator, Var, VarInfo,
@@ -62,12 +63,16 @@ impl Round {
 struct Forward<'f, 'a> {
     world: &'f mut World<'a>,
     code: Code,
+    /// The function as it was before this round.
+    own: &'f Body,
     out: Function,
     tree: DominatorTree,
     at: Point,
     facts: IdMap<Var, Facts>,
     /// The last result of each operation, and where it was computed.
     computed: FxHashMap<(Op, Simple, Simple, Memory), (Cont, Simple)>,
+    /// The result of the last force of each value, and where it arrived.
+    forced: FxHashMap<Simple, (Cont, Simple)>,
     memories: u32,
     traps: Arena<TrapId, TrapState>,
     /// The region around each region.
@@ -170,7 +175,7 @@ impl<'f, 'a> Forward<'f, 'a> {
     fn run(
         world: &'f mut World<'a>,
         code: Code,
-        body: &Body,
+        body: &'f Body,
         fuel: &'f mut usize,
         round: Round,
     ) -> (Function, bool) {
@@ -186,6 +191,8 @@ impl<'f, 'a> Forward<'f, 'a> {
             at: Point { block: Cont::ENTRY, memory: Memory::default(), region: None },
             facts: IdMap::filled(vars, Facts::default()),
             computed: FxHashMap::with_capacity_and_hasher(vars / 2, FxBuildHasher),
+            own: body,
+            forced: FxHashMap::default(),
             memories: 0,
             traps: Arena::new(),
             outer_regions: FxHashMap::default(),
@@ -299,6 +306,14 @@ impl<'f, 'a> Forward<'f, 'a> {
                 Op::Sibling(from, to) => self.sibling(from, to, args[0], wanted),
                 Op::Slot(code, slot) => self.slot(code, slot, args[0], wanted),
                 Op::HasCode(code) => self.has_code(code, args[0], wanted),
+                Op::Peek => self.peek(args[0], wanted),
+                Op::MakeThunk(Timing::Speculative)
+                    if !frame.runs_once(cont)
+                        && !body.uses[binding.var].is_only_forced()
+                        && let Some(early) = self.speculate(args[0], wanted) =>
+                {
+                    early
+                }
                 Op::Load(cell) => self.load(cell, wanted),
                 Op::Store(cell) if self.world.cells.contains_key(&cell) => {
                     self.fill(cell, args[0]);
@@ -400,8 +415,15 @@ impl Forward<'_, '_> {
         }
         let operand = |index: usize| args.get(index).copied().unwrap_or(Simple::UNIT);
         let key = (op, operand(0), operand(1), memory);
+        // To test a shape again costs less than to keep the outcome.
+        let is_worth_keeping =
+            |result| !matches!(op, Op::Prim(Prim::Is(_))) || self.literal(result).is_some();
         match self.computed.get(&key) {
-            Some(&(block, result)) if self.tree.dominates(block, self.at.block) => result,
+            Some(&(block, result))
+                if self.tree.dominates(block, self.at.block) && is_worth_keeping(result) =>
+            {
+                result
+            }
             _ => {
                 let result = self.emit(op, args, wanted).into();
                 self.computed.insert(key, (self.at.block, result));

@@ -2,8 +2,8 @@
 //! into static data, or replaced by an equal earlier operation.
 
 use midspan_base::{
-    Boxed, Comparison, Effects, Elements, Hint, IntOp, IntType, Kind, Literal, Mutability, Prim,
-    Shape,
+    Boxed, Comparison, Effects, Elements, Hint, IntOp, IntType, Keys, Kind, Literal, Mutability,
+    Prim, Shape,
 };
 use midspan_flambda::{Op, Simple, Simples, Static, Terminator};
 use smallvec::SmallVec;
@@ -109,6 +109,12 @@ impl Forward<'_, '_> {
             Prim::Length => self.length(a).map(|length| Simple::int(length as i64)),
             Prim::BytesLength => match self.data(a)? {
                 Static::Bytes(bytes) => Some(Simple::int(bytes.len() as i64)),
+                _ => None,
+            },
+            Prim::FindKey => match self.data(a)? {
+                Static::Bytes(keys) => {
+                    Some(Simple::int(Keys::new(keys).find(self.literal(b)?.bits()) as i64))
+                }
                 _ => None,
             },
             Prim::Get(Elements::Values, _) => self.field(a, self.index(b)?),

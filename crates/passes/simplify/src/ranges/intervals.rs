@@ -35,7 +35,7 @@ impl Interval {
     pub(super) fn of(prim: Prim, a: Self, b: Self) -> Option<Self> {
         match prim {
             Prim::Int(IntType::Int, op) => Self::of_arithmetic(op, a, b),
-            Prim::Length | Prim::BytesLength => Some(Self::up_to(MAX_LENGTH)),
+            Prim::Length | Prim::BytesLength | Prim::FindKey => Some(Self::up_to(MAX_LENGTH)),
             Prim::BytesGet(Width::U8) => Some(Self::up_to(u8::MAX.into())),
             Prim::BytesGet(Width::U16) | Prim::Tag => Some(Self::up_to(u16::MAX.into())),
             Prim::CountBits(ty, _) => Some(Self::up_to(ty.bits().into())),

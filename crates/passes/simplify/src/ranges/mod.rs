@@ -1,16 +1,17 @@
 //! Decides comparisons of ints by the ranges of their operands, which removes the bounds checks of
-//! counted loops. It also turns a division of a number that cannot be negative into a shift.
+//! counted loops, and tests for overflow. It also turns a division of a number that cannot be negative into a shift.
 
 mod facts;
 mod intervals;
 mod prover;
 
-use midspan_base::{Comparison, IntOp, IntType, Literal, NumType, Prim};
+use midspan_base::{Comparison, IntOp, IntType, Literal, NumType, OverflowOp, Prim};
 use midspan_flambda::{Binding, Cfg, Cont, Function, Op, Simple, Simples, Terminator};
 
 use crate::backward::{self, Droppable};
 use crate::log::{Log, Transformation};
 use facts::{Facts, Relation};
+use intervals::Interval;
 use prover::Prover;
 
 /// The steps that a proof may take. A bounds check in a loop gets more, since it is nearly always true.
@@ -38,6 +39,29 @@ fn as_shift(binding: &Binding) -> Option<(IntOp, i64)> {
         IntOp::Rem if divisor.count_ones() == 1 => Some((IntOp::And, divisor - 1)),
         _ => None,
     }
+}
+
+/// What must hold of the first operand of `binding` for it to find no overflow, if it tests a step
+/// by a constant.
+fn as_bound(binding: &Binding) -> Option<(Comparison, Simple)> {
+    let (
+        Op::Prim(Prim::Overflows(IntType::Int, op)),
+        &[_, Simple::Literal(Literal::Int(constant))],
+    ) = (binding.op, &binding.args[..])
+    else {
+        return None;
+    };
+    let step = match op {
+        OverflowOp::Add => constant,
+        OverflowOp::Sub => -constant,
+        _ => return None,
+    };
+    let (comparison, end) = if step < 0 {
+        (Comparison::Ge, Interval::ANY.low)
+    } else {
+        (Comparison::Le, Interval::ANY.high)
+    };
+    Some((comparison, Simple::int(end as i64 - step)))
 }
 
 fn is_ordering(binding: &Binding) -> bool {
@@ -84,6 +108,13 @@ pub(crate) fn simplify(function: &mut Function, is_droppable: Droppable<'_>, log
             let fails = || !comparison.is_unsigned() && holds(comparison.negated(NumType::Int));
             let taken = if holds(comparison) { Some(then) } else { fails().then_some(otherwise) };
             decided.extend(taken.map(|taken| (id, taken)));
+        }
+        if let Terminator::If(condition, _, fits) = function[id].terminator
+            && let Some(test) = facts.definition(condition)
+            && let Some((comparison, bound)) = as_bound(test)
+            && prover(EFFORT).holds(comparison, test.args[0], bound)
+        {
+            decided.push((id, fits));
         }
     }
     log.add(Transformation::CheapDivision, shifts.len());

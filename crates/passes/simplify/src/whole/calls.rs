@@ -1,6 +1,6 @@
 //! Resolves the calls of unknown functions, by what the flow analysis says can reach them.
 
-use midspan_base::{Id, Inline, Kind, Prim, Shape};
+use midspan_base::{Fit, Id, Inline, Kind, Prim, Shape};
 use midspan_flambda::{
     Apply, Callee, Code, Cont, Continuation, Function, Op, Program, Sig, Simple, Simples,
     Terminator,
@@ -33,6 +33,8 @@ enum Plan {
 #[derive(Clone)]
 struct Summary {
     signature: Option<Sig>,
+    /// Whether any of them is not curried.
+    has_exact: bool,
     likely: Targets,
 }
 
@@ -58,7 +60,13 @@ impl Summary {
         }
         likely.sort_by_key(|&code| (!uses_a_parameter(&program[code]), body::size(&program[code])));
         likely.truncate(MAX_GUARDS);
-        Self { signature, likely }
+        let has_exact = functions.iter().any(|&code| program.is_exact(code));
+        Self { signature, has_exact, likely }
+    }
+
+    /// Their signature, if they have one and a `call` gives each all its arguments.
+    fn saturated(&self, program: &Program, call: Sig) -> Option<Sig> {
+        self.signature.filter(|&it| saturates(program[it].fit(self.has_exact, &program[call])))
     }
 }
 
@@ -73,13 +81,9 @@ fn uses_a_parameter(function: &Function) -> bool {
 /// The calls that have been looked at, each with its function and its continuation.
 pub(super) struct Calls(Vec<(Code, Cont, Plan)>);
 
-/// Whether a function that `takes` this signature can be given all its arguments by a `call`.
-fn saturates(program: &Program, call: Sig, takes: Sig) -> bool {
-    let (given, takes) = (&program[call], &program[takes]);
-    given == takes
-        || given.arity() > takes.arity()
-            && takes.results() == [Kind::Value]
-            && takes.groups().zip(given.groups()).all(|(ours, theirs)| ours == theirs)
+/// Whether such a call starts by running the function on its first arguments.
+fn saturates(fit: Fit) -> bool {
+    matches!(fit, Fit::Equal | Fit::Over)
 }
 
 impl Calls {
@@ -109,15 +113,14 @@ impl Calls {
                         summaries.entry(flow.class(node)).or_insert_with(summarise).clone()
                     }
                 };
-                let Summary { signature, mut likely } = summary;
+                let signature = summary.saturated(program, apply.signature).filter(|_| is_exact);
+                let mut likely = summary.likely;
                 likely.retain(|code| program[*code].signature == apply.signature);
                 let why = match () {
                     () if is_exact => Reason::ManyTargets,
                     () if strangers.contains(Traits::UNKNOWN) => Reason::FromOutside,
                     () => Reason::NotOnlyClosures,
                 };
-                let signature =
-                    signature.filter(|&it| is_exact && saturates(program, apply.signature, it));
                 plans.push((code, id, Plan::Keep { likely, signature, why }));
             }
         }
@@ -130,8 +133,7 @@ impl Calls {
                 continue;
             }
             let call = call_of(&program[*code], *cont).signature;
-            let signature = Summary::new(program, targets).signature;
-            let signature = signature.filter(|&it| saturates(program, call, it));
+            let signature = Summary::new(program, targets).saturated(program, call);
             *plan = Plan::Keep { likely: Targets::new(), signature, why: Reason::SwitchOverBudget };
         }
         Self(plans)
@@ -208,11 +210,7 @@ impl Calls {
 
 /// Whether the simplifier can turn a `call` of `target` into direct calls and closures.
 fn is_callable(program: &Program, call: Sig, target: Code) -> bool {
-    let (given, takes) = (&program[call], &program[program[target].signature]);
-    saturates(program, call, program[target].signature)
-        || given.arity() < takes.arity()
-            && given.results() == [Kind::Value]
-            && takes.groups().zip(given.groups()).all(|(ours, theirs)| ours == theirs)
+    matches!(program.fit(target, call), Fit::Equal | Fit::Over | Fit::Partial)
 }
 
 fn report(round: &mut Round<'_>, caller: Code, call: &Apply, callee: Option<Code>, reason: Reason) {
@@ -264,7 +262,7 @@ fn branch(program: &mut Program, (code, cont): (Code, Cont), call: &Apply, targe
 fn direct(program: &mut Program, code: Code, cont: Cont, target: Code) {
     let (call, &Function { signature, closure, .. }) =
         (call_of(&program[code], cont), &program[target]);
-    if saturates(program, call.signature, signature) {
+    if saturates(program.fit(target, call.signature)) {
         let callee = Callee::Direct(target, closure.map(|_| callee_of(&call)));
         saturate(program, code, cont, callee, signature);
     }
@@ -278,7 +276,7 @@ fn choose(program: &mut Program, code: Code, mut cont: Cont, targets: &[Code]) {
     targets.sort_by_key(|target| std::cmp::Reverse(target.index()));
     // A partial application needs its test, which tells the simplifier what the callee is.
     let last = targets.last().copied();
-    let last = last.filter(|&last| saturates(program, call.signature, program[last].signature));
+    let last = last.filter(|&last| saturates(program.fit(last, call.signature)));
     targets.truncate(targets.len() - usize::from(last.is_some()));
     if let (Some(only), true) = (last, targets.is_empty()) {
         return direct(program, code, cont, only);

@@ -124,8 +124,8 @@ impl CodeInfo {
 
 /// A function of the same name and signature, with no body.
 pub(crate) fn heading(function: &Function) -> Function {
-    let &Function { name, origin, signature, inline, group, .. } = function;
-    Function { name, origin, inline, group, ..Function::new(signature) }
+    let &Function { name, origin, signature, is_exact, inline, group, .. } = function;
+    Function { name, origin, is_exact, inline, group, ..Function::new(signature) }
 }
 
 impl<'a> World<'a> {

@@ -17,6 +17,7 @@ impl Generator<'_> {
             (2, |g, scope, goal| (goal.size > 2).then(|| g.for_loop(scope, goal.size))),
             (2, |g, scope, goal| (goal.size > 2).then(|| g.while_loop(scope, goal.size))),
             (4, |g, scope, goal| (goal.size > 3).then(|| g.flow(scope, goal.size))),
+            (2, |g, scope, goal| (goal.size > 3).then(|| g.dynamic(scope, goal.size))),
             (1, |g, scope, goal| {
                 let dropped = g.any_type(scope, 1);
                 Some(format!("(seq {} 0)", g.transient(scope, &dropped, goal.size)))

@@ -12,6 +12,7 @@ mod ballast;
 mod bindings;
 mod choices;
 mod control;
+mod dynamic;
 mod effects;
 mod flows;
 mod functions;

@@ -46,7 +46,7 @@ fn role(prim: Prim) -> Role {
         Box(_) | Unbox(_) | Same | Is(_) | Opaque(_) => Role::OwnRule,
         MakeBlock(..) | Tag | Field(..) | SetField(_) => Role::OwnRule,
         MakeFloats(_) | NewArray(_) | Length | Get(..) | Set(_) => Role::OwnRule,
-        NewBytes | BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder => Role::OwnRule,
+        NewBytes | BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder | FindKey => Role::OwnRule,
     }
 }
 

@@ -125,13 +125,18 @@ fn meaning(texts: &[String]) -> Result<(Vec<Unit>, Behaviour), String> {
 
 fn compare_native(texts: &[String]) -> Result<(), String> {
     let (units, expected) = meaning(texts)?;
-    LEVELS.into_iter().try_for_each(|level| {
-        let program = link(&units, Options::new().level(level).target(Target::Native))
-            .and_then(|mut compiler| compiler.compile())
-            .map_err(|error| format!("{level:?}: {error}\n"))?;
-        let difference = Engine::Native.run(&program, true).difference(&expected);
-        difference.map_or(Ok(()), |difference| Err(format!("{level:?}: {difference}\n")))
-    })
+    let engines =
+        [(Target::Native, Engine::Native), (Target::CheckedNative, Engine::CheckedNative)];
+    LEVELS.into_iter().flat_map(|level| engines.map(|it| (level, it))).try_for_each(
+        |(level, (target, engine))| {
+            let program = link(&units, Options::new().level(level).target(target))
+                .and_then(|mut compiler| compiler.compile())
+                .map_err(|error| format!("{level:?}, {engine:?}: {error}\n"))?;
+            let difference = engine.run(&program, true).difference(&expected);
+            difference
+                .map_or(Ok(()), |difference| Err(format!("{level:?}, {engine:?}: {difference}\n")))
+        },
+    )
 }
 
 fn compare_optimised(texts: &[String], engine: Engine) -> Result<Vec<&'static str>, String> {
@@ -245,6 +250,11 @@ impl Comparison {
                 let name = format!("{name}, native, gc stress {stress}");
                 self.expect(&name, &Engine::Native.run(&program, stress));
             }
+            let program = link(units, options.target(Target::CheckedNative))?.compile()?;
+            self.expect(
+                &format!("{name}, checked native"),
+                &Engine::CheckedNative.run(&program, true),
+            );
         }
         Ok(())
     }

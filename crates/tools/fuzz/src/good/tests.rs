@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use midspan::lambda::{Expr, Layout, Prim, Tag};
+use midspan::lambda::{Arity, Expr, Layout, Prim, Tag};
 use midspan_lambda::{Data, Form, Pattern, Place};
 
 use super::*;
@@ -83,6 +83,7 @@ fn features(unit: &Unit, form: &Form) -> (String, Vec<String>) {
         Form::Var(_) => ("variable", vec![]),
         Form::Literal(literal) => ("literal", vec![literal.num_type().to_string()]),
         Form::Data(Data::Bytes(_)) => ("string", vec![]),
+        Form::Data(Data::Keys(_)) => ("const-keys", vec![]),
         Form::Data(Data::Boxed(..)) => ("const-box", vec![]),
         Form::Data(Data::Floats(_)) => ("const-floats", vec![]),
         Form::Data(Data::Block(..)) => ("const-block", vec![]),
@@ -94,11 +95,23 @@ fn features(unit: &Unit, form: &Form) -> (String, Vec<String>) {
         Form::Assign(var, _) => ("set", flags(&[is_product(&unit[*var].layout)])),
         Form::Seq(..) => ("seq", vec![]),
         Form::Function(it) => {
-            ("fn", flags(&[local(it.place), is_product(&it.result), (true, it.inline.name())]))
+            let (exact, rest) =
+                ((it.arity == Arity::Exact, "exact"), (it.arity == Arity::Rest, "rest"));
+            let (nullary, inline) = ((it.params.is_empty(), "nullary"), (true, it.inline.name()));
+            ("fn", flags(&[local(it.place), is_product(&it.result), inline, exact, rest, nullary]))
         }
         Form::Apply(it) => {
             let (closes, inline) = ((it.closes_region, "close-region"), (true, it.inline.name()));
-            ("apply", flags(&[local(it.place), is_product(&it.result), closes, inline]))
+            (
+                "apply",
+                flags(&[
+                    local(it.place),
+                    is_product(&it.result),
+                    closes,
+                    inline,
+                    (it.spreads, "spread"),
+                ]),
+            )
         }
         Form::Host(..) => ("host", vec![]),
         Form::If(..) => ("if", vec![]),
@@ -120,7 +133,7 @@ fn features(unit: &Unit, form: &Form) -> (String, Vec<String>) {
         Form::Raise(_) => ("raise", vec![]),
         Form::While(..) => ("while", vec![]),
         Form::For { direction, .. } => ("for", vec![format!("{direction:?}")]),
-        Form::Lazy(_) => ("lazy", vec![]),
+        Form::Lazy(_, timing) => ("lazy", vec![format!("{timing:?}")]),
         Form::Effect(op, _) => (op.name(), vec![]),
         Form::Force(_) => ("force", vec![]),
         Form::Product(all) => ("product", flags(&[(all.is_empty(), "empty")])),
@@ -154,7 +167,8 @@ fn every_form_option_and_primitive_is_reached() {
         apply:product apply:close-region apply:always apply:never host switch:ints switch:tags \
         switch:strings switch:complete catch:rec catch:mutual for:Up for:Down force product:empty \
         product>product project invalid block.0:local block.mut.0:local floats:local box.f64:local \
-        handle perform forward resume resume_raise rehandle step";
+        handle perform forward resume resume_raise rehandle step fn:exact fn:rest fn:nullary \
+        apply:spread lazy:Speculative const-keys";
     const CROSSING: &str = "fn lazy letrec apply set if switch catch exit try raise while for \
         region exclave product";
     let mut reached = BTreeSet::new();

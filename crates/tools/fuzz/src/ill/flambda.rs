@@ -4,7 +4,7 @@
 //! mutant is kept.
 
 use fastrand::Rng;
-use midspan_base::{Arena, EffectOp, Id, Kind, Prim, Signature, Tag};
+use midspan_base::{Arena, EffectOp, Id, Kind, Prim, Signature, Tag, Timing};
 use midspan_flambda::{
     Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Origin, Phase, Program,
     Simple, Simples, Static, Terminator, Var,
@@ -160,7 +160,10 @@ impl Site<'_> {
                 kinds.sort_by_key(|&kind| kind == Kind::Value);
                 (Op::Record(code), kinds)
             }
-            (6, _) => (Op::MakeThunk, values(1)),
+            (6, _) => {
+                let [plain, early] = [Timing::OnDemand, Timing::Speculative].map(Op::MakeThunk);
+                (self.rng.choice([plain, early, Op::Peek])?, values(1))
+            }
             (7, _) => (Op::InitThunk, values(2)),
             (9, _) => {
                 self.rng.choice([(Op::HasCode(code), values(1)), (Op::Handler, values(0))])?

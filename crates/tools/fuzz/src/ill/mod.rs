@@ -1,8 +1,8 @@
 //! Ill-behaved programs: good ones, mutated in ways that the checker and the validator cannot see.
 //!
 //! Such a program may compute anything or fault. But compiling it never fails or panics, the
-//! checked VM keeps its heap whole and can be used again, and the result does not depend on when
-//! the collector runs. A mutant in which the evaluator finds no undefined behaviour is a good
+//! checked engines keep their heaps whole and can be used again, and the result depends neither on the
+//! engine nor on when the collector runs. A mutant in which the evaluator finds no undefined behaviour is a good
 //! program, on which the engines must agree.
 
 mod choices;

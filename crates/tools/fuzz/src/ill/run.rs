@@ -1,27 +1,31 @@
-//! Runs a mutant on the checked VM, and then checks that the heap and the runtime are undamaged.
+//! Runs a mutant on the checked engines, and then checks that the heap and the runtime are undamaged.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use midspan::host::{Context, FaultKind, Handle, Unwind, Value, View};
-use midspan::{Level, Limits, Options, Program, RunError, Runtime, RuntimeOptions};
+use midspan::{Level, Limits, Options, Program, RunError, Runtime, RuntimeOptions, Target};
 
 use super::Fate;
+use crate::behaviour::HAS_NATIVE;
 use crate::source::{Ir, Source};
 use crate::trace::Trace;
 
 /// A good program that uses the heap, a region, the stack, traps and thunks, and gives 36.
-static AFTERWARDS: LazyLock<Program> = LazyLock::new(|| {
+static AFTERWARDS: LazyLock<Program> = LazyLock::new(|| afterwards(Target::Bytecode));
+static AFTERWARDS_NATIVELY: LazyLock<Program> = LazyLock::new(|| afterwards(Target::CheckedNative));
+
+fn afterwards(target: Target) -> Program {
     let text = "(unit afterwards
       (letrec ((list (fn (n) (if n (block.0 (lazy n) (apply list (int.sub n 1))) 0)))
                (sum (fn (l a) (if l (apply (apply sum (field.1 l)) (int.add a (force (field.0 l))))
                                     (raise a)))))
         (region (opaque.value (floats :local 1.5 1.5 1.5 1.5 1.5 1.5)) 0)
         (try (apply sum (apply list 8) 0) (with total total))))";
-    let compiler = Source::new(Ir::Lambda, text).compiler(Options::new());
+    let compiler = Source::new(Ir::Lambda, text).compiler(Options::new().target(target));
     compiler.and_then(|mut compiler| compiler.compile()).expect("the program is good")
-});
+}
 
 pub(super) fn limits(fuel: Option<u64>) -> Limits {
     let mut limits = Limits::default();
@@ -58,22 +62,44 @@ pub(super) fn check(mutant: &Source) -> Result<Fate, String> {
 }
 
 fn check_level(mutant: &Source, level: Level) -> Result<Fate, String> {
-    let compiler = mutant.compiler(Options::new().level(level));
-    let program = compiler.and_then(|mut it| it.compile()).map_err(|it| mutant.render(&it))?;
-    let stressed = RuntimeOptions::new().limits(limits(Some(FUEL))).gc_stress(true);
-    let end = run(mutant, &program, stressed)?;
+    let compile = |target| {
+        let compiler = mutant.compiler(Options::new().level(level).target(target));
+        compiler.and_then(|mut it| it.compile()).map_err(|it| mutant.render(&it))
+    };
+    let (program, target) = (compile(Target::Bytecode)?, Target::Bytecode);
+    let stressed = |fuel| RuntimeOptions::new().limits(limits(fuel)).gc_stress(true);
+    let end = run(mutant, (&program, target), stressed(Some(FUEL)))?;
     // Without fuel the interpreter is other code, which only a program that ends can test.
     if end.fate() != Fate::Limited {
-        let calm = run(mutant, &program, RuntimeOptions::new().limits(limits(None)))?;
+        let calm = run(mutant, (&program, target), RuntimeOptions::new().limits(limits(None)))?;
         if calm != end && calm.fate() != Fate::Limited {
             return Err(format!("at {level:?}, {end:?} under stress but {calm:?} without"));
+        }
+    }
+    if end.fate() != Fate::Limited && HAS_NATIVE {
+        let target = Target::CheckedNative;
+        let native = run(mutant, (&compile(target)?, target), stressed(None))?;
+        // Of two wrong operands, either may be named.
+        let is_wrong_shape = |end: &End| matches!(end, End::Fault(FaultKind::WrongShape { .. }));
+        let agree = native == end || is_wrong_shape(&native) && is_wrong_shape(&end);
+        if !agree && native.fate() != Fate::Limited {
+            return Err(format!("at {level:?}, {end:?} on the VM but {native:?} natively"));
         }
     }
     Ok(end.fate())
 }
 
-fn run(mutant: &Source, program: &Program, options: RuntimeOptions) -> Result<End, String> {
-    let mut runtime = Runtime::checked(Trace::default().hosts(), options);
+fn run(
+    mutant: &Source,
+    (program, target): (&Program, Target),
+    options: RuntimeOptions,
+) -> Result<End, String> {
+    let (start, good): (fn(_, _) -> _, _) = match target {
+        Target::Bytecode => (Runtime::checked, &AFTERWARDS),
+        _ => (Runtime::checked_native, &AFTERWARDS_NATIVELY),
+    };
+    let (mut runtime, reuse) =
+        (start(Trace::default().hosts(), options), |it: &mut _| reuse(it, good));
     let result = runtime.run(program);
     runtime.set_limits(Limits::default());
     let (end, root) = match result {
@@ -113,12 +139,12 @@ fn provoke(cx: &mut Context<'_>, result: Handle<'_>) -> Result<(), Unwind> {
 }
 
 /// Collects, and runs a good program.
-fn reuse(runtime: &mut Runtime) -> Result<(), String> {
+fn reuse(runtime: &mut Runtime, good: &Program) -> Result<(), String> {
     runtime.set_limits(Limits::default());
     let collect = |cx: &mut Context<'_>| cx.collect_minor().and_then(|()| cx.collect_major());
     let mut attempt = || -> Result<i64, RunError> {
         runtime.enter(collect)?;
-        runtime.run(&AFTERWARDS)?;
+        runtime.run(good)?;
         Ok(runtime.enter(|cx| cx.int(cx.export("afterwards")?))?)
     };
     match attempt() {

@@ -12,6 +12,7 @@ mod nix;
 mod ocamlc;
 mod run;
 mod scale;
+mod scheme;
 mod startup;
 
 use std::num::NonZeroUsize;
@@ -65,6 +66,8 @@ enum Suite {
     Scale,
     /// Nix programs, against nix-instantiate
     Nix,
+    /// The example of a strict dynamic language, against Lua 5.4 and Chez Scheme
+    Scheme,
     /// Effect handlers, against ocamlopt and ocamlrun of OCaml 5.3, which must be on the PATH
     Effects,
 }
@@ -89,6 +92,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::Growth => growth::measure(cli, options),
         Suite::Scale => scale::measure(cli, options),
         Suite::Nix => nix::measure(cli, options),
+        Suite::Scheme => scheme::measure(options),
         Suite::Effects => effects::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
     })

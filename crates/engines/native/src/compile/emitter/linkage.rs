@@ -169,14 +169,14 @@ impl Emitter {
     }
 
     /// Makes a call that does not come back.
-    fn fail(&mut self, callee: Target, arg: Value, purpose: Purpose) {
-        self.call(Callee::Known(callee), (&[arg], &[]), Safepoint::dead(purpose), None);
+    pub(in crate::compile) fn fail(&mut self, callee: Target, args: &[Value], purpose: Purpose) {
+        self.call(Callee::Known(callee), (args, &[]), Safepoint::dead(purpose), None);
         self.ins().trap(ir::TrapCode::unwrap_user(1));
     }
 
     /// Raises `exception` out of the routine, `again` if a handler here has caught it.
     pub(in crate::compile) fn raise(&mut self, exception: Value, again: bool, purpose: Purpose) {
-        self.fail(Target::Raise { again }, exception, purpose);
+        self.fail(Target::Raise { again }, &[exception], purpose);
     }
 
     /// Ends the run with the fault of `invalid`.
@@ -185,7 +185,7 @@ impl Emitter {
             Some(message) => self.address(Target::Message(message)),
             None => self.constant(u64::MAX),
         };
-        self.fail(Target::Service(Service::Invalid), message, Purpose::Source(origin));
+        self.fail(Target::Service(Service::Invalid), &[message], Purpose::Source(origin));
     }
 
     /// Calls a service that keeps all registers.

@@ -164,6 +164,9 @@ impl Constraints<'_> {
         self.flow.closures[code] = Some(node);
         self.flow.graph.source(node, Traits::CLOSURE);
         self.flow.graph.structure_mut(node).members.push(code);
+        if self.program.is_exact(code) {
+            self.flow.graph.mark(node, Traits::UNCURRIED);
+        }
         let mut params = function[Cont::ENTRY].params.iter();
         let last = self.curried(
             node,
@@ -190,7 +193,15 @@ impl Constraints<'_> {
         mut word: impl FnMut(&mut Self, Node),
         between: impl Fn(&mut Self, Node),
     ) -> Node {
-        for (at, group) in self.program[signature].groups().enumerate() {
+        let signature = &self.program[signature];
+        self.flow.graph.note_arity(node, signature.arity());
+        if signature.has_list() {
+            // The runtime moves the arguments into or out of the list.
+            self.flow.graph.mark(node, Traits::OPEN);
+        } else if signature.arity() == 0 {
+            self.flow.graph.mark(node, Traits::UNCURRIED);
+        }
+        for (at, group) in signature.groups().enumerate() {
             if at > 0 {
                 node = self.flow.graph.word(node, Side::Result, 0);
                 between(self, node);
@@ -239,7 +250,7 @@ impl Constraints<'_> {
             Op::Variable(_) => return self.bind_all(args, self.code, &[var]),
             Op::Read(_) => self.value(args[0]),
             Op::Write => self.store(args[0], args[1]),
-            Op::MakeThunk | Op::InitThunk | Op::Handler => self.outside(args),
+            Op::MakeThunk(_) | Op::Peek | Op::InitThunk | Op::Handler => self.outside(args),
             Op::BeginRegion | Op::EndRegion | Op::HasCode(_) => Value::Plain(Traits::INT),
             Op::Record(_) | Op::Word(..) | Op::InitWord(_) => unreachable!("closures are typed"),
         };
@@ -306,7 +317,7 @@ impl Constraints<'_> {
             CountBits(..) | SingleToBits | SingleFromBits => {}
             Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits | Unbox(_) => {}
             Get(Elements::Floats, _) | Set(Elements::Floats) => {}
-            BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder => {}
+            BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder | FindKey => {}
         }
         Value::Plain(Traits::INT)
     }

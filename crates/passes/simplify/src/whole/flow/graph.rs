@@ -42,6 +42,11 @@ bitflags! {
         const MEASURED = 1 << 11;
         /// It has mutable blocks.
         const MUTABLE = 1 << 12;
+        /// It has a function that is not curried, or a call with no argument. Values then pass as
+        /// the curried view has it only while every call and function has the same arity.
+        const UNCURRIED = 1 << 13;
+        /// Its calls and functions do not all have the same arity.
+        const MIXED_ARITY = 1 << 14;
 
         const DATA = Self::INT.bits() | Self::BLOCK.bits() | Self::OTHER.bits() | Self::BUFFER.bits();
     }
@@ -67,6 +72,8 @@ pub(crate) struct Structure {
     /// the result's class.
     params: SmallVec<[Node; 2]>,
     results: SmallVec<[Node; 2]>,
+    /// The arity of one of its calls or functions.
+    arity: Option<usize>,
     /// The functions whose closures it has.
     pub(crate) members: Vec<Code>,
 }
@@ -193,6 +200,13 @@ impl Graph {
         }
     }
 
+    /// Notes a call or a function of this `arity` in the class of `node`.
+    pub(super) fn note_arity(&mut self, node: Node, arity: usize) {
+        if *self.structure_mut(node).arity.get_or_insert(arity) != arity {
+            self.mark(node, Traits::MIXED_ARITY);
+        }
+    }
+
     /// Notes that the values of `from` reach `to`.
     pub(super) fn flow(&mut self, from: Node, to: Node) {
         if from != to {
@@ -259,6 +273,7 @@ impl Graph {
             ours.fields.drain(..).filter_map(|it| it.node).for_each(|it| equate(it, elements));
         }
         *self.structure_mut(node) = ours;
+        other.arity.into_iter().for_each(|arity| self.note_arity(node, arity));
     }
 
     /// Code outside the program can read, write and call all that is inside an open class, so
@@ -267,6 +282,9 @@ impl Graph {
         let is_open = |traits: Traits| {
             traits.intersects(Traits::OPEN | Traits::UNKNOWN)
                 || traits.contains(Traits::APPLIED) && traits.intersects(Traits::DATA)
+                || traits.contains(Traits::UNCURRIED)
+                    && traits
+                        .intersects(Traits::MIXED_ARITY | Traits::OVER_APPLIED | Traits::PARTIAL)
         };
         let roots = self.entries.iter().enumerate().filter(|(at, it)| it.parent.index() == *at);
         let mut open: Vec<_> =
