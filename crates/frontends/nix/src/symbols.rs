@@ -1,6 +1,6 @@
 //! The names of attributes, as the keys of records. A key's note is the place where it was defined.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use midspan::Span;
 /// A symbol is a name. Symbols are ordered by when they were first met, not by their text.
 pub(crate) use midspan::record::{Entry, Key as Symbol, Keys};
@@ -22,7 +22,8 @@ pub(crate) struct FormalsId(pub(crate) usize);
 pub(crate) struct Symbols {
     names: IndexSet<Box<[u8]>, FxBuildHasher>,
     places: Vec<Span>,
-    pub(crate) formals: Vec<Formals>,
+    /// By the span of their function.
+    pub(crate) formals: IndexMap<Span, Formals, FxBuildHasher>,
 }
 
 impl Default for Symbols {
@@ -30,7 +31,7 @@ impl Default for Symbols {
     fn default() -> Self {
         let first = ["outPath", "drvPath", "type", "meta", "name", "value", "system"];
         let names = first.into_iter().map(|name| name.as_bytes().into()).collect();
-        Self { names, places: Vec::new(), formals: Vec::new() }
+        Self { names, places: Vec::new(), formals: IndexMap::default() }
     }
 }
 

@@ -9,7 +9,7 @@
 //! | Path | A block of its text |
 //! | List | A block of the elements |
 //! | Set | A record, whose keys are [symbols](crate::symbols) |
-//! | Function | A closure. If it takes a set, a block of the closure and the number of its formals |
+//! | Function | A closure. Its place in the source tells whether it takes a set |
 //!
 //! An element, an attribute or an argument may be a thunk. A thunk or a call never gives a thunk.
 
@@ -18,7 +18,7 @@ use std::ops::{Deref, DerefMut};
 
 use midspan::host::{Context, Handle, Shape, Tag, Unwind, Value, View};
 
-use crate::symbols::{Entry, Keys, Symbol};
+use crate::symbols::{Entry, FormalsId, Keys, Symbol};
 use crate::{Result, State};
 
 /// `array.new` gives this tag.
@@ -29,11 +29,10 @@ pub(crate) const FALSE: Tag = Tag(3);
 pub(crate) const TRUE: Tag = Tag(4);
 pub(crate) const STRING: Tag = Tag(5);
 pub(crate) const PATH: Tag = Tag(6);
-pub(crate) const FUNCTION: Tag = Tag(7);
 /// An exception that `tryEval` catches. Its field is the message.
-pub(crate) const THROWN: Tag = Tag(8);
+pub(crate) const THROWN: Tag = Tag(7);
 /// Any other exception.
-pub(crate) const ERROR: Tag = Tag(9);
+pub(crate) const ERROR: Tag = Tag(8);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Type {
@@ -200,6 +199,11 @@ impl<'c> Eval<'_, 'c> {
         self.expect(set, Type::Set)?;
         let keys = self.keys(set).iter().zip(1..);
         keys.map(|(entry, index)| Ok((entry, self.field(set, index)?))).collect()
+    }
+
+    /// The parameters of `function`, if it takes a set.
+    pub(crate) fn formals(&self, function: Handle<'_>) -> Option<FormalsId> {
+        self.state.symbols.borrow().formals.get_index_of(&self.definition(function)?.span).map(FormalsId)
     }
 
     pub(crate) fn intern(&self, name: impl AsRef<[u8]>) -> Symbol {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::{Body, Builtin, Gives, Prelude, new, one, shortcut, two};
 use crate::symbols::{Keys, Symbol};
 use crate::text::bytes_of;
-use crate::value::{Eval, FUNCTION, LIST, Type, fields_of, keys_of};
+use crate::value::{Eval, LIST, Type, fields_of, keys_of};
 use crate::{Result, State};
 
 const fn written(name: &'static str, function: Prelude) -> Builtin {
@@ -265,9 +265,8 @@ fn list_to_set<'c>(eval: &mut Eval<'_, 'c>, [list]: [Handle<'c>; 1]) -> Result<H
 
 fn formals<'c>(eval: &mut Eval<'_, 'c>, [function]: [Handle<'c>; 1]) -> Result<Handle<'c>> {
     eval.expect(function, Type::Function)?;
-    let id = fields_of(eval.get(function), FUNCTION).and_then(|fields| fields[1].as_int());
-    let keys = id
-        .map(|id| eval.state.symbols.borrow().formals[id as usize].keys.clone())
+    let keys = eval.formals(function)
+        .map(|id| eval.state.symbols.borrow().formals[id.0].keys.clone())
         .unwrap_or_default();
     let attributes = keys
         .into_iter()

@@ -8,7 +8,7 @@ use sha2::{Sha256, Sha512};
 use super::{Builtin, one, two};
 use crate::Result;
 use crate::text::{Coercion, Text, bytes_of};
-use crate::value::{Eval, FUNCTION, Type, fields_of};
+use crate::value::{Eval, Type};
 
 pub(super) const ALL: &[Builtin] = &[
     one("fromJSON", |eval, [text]| match serde_json::from_slice(eval.plain(text)?) {
@@ -238,9 +238,7 @@ impl Xml {
     }
 
     fn parameters(&mut self, eval: &Eval<'_, '_>, function: Handle<'_>) -> Result<()> {
-        let Some(id) =
-            fields_of(eval.get(function), FUNCTION).and_then(|fields| fields[1].as_int())
-        else {
+        let Some(id) = eval.formals(function) else {
             // A plain function starts with its parameter.
             let (sources, start) = (eval.state.sources.borrow(), eval.definition(function));
             let text = start.and_then(|it| Some(&sources.text(it.span.file()?)[it.span.range()]));
@@ -253,7 +251,7 @@ impl Xml {
             return Ok(());
         };
         let symbols = eval.state.symbols.borrow();
-        let formals = &symbols.formals[id as usize];
+        let formals = &symbols.formals[id.0];
         let ellipsis = formals.has_ellipsis.then_some(("ellipsis", &b"1"[..]));
         let attributes: Vec<_> = ellipsis
             .into_iter()

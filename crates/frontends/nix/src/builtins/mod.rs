@@ -21,7 +21,7 @@ pub(crate) use files::own_file;
 pub(crate) use regexes::Regexes;
 
 use crate::load::PRELUDE;
-use crate::value::{Eval, FALSE, FUNCTION, TRUE, Type, fields_of};
+use crate::value::{Eval, FALSE, TRUE, Type};
 use crate::{Result, State};
 
 type Host<const N: usize> = for<'c> fn(&mut Eval<'_, 'c>, [Handle<'c>; N]) -> Result<Handle<'c>>;
@@ -229,9 +229,6 @@ pub(crate) fn register(hosts: &mut Hosts, state: &Rc<State>) {
     collections::add_shortcuts(hosts, state);
     let state = Rc::clone(state);
     hosts.on_apply(move |cx, callee| {
-        if fields_of(cx.get(callee), FUNCTION).is_some() {
-            return Ok(Some(Redirect::new(cx.field(callee, 0)?, [])));
-        }
         let eval = &mut Eval { cx, state: &state };
         match eval.type_of(callee) {
             Type::Set if let Some(functor) = eval.optional(callee, "__functor")? => {

@@ -59,7 +59,7 @@ impl Chunk {
 
 impl Lowering<'_> {
     fn is_closure(&self, term: Term) -> bool {
-        matches!(&self.tree[term], Form::Function(function) if function.formals.is_none())
+        matches!(self.tree[term], Form::Function(_))
     }
 
     /// Whether `items` get a frame. One large value alone is left to the groups inside it.

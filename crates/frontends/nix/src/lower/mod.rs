@@ -20,7 +20,7 @@ pub(crate) use groups::{Chunk, Slots};
 use crate::State;
 use crate::builtins::{Gives, MEMBER, operators};
 use crate::syntax::{Binder, Form, Function, Term, Tree};
-use crate::value::{FALSE, FUNCTION, LIST, PATH, SET, TRUE, fits_an_int};
+use crate::value::{FALSE, LIST, PATH, SET, TRUE, fits_an_int};
 
 /// The most terms in a list or a set that is built at once, where a thunk would do.
 const MAX_EAGER: usize = 16;
@@ -291,7 +291,7 @@ impl<'a> Lowering<'a> {
                 calls::host(b, &operators::CHECK_FORMALS, [b.get(set), b.int(formals.0 as i64)]);
             b.seq(check, self.value(function.body))
         });
-        b.block(FUNCTION, [b.function_with(options, params, body), b.int(formals.0 as i64)])
+        b.function_with(options, params, body)
     }
 
     /// `found` of an attribute of a function's argument, or else `default`.

@@ -363,14 +363,14 @@ impl Resolver<'_> {
             body = inner.body();
         }
         let function = match lambda.param() {
-            Some(Param::Pattern(pattern)) => self.pattern(&pattern, lambda.body())?,
+            Some(Param::Pattern(pattern)) => self.pattern(span, &pattern, lambda.body())?,
             _ => Function { name: None, params, formals: None, body: self.child(body)? },
         };
         self.leave(names);
         Ok(self.tree.add(Form::Function(function.into()), span))
     }
 
-    fn pattern(&mut self, pattern: &ast::Pattern, body: Option<Expr>) -> Result<Function> {
+    fn pattern(&mut self, function: Span, pattern: &ast::Pattern, body: Option<Expr>) -> Result<Function> {
         let (set, mut named) = (self.binder(), IndexMap::<_, _, FxBuildHasher>::default());
         let whole =
             pattern.pat_bind().and_then(|it| it.ident()).map(|it| self.symbol(&it)).transpose()?;
@@ -389,12 +389,8 @@ impl Resolver<'_> {
         // A default is likelier to mention the others than the reverse.
         named.sort_by_cached_key(|_, (_, it)| matches!(it, Definition::Formal(_, Some(_))));
         keys.sort_unstable_by_key(|(entry, _)| entry.key);
-        self.symbols.formals.push(Formals {
-            keys,
-            has_ellipsis: pattern.ellipsis_token().is_some(),
-            whole,
-        });
-        let formals = Some(FormalsId(self.symbols.formals.len() - 1));
+        let formals = Formals { keys, has_ellipsis: pattern.ellipsis_token().is_some(), whole };
+        let formals = Some(FormalsId(self.symbols.formals.insert_full(function, formals).0));
         whole.into_iter().for_each(|name| self.enter(name, set));
         let members = self.members(Vec::new(), named);
         let body = self.group(members, self.span(pattern), None, |this| this.child(body))?;

@@ -15,6 +15,9 @@ const MAX_CHAIN: usize = 20_000;
 /// The stack that `rnix` may need for each of those, to build its tree or to drop it.
 const STACK_PER_TOKEN: usize = 4 << 10;
 
+/// Past this many bytes, another thread frees a file's tree, which takes a tenth as long as parsing.
+const LARGE_FILE: usize = 1 << 20;
+
 /// Reads `file`, whose relative paths start from `folder`. If there are `given` names, the term is a
 /// function of a set that supplies those variables.
 pub(crate) fn parse(
@@ -45,6 +48,10 @@ pub(crate) fn parse(
             (Resolver::new(sources, file, folder, symbols), parsed.tree().expr());
         let term =
             if given.is_empty() { resolver.child(body) } else { resolver.given(given, body) }?;
+        if text.len() > LARGE_FILE {
+            // If there is no thread to be had, the tree is freed here.
+            _ = std::thread::Builder::new().stack_size(stack).spawn(move || drop(parsed));
+        }
         Ok((resolver.tree, term))
     })
 }
