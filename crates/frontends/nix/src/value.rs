@@ -203,7 +203,12 @@ impl<'c> Eval<'_, 'c> {
 
     /// The parameters of `function`, if it takes a set.
     pub(crate) fn formals(&self, function: Handle<'_>) -> Option<FormalsId> {
-        self.state.symbols.borrow().formals.get_index_of(&self.definition(function)?.span).map(FormalsId)
+        self.state
+            .symbols
+            .borrow()
+            .formals
+            .get_index_of(&self.definition(function)?.span)
+            .map(FormalsId)
     }
 
     pub(crate) fn intern(&self, name: impl AsRef<[u8]>) -> Symbol {

@@ -265,7 +265,8 @@ fn list_to_set<'c>(eval: &mut Eval<'_, 'c>, [list]: [Handle<'c>; 1]) -> Result<H
 
 fn formals<'c>(eval: &mut Eval<'_, 'c>, [function]: [Handle<'c>; 1]) -> Result<Handle<'c>> {
     eval.expect(function, Type::Function)?;
-    let keys = eval.formals(function)
+    let keys = eval
+        .formals(function)
         .map(|id| eval.state.symbols.borrow().formals[id.0].keys.clone())
         .unwrap_or_default();
     let attributes = keys

@@ -370,7 +370,12 @@ impl Resolver<'_> {
         Ok(self.tree.add(Form::Function(function.into()), span))
     }
 
-    fn pattern(&mut self, function: Span, pattern: &ast::Pattern, body: Option<Expr>) -> Result<Function> {
+    fn pattern(
+        &mut self,
+        function: Span,
+        pattern: &ast::Pattern,
+        body: Option<Expr>,
+    ) -> Result<Function> {
         let (set, mut named) = (self.binder(), IndexMap::<_, _, FxBuildHasher>::default());
         let whole =
             pattern.pat_bind().and_then(|it| it.ident()).map(|it| self.symbol(&it)).transpose()?;

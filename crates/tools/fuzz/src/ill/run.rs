@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use midspan::host::{Context, FaultKind, Handle, Unwind, Value, View};
+use midspan::lambda::Shape;
 use midspan::{Level, Limits, Options, Program, RunError, Runtime, RuntimeOptions, Target};
 
 use super::Fate;
@@ -81,7 +82,10 @@ fn check_level(mutant: &Source, level: Level) -> Result<Fate, String> {
         let native = run(mutant, (&compile(target)?, target), stressed(None))?;
         // Of two wrong operands, either may be named.
         let is_wrong_shape = |end: &End| matches!(end, End::Fault(FaultKind::WrongShape { .. }));
-        let agree = native == end || is_wrong_shape(&native) && is_wrong_shape(&end);
+        // The VM tests that a `switch` has an int only where it indexes a table.
+        let is_no_int =
+            matches!(native, End::Fault(FaultKind::WrongShape { expected: Shape::Int, .. }));
+        let agree = native == end || is_no_int || is_wrong_shape(&native) && is_wrong_shape(&end);
         if !agree && native.fate() != Fate::Limited {
             return Err(format!("at {level:?}, {end:?} on the VM but {native:?} natively"));
         }
