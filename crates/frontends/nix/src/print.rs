@@ -23,6 +23,12 @@ impl Eval<'_, '_> {
     }
 }
 
+/// Whether Nix copies a list of this length into each thunk that gives it. Such a list appears
+/// again only if its thunk does.
+pub(crate) fn is_copied(length: usize) -> bool {
+    matches!(length, 1 | 2)
+}
+
 struct Printer<'a> {
     symbols: &'a Symbols,
     is_builtin: &'a dyn Fn(Value<'_>) -> bool,
@@ -40,9 +46,12 @@ impl Printer<'_> {
         let value = if let View::Thunk(Some(result)) = held.view() { result } else { held };
         let (elements, keys) =
             (fields_of(value, LIST).unwrap_or_default(), keys_of(value).unwrap_or_default());
-        // In Nix, a thunk that gives a list of one or two elements gives a copy.
-        let identity = if matches!(elements.len(), 1 | 2) { held } else { value }.identity();
-        if elements.len() + keys.len() > 0 && !self.seen.insert(identity) {
+        let owner = match elements.len() + keys.len() {
+            0 => None,
+            _ if is_copied(elements.len()) => Some(held).filter(|held| !held.same(value)),
+            _ => Some(value),
+        };
+        if owner.is_some_and(|owner| !self.seen.insert(owner.identity())) {
             return self.put("«repeated»");
         }
         match (value.view(), Type::of(value)) {

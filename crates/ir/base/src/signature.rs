@@ -86,6 +86,9 @@ pub struct Signature {
 impl Signature {
     /// The most words that a call on an engine may take, and likewise give.
     pub const MAX_WORDS: usize = 60_000;
+    /// The most arguments of a call that spreads a list over a curried function, which may take
+    /// them one at a time.
+    pub const MAX_SPREAD: usize = 1024;
 
     /// A signature from its parameter groups and its results.
     pub fn new<G: IntoIterator<Item = Kind>>(

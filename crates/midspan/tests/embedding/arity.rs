@@ -147,3 +147,8 @@ fn the_apply_hook_adds_its_arguments_to_the_same_call() {
         check_call(&hosts, &minus, "(apply :spread (block.0 f 5) (block.0 3))", "2");
     }
 }
+
+#[test]
+fn a_curried_function_takes_a_long_list_one_at_a_time() {
+    check("(letrec ((f (fn (a) f))) (apply :spread f (array.new.value 1024 0)) 1)", "1");
+}

@@ -18,7 +18,7 @@ fn wrong_operations_on(engine: Engine) {
     for (body, fault) in [
         ("(keys.find (block.0) 1)", "expected a byte string, found a block"),
         ("(apply :spread (fn (x) x) 1)", "expected a block, found an int"),
-        ("(apply :spread (fn (x) x) (array.new.value 60001 0))", "too many arguments for one call"),
+        ("(apply :spread (fn (x) x) (array.new.value 1025 0))", "too many arguments for one call"),
         ("(box.i32 (i32.udiv 1i32 0i32))", "division by zero"),
         ("(bytes.get.u32 \"ab\" 0)", "index 0 is out of bounds for length 2"),
         // Neither a wrong hint nor a closed region leaves a pointer that the collector misses.

@@ -22,6 +22,7 @@ mod objects;
 mod observer;
 mod records;
 mod results;
+mod thunks;
 mod typed;
 mod weak;
 

@@ -30,6 +30,7 @@ impl Converter<'_> {
     }
 
     pub(crate) fn thunk(&mut self, closure: Simple, timing: Timing, expr: Expr) -> Simple {
+        let timing = if self.frame.is_filling { Timing::OnDemand } else { timing };
         let origin = self.origin(expr);
         self.emit(Op::MakeThunk(timing), &[closure], VALUE, origin).into()
     }
@@ -68,8 +69,10 @@ impl Converter<'_> {
         }
         for (block, fields, origin) in blocks {
             for (index, &field) in (0..).zip(fields) {
-                let field = self.word(field)?;
-                self.emit_prim(Prim::SetField(index), &[block, field], origin);
+                let was_filling = std::mem::replace(&mut self.frame.is_filling, true);
+                let field = self.word(field);
+                self.frame.is_filling = was_filling;
+                self.emit_prim(Prim::SetField(index), &[block, field?], origin);
             }
         }
         Some(())

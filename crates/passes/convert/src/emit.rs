@@ -40,6 +40,8 @@ pub(crate) struct Frame {
     pub(crate) deferred: Vec<Deferred>,
     /// The words of its mutables that live in the frame.
     pub(crate) variables: FxHashMap<lambda::Var, Value<Var>>,
+    /// Whether the next code computes a field of a `letrec` block, which nothing may read yet.
+    pub(crate) is_filling: bool,
 }
 
 /// What conversion remembers of a Flambda variable.
@@ -54,8 +56,8 @@ pub(crate) struct Facts {
 impl Frame {
     pub(crate) fn new(code: Code, exit: Target) -> Self {
         let cursor = Port::End(Cont::ENTRY);
-        let (captures, deferred, variables) = Default::default();
-        Self { code, exit, cursor, facts: Arena::new(), captures, deferred, variables }
+        let (captures, deferred, variables, is_filling) = Default::default();
+        Self { code, exit, cursor, facts: Arena::new(), captures, deferred, variables, is_filling }
     }
 
     /// Declares a variable that `home` defines.

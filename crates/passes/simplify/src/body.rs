@@ -5,7 +5,7 @@ use midspan_base::{Boxed, Effects, IdMap, Prim};
 use midspan_flambda::{
     Apply, Binding, Callee, Cfg, Code, Cont, Continuation, Function, Op, Simple, Terminator, Var,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::Touched;
 
@@ -138,6 +138,8 @@ impl Body {
     pub(crate) fn forced_first(&self) -> Vec<usize> {
         let mut params = self.function[Cont::ENTRY].params.clone();
         let (mut forced, mut cont) = (Vec::new(), &self.function[Cont::ENTRY]);
+        // In a loop's second round, its variables are no longer the parameters.
+        let mut entered = FxHashSet::default();
         for _ in 0..MAX_BEFORE_FORCE {
             if cont.bindings.iter().any(|it| it.op.effects() > Effects::Allocates) {
                 break;
@@ -145,7 +147,7 @@ impl Body {
             let place = |arg: &Simple| params.iter().position(|&param| *arg == param.into());
             cont = &self.function[match &cont.terminator {
                 // A function that was a tail recursion starts by passing its parameters to a loop.
-                Terminator::Jump(jump) if jump.trap.is_none() => {
+                Terminator::Jump(jump) if jump.trap.is_none() && entered.insert(jump.to) => {
                     let places: Vec<_> = jump.args.iter().map(place).collect();
                     let renamed = places.into_iter().zip(&self.function[jump.to].params);
                     renamed.for_each(|(at, &name)| at.into_iter().for_each(|at| params[at] = name));

@@ -77,7 +77,7 @@ impl Call {
                 return Err(FaultKind::WrongShape { expected: Shape::Block, found: list.shape() });
             }
             let count = self.args.len() + list.header().fields();
-            if count > Signature::MAX_WORDS && !self.callee.header().is_exact() {
+            if count > Signature::MAX_SPREAD && !self.callee.header().is_exact() {
                 return Err(FaultKind::TooManyArguments);
             }
             self.args.extend((0..list.header().fields()).map(|at| list.field(at)));

@@ -19,5 +19,8 @@ in
   folds = [ (foldl' (_: x: x) (throw "unused") [ 1 ]) (any (x: x) [ true (throw "unused") ]) (all (x: x) [ ]) (elem (throw "unused") [ ]) ];
   closure = genericClosure { startSet = [ { key = 1; } { key = 1.0; } ]; operator = it: if it.key < 4 then [ { key = it.key + 1; } ] else [ ]; };
   data = [ (fromJSON "31.245270191439438" == 31.245270191439438) (fromJSON "[1.0, 1e2, 9223372036854775807, {\"b\": null}]") (fromTOML "a.b = [1, 2.5]") ];
+  zeros = map (text: typeOf (fromJSON text)) [ "-0" "-0.0" "0" "18446744073709551616" ];
+  toml = fromTOML "a = [0xffffffffffffffff, 0x7f, 0o17, 0b11, +1_000, -5]\nb = [1_0.5e-1, -inf, +1.5]";
+  xml = toXML [ (x: x) ({ b, a ? 1, ... }@all: a) ];
   inherit (derivation { name = "n"; builder = "b"; system = "s"; outputs = [ "lib" "dev" ]; }) outputName type;
 }

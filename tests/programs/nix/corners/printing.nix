@@ -9,6 +9,8 @@ in
   set (set // { }) ({ } // set) (removeAttrs set [ ]) cycle
   (map (_: [ 1 2 3 ]) [ 1 2 ]) (map (_: { a = 1; }) [ 1 2 ]) [ ] [ ] { } { }
   (let c = { l = [ 1 ]; }; l = [ 2 ]; in [ c.l c.l l l ]) (builtins.concatMap (x: x) [ list ])
+  (let l = [ 1 ]; s = { a = [ 2 ]; }; f = x: if x == [ ] then x else [ x 0 0 ]; in [ l (f (l ++ [ ])) (f s.a) (f s.a) s (s // { b = 1; }) ])
+  (let l = [ l ]; in l)
   (builtins.partition (_: true) list) map builtins.add
   { "" = 1; "a b" = 2; "if" = 3; a-b' = 4; "1" = 5; }
   "\n\t\r\"\\\${ $ é" (x: x) ({ a }: a) /a/../b

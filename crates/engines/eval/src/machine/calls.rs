@@ -87,7 +87,7 @@ impl<'a, L: Language<'a>> Machine<'a, '_, L> {
 fn spread(heap: &Heap, args: &mut Vec<Value>, is_curried: bool) -> Result<(), FaultKind> {
     let list = args.pop().expect("a call that spreads has a list");
     args.extend(&heap[heap.object(list, Shape::Block)?].fields);
-    if is_curried && args.len() > Signature::MAX_WORDS {
+    if is_curried && args.len() > Signature::MAX_SPREAD {
         return Err(FaultKind::TooManyArguments);
     }
     Ok(())

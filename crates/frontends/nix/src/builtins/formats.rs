@@ -1,9 +1,13 @@
 //! The builtins for JSON, TOML, XML and hashes.
 
+use std::fmt::Display;
+
 use md5::{Digest, Md5};
 use midspan::host::Handle;
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::{Builtin, one, two};
 use crate::Result;
@@ -15,9 +19,11 @@ pub(super) const ALL: &[Builtin] = &[
         Ok(json) => from_json(eval, json),
         Err(error) => eval.fail(format_args!("while parsing a JSON string: {error}")),
     }),
-    one("fromTOML", |eval, [text]| match toml::from_slice(eval.plain(text)?) {
-        Ok(table) => from_toml(eval, toml::Value::Table(table)),
-        Err(error) => eval.fail(format_args!("while parsing a TOML string: {}", error.message())),
+    one("fromTOML", |eval, [text]| {
+        let text = String::from_utf8(eval.plain(text)?.to_vec());
+        let text = text.or_else(|error| bad_toml(eval, error))?;
+        let table = DeTable::parse(&text).or_else(|error| bad_toml(eval, error.message()))?;
+        from_toml(eval, DeValue::Table(table.into_inner()))
     })
     .global(),
     one("toJSON", |eval, [value]| {
@@ -54,7 +60,7 @@ type Convert<T> = for<'c> fn(&mut Eval<'_, 'c>, T) -> Result<Handle<'c>>;
 
 fn list_of<'c, T>(
     eval: &mut Eval<'_, 'c>,
-    items: Vec<T>,
+    items: impl IntoIterator<Item = T>,
     convert: Convert<T>,
 ) -> Result<Handle<'c>> {
     let elements = items.into_iter().map(|item| convert(eval, item)).collect::<Result<Vec<_>>>()?;
@@ -80,7 +86,12 @@ fn from_json<'c>(eval: &mut Eval<'_, 'c>, json: serde_json::Value) -> Result<Han
         Bool(truth) => eval.new_bool(truth),
         Number(number) => match number.as_i64().or(number.as_u64().map(u64::cast_signed)) {
             Some(integer) => eval.new_integer(integer),
-            None => eval.new_f64(number.as_f64().unwrap_or(f64::NAN)),
+            None => match number.as_f64() {
+                Some(float) => eval.new_f64(float),
+                None => {
+                    eval.fail(format_args!("while parsing a JSON string: {number} is too large"))
+                }
+            },
         },
         String(text) => eval.new_bytes(text),
         Array(items) => list_of(eval, items, from_json),
@@ -88,16 +99,33 @@ fn from_json<'c>(eval: &mut Eval<'_, 'c>, json: serde_json::Value) -> Result<Han
     }
 }
 
-fn from_toml<'c>(eval: &mut Eval<'_, 'c>, toml: toml::Value) -> Result<Handle<'c>> {
-    use toml::Value::*;
+fn bad_toml<T>(eval: &mut Eval<'_, '_>, why: impl Display) -> Result<T> {
+    eval.fail(format_args!("while parsing a TOML string: {why}"))
+}
+
+fn from_toml<'c>(eval: &mut Eval<'_, 'c>, toml: DeValue<'_>) -> Result<Handle<'c>> {
+    use DeValue::*;
     match toml {
         Boolean(truth) => eval.new_bool(truth),
-        Integer(number) => eval.new_integer(number),
-        Float(number) => eval.new_f64(number),
-        String(text) => eval.new_bytes(text),
-        Datetime(_) => eval.fail("while parsing a TOML string: dates and times are not supported"),
-        Array(items) => list_of(eval, items, from_toml),
-        Table(items) => set_of(eval, items, from_toml),
+        // Nix gives the nearest integer for one that is too large, and Nixpkgs relies on that.
+        Integer(number) => {
+            let nearest = if number.as_str().starts_with('-') { i64::MIN } else { i64::MAX };
+            eval.new_integer(
+                i64::from_str_radix(number.as_str(), number.radix()).unwrap_or(nearest),
+            )
+        }
+        Float(number) => {
+            let number = number.as_str().parse().or_else(|error| bad_toml(eval, error))?;
+            eval.new_f64(number)
+        }
+        String(text) => eval.new_bytes(text.as_bytes()),
+        Datetime(_) => bad_toml(eval, "dates and times are not supported"),
+        Array(items) => list_of(eval, items.into_iter().map(Spanned::into_inner), from_toml),
+        Table(items) => {
+            let items =
+                items.into_iter().map(|(name, it)| (name.into_inner().into(), it.into_inner()));
+            set_of(eval, items, from_toml)
+        }
     }
 }
 
@@ -246,7 +274,7 @@ impl Xml {
             if let Some(name) =
                 text.and_then(|text| text.split(is_end).next()).filter(|it| !it.is_empty())
             {
-                self.tag("varpat", &[("name", name.as_bytes())], " />");
+                self.tag("varpat", &[("name", name.as_bytes())], " /");
             }
             return Ok(());
         };

@@ -17,10 +17,10 @@ use rustc_hash::FxHashMap;
 pub(crate) use calls::as_function;
 pub(crate) use groups::{Chunk, Slots};
 
-use crate::State;
 use crate::builtins::{Gives, MEMBER, operators};
 use crate::syntax::{Binder, Form, Function, Term, Tree};
 use crate::value::{FALSE, LIST, PATH, SET, TRUE, fits_an_int};
+use crate::{State, print};
 
 /// The most terms in a list or a set that is built at once, where a thunk would do.
 const MAX_EAGER: usize = 16;
@@ -114,6 +114,7 @@ impl<'a> Lowering<'a> {
     /// Whether to evaluate `term` costs little, and cannot fail.
     fn is_cheap(&self, term: Term) -> bool {
         match &self.tree[term] {
+            Form::List(items) if print::is_copied(items.terms.len()) => false,
             Form::List(items) | Form::Set(_, items) => items.extent.len() <= MAX_EAGER,
             Form::Var(binder) => self.is_forced(*binder),
             Form::Function(_) => true,
