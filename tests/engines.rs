@@ -7,9 +7,9 @@ use midspan::{Runtime, RuntimeOptions, Target};
 pub(crate) enum Engine {
     Checked,
     Unchecked,
-    #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+    #[cfg(all(feature = "native", target_os = "linux"))]
     Native,
-    #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+    #[cfg(all(feature = "native", target_os = "linux"))]
     CheckedNative,
 }
 
@@ -17,16 +17,16 @@ impl Engine {
     pub(crate) const ALL: &[Self] = &[
         Self::Checked,
         Self::Unchecked,
-        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        #[cfg(all(feature = "native", target_os = "linux"))]
         Self::Native,
-        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        #[cfg(all(feature = "native", target_os = "linux"))]
         Self::CheckedNative,
     ];
 
     /// Whether it believes what a program says of its local objects.
     #[allow(dead_code, reason = "not every test that shares this file asks")]
     pub(crate) fn is_trusting(self) -> bool {
-        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        #[cfg(all(feature = "native", target_os = "linux"))]
         if self == Self::Native {
             return true;
         }
@@ -48,9 +48,9 @@ impl Engine {
         match self {
             Self::Checked => (Target::Bytecode, Runtime::checked),
             Self::Unchecked => (Target::Bytecode, Runtime::unchecked),
-            #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+            #[cfg(all(feature = "native", target_os = "linux"))]
             Self::Native => (Target::Native, Runtime::native),
-            #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+            #[cfg(all(feature = "native", target_os = "linux"))]
             Self::CheckedNative => (Target::CheckedNative, Runtime::checked_native),
         }
     }

@@ -65,7 +65,7 @@ fn ten_times_the_input_gives_at_most_twenty_times_the_output() {
         Stage::Flambda,
         Stage::Closures,
         Stage::Bytecode,
-        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        #[cfg(all(feature = "native", target_os = "linux"))]
         Stage::Clif,
     ];
     for (case, level) in CASES.iter().flat_map(|case| [(case, Level::O0), (case, Level::O2)]) {

@@ -122,9 +122,9 @@ fn main() -> Result<(), Error> {
 }
 
 fn native() -> Option<Target> {
-    #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+    #[cfg(all(feature = "native", target_os = "linux"))]
     return Some(Target::Native);
-    #[cfg(not(all(feature = "native", target_arch = "x86_64", target_os = "linux")))]
+    #[cfg(not(all(feature = "native", target_os = "linux")))]
     None
 }
 

@@ -1,8 +1,8 @@
 //! The chain of stages, from units to a program.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use midspan_base::{Diagnostic, Effects, FileId, Listing, Name, Sources, Span};
+use midspan_base::{Diagnostic, Effects, FileId, Listing, Name, Sources, Span, Stopwatch};
 use midspan_closures::Choice;
 use midspan_flambda as flambda;
 use midspan_host::Hosts;
@@ -75,7 +75,7 @@ fn with_unboxed(mut choices: Vec<Choice>, unboxed: Vec<(Option<Name>, Span)>) ->
 }
 
 fn timed<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
+    let start = Stopwatch::start();
     let result = work();
     *total.get_or_insert_default() += start.elapsed();
     result
@@ -238,6 +238,12 @@ impl Compiler {
     /// How each closure that was not inlined away is represented, if [`Options::report`] is on.
     pub fn choices(&self) -> &[Choice] {
         &self.choices
+    }
+
+    /// Each of the [decisions](Self::decisions) and [choices](Self::choices) as a sentence, with its place.
+    pub fn report(&self) -> impl Iterator<Item = (String, Span)> {
+        let decisions = self.decisions().iter().map(|it| (it.to_string(), it.span()));
+        decisions.chain(self.choices.iter().map(|it| (it.to_string(), it.span())))
     }
 
     fn attempt<T>(

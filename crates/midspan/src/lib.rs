@@ -4,8 +4,8 @@
 //! This is the only crate that a front-end depends on. Everything in this documentation stays
 //! supported. Items that are hidden from it are for Midspan's own crates, and may change.
 //!
-//! The feature `native` adds the native targets, their runtimes and `Executable`, and the feature
-//! `borrows` adds the module of that name.
+//! The feature `native` adds the native targets, their runtimes and `Executable`, and the features
+//! `borrows` and `playground` add the modules of those names.
 //!
 //! ```
 //! use midspan::host::{Effects, Hosts};
@@ -30,11 +30,15 @@
 //! ```
 
 mod compiler;
+#[cfg(any(feature = "native", feature = "playground"))]
+mod ending;
 mod evaluate;
 #[cfg(feature = "native")]
 mod executable;
 mod imports;
 mod options;
+#[cfg(feature = "playground")]
+pub mod playground;
 mod program;
 mod runtime;
 
@@ -94,6 +98,6 @@ pub mod host {
         Arguments, Backtrace, Block, Context, Exception, Fault, FaultKind, Finalise, Frame,
         FromValue, Handle, Hosts, IntoValue, IsForced, LeafFunction, LeafParam, LeafResult, Limit,
         Operands, Output, Position, Progress, Redirect, Root, Statistics, TypedFunction, Unwind,
-        Value, View,
+        Value, View, register_printers,
     };
 }

@@ -19,7 +19,7 @@ pub enum Target {
     #[default]
     Bytecode,
     /// Machine code, for [`Runtime::native`](crate::Runtime::native) or an
-    /// [executable](crate::Program::write_executable). It is refused except on x86-64 Linux.
+    /// [executable](crate::Program::write_executable). It is refused except on Linux, on x86-64 or aarch64.
     #[cfg(feature = "native")]
     Native,
     /// Machine code that tests each value as the checked VM does, for

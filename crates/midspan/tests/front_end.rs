@@ -83,7 +83,7 @@ fn main() -> ExitCode {
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("program");
-    if cfg!(all(target_arch = "x86_64", target_os = "linux")) {
+    if cfg!(target_os = "linux") {
         each_ending_has_its_status(&path);
         an_executable_does_not_pass_on_its_old_program(&path);
         a_damaged_program_does_not_run(&path);

@@ -17,9 +17,6 @@ pub(crate) const MAX_SHORT: usize = 6;
 /// The places below this are registers: first the integer ones, then the float ones.
 pub(crate) const REGISTERS: usize = INT_REGISTERS + FLOAT_REGISTERS;
 
-/// How many registers that a callee must preserve are pushed by the trampoline for effects.
-pub(crate) const SAVED_REGISTERS: usize = 4;
-
 /// Gives out the places of the arguments of one call, or of its results. A closure comes after the
 /// arguments, where code that has no use for it does not look.
 #[derive(Default)]

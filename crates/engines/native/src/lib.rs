@@ -11,8 +11,11 @@ mod convention;
 mod machine;
 mod module;
 mod sites;
-#[cfg_attr(all(target_arch = "x86_64", target_os = "linux"), path = "system/x86_64_linux.rs")]
-#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "system/other.rs")]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
+#[path = "system/linux/mod.rs"]
+mod system;
+#[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux")))]
+#[path = "system/other.rs"]
 mod system;
 mod target;
 
@@ -22,7 +25,7 @@ pub use module::Module;
 
 /// Refuses a system for which there is no native code.
 fn supported() -> Result<(), midspan_base::Diagnostic> {
-    let message = "native code needs x86-64 Linux; the VM runs everywhere";
+    let message = "native code needs Linux on x86-64 or aarch64; the VM runs everywhere";
     let refusal = || midspan_base::Diagnostic::new(message, midspan_base::Span::NONE);
     target::SUPPORTED.then_some(()).ok_or_else(refusal)
 }

@@ -110,7 +110,7 @@ impl Code {
 
 impl Module {
     /// An image starts at a multiple of this many bytes in its file.
-    pub const ALIGNMENT: u64 = target::PAGE as u64;
+    pub const ALIGNMENT: u64 = target::MAX_PAGE as u64;
 
     /// Whether its code tests each value before it relies on it.
     pub fn is_checked(&self) -> bool {
@@ -118,7 +118,7 @@ impl Module {
     }
 
     pub(crate) fn data_offset(&self) -> usize {
-        self.code.bytes().len().next_multiple_of(target::PAGE)
+        self.code.bytes().len().next_multiple_of(target::MAX_PAGE)
     }
 
     /// The module's image, which only the same build of Midspan can read. It holds no source text:

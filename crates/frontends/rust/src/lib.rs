@@ -49,6 +49,10 @@ pub fn read(sources: &Sources, file: FileId) -> std::result::Result<Program, Dia
         check::all(&mut items)?;
         lower::program(&items, items.main(root)?)
     };
+    if cfg!(target_family = "wasm") {
+        // There is no other thread to be had.
+        return midspan::descend(stages);
+    }
     // `proc-macro2` keeps a copy of every text until its thread ends.
     thread::scope(|scope| {
         let reader = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, stages);

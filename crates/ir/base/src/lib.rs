@@ -22,6 +22,7 @@ mod render;
 mod signature;
 mod source;
 mod span;
+mod stopwatch;
 pub mod text;
 
 pub use arithmetic::{
@@ -43,6 +44,7 @@ pub use record::{Entry, Key, Keys};
 pub use signature::{Arity, Fit, Signature, WrongArity};
 pub use source::{Location, Sources};
 pub use span::{FileId, Span};
+pub use stopwatch::Stopwatch;
 
 /// Runs one level of a recursion, on a new stack segment if the current stack is nearly full. Wrap
 /// each recursive call in this wherever the input decides the depth, as in a parser.

@@ -10,7 +10,7 @@ fn the_tutorial_s_session_is_true() {
     let session = session.expect("the tutorial has a session");
     let engines = [
         Repl::on_vm,
-        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        #[cfg(all(feature = "native", target_os = "linux"))]
         Repl::native,
     ];
     for start in engines {

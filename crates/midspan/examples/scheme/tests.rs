@@ -7,7 +7,7 @@ use midspan::host::Output;
 fn run(text: &str) -> String {
     let targets = [
         Target::Bytecode,
-        #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+        #[cfg(all(feature = "native", target_os = "linux"))]
         Target::CheckedNative,
     ];
     let shown = targets.map(|target| {

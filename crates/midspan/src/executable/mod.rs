@@ -4,18 +4,19 @@
 mod file;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Sources, Span};
-use midspan_host::{Hosts, Unwind};
+use midspan_host::Hosts;
 use midspan_native::Module;
 
+use crate::ending::Ending;
 use crate::imports::unresolved;
 use crate::program::Code;
-use crate::{Program, RunError, Runtime, RuntimeOptions};
+use crate::{Program, Runtime, RuntimeOptions};
 
 /// Unlike its path, this names the running executable even after it is moved or replaced.
 const RUNNING: &str = "/proc/self/exe";
@@ -92,29 +93,16 @@ impl Executable {
         hosts: impl FnOnce() -> Hosts,
         options: RuntimeOptions,
     ) -> Option<ExitCode> {
-        Some(match Self::current().transpose()? {
+        let sources = Sources::new();
+        let ending = match Self::current().transpose()? {
             // SAFETY: the caller makes the same promise.
-            Ok(executable) => executable.run(unsafe { Runtime::native(hosts(), options) }),
-            Err(diagnostic) => complain(1, &diagnostic.render(&Sources::new())),
-        })
-    }
-
-    fn run(&self, mut runtime: Runtime) -> ExitCode {
-        let Err(error) = runtime.run(&self.program) else { return ExitCode::SUCCESS };
-        let status = match error {
-            RunError::Link(_) => 1,
-            RunError::Unwind(Unwind::Raise(_)) => 2,
-            RunError::Unwind(Unwind::Exit(status)) => return ExitCode::from(status as u8),
-            RunError::Unwind(_) => 3,
+            Ok(it) => {
+                unsafe { Runtime::native(hosts(), options) }.run_to_the_end(&it.program, &sources)
+            }
+            Err(diagnostic) => Ending::refused(&diagnostic, &sources),
         };
-        complain(status, &runtime.render(&error, &Sources::new()))
+        Some(ending.report(io::stderr()))
     }
-}
-
-fn complain(status: u8, message: &str) -> ExitCode {
-    // If standard error is closed, there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{message}");
-    ExitCode::from(status)
 }
 
 impl Program {

@@ -9,7 +9,7 @@ use crate::{compile, outcome, small_limits, start, unoptimised};
 #[test]
 fn each_wrong_operation_is_a_fault_that_leaves_the_runtime_usable() {
     wrong_operations_on(Engine::Checked);
-    #[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+    #[cfg(all(feature = "native", target_os = "linux"))]
     wrong_operations_on(Engine::CheckedNative);
 }
 

@@ -16,7 +16,7 @@ mod hosts;
 mod linking;
 mod loads;
 mod locals;
-#[cfg(all(feature = "native", target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(feature = "native", target_os = "linux"))]
 mod native;
 mod objects;
 mod observer;

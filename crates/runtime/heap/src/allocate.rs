@@ -226,10 +226,10 @@ impl Heap {
     /// `length`, if a header can hold it.
     #[inline]
     pub fn checked_length(&self, length: i64) -> Result<usize, FaultKind> {
-        match usize::try_from(length) {
+        match u64::try_from(length) {
             Err(_) => Err(FaultKind::NegativeLength(length)),
-            Ok(length) if length > Header::MAX_FIELDS => Err(self.over_limit()),
-            Ok(length) => Ok(length),
+            Ok(length) if length > Header::MAX_FIELDS as u64 => Err(self.over_limit()),
+            Ok(length) => Ok(length as usize),
         }
     }
 }

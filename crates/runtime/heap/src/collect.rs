@@ -3,7 +3,7 @@
 //! The old space always has room reserved for the whole nursery. So running out of memory is a clean
 //! fault, and the collection that would free some can still run.
 
-use std::time::Instant;
+use midspan_base::Stopwatch;
 
 use crate::schedule::{FIRST_NURSERY, Phase, Request};
 use crate::{FaultKind, Heap, Roots, Space, Word};
@@ -111,7 +111,7 @@ impl Heap {
         coming: usize,
         roots: &mut dyn Roots,
     ) -> Result<(), FaultKind> {
-        let (start, majors) = (Instant::now(), self.statistics.major_collections);
+        let (start, majors) = (Stopwatch::start(), self.statistics.major_collections);
         // SAFETY: the caller vouches for the roots, and a minor collection empties the nursery.
         let outcome = unsafe {
             self.minor(roots)?;

@@ -26,6 +26,7 @@ mod loads;
 mod major;
 mod mark;
 mod memcheck;
+mod memory;
 mod minor;
 mod objects;
 mod old;

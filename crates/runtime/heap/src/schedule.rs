@@ -110,13 +110,17 @@ impl Schedule {
     pub(crate) fn take_budget(&mut self) -> isize {
         let least = if self.is_stressed() { MARK_RATE + self.roots / 4 } else { MIN_SLICE };
         // A nursery that has grown with the roots brings more work with each slice.
-        let budget = (self.unpaid * MARK_RATE).min(MAX_SLICE + self.roots * MARK_RATE).max(least);
+        let budget = self
+            .unpaid
+            .saturating_mul(MARK_RATE)
+            .min(MAX_SLICE + self.roots * MARK_RATE)
+            .max(least);
         self.unpaid = self.unpaid.saturating_sub(budget / MARK_RATE);
         budget as isize
     }
 
     pub(crate) fn note_minor(&mut self, roots: usize, promoted: usize) {
-        (self.roots, self.unpaid) = (roots, self.unpaid + promoted);
+        (self.roots, self.unpaid) = (roots, self.unpaid.saturating_add(promoted));
         if let Some(stress) = &mut self.stress {
             stress.minor_debt = (roots + promoted) as isize;
         }

@@ -2,16 +2,12 @@
 
 use std::ops::Range;
 
-use memmap2::MmapMut;
-
 use crate::memcheck;
+use crate::memory::{HUGE_PAGE, Memory, PageSize};
 use crate::{FaultKind, Word};
 
 /// What freed objects are overwritten with. It is neither an int nor a valid address.
 pub(crate) const POISON: Word = Word(0xdede_dede_dede_dede);
-
-/// The bytes of a huge page.
-pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// The free end of a space. Generated code allocates by moving `top` up, and not past `limit`.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +41,7 @@ pub(crate) struct Space {
     pub(crate) start: *mut Word,
     /// The size in bytes, ready for [`Space::contains`].
     pub(crate) bytes: usize,
-    memory: Option<MmapMut>,
+    memory: Option<Memory>,
 }
 
 impl Space {
@@ -57,15 +53,11 @@ impl Space {
         // A large space starts on a huge page. The spare word keeps a full space's top from being the
         // start of another space.
         let alignment = if bytes >= HUGE_PAGE { HUGE_PAGE } else { size_of::<Word>() };
-        let mut memory =
-            MmapMut::map_anon(bytes + alignment).map_err(|_| FaultKind::OutOfMemory)?;
-        let skipped = memory.as_ptr().align_offset(alignment);
-        #[cfg(target_os = "linux")]
+        let mut memory = Memory::new(bytes + alignment).ok_or(FaultKind::OutOfMemory)?;
+        let start = memory.start().map_addr(|it| it.next_multiple_of(alignment)).cast::<Word>();
         if alignment == HUGE_PAGE {
-            // Only a hint: it saves page faults where the system honours it.
-            let _ = memory.advise_range(memmap2::Advice::HugePage, skipped, bytes);
+            memory.prefer(PageSize::Huge, start.addr()..start.addr() + bytes);
         }
-        let start = memory[skipped..].as_mut_ptr().cast::<Word>();
         let free = Bump { top: start, limit: start.wrapping_add(words) };
         Ok(Self { free, start, bytes, memory: Some(memory) })
     }

@@ -191,8 +191,8 @@ impl ThunkState {
 }
 
 impl Header {
-    /// The most fields that an object can have.
-    pub const MAX_FIELDS: usize = u32::MAX as usize;
+    /// The most fields that an object can have. With addresses of 32 bits, that is a gigabyte.
+    pub const MAX_FIELDS: usize = u32::MAX as usize & usize::MAX >> 5;
     /// Where the tag starts.
     pub const TAG_SHIFT: u32 = 8;
     /// Where the number of fields starts.

@@ -41,9 +41,9 @@ pub struct Context<'c> {
 pub struct Handle<'c> {
     /// A tagged int, twice a place in the heap's handles, or [`Handle::TOO_LARGE`].
     bits: Word,
-    /// That heap, which is only compared. A number that is too large is here instead, and is no
-    /// address that a heap could have.
-    heap: *const Heap,
+    /// The address of that heap, which is only compared. A number that is too large is here instead,
+    /// and is no address that a heap could have.
+    heap: Word,
     context: PhantomData<&'c Heap>,
 }
 
@@ -59,7 +59,7 @@ impl Handle<'_> {
     pub const fn int(number: i64) -> Self {
         let fits = Word::int(number).untag() == number;
         let (bits, heap) = if fits { (Word::int(number), 0) } else { (Self::TOO_LARGE, number) };
-        Self { bits, heap: std::ptr::without_provenance(heap as usize), context: PhantomData }
+        Self { bits, heap: Word(heap as u64), context: PhantomData }
     }
 
     /// Why it cannot be used.
@@ -68,7 +68,7 @@ impl Handle<'_> {
         if self.bits != Self::TOO_LARGE {
             return FaultKind::ForeignValue.into();
         }
-        FaultKind::DoesNotFit { number: (self.heap.addr() as i64).into(), ty: IntType::Int }.into()
+        FaultKind::DoesNotFit { number: (self.heap.0 as i64).into(), ty: IntType::Int }.into()
     }
 
     /// The int 1 or 0.
@@ -139,7 +139,7 @@ impl<'c> Context<'c> {
             bits = Word((handles.len() as u64) << 1);
             handles.push(value);
         }
-        Handle { bits, heap: &raw const *self.heap, context: PhantomData }
+        Handle { bits, heap: Word::pointer(self.heap), context: PhantomData }
     }
 
     /// Where the value of `handle` is now.
@@ -147,7 +147,7 @@ impl<'c> Context<'c> {
     pub(crate) fn word(&self, handle: Handle<'_>) -> Result<Word, Unwind> {
         if handle.bits.is_int() {
             Ok(handle.bits)
-        } else if std::ptr::eq(handle.heap, self.heap) {
+        } else if handle.heap == Word::pointer(self.heap) {
             Ok(self.heap.handles.borrow()[handle.bits.untag() as usize])
         } else {
             Err(handle.refusal())

@@ -53,7 +53,7 @@ use direct::Direct;
 pub use direct::Operands;
 pub use handle::{Context, Handle};
 pub use leaf::{IsForced, LeafFunction, LeafParam, LeafResult, Returned, Scalar};
-pub use output::Output;
+pub use output::{Output, register_printers};
 pub use typed::{Arguments, TypedFunction};
 pub use unwind::{Exception, Fault, Unwind};
 pub use value::{Block, Value, View};

@@ -5,7 +5,9 @@ use std::fmt;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::rc::Rc;
 
-use crate::Fault;
+use midspan_base::Effects;
+
+use crate::{Fault, Hosts};
 
 /// A stream for a program's output. Its clones write to the same place, so each host function can
 /// keep one, and a failure to write is a [`Fault`].
@@ -82,4 +84,18 @@ impl fmt::Debug for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Output").finish_non_exhaustive()
     }
+}
+
+/// Adds the host functions that the command gives `.lam` and `.fl` programs: `print_int`, `print_i32`,
+/// `print_i64`, `print_f64`, `print_bytes` and `print_newline`.
+pub fn register_printers(hosts: &mut Hosts, output: &Output) {
+    for name in ["print_int", "print_i32", "print_i64"] {
+        let output = output.clone();
+        hosts.leaf(name, Effects::Writes, move |number: i64| write!(output, "{number}"));
+    }
+    let [floats, bytes, lines] = [output; 3].map(Output::clone);
+    hosts
+        .leaf("print_f64", Effects::Writes, move |number: f64| write!(floats, "{number:?}"))
+        .leaf("print_bytes", Effects::Writes, move |text: &[u8]| bytes.write(text))
+        .leaf("print_newline", Effects::Writes, move || lines.write("\n"));
 }

@@ -66,6 +66,9 @@ pub(crate) enum Command {
         /// The file to write, or - for standard output
         #[arg(short, long, value_name = "PAGE")]
         output: PathBuf,
+        /// Make it a page on which to edit and run each file, with this WebAssembly module as the compiler
+        #[arg(long, value_name = "MODULE")]
+        playground: Option<PathBuf>,
     },
     /// Link the files in order, and write a native executable
     Build {

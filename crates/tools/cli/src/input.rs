@@ -4,15 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use midspan::lambda::{self, Unit};
+use midspan::lambda;
 use midspan::{FileId, Sources};
 use midspan_malfunction::Globals;
-use midspan_ocaml::Loader;
 
 use crate::language::Language;
-use crate::outcome::{Failure, note};
+use crate::outcome::Failure;
 use crate::session::{Input, Scope};
-use crate::{Session, stats};
+use crate::{Session, ocaml, stats};
 
 impl Session<'_> {
     /// The units of `files` in link order.
@@ -20,7 +19,7 @@ impl Session<'_> {
         let mut inputs = Vec::new();
         let mut has_ocaml = false;
         let mut globals = Globals::new();
-        for run in files.chunk_by(|a, b| Loader::takes(a) && Loader::takes(b)) {
+        for run in files.chunk_by(|a, b| ocaml::takes(a) && ocaml::takes(b)) {
             match Language::of(&run[0]) {
                 Some(Language::Lambda) => {
                     let file = self.source(&run[0])?;
@@ -81,22 +80,5 @@ impl Session<'_> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let read = |sources: &Sources| midspan_malfunction::read(sources, file, &*name, globals);
         Ok(Input::Lambda(self.reading(path, read)?))
-    }
-
-    fn ocaml(&mut self, files: &[PathBuf], scope: Scope) -> Result<Vec<Unit>, Failure> {
-        for file in files {
-            let size = file.metadata().map_or(0, |metadata| metadata.len() as usize);
-            self.sources.limits().check_size(&file.display().to_string(), size)?;
-        }
-        let loader = Loader::new().flags(&self.flags.ocaml_flag);
-        let loader = if scope == Scope::Program { loader } else { loader.without_library() };
-        let load = || loader.load(&mut self.sources, files);
-        let loaded = self.progress.during("reading OCaml", load).map_err(Failure::Ocaml)?;
-        if !loaded.warnings().is_empty() {
-            note(loaded.warnings().trim_end());
-        }
-        self.stats.ocamlc = loaded.ocamlc_time();
-        *self.stats.read.get_or_insert_default() += loaded.read_time();
-        Ok(loaded.into_units())
     }
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use midspan_ocaml::Loader;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,8 +22,16 @@ impl Language {
             "mlf" => Some(Self::Malfunction),
             "nix" => Some(Self::Nix),
             "rs" => Some(Self::Rust),
-            _ => Loader::takes(file).then_some(Self::Ocaml),
+            _ => crate::ocaml::takes(file).then_some(Self::Ocaml),
         }
+    }
+}
+
+/// The Nix file, if that is all of `files`.
+pub(crate) fn nix_alone(files: &[PathBuf]) -> Option<&Path> {
+    match files {
+        [file] if Language::of(file) == Some(Language::Nix) => Some(file),
+        _ => None,
     }
 }
 

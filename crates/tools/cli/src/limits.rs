@@ -41,7 +41,7 @@ impl LimitFlags {
 
     /// The language's default limits, overridden by any flags. The heap has no limit by default.
     pub(crate) fn at_run_time(&self, languages: Languages) -> Limits {
-        let mut limits = if languages.ocaml { midspan_ocaml::limits() } else { Limits::default() };
+        let mut limits = if languages.ocaml { crate::ocaml::limits() } else { Limits::default() };
         limits.fuel = self.fuel.or(limits.fuel);
         limits.heap = self.max_heap.unwrap_or(usize::MAX);
         limits.stack = self.max_stack.unwrap_or(limits.stack);

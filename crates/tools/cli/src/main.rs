@@ -5,10 +5,16 @@ mod build;
 mod emit;
 mod evaluate;
 mod explore;
+mod identity;
 mod input;
 mod language;
 mod limits;
+#[cfg(unix)]
 mod nix;
+#[cfg(not(unix))]
+mod not_unix;
+#[cfg(unix)]
+mod ocaml;
 mod outcome;
 mod outputs;
 mod progress;
@@ -25,6 +31,8 @@ use clap::Parser;
 use midspan::{Executable, Sources};
 
 use crate::arguments::{Arguments, Command};
+#[cfg(not(unix))]
+use crate::not_unix::ocaml;
 use crate::outcome::Failure;
 use crate::outputs::{Claims, Destination};
 use crate::session::Session;
@@ -57,7 +65,11 @@ fn perform(
     stats: &mut Option<Destination>,
 ) -> Result<(), Failure> {
     arguments.check()?;
-    let mut claims = Claims::of_inputs(arguments.command.files());
+    let mut inputs = arguments.command.files().to_vec();
+    if let Command::Explore { playground, .. } = &arguments.command {
+        inputs.extend(playground.clone());
+    }
+    let mut claims = Claims::of_inputs(&inputs);
     if let Some(name) = &arguments.common.stats {
         *stats = Some(claims.claim("--stats", name)?);
     }
@@ -68,7 +80,12 @@ fn perform(
         Command::Emit { files, stage, function, .. } => {
             session.graphviz(files, *stage, function.as_deref())
         }
-        Command::Explore { files, output } => session.explore(files, &claims.claim("-o", output)?),
+        Command::Explore { files, output, playground: None } => {
+            session.explore(files, &claims.claim("-o", output)?)
+        }
+        Command::Explore { files, output, playground: Some(module) } => {
+            session.playground(module, files, &claims.claim("-o", output)?)
+        }
         Command::Build { files, output } => session.build(files, &claims.claim("-o", output)?),
     }
 }

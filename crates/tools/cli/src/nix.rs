@@ -1,22 +1,13 @@
 //! `midspan run` and `midspan check` for a Nix file, which its front-end compiles as it runs.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use midspan::{Limits, Options};
 use midspan_nix::{Error, Nix};
 
-use crate::language::Language;
 use crate::outcome::Failure;
 use crate::world::World;
 use crate::{Session, stats};
-
-/// The Nix file, if that is all of `files`.
-pub(crate) fn alone(files: &[PathBuf]) -> Option<&Path> {
-    match files {
-        [file] if Language::of(file) == Some(Language::Nix) => Some(file),
-        _ => None,
-    }
-}
 
 impl Session<'_> {
     fn nix(&self, options: Options) -> Nix {

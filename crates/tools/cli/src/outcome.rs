@@ -5,12 +5,13 @@ use std::io::{self, Write};
 
 use midspan::host::{Fault, FaultKind};
 use midspan::{Diagnostic, Sources, Span};
-use midspan_ocaml::LoadError;
 
 use crate::limits;
+use crate::ocaml::LoadError;
 
 pub(crate) enum Failure {
     Refused(Diagnostic),
+    #[cfg_attr(not(unix), allow(dead_code))]
     Ocaml(LoadError),
     Usage(String),
     /// An uncaught exception, with its report unless the front-end has given its own.

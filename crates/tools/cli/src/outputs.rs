@@ -3,14 +3,12 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use midspan_ocaml::Loader;
-
+use crate::identity::Identity;
 use crate::language::Language;
 use crate::outcome::Failure;
+use crate::{identity, ocaml};
 
 /// Linux follows no more links than this in one path.
 const MAX_LINKS: usize = 40;
@@ -27,27 +25,17 @@ pub(crate) enum Destination {
     },
 }
 
-/// What tells one file from another, however its path is spelled.
-#[derive(PartialEq)]
-enum Identity {
-    Existing { device: u64, inode: u64 },
-    New(PathBuf),
-}
-
-impl From<&Metadata> for Identity {
-    fn from(metadata: &Metadata) -> Self {
-        Self::Existing { device: metadata.dev(), inode: metadata.ino() }
-    }
-}
-
 /// The files that a command reads, and those that it is going to write.
 pub(crate) struct Claims(Vec<(Identity, &'static str)>);
 
 impl Claims {
     pub(crate) fn of_inputs(files: &[PathBuf]) -> Self {
-        let interfaces: Vec<_> = files.iter().filter_map(|it| Loader::interface_of(it)).collect();
-        let found = files.iter().chain(&interfaces).filter_map(|file| file.metadata().ok());
-        Self(found.map(|metadata| (Identity::from(&metadata), "an input")).collect())
+        let interfaces: Vec<_> = files.iter().filter_map(|it| ocaml::interface_of(it)).collect();
+        let found = files
+            .iter()
+            .chain(&interfaces)
+            .filter_map(|file| Some(Identity::of(file, &file.metadata().ok()?)));
+        Self(found.map(|identity| (identity, "an input")).collect())
     }
 
     /// Takes `name`, which the user gave to `option`, for one output.
@@ -58,14 +46,17 @@ impl Claims {
             let name = if is_dash { "standard output".into() } else { name.to_string_lossy() };
             Failure::Usage(format!("{name} is {what}, so `{option}` may not write to it"))
         };
-        let existing = if is_dash { stream(io::stdout().as_fd()) } else { name.metadata().ok() };
+        let existing =
+            if is_dash { identity::of_stream(io::stdout()) } else { name.metadata().ok() };
         let links: Vec<_> = links(path).take(MAX_LINKS).collect();
-        let place = match existing {
-            Some(_) => std::path::absolute(path),
-            None => locate(links.last().map_or(path, |last| last)),
+        let place = match existing.is_some() || is_dash {
+            true => std::path::absolute(path),
+            false => locate(links.last().map_or(path, |last| last)),
         };
         let place = place.map_err(|error| Failure::cannot_write(name.display(), &error))?;
-        let identity = existing.as_ref().map_or_else(|| Identity::New(place.clone()), Into::into);
+        let identity = existing
+            .as_ref()
+            .map_or_else(|| Identity::Place(place.clone()), |it| Identity::of(path, it));
         if let Some((_, what)) = self.0.iter().find(|(taken, _)| *taken == identity) {
             return Err(refuse(*what));
         }
@@ -79,12 +70,12 @@ impl Claims {
         }
 
         let is =
-            |fd: BorrowedFd<'_>| stream(fd).is_some_and(|metadata| identity == (&metadata).into());
+            |stream: Option<Metadata>| stream.is_some_and(|it| identity == Identity::of(path, &it));
         // A device, such as a terminal or `/dev/null`, can take any number of outputs.
-        let is_device = existing.is_some_and(|it| it.file_type().is_char_device());
-        let destination = if is_dash || (!is_device && is(io::stdout().as_fd())) {
+        let is_device = existing.as_ref().is_some_and(identity::is_device);
+        let destination = if is_dash || (!is_device && is(identity::of_stream(io::stdout()))) {
             Destination::Stdout
-        } else if !is_device && is(io::stderr().as_fd()) {
+        } else if !is_device && is(identity::of_stream(io::stderr())) {
             Destination::Stderr
         } else {
             Destination::File { name: name.into(), place }
@@ -92,10 +83,6 @@ impl Claims {
         self.0.extend((!is_device).then_some((identity, "already another output")));
         Ok(destination)
     }
-}
-
-fn stream(descriptor: BorrowedFd<'_>) -> Option<Metadata> {
-    File::from(descriptor.try_clone_to_owned().ok()?).metadata().ok()
 }
 
 /// `path`, and then each path that it is a symbolic link to. The last need not exist.
@@ -140,7 +127,7 @@ fn copy(contents: &mut impl Read, mut to: impl Write) -> io::Result<()> {
 /// Creates an empty file at `place`. Other hard links to the old file keep their contents, since
 /// one of them may be a source.
 fn create(place: &Path) -> io::Result<File> {
-    if place.metadata().is_ok_and(|old| old.is_file() && old.nlink() > 1) {
+    if place.metadata().is_ok_and(|old| old.is_file() && identity::may_be_linked(&old)) {
         fs::remove_file(place.canonicalize()?)?;
     }
     File::create(place)

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use midspan::host::Hosts;
 use midspan::{Compiler, Limits, Runtime, RuntimeOptions, Target};
 
+use crate::Session;
 use crate::arguments::Engine;
-use crate::language::Languages;
+use crate::language::{Languages, nix_alone};
 use crate::outcome::Failure;
 use crate::session::Scope;
 use crate::trace::Tracer;
 use crate::world::{World, end_with_the_reader};
-use crate::{Session, nix};
 
 type NewRuntime = unsafe fn(Hosts, RuntimeOptions) -> Runtime;
 
@@ -38,7 +38,7 @@ impl Session<'_> {
         let limits = self.flags.limits.at_run_time(world.languages);
         let is_metered = target != Target::Bytecode && limits.fuel.is_some();
         let options = self.options().target(target).this_processor(true).metered(is_metered);
-        if let Some(file) = nix::alone(files) {
+        if let Some(file) = nix_alone(files) {
             if trace || self.flags.report || !arguments.is_empty() {
                 return Err(Failure::Usage(
                     "a Nix file would ignore `--trace`, `--report` and arguments".into(),

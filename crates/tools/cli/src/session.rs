@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use midspan::host::Hosts;
 use midspan::lambda::Unit;
-use midspan::{Compiler, Diagnostic, FileId, Options, Sources, Span};
-use midspan_ocaml::PREDEFINED;
+use midspan::{Compiler, Diagnostic, FileId, Options, Sources};
 
 use crate::arguments::Common;
 use crate::outcome::{self, Failure};
@@ -36,12 +35,6 @@ pub(crate) struct Session<'a> {
     pub(crate) hosts: Hosts,
 }
 
-/// What the optimiser did with each call and each closure, and where.
-pub(crate) fn report(compiler: &Compiler) -> impl Iterator<Item = (String, Span)> {
-    let decisions = compiler.decisions().iter().map(|it| (it.to_string(), it.span()));
-    decisions.chain(compiler.choices().iter().map(|it| (it.to_string(), it.span())))
-}
-
 impl<'a> Session<'a> {
     pub(crate) fn new(flags: &'a Common) -> Self {
         Self {
@@ -54,7 +47,7 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn check(&mut self, files: &[PathBuf]) -> Result<(), Failure> {
-        if let Some(file) = crate::nix::alone(files) {
+        if let Some(file) = crate::language::nix_alone(files) {
             return self.check_nix(file);
         }
         let inputs = self.read(files, Scope::Files)?;
@@ -75,8 +68,7 @@ impl<'a> Session<'a> {
         let mut compiler = Compiler::new(options);
         compiler.declare(&self.hosts);
         let add = |input: &Input| match input {
-            // OCaml's host functions look up its predefined exceptions.
-            Input::Lambda(unit) if &**unit.name() == PREDEFINED => compiler.add(unit),
+            Input::Lambda(unit) if crate::ocaml::is_looked_up(unit) => compiler.add(unit),
             Input::Lambda(unit) => compiler.add_internal(unit),
             Input::Flambda(file) => {
                 stats::time(&mut self.stats.read, || compiler.add_flambda(&self.sources, *file))
@@ -97,7 +89,7 @@ impl<'a> Session<'a> {
         let mut compiler = self.link(inputs, options)?;
         let result = self.progress.during("compiling", || finish(&mut compiler));
         self.stats.compiler = compiler.metrics();
-        for (what, span) in self.flags.report.then(|| report(&compiler)).into_iter().flatten() {
+        for (what, span) in self.flags.report.then(|| compiler.report()).into_iter().flatten() {
             let place = self.sources.locate(span).map(|place| format!("{place}: "));
             outcome::note(format_args!("{}{what}", place.unwrap_or_default()));
         }

@@ -2,19 +2,19 @@
 
 use std::ffi::OsString;
 
-use midspan::host::{Effects, Fault, Hosts, Output, Unwind};
+use midspan::host::{Fault, Hosts, Output, Unwind, register_printers};
 use midspan::{Program, RunError, Runtime, Sources};
 use midspan_malfunction::Console;
-use midspan_ocaml::Process;
 
 use crate::language::Languages;
+use crate::ocaml::System;
 use crate::outcome::Failure;
 use crate::stats::{self, Stats};
 
 pub(crate) struct World {
     pub(crate) languages: Languages,
     /// OCaml's runtime system, if the program is OCaml.
-    ocaml: Option<Process>,
+    ocaml: Option<System>,
     /// The other languages share this, so that a mixed program's output keeps its order.
     pub(crate) output: Output,
     console: Console,
@@ -31,32 +31,22 @@ pub(crate) fn panicked(message: &str) -> String {
     format!("panicked: {message}")
 }
 
-/// Adds the host functions of `.lam` and `.fl` programs.
-fn register_printers(hosts: &mut Hosts, output: &Output) {
-    for name in ["print_int", "print_i32", "print_i64"] {
-        let output = output.clone();
-        hosts.leaf(name, Effects::Writes, move |number: i64| write!(output, "{number}"));
-    }
-    let [floats, bytes, lines] = [output; 3].map(Output::clone);
-    hosts
-        .leaf("print_f64", Effects::Writes, move |number: f64| write!(floats, "{number:?}"))
-        .leaf("print_bytes", Effects::Writes, move |text: &[u8]| bytes.write(text))
-        .leaf("print_newline", Effects::Writes, move || lines.write("\n"));
-}
-
 impl World {
     /// `argv` starts with the program's name.
     pub(crate) fn new(languages: Languages, argv: &[OsString]) -> Self {
         let output = Output::stdout();
         let console = Console::new().arguments(argv).output(&output);
-        Self { languages, ocaml: languages.ocaml.then(|| Process::new(argv)), output, console }
+        Self {
+            languages,
+            ocaml: languages.ocaml.then(|| System::start(argv)).flatten(),
+            output,
+            console,
+        }
     }
 
     pub(crate) fn hosts(&self) -> Hosts {
         let mut hosts = Hosts::new();
-        if let Some(process) = &self.ocaml {
-            midspan_ocaml::register(&mut hosts, process);
-        }
+        self.ocaml.iter().for_each(|ocaml| ocaml.register(&mut hosts));
         register_printers(&mut hosts, &self.output);
         midspan_malfunction::register(&mut hosts, &self.console);
         midspan::borrows::register(&mut hosts, &self.output);
@@ -76,7 +66,7 @@ impl World {
         sources: &Sources,
         stats: &mut Stats,
     ) -> Result<(), Failure> {
-        self.ocaml.iter().for_each(|process| process.set_sources(sources));
+        self.ocaml.iter().for_each(|ocaml| ocaml.set_sources(sources));
         let outcome = stats::time(&mut stats.run, || runtime.run(program));
         let outcome = outcome.map_err(|error| match error {
             RunError::Unwind(unwind) => self.ending(&mut runtime, unwind, sources),
@@ -94,7 +84,7 @@ impl World {
 
     fn ending(&self, runtime: &mut Runtime, mut unwind: Unwind, sources: &Sources) -> Failure {
         if let (Unwind::Raise(exception), Some(ocaml)) = (&unwind, &self.ocaml) {
-            match runtime.enter(|cx| ocaml.report_uncaught(cx, exception)) {
+            match ocaml.report(runtime, exception) {
                 Ok(()) => return Failure::Uncaught(None),
                 Err(later) => unwind = later,
             }

@@ -5,7 +5,7 @@ use midspan::{EvalError, Evaluator, Limits, Program, RunError, Runtime, RuntimeO
 
 use crate::trace::{Event, Trace};
 
-pub(crate) const HAS_NATIVE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+pub(crate) const HAS_NATIVE: bool = cfg!(target_os = "linux");
 /// Far more steps than a generated program takes, so that wrong code which loops is reported.
 const FUEL: u64 = 20_000_000;
 

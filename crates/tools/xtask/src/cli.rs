@@ -83,22 +83,36 @@ impl fmt::Display for Level {
 }
 
 /// A `midspan` binary.
-pub(crate) struct Cli(PathBuf);
+pub(crate) struct Cli {
+    path: PathBuf,
+    /// The words that go before the path of a binary, if it is for another processor.
+    emulator: Vec<PathBuf>,
+}
 
 impl Cli {
     /// A binary that is already built.
-    pub(crate) fn at(path: &Path) -> Result<Self> {
-        path.canonicalize().map(Cli).with_context(|| format!("cannot find {}", path.display()))
+    pub(crate) fn at(path: &Path, emulator: &str) -> Result<Self> {
+        let path =
+            path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?;
+        Ok(Self { path, emulator: emulator.split_whitespace().map(PathBuf::from).collect() })
     }
 
     /// Builds the release binary.
     pub(crate) fn build() -> Result<Self> {
-        process::build("midspan-cli").map(Cli)
+        Self::at(&process::build("midspan-cli")?, "")
     }
 
     /// The binary with no arguments yet.
     pub(crate) fn command(&self) -> Command {
-        Command::new(&self.0)
+        self.launch(&self.path)
+    }
+
+    /// The command that runs `binary`, which is for the same processor.
+    pub(crate) fn launch(&self, binary: &Path) -> Command {
+        let words: Vec<_> = self.emulator.iter().map(PathBuf::as_path).chain([binary]).collect();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
+        command
     }
 
     /// `midspan run` for `program`.

@@ -122,7 +122,8 @@ impl Case<'_> {
         let mut run = run_on_input(&mut command)?;
         if let Way::Build = self.way {
             run.succeeded()?;
-            let mut executable = self.program.executable(folder.path());
+            let mut executable = cli.launch(&folder.path().join(programs::EXECUTABLE));
+            executable.current_dir(&folder);
             // Neither Midspan nor OCaml can be found from this environment.
             executable.env_clear().env("PATH", folder.path());
             run = run_on_input(&mut executable)?;
@@ -251,7 +252,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
 }
 
 /// Runs the cases on all cores, and reports each failure as it happens.
-fn count_failures<C: fmt::Display + Sync>(
+pub(crate) fn count_failures<C: fmt::Display + Sync>(
     language: &str,
     cases: &[C],
     run: impl Fn(&C) -> Result<()> + Sync,

@@ -14,6 +14,7 @@ mod fuzz;
 mod installed;
 mod malfunction;
 mod nix;
+mod playground;
 mod process;
 mod programs;
 mod rust;
@@ -34,6 +35,9 @@ struct Arguments {
     /// Use this `midspan` binary instead of building the release one
     #[arg(long, global = true, value_name = "PATH")]
     midspan: Option<PathBuf>,
+    /// Run that binary, and what it builds, with this command, which starts with a full path
+    #[arg(long, global = true, value_name = "COMMAND", requires = "midspan")]
+    emulator: Option<String>,
     #[command(subcommand)]
     task: Task,
 }
@@ -52,6 +56,8 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Check the page of `explore` in Chromium, and a graph in Graphviz
     Views,
+    /// Run programs on wasm32 under Node, and use the playground in Chromium
+    Playground(playground::Options),
 }
 
 fn main() -> ExitCode {
@@ -62,13 +68,17 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
-    let cli = || arguments.midspan.as_deref().map_or_else(Cli::build, Cli::at);
+    let cli = || match &arguments.midspan {
+        Some(path) => Cli::at(path, arguments.emulator.as_deref().unwrap_or_default()),
+        None => Cli::build(),
+    };
     match arguments.task {
         Task::Conformance(options) => conformance::run(&cli()?, &options),
         Task::Compilers(options) => compilers::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Nix(target) => nix::run(&cli()?, &target),
         Task::Views => views::run(&cli()?).map(|()| ExitCode::SUCCESS),
+        Task::Playground(options) => playground::run(&cli()?, &options),
         Task::Fuzz(options) => fuzz::run(&options),
     }
 }

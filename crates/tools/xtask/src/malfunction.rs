@@ -88,7 +88,7 @@ fn elements(text: &str) -> Result<Vec<&str>> {
 /// One test on one engine.
 pub(crate) struct Trial<'a> {
     test: &'a Test,
-    engine: Engine,
+    pub(crate) engine: Engine,
 }
 
 /// Every test on the evaluator, and the defined ones on each of `engines`.

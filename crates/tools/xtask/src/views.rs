@@ -13,7 +13,7 @@ use crate::cli::Cli;
 use crate::process;
 
 /// Its names and strings would mean something in HTML or DOT, if they were not escaped.
-const PROGRAM: &str = r#"(unit main
+pub(crate) const PROGRAM: &str = r#"(unit main
   (let (($"<b>&amp;\\N" (fn :name "<b>&amp;\\N" (x y)
           (host show "é </article><script>document.body.remove()</script>")
           (int.add (int.mul x y) (int.xor x y)))))
@@ -36,6 +36,14 @@ fn output(mut command: Command, arguments: &str, folder: &Path) -> Result<String
     Ok(String::from_utf8(finished.succeeded()?.stdout)?)
 }
 
+/// The flags for a Chromium without a window that runs in `folder`.
+pub(crate) fn chromium_flags(folder: &Path) -> Result<impl Iterator<Item = &'static str>> {
+    // Chromium's sandbox does not start for root, which a container's user often is.
+    let sandbox = (fs::metadata(folder)?.uid() == 0).then_some("--no-sandbox");
+    let flags = ["--headless", "--disable-background-networking", "--user-data-dir=profile"];
+    Ok(flags.into_iter().chain(sandbox))
+}
+
 /// Loads the page with a script that clicks on it, and puts its verdict in the page's place.
 fn page(cli: &Cli, folder: &Path) -> Result<()> {
     output(cli.command(), "explore main.lam -o page.html", folder)?;
@@ -47,10 +55,8 @@ fn page(cli: &Cli, folder: &Path) -> Result<()> {
     let page = fs::read_to_string(folder.join("page.html"))?;
     fs::write(folder.join("page.html"), page + "<script src=probe.js></script>")?;
     let mut chromium = Command::new("chromium");
-    // Chromium's sandbox does not start for root, which a container's user often is.
-    chromium.args((fs::metadata(folder)?.uid() == 0).then_some("--no-sandbox"));
-    let flags = "--headless --disable-background-networking --user-data-dir=profile";
-    let dom = output(chromium, &format!("{flags} --dump-dom page.html"), folder)?;
+    chromium.args(chromium_flags(folder)?);
+    let dom = output(chromium, "--dump-dom page.html", folder)?;
     let body = dom.split_once("<body>").map_or(&*dom, |(_, body)| body);
     ensure!(body.starts_with("passed"), "the page fails in Chromium:\n{body}");
     Ok(())

@@ -39,6 +39,7 @@ pub(super) struct Piece {
 /// A place in code that is to hold the distance to a target, or the number of a message.
 struct Reference {
     offset: Offset,
+    kind: Reloc,
     target: Target,
     addend: i64,
 }
@@ -91,7 +92,7 @@ fn references(
         let target = targets[function.params.user_named_funcs()[name].index as usize];
         let is_number = matches!(target, Target::Message(_));
         assert_eq!(reloc.kind == Reloc::Abs8, is_number, "code holds no address");
-        Reference { offset: reloc.offset, target, addend: reloc.addend }
+        Reference { offset: reloc.offset, kind: reloc.kind, target, addend: reloc.addend }
     });
     references.collect()
 }
@@ -137,8 +138,9 @@ fn veneer(service: Service) -> Vec<u8> {
     target::veneer(function, trampoline, service.keeps_registers())
 }
 
-/// The module of `pieces`, which are the functions in order and then the stubs.
-pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -> Module {
+/// The module of `pieces`, which are the functions in order and then the stubs. There is none if
+/// its parts are too far apart for the processor's instructions.
+pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -> Option<Module> {
     let (mut code, mut tables, mut manifest) =
         (Vec::new(), Tables::default(), Writer::new(program));
     let veneers = Service::ALL.map(|service| append(&mut code, &[], &veneer(service)));
@@ -174,11 +176,11 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
         }
     }
     tables.sites = Sites::append(&mut code, sites);
-    let data = code.len().next_multiple_of(target::PAGE);
+    let data = code.len().next_multiple_of(target::MAX_PAGE);
     let in_data = |(Address::Object(word) | Address::Linked(word))| data + word * WORD as usize;
     for piece in pieces {
         let mut caches = FxHashMap::default();
-        for &Reference { offset, target, addend } in &piece.references {
+        for &Reference { offset, kind, target, addend } in &piece.references {
             let at = (starts[&piece.routine] + offset) as usize;
             let to = match target {
                 Target::Routine(routine) => starts[&routine] as usize,
@@ -195,9 +197,7 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
                     continue;
                 }
             };
-            let distance = i32::try_from(to as i64 - at as i64 + addend);
-            let distance = distance.expect("input limits keep code and data within 2 GB");
-            code[at..][..size_of::<i32>()].copy_from_slice(&distance.to_ne_bytes());
+            target::refer(&mut code, kind, at, to as i64 + addend)?;
         }
     }
     tables.is_checked = settings.checked;
@@ -206,5 +206,5 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
         is_portable: !settings.this_processor,
         sharing: Sharing::default(),
     };
-    Module { code, tables, manifest: manifest.finish() }
+    Some(Module { code, tables, manifest: manifest.finish() })
 }

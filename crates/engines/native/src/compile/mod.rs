@@ -26,7 +26,7 @@ use std::sync::LazyLock;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
-use midspan_base::{Diagnostic, Hint, Id, IdMap};
+use midspan_base::{Diagnostic, Hint, Id, IdMap, Span};
 use midspan_flambda::{Cfg, Code, NameId, Origin, Program, Sig, Symbol, Var};
 use midspan_regions::Escapes;
 use rayon::prelude::*;
@@ -120,7 +120,12 @@ pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnost
     let functions: Vec<_> = codes.map_init(Context::new, compile).collect();
     let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
     let pieces: Vec<_> = functions.iter().chain(&*STUBS).collect();
-    Ok(assemble::module(program, &pieces, settings))
+    assemble::module(program, &pieces, settings).ok_or_else(|| {
+        Diagnostic::new(
+            "this program's machine code is too large for the processor's calls",
+            Span::NONE,
+        )
+    })
 }
 
 /// For checked code, the local objects of each function that are proved to die with their regions.

@@ -13,13 +13,15 @@ use midspan_exec::Exit;
 use midspan_heap::FaultKind;
 
 use super::base::{Base, SLACK};
-use crate::convention::{Handler, SAVED_REGISTERS, Stop, Trampolines};
-use crate::target::PAGE;
+use crate::convention::{Handler, Stop, Trampolines};
+use crate::target::SAVED_REGISTERS;
 
 /// The room that a new fiber has above its margin.
 const FIRST_ROOM: usize = 2 << 10;
 /// A stack is packed only if its frames take at most this.
 const MAX_PACKED: usize = FIRST_ROOM;
+/// How much of a margin counts as memory.
+const TOUCHED_MARGIN: usize = 4 << 10;
 /// How many blocks are kept for new fibers.
 const MAX_POOLED: usize = 512;
 /// The link that is at the top of every fiber, rounded up to the alignment of frames.
@@ -88,7 +90,7 @@ impl Stack {
 
     #[inline(always)]
     pub(super) fn owned_bytes(&self) -> usize {
-        let touched_margin = self.margin.min(PAGE);
+        let touched_margin = self.margin.min(TOUCHED_MARGIN);
         self.block.bytes() - self.margin + touched_margin + self.small.bytes()
     }
 

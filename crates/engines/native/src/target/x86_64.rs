@@ -1,13 +1,20 @@
-//! What the compiler knows of the processor, which is x86-64.
+//! x86-64.
 
-pub(crate) const SUPPORTED: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+use cranelift_codegen::binemit::Reloc;
+
 pub(crate) const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-/// The registers in which Cranelift's `tail` convention passes arguments.
-pub(crate) const INT_REGISTERS: usize = 6;
-pub(crate) const FLOAT_REGISTERS: usize = 8;
 /// Fills the gaps between functions: `int3`.
 pub(crate) const PADDING: u8 = 0xcc;
-pub(crate) const PAGE: usize = 4096;
+/// The largest page that a system may have.
+pub(crate) const MAX_PAGE: usize = 4 << 10;
+/// How many registers the trampoline for effects pushes under the return address.
+pub(crate) const SAVED_REGISTERS: usize = 4;
+
+/// Makes the reference at `at` in `code` name the place `to`, or gives `None` if that is too far.
+pub(crate) fn refer(code: &mut [u8], _: Reloc, at: usize, to: i64) -> Option<()> {
+    *code[at..].first_chunk_mut()? = i32::try_from(to - at as i64).ok()?.to_le_bytes();
+    Some(())
+}
 
 /// The code through which a module calls a service. It loads the word at the offset `service` of
 /// the context into `rax`, and jumps to the word at the offset `trampoline`.

@@ -43,7 +43,9 @@ pub(super) fn fault(kind: FaultKind) -> Unwind {
 pub(super) unsafe fn has_element(object: Word, shape: Shape, index: Word) -> bool {
     // SAFETY: the validator ensures that the operands are values.
     unsafe {
-        object.is(shape) && index.is_int() && (index.untag() as usize) < object.header().fields()
+        object.is(shape)
+            && index.is_int()
+            && (index.untag() as u64) < object.header().fields() as u64
     }
 }
 
@@ -55,7 +57,7 @@ pub(super) unsafe fn has_bytes(object: Word, offset: Word, width: Width) -> bool
         object.is(Shape::Bytes)
             && offset.is_int()
             && offset.untag() >= 0
-            && offset.untag() as usize + width.bytes() <= object.header().byte_length()
+            && offset.untag() as u64 + width.bytes() as u64 <= object.header().byte_length() as u64
     }
 }
 

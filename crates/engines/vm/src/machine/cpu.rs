@@ -311,7 +311,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 
     #[inline(always)]
     pub(super) unsafe fn switch(&mut self, int: i64) {
-        let (entry, count) = (int.wrapping_sub(self.imm()) as usize, self.index());
+        let (entry, count) = (int.wrapping_sub(self.imm()) as u64, self.index() as u64);
         self.pc = self.pc.offset(if entry < count { 2 * (entry as i32 + 1) } else { 0 }).target();
     }
 
@@ -389,7 +389,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 
     #[inline(always)]
     pub(super) unsafe fn call_host(&mut self) -> Step {
-        let host = &*self.pc.read::<*const BoundHost>();
+        let host = &*self.pc.read::<Word>().address().cast::<BoundHost>();
         let (args, site) = (self.pass_list(), self.pc.read::<CallSite>());
         if let Some(result) = host.call_directly(args.cast()) {
             *self.fp.add(site.result.into()) = result;

@@ -301,7 +301,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
             Opcode::IfTag => jump_if!(self.tag()? == self.pc.read::<u16>()),
             Opcode::IfNotTag => jump_if!(self.tag()? != self.pc.read::<u16>()),
             Opcode::IfNotCode => jump_if!(!self.has_code()?),
-            Opcode::IfOutside => jump_if!(self.length()? <= self.reg().untag() as usize),
+            Opcode::IfOutside => jump_if!(self.length()? as u64 <= self.reg().untag() as u64),
             Opcode::Switch => self.int().map(|int| self.switch(int))?,
             Opcode::SwitchTag => self.tag().map(|tag| self.switch(tag.into()))?,
 
@@ -445,7 +445,7 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 
     #[inline(always)]
     unsafe fn find_key(&mut self, keys: Word, key: i64) -> Word {
-        let cache = &mut *self.pc.read::<*mut usize>();
+        let cache = &mut *self.pc.read::<Word>().address().cast::<usize>();
         let entries = Keys::new(std::slice::from_raw_parts(
             keys.slot(0).cast(),
             keys.header().fields() * size_of::<Word>(),

@@ -7,9 +7,10 @@
 mod classes;
 mod pages;
 
+use crate::memory::PageSize;
 use classes::{Class, Gaps, SPAN, SpanMarks};
 pub(crate) use pages::Marks;
-use pages::{GRAIN, PageSize, Pages};
+use pages::{GRAIN, Pages};
 
 use crate::space::{Bump, POISON};
 use crate::{FaultKind, Settings, Word, memcheck};

@@ -6,16 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use memmap2::{MmapMut, MmapOptions};
-
-use crate::space::HUGE_PAGE;
+use crate::memory::{HUGE_PAGE, Memory, PageSize};
 use crate::{FaultKind, Word};
 
 /// Runs start and end on multiples of this many words, which share one `u64` of mark bits.
 pub(crate) const GRAIN: usize = u64::BITS as usize;
 const WORD: usize = size_of::<Word>();
-const FIRST_ARENA: usize = 64 << 20;
-const ARENA_GROWTH: usize = 16;
 /// This many bytes at the start of an arena are on small pages, so that a small heap stays small.
 const SMALL_START: usize = 512 << 10;
 /// Memory is given back in multiples of the largest page that a system may use.
@@ -57,52 +53,20 @@ impl Marks {
     }
 }
 
-/// The pages that an arena asks the system for. Huge ones save page faults and address translation.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum PageSize {
-    Small,
-    Huge,
-}
-
 #[derive(Debug)]
 struct Arena {
     marks: Marks,
-    memory: MmapMut,
+    memory: Memory,
 }
 
 impl Arena {
-    fn map(bytes: usize) -> Option<MmapMut> {
-        MmapOptions::new().len(bytes).no_reserve_swap().map_anon().ok()
-    }
-
     /// The bits follow the objects, so the runs of two arenas never touch.
     fn new(bytes: usize, pages: PageSize) -> Option<Self> {
-        let mut memory = Self::map(HUGE_PAGE + bytes + bytes / GRAIN)?;
-        let base = memory.as_mut_ptr() as usize;
+        let mut memory = Memory::reserve(HUGE_PAGE + bytes + bytes / GRAIN)?;
+        let base = memory.start() as usize;
         let start = (base + SMALL_START).next_multiple_of(HUGE_PAGE) - SMALL_START;
-        #[cfg(target_os = "linux")]
-        {
-            let advice = match pages {
-                PageSize::Small => memmap2::Advice::NoHugePage,
-                PageSize::Huge => memmap2::Advice::HugePage,
-            };
-            // It is only a hint.
-            let _ = memory.advise_range(advice, start - base + SMALL_START, bytes - SMALL_START);
-        }
-        let _ = pages;
+        memory.prefer(pages, start + SMALL_START..start + bytes);
         Some(Self { marks: Marks { start, bytes, bits: (start + bytes) as *mut u64 }, memory })
-    }
-
-    /// Lets the system take back the pages of `run`.
-    fn release(&self, run: Range<usize>) {
-        #[cfg(unix)]
-        // SAFETY: the run is free, and nothing reads a free word before writing it.
-        unsafe {
-            let (advice, base) =
-                (memmap2::UncheckedAdvice::DontNeed, self.memory.as_ptr() as usize);
-            let _ = self.memory.unchecked_advise_range(advice, run.start - base, run.len());
-        }
-        let _ = run;
     }
 }
 
@@ -190,14 +154,15 @@ impl Pages {
         if self.cold.longest().max(self.warm.longest()) / WORD >= words {
             return Ok(());
         }
-        let needed = (words * WORD).next_multiple_of(HUGE_PAGE);
-        let usual = self.arenas.last().map_or(FIRST_ARENA, |it| it.marks.bytes * ARENA_GROWTH);
+        // An arena's pages are not accounted for, so ask whether the system could supply these.
+        let needed = words.saturating_mul(WORD).checked_next_multiple_of(HUGE_PAGE);
+        let needed = needed.filter(|&it| Memory::may_have(it)).ok_or(FaultKind::OutOfMemory)?;
+        let (first, growth) = Memory::ARENAS;
+        let usual = self.arenas.last().map_or(first, |it| it.marks.bytes.saturating_mul(growth));
         // Where addresses are rationed, an arena leaves as many again to the rest of the process.
         let halves = std::iter::successors(Some(usual), |bytes| Some(bytes / 2));
         let mut larger = halves.take_while(|&bytes| bytes > needed);
-        let bytes = larger.find(|&bytes| Arena::map(2 * bytes).is_some()).unwrap_or(needed);
-        // An arena's pages are not accounted for, so ask whether the system could supply these.
-        MmapMut::map_anon(needed).map_err(|_| FaultKind::OutOfMemory)?;
+        let bytes = larger.find(|it| Memory::may_reserve(it.saturating_mul(2))).unwrap_or(needed);
         let arena = Arena::new(bytes.next_multiple_of(HUGE_PAGE), self.size);
         let arena = arena.ok_or(FaultKind::OutOfMemory)?;
         self.cold.insert(arena.marks.start..arena.marks.start + arena.marks.bytes);
@@ -240,7 +205,8 @@ impl Pages {
             let pages = up(whole.start).max(down(start))..down(whole.end).min(up(start + length));
             let arena = self.arenas.iter().find(|it| it.marks.contains(Word(start as u64)));
             if let Some(arena) = arena.filter(|_| !pages.is_empty()) {
-                arena.release(pages);
+                // SAFETY: the run is free, and nothing reads a free word before writing it.
+                unsafe { arena.memory.release(pages) };
             }
             bytes -= length;
         }

@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(target_os = "linux")]
 mod native;
 mod nix;
 mod outputs;

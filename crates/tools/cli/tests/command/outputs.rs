@@ -140,7 +140,7 @@ fn a_run_ends_in_silence_when_its_reader_leaves() {
     assert_eq!(leave_early(&mut traced, true), SILENT_SIGPIPE);
 }
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(target_os = "linux")]
 #[test]
 fn an_executable_goes_to_standard_output_and_ends_with_its_reader() {
     let folder = Folder::with(&[("a.dlambda", CHATTER)]);

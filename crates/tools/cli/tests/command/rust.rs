@@ -6,7 +6,7 @@ const CHOOSE: &str = include_str!("../../../../../tests/programs/borrows/run/cho
 const TWICE: &str = include_str!("../../../../../tests/programs/borrows/refuse/two_mutable.rs");
 const PANIC: &str = "fn main() {\n    println!(\"before\");\n    panic!(\"café {}\", 7);\n}";
 
-const HAS_NATIVE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+const HAS_NATIVE: bool = cfg!(target_os = "linux");
 
 fn engines() -> impl Iterator<Item = &'static str> {
     ["concrete", "eval", "vm", "vm-unchecked"].into_iter().chain(HAS_NATIVE.then_some("native"))

@@ -24,7 +24,7 @@ use crate::convention::{Context, Places, REGISTERS};
 pub(super) type Values = SmallVec<[Value; 6]>;
 
 pub(super) const WORD: i32 = size_of::<Word>() as i32;
-/// Whatever code loads or stores is there. x86-64 does not mind how it is aligned.
+/// Whatever code loads or stores is there. Neither processor minds how it is aligned.
 pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// The type that holds a word of `kind`. An `i32` is kept sign-extended, as the runtime has it.

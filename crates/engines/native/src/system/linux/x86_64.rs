@@ -1,63 +1,8 @@
-//! The assembly code between Rust and generated code on x86-64 Linux, and the mapping of memory.
-//!
-//! Generated code has the context in `r15`. The context has a copy of the nursery's bounds, which the
-//! trampolines take from the heap and give back.
+//! The trampolines for x86-64. Generated code has the context in `r15`.
 
-use std::arch::naked_asm;
-use std::fs::File;
-use std::io::{self, Write};
-use std::mem::offset_of;
-use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::sync::atomic::Ordering::Relaxed;
+use midspan_heap::Word;
 
-use midspan_exec::Trace;
-use midspan_heap::{Heap, Word};
-
-use crate::convention::{Context, Handler, Reply, Service, Trampolines};
-use crate::module::{Code, Sharing};
-use crate::target::PAGE;
-
-pub(crate) fn trampolines() -> Trampolines {
-    let all: [unsafe extern "C" fn(); _] =
-        [host, exit, exit_keeping_registers, uncaught, effect, returned, go_on];
-    let [host, exit, exit_keeping_registers, uncaught, effect, returned, go_on] =
-        all.map(|code| code as usize);
-    Trampolines { host, exit, exit_keeping_registers, uncaught, effect, returned, go_on }
-}
-
-/// `naked_asm!` with the offsets that the trampolines use.
-macro_rules! trampoline {
-    ($($line:expr),+; $($name:ident),*) => {
-        naked_asm!(
-            "/* {pc} {fp} {sp} {handler} {host_sp} {heap} {trace} {words} {nursery} {top} {limit} */",
-            "/* {start} {bytes} {exception} {len} {places} {most} {outer} {code} {its_fp} {decide} */",
-            $($line,)+
-            pc = const offset_of!(Context, stop.pc),
-            fp = const offset_of!(Context, stop.fp),
-            sp = const offset_of!(Context, stop.sp),
-            handler = const offset_of!(Context, stop.handler),
-            host_sp = const offset_of!(Context, host_sp),
-            heap = const offset_of!(Context, lent.heap),
-            trace = const offset_of!(Context, lent.trace),
-            words = const offset_of!(Context, words),
-            nursery = const offset_of!(Context, nursery),
-            top = const Heap::LAYOUT.nursery_top,
-            limit = const Heap::LAYOUT.nursery_limit,
-            start = const Heap::LAYOUT.watched_start,
-            bytes = const Heap::LAYOUT.watched_bytes,
-            exception = const offset_of!(Trace, exception),
-            len = const Trace::LEN,
-            places = const Trace::PLACES,
-            most = const Trace::CAPACITY,
-            outer = const offset_of!(Handler, outer),
-            code = const offset_of!(Handler, code),
-            its_fp = const offset_of!(Handler, fp),
-            decide = const offset_of!(Context, services) + 8 * Service::Effect as usize,
-            $($name = sym $name,)*
-        )
-    };
-}
+use crate::convention::{Context, Reply};
 
 macro_rules! take_nursery {
     () => {
@@ -97,7 +42,7 @@ pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Repl
 
 /// Leaves with the result of an outermost frame.
 #[unsafe(naked)]
-unsafe extern "C" fn returned() {
+pub(super) unsafe extern "C" fn returned() {
     trampoline!("xor edx, edx; jmp {leave}"; leave)
 }
 
@@ -114,7 +59,7 @@ unsafe extern "C" fn leave() {
 
 /// The handler of last resort, which has no frames under it.
 #[unsafe(naked)]
-unsafe extern "C" fn uncaught() {
+pub(super) unsafe extern "C" fn uncaught() {
     trampoline!("mov [r15 + {fp}], rbp; mov edx, 1; jmp {leave}"; leave)
 }
 
@@ -124,7 +69,7 @@ unsafe extern "C" fn uncaught() {
 /// It goes to the innermost handler with the exception in `rdi`. The frames that it leaves are about
 /// to be overwritten, so it notes them as `Trace::raise` and `Trace::push` would.
 #[unsafe(naked)]
-unsafe extern "C" fn raising() {
+pub(super) unsafe extern "C" fn raising() {
     trampoline!(
         ".long 9f - 2f, 3f - 2f",
         // To raise again: the exception that was last raised keeps its path.
@@ -150,20 +95,10 @@ unsafe extern "C" fn raising() {
     )
 }
 
-/// The code that raises an exception again, and how far into it the code for a fresh raise starts.
-pub(crate) fn raise_code() -> (&'static [u8], usize) {
-    let start = raising as *const [u32; 2];
-    // SAFETY: the routine is laid out as it says.
-    unsafe {
-        let [bytes, fresh] = start.read_unaligned();
-        (std::slice::from_raw_parts(start.add(1).cast(), bytes as usize), fresh as usize)
-    }
-}
-
 /// Tries the direct call of the `BoundHost` in `rdi`, which needs only the thread's stack. If there is
 /// none, or it declines, goes on as [`exit`].
 #[unsafe(naked)]
-unsafe extern "C" fn host() {
+pub(super) unsafe extern "C" fn host() {
     trampoline!(
         "cmp qword ptr [rdi], 0; je {exit}",
         "mov rcx, rsp; mov rsp, [r15 + {host_sp}]",
@@ -181,14 +116,14 @@ unsafe extern "C" fn host() {
 
 /// Calls the service in `rax` on the thread's stack, with the two arguments that it was given.
 #[unsafe(naked)]
-unsafe extern "C" fn exit() {
+pub(super) unsafe extern "C" fn exit() {
     trampoline!("mov rcx, [rsp]; jmp {switch}"; switch)
 }
 
 /// Likewise, with no arguments, and saves what the service may change. The veneer has saved `rax`,
 /// and generated code uses only the low half of a vector register.
 #[unsafe(naked)]
-unsafe extern "C" fn exit_keeping_registers() {
+pub(super) unsafe extern "C" fn exit_keeping_registers() {
     trampoline!(
         "push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
         "sub rsp, 128",
@@ -241,7 +176,7 @@ macro_rules! take_up_fiber {
 /// Has the core do an operation of effect handlers. Another fiber may go on afterwards, so the
 /// registers that a callee must preserve stay on this one's stack.
 #[unsafe(naked)]
-unsafe extern "C" fn effect() {
+pub(super) unsafe extern "C" fn effect() {
     trampoline!(
         "mov rax, [rsp]; push rbx; push r12; push r13; push r14",
         "mov [r15 + {pc}], rax; mov [r15 + {fp}], rbp; mov [r15 + {sp}], rsp",
@@ -258,116 +193,9 @@ unsafe extern "C" fn effect() {
 
 /// Like the end of [`effect`], with the code as the fourth argument.
 #[unsafe(naked)]
-unsafe extern "C" fn go_on() {
+pub(super) unsafe extern "C" fn go_on() {
     trampoline!("mov rax, rcx", take_up_fiber!();)
 }
 
-/// Addresses that are set aside. They count as memory only once they are opened.
-pub struct Mapping {
-    start: usize,
-    bytes: usize,
-}
-
-fn map(
-    at: usize,
-    bytes: usize,
-    protection: i32,
-    flags: i32,
-    (file, start): (i32, u64),
-) -> io::Result<usize> {
-    // SAFETY: a fixed address is only ever that of a mapping of ours which holds nothing yet.
-    match unsafe { libc::mmap(at as _, bytes, protection, flags, file, start as _) } {
-        libc::MAP_FAILED => Err(io::Error::last_os_error()),
-        start => Ok(start as usize),
-    }
-}
-
-impl Mapping {
-    pub(crate) fn reserve(bytes: usize) -> io::Result<Self> {
-        let bytes = bytes.next_multiple_of(PAGE);
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, (-1, 0))?, bytes })
-    }
-
-    pub(crate) fn start(&self) -> usize {
-        self.start
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    fn protect(&self, range: Range<usize>, protection: i32) -> io::Result<()> {
-        const HUGE_PAGE: usize = 2 << 20;
-        assert!(range.end <= self.bytes, "the range is within the mapping");
-        let first = range.start / PAGE * PAGE;
-        let (start, bytes) = ((self.start + first) as *mut libc::c_void, range.end - first);
-        // SAFETY: the range is ours, and keeps its contents.
-        unsafe {
-            if libc::mprotect(start, bytes, protection) != 0 {
-                return Err(io::Error::last_os_error());
-            }
-            if bytes > HUGE_PAGE {
-                // Only a hint: it saves page faults where the system honours it.
-                libc::madvise(start, bytes, libc::MADV_HUGEPAGE);
-            }
-        }
-        Ok(())
-    }
-
-    /// Makes the pages of `range` usable for data.
-    pub(crate) fn open(&self, range: Range<usize>) -> io::Result<()> {
-        self.protect(range, libc::PROT_READ | libc::PROT_WRITE)
-    }
-
-    /// Likewise, for pages that are all about to be written.
-    pub(crate) fn open_to_fill(&self, range: Range<usize>) -> io::Result<()> {
-        self.open(range.clone())?;
-        let start = (self.start + range.start) as *mut libc::c_void;
-        // SAFETY: the range is ours. This is only a hint, which takes all the page faults at once.
-        unsafe { libc::madvise(start, range.len(), libc::MADV_POPULATE_WRITE) };
-        Ok(())
-    }
-
-    /// Puts `code` at the start. Large code that is loaded again and again is in memory only once more.
-    pub(crate) fn load_code(&self, code: &Code) -> io::Result<()> {
-        const RUNNABLE: i32 = libc::PROT_READ | libc::PROT_EXEC;
-        let file = match code {
-            Code::Stored { file, start, .. } => Some((file, *start)),
-            Code::Compiled { bytes, sharing, .. } => {
-                let is_shared =
-                    bytes.len() >= Sharing::MIN_BYTES && sharing.was_loaded.swap(true, Relaxed);
-                let file = is_shared.then(|| sharing.file.get_or_init(|| in_memory(bytes).ok()));
-                file.and_then(Option::as_ref).map(|file| (file, 0))
-            }
-        };
-        let code = code.bytes();
-        if let Some((file, start)) = file {
-            let flags = libc::MAP_PRIVATE | libc::MAP_FIXED;
-            return map(self.start, code.len(), RUNNABLE, flags, (file.as_raw_fd(), start))
-                .map(drop);
-        }
-        self.open(0..code.len())?;
-        // SAFETY: those pages have just been opened, and nothing else uses them.
-        unsafe { code.as_ptr().copy_to_nonoverlapping(self.start as *mut u8, code.len()) };
-        self.protect(0..code.len(), RUNNABLE)
-    }
-}
-
-/// A file of `contents` that is only in memory.
-fn in_memory(contents: &[u8]) -> io::Result<File> {
-    // SAFETY: the name is a C string, and a new descriptor has no other owner.
-    let mut file = match unsafe { libc::memfd_create(c"midspan".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: likewise.
-        descriptor => unsafe { File::from_raw_fd(descriptor) },
-    };
-    file.write_all(contents).map(|()| file)
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is ours, and nothing uses it any more.
-        unsafe { libc::munmap(self.start as *mut libc::c_void, self.bytes) };
-    }
-}
+/// Makes code that has just been written safe to run. This processor sees to that by itself.
+pub(super) fn publish(_: &[u8]) {}
