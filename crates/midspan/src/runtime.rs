@@ -191,6 +191,16 @@ impl Runtime {
         }
     }
 
+    /// From now on, adds the names of the native code that it loads to `/tmp/perf-PID.map`, where the
+    /// profiler `perf` looks for them. A VM has no such code.
+    #[cfg(feature = "native")]
+    pub fn write_perf_map(&mut self) -> std::io::Result<()> {
+        match &mut self.engine {
+            Engine::Vm(_) => Ok(()),
+            Engine::Native(native) => native.engine().write_perf_map(),
+        }
+    }
+
     /// What has been allocated and collected.
     pub fn statistics(&self) -> Statistics {
         on_either!(&self.engine, engine => engine.statistics())

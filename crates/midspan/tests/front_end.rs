@@ -5,6 +5,7 @@
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use midspan::host::{Effects, Fault, Hosts, Unwind};
 use midspan::{Compiler, Diagnostic, Executable, Options, RuntimeOptions, Sources, Target, lambda};
@@ -20,6 +21,15 @@ fn hosts() -> Hosts {
         .leaf("note", Effects::Reads, || current().note().to_vec())
         .leaf("quit", Effects::Writes, |status: i32| Err::<(), _>(Unwind::Exit(status)))
         .leaf("refuse", Effects::Writes, || Err::<(), _>(Fault::new("not today")))
+        .leaf("again", Effects::Writes, || {
+            // Only the first runtime that loads the program can run it in place.
+            static IS_FIRST: AtomicBool = AtomicBool::new(true);
+            if IS_FIRST.swap(false, Ordering::Relaxed) {
+                // SAFETY: the programs below have no undefined behaviour.
+                #[allow(unsafe_code)]
+                unsafe { Executable::launch(self::hosts, RuntimeOptions::new()) }.unwrap();
+            }
+        })
         .leaf("copy", Effects::Writes, |path: &str| {
             let this = current();
             this.program().write_executable(path, &Sources::new(), this.note()).unwrap();
@@ -42,9 +52,15 @@ fn run(path: &Path) -> String {
     format!("{}|{stdout}|{stderr}", output.status.code().unwrap())
 }
 
+/// Where each program starts in the bytes of an executable.
+fn starts(file: &[u8]) -> impl Iterator<Item = usize> {
+    (0..file.len()).step_by(4096).filter(|&at| file[at..].starts_with(b"\0midspan"))
+}
+
 fn each_ending_has_its_status(path: &Path) {
     for (body, expected) in [
         ("(host shout (host note))", "0|CAFÉ!\n|"),
+        (r#"(host again) (host shout "twice")"#, "0|TWICE!\nTWICE!\n|"),
         ("(host quit 9)", "9||"),
         ("(host absent)", "1||error: there is no host function `absent`\n"),
         ("(raise 7)", "2||error: uncaught exception 7\n  in main at main.lam:1:12\n"),
@@ -58,17 +74,17 @@ fn each_ending_has_its_status(path: &Path) {
 fn an_executable_does_not_pass_on_its_old_program(path: &Path) {
     build(r#"(host copy "second")"#, path).unwrap();
     assert_eq!(run(path), "0||");
-    let size = |path: &Path| path.metadata().unwrap().len();
-    assert_eq!(size(&path.with_file_name("second")), size(path));
+    let programs = |path: &Path| starts(&std::fs::read(path).unwrap()).count();
+    assert_eq!(programs(&path.with_file_name("second")), 1);
 }
 
 fn a_damaged_program_does_not_run(path: &Path) {
     build("0", path).unwrap();
     let whole = std::fs::read(path).unwrap();
-    // In the checksum, in each end of a length, in the note and in the image.
-    for from_end in [16, 17, 25, 32, 33, 50] {
+    // In each end of a length, in the checksum and in the tables.
+    for at in [8, 15, 16, 24, 31, 32, 50] {
         let mut bytes = whole.clone();
-        bytes[whole.len() - from_end] ^= 0x80;
+        bytes[starts(&whole).next().unwrap() + at] ^= 0x80;
         std::fs::write(path, bytes).unwrap();
         let expected = "1||error: cannot load this executable's program: the file is damaged\n";
         assert_eq!(run(path), expected);

@@ -11,6 +11,7 @@ mod convention;
 mod machine;
 mod module;
 mod sites;
+mod symbols;
 #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 #[path = "system/linux/mod.rs"]
 mod system;
@@ -21,7 +22,8 @@ mod target;
 
 pub use compile::{Settings, clif, compile};
 pub use machine::Native;
-pub use module::Module;
+pub use module::{Image, Module};
+pub use symbols::{Symbol, Symbols};
 
 /// Refuses a system for which there is no native code.
 fn supported() -> Result<(), midspan_base::Diagnostic> {

@@ -1,24 +1,23 @@
 //! Machine code, with what loading, collecting and reporting need to know of it.
 //!
-//! A stored module is an **image**: its code, its static objects, the tables that few runs need, its other
-//! tables, and where the first three end. Only those other tables are read at the start. The rest is mapped.
+//! A stored module is an [`Image`]. Its tables are its static objects, the tables that few runs need, its other
+//! tables, and where the first two end. Only those other tables are read at the start.
 
 use std::fs::File;
 use std::io;
 use std::mem::take;
-use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
-use memmap2::{Mmap, MmapOptions};
 use midspan_base::Sources;
 use midspan_exec::manifest::Manifest;
 use midspan_exec::{CallId, Calls};
-use midspan_heap::Part;
+use midspan_heap::{Part, Word};
 use serde::{Deserialize, Serialize};
 
 use crate::convention::MAX_SHORT;
 use crate::sites::{Offset, Role, Sites};
+use crate::symbols::Symbols;
 use crate::target;
 
 /// The machine code and static data of a group of units. The code runs as it is, at any address,
@@ -28,9 +27,23 @@ pub struct Module {
     pub(crate) code: Code,
     pub(crate) tables: Tables,
     pub(crate) manifest: Manifest,
+    /// A stored module has none.
+    pub(crate) symbols: Symbols,
+}
+
+/// The parts of a module that an executable holds. Only the same build of Midspan can read them.
+#[derive(Debug)]
+pub struct Image<'a> {
+    /// It must start on a multiple of [`Module::ALIGNMENT`].
+    pub code: &'a [u8],
+    /// The bytes of zeros that must follow the code, from the next such multiple.
+    pub data: usize,
+    /// They can be anywhere.
+    pub tables: Vec<u8>,
 }
 
 #[derive(Debug)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) enum Code {
     Compiled {
         bytes: Vec<u8>,
@@ -39,12 +52,11 @@ pub(crate) enum Code {
         sharing: Sharing,
     },
     Stored {
-        file: File,
-        /// Where the image starts in the file.
-        start: u64,
-        image: Mmap,
-        /// Where the code ends, and the static objects.
-        ends: [usize; 2],
+        /// Room for its data follows it.
+        bytes: &'static [u8],
+        tables: &'static [u8],
+        /// Where the static objects end among the tables.
+        objects: usize,
         rare: OnceLock<Rare>,
     },
 }
@@ -58,15 +70,11 @@ pub(crate) struct Rare {
 
 /// What lets the runtimes that load a module map the same pages.
 #[derive(Debug, Default)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(crate) struct Sharing {
     /// The first runtime takes a copy, so a program that is run once needs no file.
     pub(crate) was_loaded: AtomicBool,
     pub(crate) file: OnceLock<Option<File>>,
-}
-
-impl Sharing {
-    /// Less code is copied, which spares a file descriptor.
-    pub(crate) const MIN_BYTES: usize = 256 << 10;
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -94,23 +102,23 @@ impl Code {
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
             Self::Compiled { bytes, .. } => bytes,
-            Self::Stored { image, ends, .. } => &image[..ends[0]],
+            Self::Stored { bytes, .. } => bytes,
         }
     }
 
     fn rare(&self) -> Option<&Rare> {
-        let Self::Stored { image, ends, rare, .. } = self else { return None };
+        let Self::Stored { tables, objects, rare, .. } = self else { return None };
         Some(
             rare.get_or_init(|| {
-                postcard::from_bytes(&image[ends[1]..]).expect("the image is whole")
+                postcard::from_bytes(&tables[*objects..]).expect("the image is whole")
             }),
         )
     }
 }
 
 impl Module {
-    /// An image starts at a multiple of this many bytes in its file.
-    pub const ALIGNMENT: u64 = target::MAX_PAGE as u64;
+    /// The size of the largest page that a system may have.
+    pub const ALIGNMENT: usize = target::MAX_PAGE;
 
     /// Whether its code tests each value before it relies on it.
     pub fn is_checked(&self) -> bool {
@@ -121,44 +129,49 @@ impl Module {
         self.code.bytes().len().next_multiple_of(target::MAX_PAGE)
     }
 
-    /// The module's image, which only the same build of Midspan can read. It holds no source text:
-    /// backtraces give the lines and columns that spans have in `sources`. A module that was compiled for
-    /// this processor alone has none.
-    pub fn image(&self, sources: &Sources) -> Option<Vec<u8>> {
+    /// What a debugger or a profiler needs to know of the code.
+    pub fn symbols(&self) -> &Symbols {
+        &self.symbols
+    }
+
+    /// The module's image. It holds no source text: backtraces give the lines and columns that spans have
+    /// in `sources`. A module that was compiled for this processor alone has none.
+    pub fn image(&self, sources: &Sources) -> Option<Image<'_>> {
         fn append(image: Vec<u8>, part: &impl Serialize) -> Vec<u8> {
             postcard::to_extend(part, image).expect("it is plain data")
         }
-        let code = match &self.code {
-            Code::Compiled { bytes, is_portable, .. } => is_portable.then_some(bytes)?,
-            Code::Stored { image, .. } => return Some(image.to_vec()),
+        let (code, data) =
+            (self.code.bytes(), midspan_exec::Module::words(self) * size_of::<Word>());
+        match &self.code {
+            Code::Compiled { is_portable, .. } => is_portable.then_some(())?,
+            Code::Stored { tables, .. } => {
+                return Some(Image { code, data, tables: tables.to_vec() });
+            }
         };
         let mut manifest = self.manifest.clone();
-        let objects = take(&mut manifest.objects);
+        let objects = take(&mut manifest.objects).into_flattened();
         let mut rare = Rare { calls: take(&mut manifest.calls), uses: take(&mut manifest.uses) };
         rare.calls.locate(sources);
-        let image = append([code, objects.as_flattened()].concat(), &rare);
-        let ends = [code.len(), code.len() + objects.as_flattened().len(), image.len()];
-        let ends = ends.map(|end| (end as u64).to_le_bytes());
-        Some([&append(image, &(&self.tables, manifest)), ends.as_flattened()].concat())
+        let (first_end, tables) = (objects.len(), append(objects, &rare));
+        let ends = [first_end, tables.len()].map(|end| (end as u64).to_le_bytes());
+        let mut tables = append(tables, &(&self.tables, manifest));
+        tables.extend(ends.as_flattened());
+        Some(Image { code, data, tables })
     }
 
-    /// Maps the image that is at `place` in `file`.
+    /// The module of an image that the system has loaded with this process.
     ///
     /// # Safety
-    /// [`Module::image`] of this build wrote those bytes, and they do not change while the module lasts.
-    pub unsafe fn open(file: File, place: Range<u64>) -> io::Result<Self> {
-        let mut options = MmapOptions::new();
-        // SAFETY: the caller vouches for the file.
-        let image =
-            unsafe { options.offset(place.start).len((place.end - place.start) as _).map(&file) }?;
-        let [.., code, objects, rare] = *image.as_rchunks().1 else {
+    /// These are parts of an [`Image`] from this build, and the code is in its place before its zeros.
+    /// A process has only one such image.
+    pub unsafe fn open(code: &'static [u8], stored: &'static [u8]) -> io::Result<Self> {
+        let [.., objects, rare] = *stored.as_rchunks().1 else {
             return Err(io::ErrorKind::UnexpectedEof.into());
         };
-        let [ends @ .., tables] = [code, objects, rare].map(|end| u64::from_le_bytes(end) as usize);
-        let (tables, manifest) =
-            postcard::from_bytes(&image[tables..]).map_err(io::Error::other)?;
-        let code = Code::Stored { file, start: place.start, image, ends, rare: OnceLock::new() };
-        Ok(Self { code, tables, manifest })
+        let [objects, rare] = [objects, rare].map(|end| u64::from_le_bytes(end) as usize);
+        let (tables, manifest) = postcard::from_bytes(&stored[rare..]).map_err(io::Error::other)?;
+        let code = Code::Stored { bytes: code, tables: stored, objects, rare: OnceLock::new() };
+        Ok(Self { code, tables, manifest, symbols: Symbols::default() })
     }
 }
 
@@ -170,7 +183,7 @@ impl midspan_exec::Module for Module {
     fn objects(&self) -> &[u8] {
         match &self.code {
             Code::Compiled { .. } => self.manifest.objects.as_flattened(),
-            Code::Stored { image, ends, .. } => &image[ends[0]..ends[1]],
+            Code::Stored { tables, objects, .. } => &tables[..*objects],
         }
     }
 

@@ -1,93 +1,207 @@
-//! The file of a built executable. Its numbers are little-endian words of 8 bytes.
+//! Writes an ELF file: a **stub**, which is another executable, with one more segment and with symbols.
 //!
-//! | Part | Holds |
-//! |---|---|
-//! | Stub | The segments of the ELF file that wrote it, without its symbols or anything appended |
-//! | Payload | The native image, which starts on a page, then the front-end's note |
-//! | Trailer | Their two lengths, their CRC-32, and [`MAGIC`] |
+//! The stub's segments and their sections stay as they are. The table of segments cannot grow, so the new one
+//! takes the entry of the stub's last notes, which the system does not need. The result is an
+//! ordinary executable, which `strip` and its like can rewrite.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
-use std::path::Path;
 
-use crc32fast::Hasher;
 use elf::ElfStream;
+use elf::abi::*;
 use elf::endian::LittleEndian;
-use memmap2::MmapOptions;
-use midspan_native::Module;
+use elf::section::SectionHeader;
+use midspan_base::Sources;
+use midspan_native::{Module, Symbols};
 
-const MAGIC: [u8; 8] = *b"\0midspan";
+use super::lines;
 
-type Trailer = [[u8; 8]; 4];
+type Stub<'a> = ElfStream<LittleEndian, &'a File>;
 
-const TRAILER_SIZE: u64 = size_of::<Trailer>() as u64;
+const PAGE: u64 = Module::ALIGNMENT as u64;
+const SYMBOL_BYTES: u64 = 24;
 
-fn trailer(lengths: [u64; 2], checksum: Hasher) -> Trailer {
-    let [image, note] = lengths.map(u64::to_le_bytes);
-    [image, note, u64::from(checksum.finalize()).to_le_bytes(), MAGIC]
+/// The little-endian bytes of some numbers, end to end.
+macro_rules! record {
+    ($($field:expr),+) => { [$(&$field.to_le_bytes()[..]),+].concat() };
 }
 
-/// Where the image is at the end of the running executable `file`, and the note, if it has them.
-pub(super) fn read(file: &mut File) -> io::Result<Option<(Range<u64>, Vec<u8>)>> {
-    let mut found = Trailer::default();
-    let end = file.seek(SeekFrom::End(-(TRAILER_SIZE as i64)))?;
-    file.read_exact(found.as_flattened_mut())?;
-    let [image, note, _, MAGIC] = found else { return Ok(None) };
+/// A table of names, each known by where it starts.
+struct Names(Vec<u8>);
 
-    let damaged = || io::Error::other("the file is damaged");
-    let lengths = [image, note].map(u64::from_le_bytes);
-    let start = lengths.into_iter().try_fold(end, u64::checked_sub).ok_or_else(damaged)?;
-    // The mapping is dropped at once, so the parts that a run never needs take no memory.
-    let mut options = MmapOptions::new();
-    // SAFETY: the system lets nobody write to an executable that is running.
-    #[allow(unsafe_code)]
-    let payload =
-        unsafe { options.offset(start).len((end - start) as usize).populate().map(&*file) }?;
-    let (mut checksum, note) = (Hasher::new(), payload[lengths[0] as usize..].to_vec());
-    checksum.update(&payload);
-    let is_whole = trailer(lengths, checksum) == found;
-    if is_whole { Ok(Some((start..start + lengths[0], note))) } else { Err(damaged()) }
-}
-
-/// Writes the stub of `running` and `payload` to `path`, which gets the whole file or nothing.
-pub(super) fn write(running: &mut File, payload: [&[u8]; 2], path: &Path) -> io::Result<()> {
-    // Renaming would put the executable in the place of a device such as `/dev/null`.
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return Err(io::Error::other("it is not a regular file"));
+impl Names {
+    fn add(&mut self, name: &[u8]) -> u32 {
+        let start = self.0.len() as u32;
+        self.0.extend(name.iter().chain([&0]));
+        start
     }
-    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |draft| {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);
-        options.write(true).create_new(true).open(draft)
-    })?;
-    let output = draft.as_file_mut();
-    copy_stub(running, output)?;
-    let start = output.stream_position()?.next_multiple_of(Module::ALIGNMENT);
-    output.seek(SeekFrom::Start(start))?;
-    let mut checksum = Hasher::new();
-    for part in payload {
-        checksum.update(part);
-        output.write_all(part)?;
-    }
-    output.write_all(trailer(payload.map(|part| part.len() as u64), checksum).as_flattened())?;
-    Ok(draft.into_temp_path().persist(path)?)
 }
 
-/// Copies only the parts of an ELF file that the system loads. That leaves out the debugging
-/// information, which is often ten times as large.
-fn copy_stub(running: &mut File, output: &mut File) -> io::Result<()> {
-    let elf = ElfStream::<LittleEndian, _>::open_stream(&*running).map_err(io::Error::other)?;
-    let ends = elf.segments().iter().map(|segment| segment.p_offset + segment.p_filesz);
-    let end = ends.max().unwrap_or_default();
+struct Writer<'a> {
+    output: &'a mut File,
+    sections: Vec<SectionHeader>,
+    names: Names,
+}
 
-    let mut header = [0; 64];
-    running.rewind()?;
-    running.read_exact(&mut header)?;
-    // The table of sections is left behind: clear `e_shoff`, then `e_shnum` and `e_shstrndx`.
-    header[40..48].fill(0);
-    header[60..64].fill(0);
-    output.write_all(&header)?;
-    io::copy(&mut running.take(end.saturating_sub(header.len() as u64)), output).map(drop)
+impl Writer<'_> {
+    /// Appends a section that is not loaded, and gives its header.
+    fn add(
+        &mut self,
+        name: &str,
+        ty: u32,
+        align: u64,
+        bytes: &[u8],
+    ) -> io::Result<&mut SectionHeader> {
+        let sh_offset = self.append(align, bytes)?;
+        let (sh_name, sh_size) = (self.names.add(name.as_bytes()), bytes.len() as u64);
+        let blank = self.sections[0];
+        Ok(self.sections.push_mut(SectionHeader {
+            sh_name,
+            sh_type: ty,
+            sh_offset,
+            sh_size,
+            sh_addralign: align,
+            ..blank
+        }))
+    }
+
+    fn append(&mut self, align: u64, bytes: &[u8]) -> io::Result<u64> {
+        let start = self.output.seek(SeekFrom::End(0))?.next_multiple_of(align);
+        self.put(start, bytes).map(|()| start)
+    }
+
+    fn put(&mut self, at: u64, bytes: &[u8]) -> io::Result<()> {
+        self.output.seek(SeekFrom::Start(at))?;
+        self.output.write_all(bytes)
+    }
+
+    /// Adds the stub's functions, and those of `symbols`, which are in the section `text`.
+    fn add_symbols(
+        &mut self,
+        stub: &mut Stub<'_>,
+        kept: usize,
+        (symbols, text): (&Symbols, usize),
+    ) -> io::Result<()> {
+        let (mut table, mut names) = (vec![0; SYMBOL_BYTES as usize], Names(vec![0]));
+        let mut add = |name: &[u8], section: u16, address: u64, size: u64| {
+            table.extend(record!(names.add(name), u16::from(STT_FUNC), section, address, size));
+        };
+        if let Some((all, texts)) = stub.symbol_table().map_err(io::Error::other)? {
+            for it in all
+                .iter()
+                .filter(|it| it.st_symtype() == STT_FUNC && (1..kept).contains(&it.st_shndx.into()))
+            {
+                let name = texts.get_raw(it.st_name as usize).map_err(io::Error::other)?;
+                add(name, it.st_shndx, it.st_value, it.st_size);
+            }
+        }
+        for it in &symbols.routines {
+            let address = self.sections[text].sh_addr + it.code.start as u64;
+            add(it.name().as_bytes(), text as u16, address, it.code.len() as u64);
+        }
+        let link = self.sections.len() as u32 + 1;
+        let header = self.add(".symtab", SHT_SYMTAB, 8, &table)?;
+        // All the symbols are local.
+        (header.sh_link, header.sh_entsize) = (link, SYMBOL_BYTES);
+        header.sh_info = (header.sh_size / SYMBOL_BYTES) as u32;
+        self.add(".strtab", SHT_STRTAB, 1, &names.0).map(drop)
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        const NAME: &str = ".shstrtab";
+        let names = [&self.names.0, NAME.as_bytes(), &[0]].concat();
+        self.add(NAME, SHT_STRTAB, 1, &names)?;
+        let table: Vec<_> = self
+            .sections
+            .iter()
+            .flat_map(|it| {
+                record!(
+                    it.sh_name,
+                    it.sh_type,
+                    it.sh_flags,
+                    it.sh_addr,
+                    it.sh_offset,
+                    it.sh_size,
+                    it.sh_link,
+                    it.sh_info,
+                    it.sh_addralign,
+                    it.sh_entsize
+                )
+            })
+            .collect();
+        let (start, count) = (self.append(8, &table)?, self.sections.len() as u16);
+        // These are `e_shoff`, and then `e_shnum` and `e_shstrndx`.
+        self.put(40, &start.to_le_bytes())?;
+        self.put(60, &record!(count, (count - 1)))
+    }
+}
+
+/// Writes to `output` the file `stub`, with a segment of the sections `program` in place of any that it had.
+/// The second of them holds the code that `symbols` describe.
+pub(super) fn write(
+    mut stub: &File,
+    program: &[(&str, Vec<u8>); 3],
+    (symbols, sources): (&Symbols, &Sources),
+    output: &mut File,
+) -> io::Result<()> {
+    let mut elf = Stub::open_stream(stub).map_err(io::Error::other)?;
+    let unfit = |why| io::Error::other(format!("the running executable has no {why}"));
+    let mut writer = Writer { output, sections: Vec::new(), names: Names(Vec::new()) };
+    let (sections, names) = elf.section_headers_with_strtab().map_err(io::Error::other)?;
+    let (mut old_program, mut build_id) = (None, None);
+    for &section in sections
+        .iter()
+        .take_while(|it| it.sh_type == SHT_NULL || it.sh_flags & u64::from(SHF_ALLOC) != 0)
+    {
+        let name = names
+            .and_then(|it| it.get(section.sh_name as usize).ok())
+            .ok_or_else(|| unfit("sections"))?;
+        if name == program[0].0 {
+            old_program = Some(section.sh_addr);
+            break;
+        }
+        build_id = build_id
+            .or((name == ".note.gnu.build-id").then_some(section.sh_offset + section.sh_size));
+        writer
+            .sections
+            .push(SectionHeader { sh_name: writer.names.add(name.as_bytes()), ..section });
+    }
+    let kept = Some(writer.sections.len()).filter(|&it| it > 0).ok_or_else(|| unfit("sections"))?;
+    let segments = elf.segments().clone();
+    let entry = segments.iter().rposition(|it| match old_program {
+        Some(address) => it.p_vaddr == address,
+        None => it.p_type == PT_NOTE,
+    });
+    // The segments that are loaded must be listed in order.
+    let entry = entry.filter(|&at| segments[at + 1..].iter().all(|it| it.p_type != PT_LOAD));
+    let entry = entry.ok_or_else(|| unfit("notes after its segments"))?;
+    let ends =
+        segments[..entry].iter().map(|it| (it.p_offset + it.p_filesz, it.p_vaddr + it.p_memsz));
+    let (length, end) = ends.fold((0, 0), |most, it| (it.0.max(most.0), it.1.max(most.1)));
+    stub.rewind()?;
+    io::copy(&mut stub.take(length), writer.output)?;
+
+    let (offset, address) = (length.next_multiple_of(PAGE), end.next_multiple_of(PAGE));
+    let (mut size, mut checksum) = (0, crc32fast::Hasher::new());
+    for ((name, bytes), flags) in
+        program.iter().zip([SHF_ALLOC, SHF_ALLOC | SHF_EXECINSTR, SHF_ALLOC])
+    {
+        let header = writer.add(name, SHT_PROGBITS, PAGE, bytes)?;
+        (header.sh_flags, header.sh_addr) = (flags.into(), address + size);
+        size += header.sh_size;
+        checksum.update(bytes);
+    }
+    let at = elf.ehdr.e_phoff + entry as u64 * u64::from(elf.ehdr.e_phentsize);
+    writer.put(at, &record!(PT_LOAD, (PF_R | PF_X), offset, address, address, size, size, PAGE))?;
+    if let Some(end) = build_id {
+        // Profilers take two files with one id for the same.
+        writer.put(end - 4, &checksum.finalize().to_le_bytes())?;
+    }
+
+    let text = kept + 1;
+    for (name, bytes) in lines::sections(symbols, writer.sections[text].sh_addr, sources) {
+        writer.add(name, SHT_PROGBITS, 1, &bytes)?;
+    }
+    writer.add_symbols(&mut elf, kept, (symbols, text))?;
+    writer.finish()
 }

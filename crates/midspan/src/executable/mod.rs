@@ -1,7 +1,9 @@
-//! Builds executables without a linker, by copying the running binary and appending a native
-//! program.
+//! Builds executables without a linker, by copying the running binary and adding a native
+//! program to it.
 
 mod file;
+mod lines;
+mod segment;
 
 use std::fs::File;
 use std::io;
@@ -21,7 +23,7 @@ use crate::{Program, Runtime, RuntimeOptions};
 /// Unlike its path, this names the running executable even after it is moved or replaced.
 const RUNNING: &str = "/proc/self/exe";
 
-/// The program that [`Program::write_executable`] appended to the running executable.
+/// The program that [`Program::write_executable`] added to the running executable.
 ///
 /// A front-end that builds executables checks for such a program at the start of `main`:
 ///
@@ -43,27 +45,25 @@ const RUNNING: &str = "/proc/self/exe";
 #[derive(Debug)]
 pub struct Executable {
     program: Program,
-    note: Vec<u8>,
+    note: &'static [u8],
 }
 
 impl Executable {
-    /// The program that is appended to the running executable. The result is `None` if there is no
-    /// such program, or if the process cannot open its own file.
+    /// The program of the running executable, if it has one.
     ///
     /// # Errors
     /// The program is damaged.
     #[allow(unsafe_code)]
     pub fn current() -> Result<Option<Self>, Diagnostic> {
-        let Ok(mut running) = File::open(RUNNING) else { return Ok(None) };
         let failed = |error| {
             Diagnostic::new(format!("cannot load this executable's program: {error}"), Span::NONE)
         };
-        let Some((image, note)) = file::read(&mut running).map_err(failed)? else {
+        let Some(segment::Contents { tables, note, code }) = segment::read().map_err(failed)?
+        else {
             return Ok(None);
         };
-        // SAFETY: the image has the checksum that it was written with, and the system lets nobody
-        // write to a running executable.
-        let code = Code::Native(Arc::new(unsafe { Module::open(running, image) }.map_err(failed)?));
+        // SAFETY: this binary wrote the image into a copy of itself, and the checksum is still right.
+        let code = Code::Native(Arc::new(unsafe { Module::open(code, tables) }.map_err(failed)?));
         Ok(Some(Self {
             program: Program { code, imports: Arc::default(), is_metered: false },
             note,
@@ -77,7 +77,7 @@ impl Executable {
 
     /// The bytes that the front-end stored with the program.
     pub fn note(&self) -> &[u8] {
-        &self.note
+        self.note
     }
 
     /// Runs the program of the [current](Self::current) executable, and prints any error on
@@ -95,8 +95,8 @@ impl Executable {
     ) -> Option<ExitCode> {
         let sources = Sources::new();
         let ending = match Self::current().transpose()? {
-            // SAFETY: the caller makes the same promise.
             Ok(it) => {
+                // SAFETY: the caller makes the same promise.
                 unsafe { Runtime::native(hosts(), options) }.run_to_the_end(&it.program, &sources)
             }
             Err(diagnostic) => Ending::refused(&diagnostic, &sources),
@@ -108,7 +108,7 @@ impl Executable {
 impl Program {
     /// Writes to `path` a copy of the running executable, in which [`Executable::current`] finds
     /// this program and `note`. The text of `sources` is not stored, only the positions that
-    /// backtraces need.
+    /// backtraces and debuggers need.
     ///
     /// # Errors
     /// The program is not for [`Target::Native`](crate::Target::Native) on any processor, it imports a unit that it
@@ -135,9 +135,28 @@ impl Program {
         let failed = |what: &str, path: &Path, error: io::Error| {
             Diagnostic::new(format!("cannot {what} {}: {error}", path.display()), Span::NONE)
         };
-        let mut running =
+        let running =
             File::open(RUNNING).map_err(|error| failed("read", RUNNING.as_ref(), error))?;
-        file::write(&mut running, [&image, note], path.as_ref())
-            .map_err(|error| failed("write", path.as_ref(), error))
+        let sections = segment::sections(&image, note);
+        replace(path.as_ref(), |output| {
+            file::write(&running, &sections, (module.symbols(), sources), output)
+        })
+        .map_err(|error| failed("write", path.as_ref(), error))
     }
+}
+
+/// Makes `path` an executable that `write` fills. It gets the whole file or nothing.
+fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    // Renaming would put the executable in the place of a device such as `/dev/null`.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |draft| {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);
+        options.write(true).create_new(true).open(draft)
+    })?;
+    write(draft.as_file_mut())?;
+    Ok(draft.into_temp_path().persist(path)?)
 }

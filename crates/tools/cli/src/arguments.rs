@@ -102,6 +102,9 @@ pub(crate) struct Common {
     /// Spread each major collection over many short pauses (run, build)
     #[arg(long, global = true)]
     pub(crate) short_pauses: bool,
+    /// Write /tmp/perf-PID.map, so that perf can name native code (run)
+    #[arg(long, global = true)]
+    pub(crate) perf_map: bool,
     /// Ignore regions, and allocate local objects on the heap
     #[arg(long, global = true)]
     pub(crate) no_stack_allocation: bool,
@@ -168,10 +171,14 @@ impl Arguments {
         if engine.is_some() && !matches!(self.command, Command::Run { .. }) {
             return refuse(format!("`--engine` is for `run`, and `{verb}` would ignore it"));
         }
+        if self.common.perf_map && matches!(self.command, Command::Build { .. }) {
+            return refuse("an executable has symbols, and would ignore `--perf-map`".into());
+        }
         let trace = matches!(self.command, Command::Run { trace: true, .. });
         let has_collector = matches!(runs_on, Some(Vm | VmUnchecked | Native | NativeChecked));
         for (option, is_given, is_heeded) in [
             ("--trace", trace, matches!(runs_on, Some(Vm | VmUnchecked))),
+            ("--perf-map", self.common.perf_map, matches!(engine, Some(Native | NativeChecked))),
             ("--gc-stress", *gc_stress, has_collector),
             ("--short-pauses", *short_pauses, has_collector),
             ("--fuel", limits.fuel.is_some(), matches!(self.command, Command::Run { .. })),

@@ -36,7 +36,7 @@ impl Session<'_> {
         let nix = self.nix(options);
         nix.register(&mut self.hosts);
         limits.callbacks = midspan_nix::limits().callbacks;
-        let mut runtime = self.runtime(limits);
+        let mut runtime = self.runtime(limits)?;
         let shown = stats::time(&mut self.stats.run, || nix.evaluate_file(&mut runtime, file));
         self.stats.memory = Some(runtime.statistics());
         let shown = shown.map_err(|error| {

@@ -50,7 +50,7 @@ impl Session<'_> {
         self.hosts = world.hosts();
         let program = self.compile(&inputs, options, Compiler::compile)?;
 
-        let mut runtime = self.runtime(limits);
+        let mut runtime = self.runtime(limits)?;
         if trace {
             runtime.set_observer(Some(Box::new(Tracer::new(self.sources.clone()))));
         }
@@ -62,7 +62,7 @@ impl Session<'_> {
 
     /// A runtime of the engine that the flags ask for, with the session's host functions.
     #[allow(unsafe_code)]
-    pub(crate) fn runtime(&self, limits: Limits) -> Runtime {
+    pub(crate) fn runtime(&self, limits: Limits) -> Result<Runtime, Failure> {
         let new_runtime: NewRuntime = match self.flags.engine {
             Some(Engine::VmUnchecked) => Runtime::unchecked,
             Some(Engine::Native) => Runtime::native,
@@ -74,6 +74,12 @@ impl Session<'_> {
             .gc_stress(self.flags.gc_stress)
             .short_pauses(self.flags.short_pauses);
         // SAFETY: by choosing an engine without checks, the user vouches for the program.
-        unsafe { new_runtime(self.hosts.clone(), options) }
+        let mut runtime = unsafe { new_runtime(self.hosts.clone(), options) };
+        if self.flags.perf_map {
+            runtime
+                .write_perf_map()
+                .map_err(|error| Failure::cannot_write("the map for perf", &error))?;
+        }
+        Ok(runtime)
     }
 }

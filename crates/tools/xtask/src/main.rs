@@ -54,7 +54,7 @@ enum Task {
     Bench(bench::Options),
     /// Check generated programs on every core
     Fuzz(fuzz::Options),
-    /// Check the page of `explore` in Chromium, and a graph in Graphviz
+    /// Check the page of `explore` in Chromium, a graph in Graphviz, and an executable in gdb
     Views,
     /// Run programs on wasm32 under Node, and use the playground in Chromium
     Playground(playground::Options),

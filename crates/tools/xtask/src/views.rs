@@ -1,5 +1,5 @@
-//! Checks the page that `explore` writes in a real browser, and the graph that `emit` writes in
-//! Graphviz.
+//! Checks the page that `explore` writes in a real browser, the graph that `emit` writes in
+//! Graphviz, and an executable in `gdb`.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -26,7 +26,8 @@ pub(crate) fn run(cli: &Cli) -> Result<()> {
     fs::write(folder.join("main.lam"), PROGRAM)?;
     page(cli, folder)?;
     graph(cli, folder)?;
-    println!("views: the page and the graph passed");
+    debugger(cli, folder)?;
+    println!("views: the page, the graph and the debugger passed");
     Ok(())
 }
 
@@ -68,5 +69,25 @@ fn graph(cli: &Cli, folder: &Path) -> Result<()> {
     let picture = output(Command::new("dot"), "-Tsvg main.dot", folder)?;
     let title = r">&lt;b&gt;&amp;amp;\\N</text>";
     ensure!(picture.contains(title), "the function's name is not its title:\n{picture}");
+    Ok(())
+}
+
+fn debugger(cli: &Cli, folder: &Path) -> Result<()> {
+    let program = "(unit main
+      (let ((square (fn (x)
+              (int.mul x x))))
+        (host print_int
+          (apply (opaque.value square) 7))))";
+    fs::write(folder.join("square.lam"), program)?;
+    fs::write(folder.join("commands"), "break square\nrun\nbacktrace 2\ncontinue\n")?;
+    output(cli.command(), "build square.lam -o square", folder)?;
+    let seen = output(Command::new("gdb"), "--batch --nx --command=commands ./square", folder)?;
+    let expected = [
+        "square () at square.lam:3",
+        "(int.mul x x)",
+        "main () at square.lam:5",
+        "exited normally",
+    ];
+    ensure!(expected.iter().all(|it| seen.contains(it)), "gdb does not show the frames:\n{seen}");
     Ok(())
 }

@@ -8,10 +8,10 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
-use midspan_base::Id;
+use midspan_base::{Id, Span};
 use midspan_exec::SigId;
 use midspan_exec::manifest::Address;
-use midspan_flambda::{Program, RootNode};
+use midspan_flambda::{Origin, Program, RootNode};
 use midspan_manifest::Writer;
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,7 @@ use super::{Routine, Settings, Target};
 use crate::convention::{Context as Runtime, Service};
 use crate::module::{Code, Module, Sharing, Tables};
 use crate::sites::{FrameLayout, Offset, Role, Sites};
+use crate::symbols::{Symbol, Symbols};
 use crate::{system, target};
 
 /// Routines start on a cache line, so that their speed does not depend on what precedes them. The
@@ -33,6 +34,8 @@ pub(super) struct Piece {
     code: Vec<u8>,
     references: Vec<Reference>,
     sites: Vec<(Offset, FrameLayout, Purpose)>,
+    /// Where the instructions of each origin start.
+    places: Vec<(Offset, Origin)>,
     frame: u32,
 }
 
@@ -75,6 +78,7 @@ impl Piece {
             code,
             references: references(compiled, &context.func, &targets),
             sites: sites(compiled, &safepoints, plain),
+            places: places(compiled, &safepoints),
             frame,
         })
     }
@@ -95,6 +99,39 @@ fn references(
         Reference { offset: reloc.offset, kind: reloc.kind, target, addend: reloc.addend }
     });
     references.collect()
+}
+
+fn places(compiled: &CompiledCode, safepoints: &[Safepoint]) -> Vec<(Offset, Origin)> {
+    let places = compiled.buffer.get_srclocs_sorted().iter().filter_map(|mark| {
+        let origin = match mark.loc.bits() {
+            place @ Clif::FIRST_PLACE..Clif::FIRST_EXIT => {
+                Origin::new((place - Clif::FIRST_PLACE) as usize)
+            }
+            call => match safepoints.get(call as usize)?.purpose {
+                Purpose::Source(origin) => origin,
+                Purpose::Stub | Purpose::Forcing => return None,
+            },
+        };
+        Some((mark.start, origin))
+    });
+    places.collect()
+}
+
+/// Adds the symbol of `piece`, whose code is at `start`.
+fn describe(program: &Program, piece: &Piece, start: usize, symbols: &mut Symbols) {
+    let (name, span) = match piece.routine {
+        Routine::Function(code) => {
+            let function = &program[code];
+            (function.name.map(|name| program[name].clone()), program[function.origin].span)
+        }
+        Routine::Stub(stub) => (Some(stub.name().into()), Span::NONE),
+    };
+    symbols.routines.push(Symbol { code: start..start + piece.code.len(), name, span });
+    let places =
+        piece.places.iter().map(|&(at, origin)| (start + at as usize, program[origin].span));
+    symbols
+        .places
+        .extend([(start, span)].into_iter().chain(places).filter(|it| it.1 != Span::NONE));
 }
 
 /// The site of each call, given what all those of the routine have in common.
@@ -146,6 +183,10 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
     let veneers = Service::ALL.map(|service| append(&mut code, &[], &veneer(service)));
     let (raising, fresh) = system::raise_code();
     let reraise = append(&mut code, &[], raising) as usize;
+    let mut symbols = Symbols::default();
+    for (name, code) in [("midspan.service", 0..reraise), ("midspan.raise", reraise..code.len())] {
+        symbols.routines.push(Symbol { code, name: Some(name.into()), span: Span::NONE });
+    }
     let (mut starts, mut sites) = (FxHashMap::default(), Vec::new());
     for piece in pieces {
         let signature = match piece.routine {
@@ -154,6 +195,7 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
         };
         let start = append(&mut code, &signature.0.to_ne_bytes(), &piece.code);
         starts.insert(piece.routine, start);
+        describe(program, piece, start as usize, &mut symbols);
         tables.entries.push(start);
         match piece.routine {
             Routine::Stub(Stub::Generic) => tables.stubs.generic = start,
@@ -206,5 +248,5 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
         is_portable: !settings.this_processor,
         sharing: Sharing::default(),
     };
-    Some(Module { code, tables, manifest: manifest.finish() })
+    Some(Module { code, tables, manifest: manifest.finish(), symbols })
 }

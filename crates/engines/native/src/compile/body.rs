@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::{Block, InstBuilder};
 use midspan_base::IdMap;
 use midspan_flambda::{
-    Cfg, Code, Cont, Function, Position, Program, RootMaps, Simple, Terminator, Var,
+    Cfg, Code, Cont, Function, Origin, Position, Program, RootMaps, Simple, Terminator, Var,
 };
 use rustc_hash::FxHashSet;
 
@@ -33,10 +33,17 @@ pub(super) struct Body<'a> {
     caught: IdMap<Var, bool>,
     /// Present if the code is to be checked.
     pub(super) proofs: Option<Proofs<'a>>,
+    /// The first instruction that has not been given its origin, if they are to have any.
+    attributed: Option<usize>,
 }
 
 /// The code is checked if there is a set of `confined` objects.
-pub(super) fn translate(program: &Program, code: Code, confined: Option<&FxHashSet<Var>>) -> Clif {
+pub(super) fn translate(
+    program: &Program,
+    code: Code,
+    confined: Option<&FxHashSet<Var>>,
+    has_lines: bool,
+) -> Clif {
     let function = &program[code];
     let cfg = Cfg::new(function);
     let params: Vec<_> =
@@ -59,6 +66,7 @@ pub(super) fn translate(program: &Program, code: Code, confined: Option<&FxHashS
         reserved: None,
         caught: cfg.caught(function),
         proofs: confined.map(|confined| Proofs::new(function, confined)),
+        attributed: has_lines.then_some(0),
     };
     params.into_iter().zip(args).for_each(|(param, arg)| body.define(param, arg));
     if cfg.order().iter().any(|&cont| function[cont].terminator.pushed().is_some()) {
@@ -126,6 +134,7 @@ impl Body<'_> {
             self.now.keep(live[at + 1]);
             self.define(binding.var, result);
             self.evict();
+            self.attribute(binding.origin);
             self.position += 1;
         }
         self.reading = &[];
@@ -150,6 +159,11 @@ impl Body<'_> {
             }
             &Terminator::Invalid(message, origin) => self.out.invalid(message, origin),
         }
+        self.attribute(cont.terminator.origin());
+    }
+
+    fn attribute(&mut self, origin: Origin) {
+        self.attributed = self.attributed.map(|first| self.out.attribute(first, origin));
     }
 
     /// Cranelift puts a branch's second target next, so that is made the one which stays in a loop.

@@ -79,7 +79,8 @@ pub struct Settings {
     pub verify: bool,
     /// Whether to allocate registers in a single pass, for worse code.
     pub quick: bool,
-    /// Whether to use every instruction that this machine's processor has.
+    /// Whether to use every instruction that this machine's processor has. Other code may become
+    /// an executable, so it notes the source of each instruction.
     pub this_processor: bool,
     /// Whether the code tests each value before it relies on it, as the checked VM does.
     pub checked: bool,
@@ -107,7 +108,7 @@ pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnost
     let (usual, quick) = (isa(settings), isa(Settings { quick: true, ..settings }));
     let confined = confined(program, settings);
     let compile = |context: &mut Context, code: Code| {
-        let clif = body::translate(program, code, confined.get(code));
+        let clif = body::translate(program, code, confined.get(code), !settings.this_processor);
         let isa = if clif.function.dfg.num_blocks() > MAX_BLOCKS { &quick } else { &usual };
         Piece::new(Routine::Function(code), clif, &**isa, context).map_err(|error| {
             let span = program[program[code].origin].span;
@@ -142,7 +143,7 @@ pub fn clif(program: &Program, settings: Settings) -> Result<String, Diagnostic>
     midspan_flambda::validate_for_engine(program)?;
     let (mut text, confined) = (String::new(), confined(program, settings));
     for (code, function) in program.functions.iter() {
-        let mut clif = body::translate(program, code, confined.get(code));
+        let mut clif = body::translate(program, code, confined.get(code), false);
         clif.function.name = ir::UserFuncName::user(1, code.index() as u32);
         // Source locations are only marks for the assembler.
         clif.function.stencil.srclocs.clear();

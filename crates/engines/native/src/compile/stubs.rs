@@ -45,6 +45,16 @@ impl Stub {
         [Self::Generic, Self::Force, Self::Step].into_iter().chain(applies).chain(partials)
     }
 
+    /// What a profiler calls it.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Generic | Self::Apply(_) => "midspan.apply",
+            Self::Force => "midspan.force",
+            Self::Step => "midspan.step",
+            Self::Partial { .. } => "midspan.partial",
+        }
+    }
+
     /// The signature that closures of this code have.
     pub(super) fn signature(self) -> SigId {
         if let Self::Partial { takes, .. } = self { SigId::uniform(takes) } else { SigId::NONE }

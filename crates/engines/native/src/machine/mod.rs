@@ -20,6 +20,7 @@ use midspan_host::Fault;
 use crate::convention::{Context, Handler, Lent, MAX_SHORT, Service, Stop};
 use crate::module::{Module, Stubs};
 use crate::sites::{FrameLayout, Role};
+use crate::symbols::PerfMap;
 use crate::system::{self, Mapping};
 use stack::{Pool, Stack};
 
@@ -37,6 +38,7 @@ pub struct Native {
     pool: Pool,
     /// The layouts that were last looked up, each after its return address and at a place that the address gives.
     layouts: Vec<(usize, FrameLayout)>,
+    perf_map: Option<PerfMap>,
     /// Why a service has just stopped the code.
     failure: Option<Result<Exit, Box<dyn Any + Send>>>,
 }
@@ -71,8 +73,14 @@ impl Native {
             largest_frame: 0,
             pool: Pool::new(),
             layouts: Vec::new(),
+            perf_map: None,
             failure: None,
         }
+    }
+
+    /// From now on, tells `perf` the names of the code that it loads.
+    pub fn write_perf_map(&mut self) -> io::Result<()> {
+        PerfMap::open().map(|map| self.perf_map = Some(map))
     }
 
     fn context(&self) -> *mut Context {
@@ -119,8 +127,7 @@ unsafe impl Engine for Native {
 
     fn place(module: &Module) -> io::Result<Placed<Mapping>> {
         let (data, words) = (module.data_offset(), midspan_exec::Module::words(module));
-        let memory = Mapping::reserve(data + words * size_of::<Word>())?;
-        memory.load_code(&module.code)?;
+        let memory = Mapping::with_code(&module.code, data + words * size_of::<Word>())?;
         memory.open_to_fill(data..memory.bytes())?;
         let start = memory.start();
         Ok(Placed {
@@ -132,6 +139,9 @@ unsafe impl Engine for Native {
 
     fn loaded(&mut self, image: &mut Image<Module, Mapping>) {
         let tables = &image.module.tables;
+        if let Some(map) = &mut self.perf_map {
+            map.add(image.placed.code.start, &image.module.symbols);
+        }
         self.stubs.get_or_insert((image.placed.code.start, tables.stubs));
         self.largest_frame = self.largest_frame.max(tables.largest_frame as usize);
         self.pool.allow_frame(self.largest_frame);

@@ -44,7 +44,7 @@ impl Mapping {
         match *self {}
     }
 
-    pub(crate) fn load_code(&self, _: &Code) -> io::Result<()> {
-        match *self {}
+    pub(crate) fn with_code(_: &Code, bytes: usize) -> io::Result<Self> {
+        Self::reserve(bytes)
     }
 }

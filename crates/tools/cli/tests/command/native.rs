@@ -109,3 +109,39 @@ fn a_refusal_leaves_the_folder_as_it_was() {
         assert_eq!(std::fs::read_to_string(folder.0.path().join(name)).unwrap(), text);
     }
 }
+
+const SQUARE: &str = "(unit main
+  (let ((square (fn :inline never (x)
+          (int.mul x x))))
+    (host print_int
+      (apply (opaque.value square) (opaque.value 7)))))";
+
+impl Folder {
+    /// What a tool from outside prints. It must succeed.
+    fn tool(&self, name: &str, arguments: &[&str]) -> String {
+        let (status, output, errors) = self.run(Command::new(name).args(arguments));
+        assert_eq!(status, 0, "{name}: {errors}");
+        output
+    }
+}
+
+#[test]
+fn an_executable_has_symbols_and_survives_their_loss() {
+    let folder = Folder::with(&[("square.lam", SQUARE)]);
+    assert_eq!(folder.midspan("build square.lam -o out"), printed(""));
+    assert!(folder.tool("nm", &["out"]).contains(" t square\n"));
+    let lines = folder.tool("readelf", &["--debug-dump=decodedline", "out"]);
+    let has = |line| lines.lines().any(|it| it.split_whitespace().take(2).eq(["square.lam", line]));
+    assert!(has("3") && has("5"), "{lines}");
+    assert_eq!(folder.run(Command::new("strip").arg("out")), printed(""));
+    assert_eq!(folder.run(&mut Command::new(folder.0.path().join("out"))), printed("49"));
+}
+
+#[test]
+fn the_map_for_perf_names_each_function() {
+    let folder = Folder::with(&[("square.lam", SQUARE)]);
+    let script = r#""$0" run square.lam --engine native --perf-map & wait; cat /tmp/perf-$!.map; rm /tmp/perf-$!.map"#;
+    let map = folder.tool("sh", &["-c", script, env!("CARGO_BIN_EXE_midspan")]);
+    let line = map.lines().find(|line| line.ends_with(" square")).unwrap();
+    assert!(line.split(' ').take(2).all(|it| u64::from_str_radix(it, 16).is_ok_and(|it| it > 0)));
+}

@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{
     MemFlagsData, StackSlot, StackSlotData, StackSlotKind, Type, UserExternalName, Value,
 };
 use cranelift_codegen::isa::CallConv;
-use midspan_base::Kind;
+use midspan_base::{Id, Kind};
 use midspan_flambda::{Origin, RootMap, RootNode};
 use midspan_heap::Word;
 use rustc_hash::FxHashMap;
@@ -49,6 +49,8 @@ pub(super) struct Clif {
 }
 
 impl Clif {
+    /// The source location of another instruction is this plus the index of its origin, if it has any.
+    pub(super) const FIRST_PLACE: u32 = 1 << 29;
     /// The source location of a return or a tail call is at least this.
     pub(super) const FIRST_EXIT: u32 = 1 << 30;
 }
@@ -134,6 +136,19 @@ fn signature(params: &[Type], results: &[Type]) -> ir::Signature {
 }
 
 impl Emitter {
+    /// Notes that the instructions from `first` on come from `origin`, and gives the next one's number.
+    pub(super) fn attribute(&mut self, first: usize, origin: Origin) -> usize {
+        let (function, place) =
+            (&mut self.clif.function, Clif::FIRST_PLACE + origin.index() as u32);
+        let end = function.dfg.num_insts();
+        for inst in (first..end).map(|it| Inst::from_u32(it as u32)) {
+            if origin != Origin::NONE && function.srcloc(inst).is_default() {
+                function.set_srcloc(inst, ir::SourceLoc::new(place));
+            }
+        }
+        end
+    }
+
     /// Starts a routine, and gives its parameters.
     pub(super) fn new(params: &[Type], results: &[Type]) -> (Self, Values) {
         let mut function = ir::Function::new();

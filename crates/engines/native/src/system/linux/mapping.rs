@@ -4,9 +4,13 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::module::{Code, Sharing};
+use crate::module::Code;
+
+/// Less code is copied, which spares a file descriptor.
+const MIN_SHARED: usize = 256 << 10;
 
 /// The size of this system's pages.
 fn page() -> usize {
@@ -18,17 +22,13 @@ fn page() -> usize {
 pub struct Mapping {
     start: usize,
     bytes: usize,
+    /// Otherwise they are part of the running executable.
+    is_owned: bool,
 }
 
-fn map(
-    at: usize,
-    bytes: usize,
-    protection: i32,
-    flags: i32,
-    (file, start): (i32, u64),
-) -> io::Result<usize> {
+fn map(at: usize, bytes: usize, protection: i32, flags: i32, file: i32) -> io::Result<usize> {
     // SAFETY: a fixed address is only ever that of a mapping of ours which holds nothing yet.
-    match unsafe { libc::mmap(at as _, bytes, protection, flags, file, start as _) } {
+    match unsafe { libc::mmap(at as _, bytes, protection, flags, file, 0) } {
         libc::MAP_FAILED => Err(io::Error::last_os_error()),
         start => Ok(start as usize),
     }
@@ -38,7 +38,7 @@ impl Mapping {
     pub(crate) fn reserve(bytes: usize) -> io::Result<Self> {
         let bytes = bytes.next_multiple_of(page());
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, (-1, 0))?, bytes })
+        Ok(Self { start: map(0, bytes, libc::PROT_NONE, flags, -1)?, bytes, is_owned: true })
     }
 
     pub(crate) fn start(&self) -> usize {
@@ -81,24 +81,30 @@ impl Mapping {
         Ok(())
     }
 
-    /// Puts `code` at the start. Large code that is loaded again and again is in memory only once more.
-    pub(crate) fn load_code(&self, code: &Code) -> io::Result<()> {
-        const RUNNABLE: i32 = libc::PROT_READ | libc::PROT_EXEC;
-        let file = match code {
-            Code::Stored { file, start, .. } => Some((file, *start)),
-            Code::Compiled { bytes, sharing, .. } => {
-                let is_shared =
-                    bytes.len() >= Sharing::MIN_BYTES && sharing.was_loaded.swap(true, Relaxed);
-                let file = is_shared.then(|| sharing.file.get_or_init(|| in_memory(bytes).ok()));
-                file.and_then(Option::as_ref).map(|file| (file, 0))
-            }
-        };
-        let code = code.bytes();
-        if let Some((file, start)) = file {
-            let flags = libc::MAP_PRIVATE | libc::MAP_FIXED;
-            return map(self.start, code.len(), RUNNABLE, flags, (file.as_raw_fd(), start))
-                .map(drop);
+    /// At least `bytes` that start with `code`. The first load of an executable's program runs where the
+    /// system has put it, which is where a debugger looks.
+    pub(crate) fn with_code(code: &Code, bytes: usize) -> io::Result<Self> {
+        static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+        if matches!(code, Code::Stored { .. }) && !IS_TAKEN.swap(true, Relaxed) {
+            let start = code.bytes().as_ptr() as usize;
+            return Ok(Self { start, bytes: bytes.next_multiple_of(page()), is_owned: false });
         }
+        let mapping = Self::reserve(bytes)?;
+        mapping.load_code(code).map(|()| mapping)
+    }
+
+    /// Large code that is loaded again and again is in memory only once more.
+    fn load_code(&self, code: &Code) -> io::Result<()> {
+        const RUNNABLE: i32 = libc::PROT_READ | libc::PROT_EXEC;
+        if let Code::Compiled { bytes, sharing, .. } = code
+            && bytes.len() >= MIN_SHARED
+            && sharing.was_loaded.swap(true, Relaxed)
+            && let Some(file) = sharing.file.get_or_init(|| in_memory(bytes).ok())
+        {
+            let flags = libc::MAP_PRIVATE | libc::MAP_FIXED;
+            return map(self.start, bytes.len(), RUNNABLE, flags, file.as_raw_fd()).map(drop);
+        }
+        let code = code.bytes();
         self.open(0..code.len())?;
         // SAFETY: those pages have just been opened, and nothing else uses them.
         let copy = unsafe { std::slice::from_raw_parts_mut(self.start as *mut u8, code.len()) };
@@ -121,7 +127,9 @@ fn in_memory(contents: &[u8]) -> io::Result<File> {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        // SAFETY: the mapping is ours, and nothing uses it any more.
-        unsafe { libc::munmap(self.start as *mut libc::c_void, self.bytes) };
+        if self.is_owned {
+            // SAFETY: the mapping is ours, and nothing uses it any more.
+            unsafe { libc::munmap(self.start as *mut libc::c_void, self.bytes) };
+        }
     }
 }
