@@ -145,7 +145,8 @@ pub(super) fn write(
     output: &mut File,
 ) -> io::Result<()> {
     let mut elf = Stub::open_stream(stub).map_err(io::Error::other)?;
-    let unfit = |why| io::Error::other(format!("the running executable has no {why}"));
+    let unfit =
+        |why| io::Error::other(format!("the executable that it is copied from has no {why}"));
     let mut writer = Writer { output, sections: Vec::new(), names: Names(Vec::new()) };
     let (sections, names) = elf.section_headers_with_strtab().map_err(io::Error::other)?;
     let (mut old_program, mut build_id) = (None, None);

@@ -62,7 +62,7 @@ impl Executable {
         else {
             return Ok(None);
         };
-        // SAFETY: this binary wrote the image into a copy of itself, and the checksum is still right.
+        // SAFETY: the same version of Midspan wrote the image, and the checksum is still right.
         let code = Code::Native(Arc::new(unsafe { Module::open(code, tables) }.map_err(failed)?));
         Ok(Some(Self {
             program: Program { code, imports: Arc::default(), is_metered: false },
@@ -119,6 +119,18 @@ impl Program {
         sources: &Sources,
         note: &[u8],
     ) -> Result<(), Diagnostic> {
+        self.write_executable_from(RUNNING, path, sources, note)
+    }
+
+    /// Like [`Program::write_executable`], with a copy of the executable `runtime`. That can leave out the
+    /// compiler, and only call [`Executable::launch`]. It must be built from the same version of Midspan.
+    pub fn write_executable_from(
+        &self,
+        runtime: impl AsRef<Path>,
+        path: impl AsRef<Path>,
+        sources: &Sources,
+        note: &[u8],
+    ) -> Result<(), Diagnostic> {
         let Code::Native(module) = &self.code else {
             let message = "only a program for `Target::Native` can be an executable";
             return Err(Diagnostic::new(message, Span::NONE));
@@ -135,11 +147,10 @@ impl Program {
         let failed = |what: &str, path: &Path, error: io::Error| {
             Diagnostic::new(format!("cannot {what} {}: {error}", path.display()), Span::NONE)
         };
-        let running =
-            File::open(RUNNING).map_err(|error| failed("read", RUNNING.as_ref(), error))?;
+        let stub = File::open(&runtime).map_err(|error| failed("read", runtime.as_ref(), error))?;
         let sections = segment::sections(&image, note);
         replace(path.as_ref(), |output| {
-            file::write(&running, &sections, (module.symbols(), sources), output)
+            file::write(&stub, &sections, (module.symbols(), sources), output)
         })
         .map_err(|error| failed("write", path.as_ref(), error))
     }

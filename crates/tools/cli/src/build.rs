@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use midspan::{Compiler, Executable, Limits, Runtime, RuntimeOptions, Sources, Target};
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,13 @@ struct Note {
     stack: usize,
 }
 
+/// The binary without a compiler that was built and installed with this one. If this one has been
+/// built or copied alone, it is its own runtime.
+fn runtime() -> Option<PathBuf> {
+    let path = std::env::current_exe().ok()?.with_file_name("midspan-runtime");
+    memchr::memmem::find(&std::fs::read(&path).ok()?, env!("STAMP").as_bytes()).map(|_| path)
+}
+
 impl Session<'_> {
     pub(crate) fn build(&mut self, files: &[PathBuf], output: &Destination) -> Result<(), Failure> {
         if matches!(output, Destination::Stdout) && io::stdout().is_terminal() {
@@ -42,12 +49,16 @@ impl Session<'_> {
         let (gc_stress, short_pauses) = (self.flags.gc_stress, self.flags.short_pauses);
         let note = Note { languages, gc_stress, short_pauses, heap, stack };
         let note = serde_json::to_vec(&note).expect("numbers and booleans can be written");
+        let write = |path: &Path| match runtime() {
+            Some(runtime) => program.write_executable_from(runtime, path, &self.sources, &note),
+            None => program.write_executable(path, &self.sources, &note),
+        };
         if let Destination::File { name, .. } = output {
-            program.write_executable(name, &self.sources, &note)?;
+            write(name)?;
         } else {
             let failed = |error| Failure::cannot_write("a temporary file", &error);
             let draft = tempfile::NamedTempFile::new().map_err(failed)?;
-            program.write_executable(&draft, &self.sources, &note)?;
+            write(draft.path())?;
             output.write(File::open(&draft).map_err(failed)?)?;
         }
         // The process is about to end, which frees these faster than their destructors would.

@@ -98,7 +98,8 @@ pub(crate) fn build_with(package: &str, flags: &[&str]) -> Result<PathBuf> {
     ensure!(output.status.success(), "cannot build `{package}`");
     serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<Value>()
-        .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
+        .filter_map(|message| Some(PathBuf::from(message.ok()?["executable"].as_str()?)))
+        .find(|path| !path.ends_with("midspan-runtime"))
         .context("cargo named no executable")
 }
 

@@ -145,3 +145,19 @@ fn the_map_for_perf_names_each_function() {
     let line = map.lines().find(|line| line.ends_with(" square")).unwrap();
     assert!(line.split(' ').take(2).all(|it| u64::from_str_radix(it, 16).is_ok_and(|it| it > 0)));
 }
+
+#[test]
+fn only_a_command_without_its_runtime_copies_the_compiler() {
+    let folder = Folder::with(&[("square.lam", SQUARE), ("midspan-runtime", "of another build")]);
+    assert_eq!(folder.midspan("build square.lam -o small"), printed(""));
+    folder.tool("cp", &[env!("CARGO_BIN_EXE_midspan"), "."]);
+    let path = |name| folder.0.path().join(name);
+    assert_eq!(
+        folder.run(Command::new(path("midspan")).args(["build", "square.lam", "-o", "large"])),
+        printed("")
+    );
+    for (name, has_compiler) in [("small", false), ("large", true)] {
+        assert_eq!(folder.run(&mut Command::new(path(name))), printed("49"));
+        assert_eq!(folder.tool("nm", &[name]).contains("regalloc2"), has_compiler);
+    }
+}

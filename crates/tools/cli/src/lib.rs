@@ -37,16 +37,16 @@ use crate::outcome::Failure;
 use crate::outputs::{Claims, Destination};
 use crate::session::Session;
 
-fn main() -> ExitCode {
-    let outcome = match Executable::current() {
-        Ok(None) => return command(),
-        Ok(Some(executable)) => build::launch(executable),
-        Err(diagnostic) => Err(diagnostic.into()),
-    };
-    ExitCode::from(outcome.err().map_or(0, |failure| failure.report(&Sources::new())))
+/// Runs the program that `midspan build` has added to this executable, if there is one.
+#[doc(hidden)]
+pub fn run_program() -> Option<ExitCode> {
+    let outcome = Executable::current().transpose()?.map_err(Failure::from).and_then(build::launch);
+    Some(ExitCode::from(outcome.err().map_or(0, |failure| failure.report(&Sources::new()))))
 }
 
-fn command() -> ExitCode {
+/// Does what the command line asks.
+#[doc(hidden)]
+pub fn run_command() -> ExitCode {
     let arguments = Arguments::parse();
     let (mut session, mut stats) = (Session::new(&arguments.common), None);
     let outcome = perform(&mut session, &arguments, &mut stats);
