@@ -138,7 +138,7 @@ impl Body<'_> {
             Op::InitWord(index) => {
                 let (header, fault) = self.check_word(args[0], index, Kind::Value, origin);
                 let is_partial = self.out.ins().band_imm_s(header, Header::PARTIAL as i64);
-                self.out.leave_if(is_partial, fault);
+                self.forbid(is_partial, fault);
             }
             Op::MakeThunk(_) | Op::Peek | Op::Record(_) | Op::Environment | Op::Handler => {}
             Op::BeginRegion | Op::EndRegion | Op::Load(_) | Op::Store(_) => {}
@@ -184,7 +184,7 @@ impl Body<'_> {
                 (self.word(args[1]), if ty == IntType::Int { Word::UNIT.0 } else { 0 });
             let fault = self.fault_block(Complaint::DivisionByZero, [divisor; 2], origin);
             let is_zero = self.out.ins().icmp_imm_s(IntCC::Equal, divisor, zero as i64);
-            self.out.leave_if(is_zero, fault);
+            self.forbid(is_zero, fault);
         }
     }
 
@@ -205,10 +205,19 @@ impl Body<'_> {
         fault
     }
 
+    /// A fault is always a branch's second target, which Cranelift puts next. At the end of the function,
+    /// it would keep its operands live until there for the single-pass allocator, at a quadratic cost.
     fn require(&mut self, holds: Value, fault: Block) {
         let next = self.out.new_block();
         self.out.ins().brif(holds, next, &[], fault, &[]);
         self.out.block = next;
+    }
+
+    fn forbid(&mut self, condition: Value, fault: Block) {
+        let negation = self.out.negation(condition);
+        let holds =
+            negation.unwrap_or_else(|| self.out.ins().icmp_imm_s(IntCC::Equal, condition, 0));
+        self.require(holds, fault);
     }
 
     /// Goes to `fault` unless `value` is of `shape`.
@@ -219,7 +228,7 @@ impl Body<'_> {
         let word = self.word(value);
         let mut holds = self.out.is_int(word);
         if shape != Shape::Int {
-            self.out.leave_if(holds, fault);
+            self.forbid(holds, fault);
             let header = self.out.load(I64, word, 0);
             holds = self.out.is_shape(header, shape);
         }
@@ -303,7 +312,7 @@ impl Body<'_> {
         if width.bytes() > 1 {
             end = self.out.ins().iadd_imm_s(end, 1 - width.bytes() as i64);
             let is_short = self.out.ins().icmp_imm_s(IntCC::SignedLessThan, end, 0);
-            self.out.leave_if(is_short, fault);
+            self.forbid(is_short, fault);
         }
         self.require_below(args[1], end, fault);
     }
