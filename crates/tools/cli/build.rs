@@ -12,7 +12,7 @@ fn add(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
         entries.sort();
         return entries.iter().try_for_each(|entry| add(entry, hasher));
     }
-    if path.extension().is_some_and(|ending| ending == "rs") {
+    if path.extension().is_some_and(|ending| ending == "rs" || ending == "lock") {
         fs::read(path)?.hash(hasher);
     }
     Ok(())
@@ -20,8 +20,10 @@ fn add(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
+    std::env::var_os("TARGET").hash(&mut hasher);
     let layers = [
-        "../../ir/base",
+        "../../../Cargo.lock",
+        "../../ir",
         "../../runtime",
         "../../engines/native",
         "../../midspan/src",

@@ -362,7 +362,9 @@ impl FloatOp {
             Self::Add | Self::Mul if a.is_nan() => {
                 const QUIET: u64 = 1 << 51;
                 std::hint::cold_path();
-                f64::from_bits(a.to_bits() | QUIET)
+                let signals = |it: f64| it.is_nan() && it.to_bits() & QUIET == 0;
+                let takes_second = cfg!(target_arch = "aarch64") && signals(b) && !signals(a);
+                f64::from_bits(if takes_second { b } else { a }.to_bits() | QUIET)
             }
             Self::Add => a + b,
             Self::Sub => a - b,

@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         loop {
             self.take(|it| !it.is_whitespace());
             match () {
-                () if self.eat(";") => _ = self.take(|it| it == '\n'),
+                () if self.eat(";") => _ = self.take(|it| it == '\n' || it == '\r'),
                 () if self.rest.is_empty() == end.is_empty() && self.eat(end) => return Ok(forms),
                 () => forms.push(descend(|| self.form())?),
             }

@@ -38,6 +38,11 @@ fn integers_overflow_to_bigints_and_come_back() {
 }
 
 #[test]
+fn a_comment_ends_at_any_line_ending() {
+    assert_eq!(run("; a\n(display 1) ; b\r\n(display 2) ; c\r(display 3)"), "123");
+}
+
+#[test]
 fn arity_is_exact_but_for_a_rest() {
     assert_eq!(caught("(two 1)"), "#<procedure two>: expected 2 arguments, found 1");
     assert_eq!(caught("(apply two 1 '(2 3))"), "#<procedure two>: expected 2 arguments, found 3");

@@ -1,7 +1,7 @@
 //! Writes an ELF file: a **stub**, which is another executable, with one more segment and with symbols.
 //!
 //! The stub's segments and their sections stay as they are. The table of segments cannot grow, so the new one
-//! takes the entry of the stub's last notes, which the system does not need. The result is an
+//! takes the place of the stub's last notes, which the system does not need. The result is an
 //! ordinary executable, which `strip` and its like can rewrite.
 
 use std::fs::File;
@@ -147,6 +147,9 @@ pub(super) fn write(
     let mut elf = Stub::open_stream(stub).map_err(io::Error::other)?;
     let unfit =
         |why| io::Error::other(format!("the executable that it is copied from has no {why}"));
+    if elf.ehdr.e_machine != if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 } {
+        return Err(unfit("code for this processor"));
+    }
     let mut writer = Writer { output, sections: Vec::new(), names: Names(Vec::new()) };
     let (sections, names) = elf.section_headers_with_strtab().map_err(io::Error::other)?;
     let (mut old_program, mut build_id) = (None, None);
@@ -168,21 +171,23 @@ pub(super) fn write(
             .push(SectionHeader { sh_name: writer.names.add(name.as_bytes()), ..section });
     }
     let kept = Some(writer.sections.len()).filter(|&it| it > 0).ok_or_else(|| unfit("sections"))?;
-    let segments = elf.segments().clone();
-    let entry = segments.iter().rposition(|it| match old_program {
+    let mut segments = elf.segments().clone();
+    let spare = segments.iter().rposition(|it| match old_program {
         Some(address) => it.p_vaddr == address,
         None => it.p_type == PT_NOTE,
     });
-    // The segments that are loaded must be listed in order.
-    let entry = entry.filter(|&at| segments[at + 1..].iter().all(|it| it.p_type != PT_LOAD));
-    let entry = entry.ok_or_else(|| unfit("notes after its segments"))?;
-    let ends =
-        segments[..entry].iter().map(|it| (it.p_offset + it.p_filesz, it.p_vaddr + it.p_memsz));
+    segments.remove(spare.ok_or_else(|| unfit("segment of notes"))?);
+    let ends = segments.iter().map(|it| (it.p_offset + it.p_filesz, it.p_vaddr + it.p_memsz));
     let (length, end) = ends.fold((0, 0), |most, it| (it.0.max(most.0), it.1.max(most.1)));
     stub.rewind()?;
     io::copy(&mut stub.take(length), writer.output)?;
 
-    let (offset, address) = (length.next_multiple_of(PAGE), end.next_multiple_of(PAGE));
+    // `perf` takes all of a file's code to be as far from its address as the first is.
+    let code = segments.iter().find(|it| it.p_type == PT_LOAD && it.p_flags & PF_X != 0);
+    let shift = code.map_or(0, |it| it.p_vaddr - it.p_offset).next_multiple_of(PAGE);
+    let offset = length.max(end.saturating_sub(shift)).next_multiple_of(PAGE);
+    let address = offset + shift;
+    writer.output.set_len(offset)?;
     let (mut size, mut checksum) = (0, crc32fast::Hasher::new());
     for ((name, bytes), flags) in
         program.iter().zip([SHF_ALLOC, SHF_ALLOC | SHF_EXECINSTR, SHF_ALLOC])
@@ -192,8 +197,23 @@ pub(super) fn write(
         size += header.sh_size;
         checksum.update(bytes);
     }
-    let at = elf.ehdr.e_phoff + entry as u64 * u64::from(elf.ehdr.e_phentsize);
-    writer.put(at, &record!(PT_LOAD, (PF_R | PF_X), offset, address, address, size, size, PAGE))?;
+    let mut table: Vec<_> = segments
+        .iter()
+        .map(|it| {
+            record!(
+                it.p_type,
+                it.p_flags,
+                it.p_offset,
+                it.p_vaddr,
+                it.p_paddr,
+                it.p_filesz,
+                it.p_memsz,
+                it.p_align
+            )
+        })
+        .collect();
+    table.push(record!(PT_LOAD, (PF_R | PF_X), offset, address, address, size, size, PAGE));
+    writer.put(elf.ehdr.e_phoff, &table.concat())?;
     if let Some(end) = build_id {
         // Profilers take two files with one id for the same.
         writer.put(end - 4, &checksum.finalize().to_le_bytes())?;

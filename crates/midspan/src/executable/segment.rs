@@ -69,7 +69,7 @@ pub(super) fn read() -> io::Result<Option<Contents>> {
     contents().map(Some).ok_or_else(|| io::Error::other("the file is damaged"))
 }
 
-/// The last segment that the system has loaded from the executable, if it holds code.
+/// The last segment of code that the system has loaded from the executable.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn last_segment() -> Option<*const [u8]> {
@@ -81,8 +81,10 @@ fn last_segment() -> Option<*const [u8]> {
         // SAFETY: the system describes one loaded file, and `found` is the variable below.
         unsafe {
             let headers = std::slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into());
-            let last = headers.iter().rfind(|it| it.p_type == libc::PT_LOAD);
-            *found.cast() = last.filter(|it| it.p_flags == libc::PF_R | libc::PF_X).map(|it| {
+            let is_code = |it: &&libc::Elf64_Phdr| {
+                it.p_type == libc::PT_LOAD && it.p_flags == libc::PF_R | libc::PF_X
+            };
+            *found.cast() = headers.iter().rfind(is_code).map(|it| {
                 let start = (*info).dlpi_addr + it.p_vaddr;
                 std::ptr::slice_from_raw_parts(start as *const u8, it.p_filesz as usize)
             });

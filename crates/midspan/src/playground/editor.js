@@ -6,16 +6,13 @@ const module = new Promise((give) => give(WebAssembly.compile(bytes)));
 
 // This runs in a worker, so that the page can stop it.
 function work({ data: [module, job] }) {
-  const MAX_OUTPUT = 1 << 20, EAGER_WRITES = 1000, PAUSE = 100;
   const decoder = new TextDecoder(), texts = { output: "", errors: "", panes: "" };
-  let [printed, writes, last] = [0, 0, 0];
+  let [printed, writes] = [0, 0];
   const status = request(module, job, (channel, bytes) => {
-    if (channel === "output" && (printed += bytes.length) > MAX_OUTPUT) throw new Error("the output is past 1 MiB");
-    texts[channel] += decoder.decode(bytes, { stream: channel === "output" });
-    if (channel === "output" && (writes++ < EAGER_WRITES || performance.now() - last > PAUSE)) {
-      postMessage({ output: texts.output });
-      [texts.output, last] = ["", performance.now()];
-    }
+    if (channel !== "output") return (texts[channel] += new TextDecoder().decode(bytes));
+    if ((printed += bytes.length) > 1 << 20 || ++writes > 100_000) throw new Error("the output is past 1 MiB or 100,000 writes");
+    // A busy worker has no timers, so whatever it kept back might never be shown.
+    postMessage({ output: decoder.decode(bytes, { stream: true }) });
   });
   postMessage({ ...texts, status });
 }
@@ -50,15 +47,24 @@ function explore() {
   });
 }
 
+// Output is shown in batches, so that a flood of it leaves the page free to stop the program.
+let unshown = "";
+function flush() {
+  output.append(unshown);
+  unshown = "";
+}
+
 function show(state) {
+  flush();
   status.value = state;
   stop.disabled = !workers.run;
 }
 
 run.onclick = () => {
-  output.textContent = "";
+  output.textContent = unshown = "";
   start("run", (answer) => {
-    output.append(answer.output, answer.errors ?? "");
+    if (!unshown) setTimeout(flush, 100);
+    unshown += answer.output + (answer.errors ?? "");
     if ("status" in answer) show(answer.status === 0 ? "Finished" : `Exit status ${answer.status}`);
   });
   show("Running");

@@ -26,7 +26,7 @@ impl Bump {
     pub(crate) fn take(&mut self, words: usize) -> Option<Word> {
         let object = self.top;
         let top = object.wrapping_add(words);
-        if top > self.limit {
+        if top > self.limit || usize::BITS < 64 && top < object {
             return None;
         }
         self.top = top;

@@ -102,6 +102,11 @@ impl Cli {
         Self::at(&process::build("midspan-cli")?, "")
     }
 
+    /// Whether it runs on x86-64. One that needs an emulator is taken to be for the other processor.
+    pub(crate) fn is_for_x86_64(&self) -> bool {
+        cfg!(target_arch = "x86_64") == self.emulator.is_empty()
+    }
+
     /// The binary with no arguments yet.
     pub(crate) fn command(&self) -> Command {
         self.launch(&self.path)

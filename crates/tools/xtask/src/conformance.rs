@@ -224,7 +224,12 @@ impl Selection {
 }
 
 pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
-    let (engines, selection) = (options.target.engines(), Selection::of(options)?);
+    let (engines, mut selection) = (options.target.engines(), Selection::of(options)?);
+    let is_foreign =
+        |(program, _): &mut (Program, _)| program.name.ends_with("_x86_64") && !cli.is_for_x86_64();
+    for (program, _) in selection.programs.extract_if(.., is_foreign) {
+        println!("LEFT OUT {}: its output depends on the processor", program.name);
+    }
     let cases = selection.cases(engines);
     let mut tests = malfunction::tests(options.malfunction.as_deref())?;
     tests.retain(|test| options.selects(&test.name));

@@ -323,7 +323,9 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
 
     #[inline(always)]
     pub(super) unsafe fn reserve(&mut self, words: usize) -> Step {
-        if self.fp.wrapping_add(words) > self.machine.fiber.stack.limit {
+        // Addresses of 32 bits can wrap.
+        let end = self.fp.wrapping_add(words);
+        if end > self.machine.fiber.stack.limit || usize::BITS < 64 && end < self.fp {
             self.slowly()?;
             self.outside(|machine, heap| machine.fiber.stack.reserve_frame(heap, words))?;
         }

@@ -43,8 +43,8 @@ async function visit(source) {
   await run("Exit status 2", /^<b>é<\/b>.*5/s);
   await expect("the error's end", () => get("errors").textContent === "");
 
-  type(`(unit main (host print_bytes "going") (while 1 0))`);
-  await run("Running", /^going$/);
+  type(`(unit main (for i 1 to 2000 (host print_int i)) (host print_bytes "going") (while 1 0))`);
+  await run("Running", /2000going$/);
   get("stop").click();
   await expect("the stop", () => get("status").value === "Stopped" && get("stop").disabled);
   type(`(unit main (while 1 (host print_bytes "and on ")))`);
