@@ -19,8 +19,7 @@ pub struct Entry {
 /// number `i` has the index `i + 1`.
 ///
 /// ```
-/// use midspan::record::{Key, Keys};
-///
+/// # use midspan_base::{Key, Keys};
 /// let bytes = Keys::encode([Key(3).into(), Key(8).into()]);
 /// let keys = Keys::new(&bytes);
 /// assert_eq!((keys.field(Key(8)), keys.field(Key(5))), (Some(2), None));
