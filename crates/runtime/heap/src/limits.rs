@@ -18,7 +18,7 @@ pub struct Limits {
     /// How deep host functions that call back into the program may nest.
     pub callbacks: usize,
     /// The steps that the program may take, if they are counted. On the VM a step is an
-    /// instruction. Native code counts none, and refuses to run under this limit.
+    /// instruction. Native code counts steps only if it is metered.
     pub fuel: Option<u64>,
 }
 

@@ -107,7 +107,7 @@ fn from_toml<'c>(eval: &mut Eval<'_, 'c>, toml: DeValue<'_>) -> Result<Handle<'c
     use DeValue::*;
     match toml {
         Boolean(truth) => eval.new_bool(truth),
-        // Nix gives the nearest integer for one that is too large, and Nixpkgs relies on that.
+        // Nix gives the nearest integer for one that is too large.
         Integer(number) => {
             let nearest = if number.as_str().starts_with('-') { i64::MIN } else { i64::MAX };
             eval.new_integer(
