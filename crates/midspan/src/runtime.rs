@@ -97,7 +97,7 @@ impl Runtime {
         Self { engine: Engine::Vm(options.start(Vm::checked(), hosts)) }
     }
 
-    /// The same VM without its checks, and with every local object in its region.
+    /// The same VM without its checks, and with every local object in its region. It [allows C](Hosts::allow_c).
     ///
     /// # Safety
     /// No program that it runs has undefined behaviour, as the front-end's type checker ensures.
@@ -107,7 +107,9 @@ impl Runtime {
     /// as that it is a pair, is part of the promise, whether the value is a host function's result,
     /// an argument of [`Context::call_with`], or something that Rust has changed.
     #[allow(unsafe_code)]
-    pub unsafe fn unchecked(hosts: Hosts, options: RuntimeOptions) -> Self {
+    pub unsafe fn unchecked(mut hosts: Hosts, options: RuntimeOptions) -> Self {
+        // SAFETY: a wrong use of C is undefined behaviour.
+        unsafe { hosts.allow_c() };
         // SAFETY: the caller makes the same promise.
         Self { engine: Engine::Vm(options.start(unsafe { Vm::unchecked() }, hosts)) }
     }
@@ -119,7 +121,9 @@ impl Runtime {
     /// As for [`Runtime::unchecked`].
     #[cfg(feature = "native")]
     #[allow(unsafe_code)]
-    pub unsafe fn native(hosts: Hosts, options: RuntimeOptions) -> Self {
+    pub unsafe fn native(mut hosts: Hosts, options: RuntimeOptions) -> Self {
+        // SAFETY: a wrong use of C is undefined behaviour.
+        unsafe { hosts.allow_c() };
         // SAFETY: the caller makes the same promise.
         Self { engine: Engine::Native(options.start(unsafe { Native::unchecked() }, hosts)) }
     }

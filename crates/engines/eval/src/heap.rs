@@ -9,7 +9,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use midspan_base::{Boxed, Hint, Id, Layout, Literal, Shape};
-use midspan_host::{Block, FaultKind, Limit, View};
+use midspan_host::{Block, FaultKind, Limit, RawMemory, View};
 use rustc_hash::FxHashSet;
 
 use crate::value::{Object, Progress, Ref, Region, Sort, Value};
@@ -41,12 +41,14 @@ pub(crate) struct Heap {
     pub(crate) bytes: usize,
     collect_at: usize,
     limit: usize,
+    pub(crate) raw_memory: Option<RawMemory>,
 }
 
 /// Allocation and collection.
 impl Heap {
-    pub(crate) fn new(limit: usize) -> Self {
+    pub(crate) fn new(limit: usize, raw_memory: Option<RawMemory>) -> Self {
         Self {
+            raw_memory,
             objects: Vec::new(),
             free: Vec::new(),
             statics: Vec::new(),

@@ -85,7 +85,7 @@ pub enum EvalError {
 impl Evaluator {
     /// An evaluator that has run nothing.
     pub fn new(hosts: Hosts, limits: Limits) -> Self {
-        let (heap, exports) = (Heap::new(limits.heap), Exports::default());
+        let (heap, exports) = (Heap::new(limits.heap, hosts.raw_memory().ok()), Exports::default());
         let state = State { hosts, heap, exports, limits, steps: 0 };
         Self { state, units: Vec::new(), programs: Vec::new() }
     }

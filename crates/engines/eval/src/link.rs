@@ -1,7 +1,7 @@
 //! Binding the names of host functions and units, before anything runs.
 
-use midspan_base::{Diagnostic, Name, Signature, Span};
-use midspan_host::HostFunction;
+use midspan_base::{Diagnostic, External, Name, Prim, Signature, Span};
+use midspan_host::{CFunction, HostFunction};
 use rustc_hash::FxHashMap;
 
 use crate::State;
@@ -24,6 +24,12 @@ pub(crate) struct Initialiser {
     pub(crate) ir: Ir,
     pub(crate) code: CodeRef,
     pub(crate) cell: Ref,
+}
+
+/// A function outside the program.
+pub(crate) enum Outside {
+    Leaf(HostFunction),
+    C(CFunction),
 }
 
 pub(crate) struct Linker<'a> {
@@ -77,20 +83,25 @@ impl<'a> Linker<'a> {
         }
     }
 
-    pub(crate) fn host(
-        &self,
-        name: &Name,
-        signature: &Signature,
-        span: Span,
-    ) -> Result<HostFunction, Diagnostic> {
-        let function = self.state.hosts.resolve(name, signature);
-        let function = function.map_err(|why| Diagnostic::new(why, span))?;
-        if !function.is_leaf() {
-            let message = format!("the evaluator cannot call the heap host function `{name}`");
-            return Err(Diagnostic::new(message, span)
-                .with_note("only leaf functions run without the runtime's heap; use the VM"));
+    pub(crate) fn host(&self, callee: &External, span: Span, count: usize) -> Result<Outside, Diagnostic> {
+        let (hosts, refuse) = (&self.state.hosts, |why| Diagnostic::new(why, span));
+        let what = match callee {
+            External::Host(name) => match hosts.resolve(name, &Signature::uniform(count)).map_err(refuse)? {
+                function if function.is_leaf() => return Ok(Outside::Leaf(function.clone())),
+                _ => format!("call the heap host function `{name}`"),
+            },
+            External::C(symbol) | External::CLeaf(symbol) => return hosts.c_callee(symbol).map(Outside::C).map_err(refuse),
+            External::Callback(_) | External::Release | External::Export(..) => "be called by C".into(),
+        };
+        Err(refuse(format!("the evaluator cannot {what}")).with_note("only leaf functions run without the runtime's heap; use the VM"))
+    }
+
+    /// Refuses a primitive on raw memory, unless C is allowed.
+    pub(crate) fn prim(&self, prim: Prim, span: Span) -> Result<(), Diagnostic> {
+        if let Prim::MemoryGet(_) | Prim::MemorySet(_) = prim {
+            self.state.hosts.raw_memory().map_err(|why| Diagnostic::new(why, span))?;
         }
-        Ok(function.clone())
+        Ok(())
     }
 
     pub(crate) fn finish(self) -> Vec<Initialiser> {

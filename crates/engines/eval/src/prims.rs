@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use midspan_base::{Boxed, Elements, Keys, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
+use midspan_base::{Boxed, Elements, IntType, Keys, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
 use midspan_flambda::boxed_literal;
-use midspan_host::{FaultKind, HostFunction, Returned, Scalar, Unwind};
+use midspan_host::{Argument, CFunction, FaultKind, RawMemory, Returned, Scalar, Unwind};
 
 use crate::heap::Heap;
-use crate::link::Ir;
+use crate::link::{Ir, Outside};
 use crate::value::{History, Object, Ref, Region, Sort, Value};
 
 impl Heap {
@@ -48,6 +48,14 @@ impl Heap {
             }
             Prim::Set(elements) => return self.set(elements, [args[0], args[1], args[2]], ir),
             Prim::BytesSet(width) => return self.set_bytes(width, args[0], args[1], args[2]),
+            Prim::MemoryGet(width) => {
+                Literal::integer(width.int_type(), self.raw().get(width, self.number(args[0])?.bits()))
+            }
+            Prim::MemorySet(width) => {
+                let stored = if width.int_type() == IntType::Int { int(1)? } else { self.number(args[1])?.bits() };
+                self.raw().set(width, self.number(args[0])?.bits(), stored);
+                Literal::UNIT
+            }
             Prim::Opaque(_) => return Ok(args[0]),
             Prim::Same => Literal::bool(args[0] == args[1]),
             Prim::Is(shape) => Literal::bool(self.shape(args[0])? == shape),
@@ -224,11 +232,15 @@ impl Heap {
     /// Calls a leaf function, for a word of `kind`.
     pub(crate) fn call_host(
         &mut self,
-        function: &HostFunction,
+        function: &Outside,
         args: &[Value],
         kind: Kind,
     ) -> Result<Value, Unwind> {
         self.shortest_lifetime(args)?;
+        let function = match function {
+            Outside::Leaf(function) => function,
+            Outside::C(function) => return Ok(Value::Number(self.call_c(*function, args, kind)?)),
+        };
         let scalars: Vec<_> = args.iter().map(|&arg| self.scalar(arg)).collect();
         let output = function.call_leaf(&scalars).expect("linking admits only leaf functions")?;
         Ok(match (output, kind) {
@@ -237,6 +249,27 @@ impl Heap {
             (Returned::Bytes(bytes), Kind::Value) => self.allocate(new_bytes(bytes.into()))?,
             (output, kind) => return Err(output.mismatch(kind).into()),
         })
+    }
+
+    fn call_c(&mut self, function: CFunction, args: &[Value], result: Kind) -> Result<Literal, FaultKind> {
+        let copy = |&arg: &Value| match arg {
+            Value::Number(number) if number.kind() != Kind::Value => Ok(Argument::Number(number)),
+            _ => self.bytes(arg).map(|bytes| Argument::Bytes(bytes.into())),
+        };
+        let mut copies = args.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
+        let result = function.call(&mut copies, result);
+        for (&arg, copy) in args.iter().zip(copies) {
+            if let Argument::Bytes(copy) = copy
+                && copy != self.bytes(arg)?
+            {
+                self.mutable(self.object(arg, Shape::Bytes)?)?.sort = Sort::Bytes(copy.into());
+            }
+        }
+        Ok(result)
+    }
+
+    fn raw(&self) -> RawMemory {
+        self.raw_memory.expect("linking admits raw memory only where it is allowed")
     }
 
     fn scalar(&self, value: Value) -> Scalar<'_> {

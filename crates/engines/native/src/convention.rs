@@ -129,6 +129,9 @@ pub(crate) struct Context {
     pub(crate) waiting: Word,
     /// Where the thread's own stack has got to.
     pub(crate) host_sp: usize,
+    /// Where the base stack is, if it has room for C below its limit.
+    pub(crate) roomy_start: usize,
+    pub(crate) roomy_bytes: usize,
     pub(crate) trampolines: Trampolines,
     /// The function of each [`Service`].
     pub(crate) services: [usize; Service::ALL.len()],

@@ -58,7 +58,10 @@ impl Reader<'_> {
                 Address::Object(word) => write!(f, "static#{word}"),
                 Address::Linked(word) => match &manifest.links[word - manifest.objects.len()] {
                     Link::Cache => unreachable!("code has the address of a cache"),
-                    Link::Host(call) => write!(f, "{:?}", call.name),
+                    Link::Host(call) => match call.callee.name() {
+                        Some(name) => write!(f, "{name:?}"),
+                        None => f.write_str(call.callee.keyword()),
+                    },
                     Link::Export(_) => write!(f, "export#{}", word - manifest.objects.len()),
                 },
             };

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod diagnostic;
 mod effect;
+mod external;
 mod id;
 mod input;
 mod keyword;
@@ -31,6 +32,7 @@ pub use arithmetic::{
 };
 pub use diagnostic::Diagnostic;
 pub use effect::EffectOp;
+pub use external::{External, MAX_C_FLOATS, MAX_C_INTEGERS, Misfit};
 pub use id::{Arena, Id, IdMap};
 pub use input::InputLimits;
 pub use layout::{Boxed, Hint, Kind, Layout, Shape};

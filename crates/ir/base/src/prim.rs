@@ -82,7 +82,7 @@ keywords! {
         Either = "either",
     }
 
-    /// How much of a byte string one access covers. All are little-endian and may be unaligned.
+    /// How much of a byte string, or of raw memory, one access covers. All are little-endian and may be unaligned.
     pub enum Width {
         /// One byte, as an int from 0 to 255.
         U8 = "u8",
@@ -217,6 +217,10 @@ pub enum Prim {
     FindKey,
     /// `opaque.value a`: returns its operand, but the optimiser assumes nothing about the result.
     Opaque(Kind),
+    /// `memory.get.u8 address`: reads the memory of C. The address is an `i64`.
+    MemoryGet(Width),
+    /// `memory.set.u8 address number`.
+    MemorySet(Width),
 }
 
 /// The object that a primitive makes. A collection can happen only at a primitive that makes one.
@@ -306,6 +310,8 @@ impl Prim {
             Self::Set(elements) => Three([Value, Value, elements.kind()]),
             Self::BytesSet(width) => Three([Value, Value, width.int_type().kind()]),
             Self::Opaque(kind) => One([kind]),
+            Self::MemoryGet(_) => One([I64]),
+            Self::MemorySet(width) => Two([I64, width.int_type().kind()]),
         }
     }
 
@@ -324,7 +330,7 @@ impl Prim {
             Self::FloatToBits => number(NumType::I64),
             Self::SingleToBits => number(NumType::I32),
             Self::SingleFromBits => number(NumType::F64),
-            Self::BytesGet(width) => number(width.int_type().as_num()),
+            Self::BytesGet(width) | Self::MemoryGet(width) => number(width.int_type().as_num()),
             Self::Box(boxed) => (Kind::Value, Hint::Boxed(boxed)),
             Self::Unbox(boxed) => (boxed.kind(), Hint::Any),
             Self::Get(elements, _) => (elements.kind(), Hint::Any),
@@ -336,7 +342,7 @@ impl Prim {
                 number(NumType::Int)
             }
             Self::BytesLength | Self::BytesOrder | Self::CountBits(..) => number(NumType::Int),
-            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) => number(NumType::Int),
+            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::MemorySet(_) => number(NumType::Int),
         }
     }
 
@@ -345,7 +351,8 @@ impl Prim {
         use Mutability::{Immutable, Mutable};
         use Prim::*;
         match self {
-            SetField(_) | Set(_) | BytesSet(_) | Opaque(_) => Effects::Writes,
+            SetField(_) | Set(_) | BytesSet(_) | MemorySet(_) | Opaque(_) => Effects::Writes,
+            MemoryGet(_) => Effects::Reads,
             Field(_, Mutable) | Get(_, Mutable) | BytesGet(_) | BytesOrder => Effects::Reads,
             Box(_) | MakeBlock(..) | MakeFloats(_) | NewArray(_) | NewBytes => Effects::Allocates,
             Int(..) | Overflows(..) | Order(_) | SwapBytes(_) | Compare(..) => Effects::Pure,
@@ -372,7 +379,7 @@ impl Prim {
             Unbox(_) | Same | Is(_) | Tag | Length | BytesLength | BytesOrder => Nothing,
             Field(..) | Get(Elements::Values | Elements::Floats, _) | BytesGet(_) => Nothing,
             CountBits(..) | SingleToBits | SingleFromBits | FindKey => Nothing,
-            SetField(_) | Set(_) | BytesSet(_) | Opaque(_) => Nothing,
+            SetField(_) | Set(_) | BytesSet(_) | Opaque(_) | MemoryGet(_) | MemorySet(_) => Nothing,
         }
     }
 
@@ -416,6 +423,7 @@ impl Prim {
             Self::Is(shape) => Literal::bool(shape == Shape::Int),
             Self::Box(_) | Self::Unbox(_) | Self::Tag | Self::Opaque(_) => return None,
             Self::MakeBlock(..) | Self::Field(..) | Self::SetField(_) => return None,
+            Self::MemoryGet(_) | Self::MemorySet(_) => return None,
             Self::MakeFloats(_) | Self::NewArray(_) | Self::Length => return None,
             Self::Get(..) | Self::Set(_) | Self::NewBytes | Self::BytesLength => return None,
             Self::BytesGet(_) | Self::BytesSet(_) | Self::BytesOrder | Self::FindKey => {

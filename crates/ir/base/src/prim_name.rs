@@ -162,6 +162,8 @@ spellings! {
     BytesOrder = ["bytes", "order"];
     FindKey = ["keys", "find"];
     Opaque(kind) = ["opaque", kind];
+    MemoryGet(width) = ["memory", "get", width];
+    MemorySet(width) = ["memory", "set", width];
 }
 
 fn write_dotted(f: &mut fmt::Formatter<'_>, words: &[&dyn fmt::Display]) -> fmt::Result {

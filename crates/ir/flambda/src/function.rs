@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use midspan_base::{
-    Arena, EffectOp, Effects, Hint, Inline, Kind, Literal, Prim, Timing, define_id,
+    Arena, EffectOp, Effects, External, Hint, Inline, Kind, Literal, Prim, Timing, define_id,
 };
 use smallvec::SmallVec;
 
@@ -334,9 +334,9 @@ pub enum Callee {
     Indirect(Simple),
     /// Known code of exactly the call's signature, with its closure if it has one.
     Direct(Code, Option<Simple>),
-    /// A host function. Each parameter is one word, and so is the result. The engines check the
+    /// A host function, or C. Each parameter is one word, and so is the result. The engines check the
     /// result against the hint, because safe Rust could otherwise break it.
-    Host(NameId, Hint),
+    Host(External<NameId, Sig>, Hint),
     /// Forces the one argument. The signature is from a value to a value.
     Force,
     /// An operation of effect handlers. The signature is from its operands to a value.

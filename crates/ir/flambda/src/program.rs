@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use indexmap::IndexSet;
-use midspan_base::{Arena, Boxed, Fit, Id, Kind, Literal, Name, Signature, Span, Tag};
+use midspan_base::{Arena, Boxed, External, Fit, Id, Kind, Literal, Name, Signature, Span, Tag};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Code, Function, Group, NameId, Origin, Sig, Simple, Symbol};
@@ -139,6 +139,16 @@ impl Program {
     /// Interns a signature.
     pub fn signature(&mut self, signature: Signature) -> Sig {
         Sig::new(self.signatures.insert_full(signature).0)
+    }
+
+    /// Interns the parts of `callee`.
+    pub fn intern_external(&mut self, callee: &External) -> External<NameId, Sig> {
+        callee.map(self, |this, name| this.name(name), |this, it| this.signature(Signature::clone(it)))
+    }
+
+    /// `callee` with its name and its signature spelled out.
+    pub fn external(&self, callee: External<NameId, Sig>) -> External {
+        callee.map((), |(), &name| self[name].clone(), |(), &it| self[it].clone().into())
     }
 
     /// Whether a closure of `code` is not curried.

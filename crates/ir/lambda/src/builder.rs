@@ -240,7 +240,7 @@ impl Builder {
         args: impl IntoIterator<Item = Expr>,
         result: Layout,
     ) -> Expr {
-        self.add(Form::Host(name.into(), args.into_iter().collect(), Box::new(result)))
+        self.external(midspan_base::External::Host(name.into()), args, result)
     }
 
     /// A thunk that evaluates `body` when it is first forced.

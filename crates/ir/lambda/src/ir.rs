@@ -5,7 +5,7 @@
 use std::ops::{Index, RangeInclusive};
 
 use midspan_base::{
-    Arena, Arity, Boxed, EffectOp, Inline, Key, Layout, Literal, Mutability, Name, Prim, Span, Tag,
+    Arena, Arity, Boxed, EffectOp, External, Inline, Key, Layout, Literal, Mutability, Name, Prim, Span, Tag,
     Timing, define_id,
 };
 
@@ -153,8 +153,8 @@ pub enum Form {
     Apply(Box<Apply>),
     /// A primitive.
     Prim(Prim, Box<[Expr]>, Place),
-    /// A call of a host function, with the layout of its result. Neither side takes products.
-    Host(Name, Box<[Expr]>, Box<Layout>),
+    /// A call of a host function or of C, with the layout of its result. Neither side takes products.
+    Host(Box<External>, Box<[Expr]>, Box<Layout>),
     /// Takes the third expression if the first is the int 0, and the second for any other value.
     If(Expr, Expr, Expr),
     /// A choice by int, tag or string.

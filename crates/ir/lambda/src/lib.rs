@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod c;
 mod check;
 mod excerpt;
 mod ir;

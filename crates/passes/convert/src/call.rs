@@ -1,6 +1,6 @@
 //! Calls of closures, of host functions and of thunks.
 
-use midspan_base::{EffectOp, Fit, Hint, Inline, Kind, Layout, Name, Signature};
+use midspan_base::{EffectOp, Fit, Hint, Inline, Kind, Layout, External, Signature};
 use midspan_env::Value;
 use midspan_flambda::{Apply, Callee, Sig, Simples, Terminator};
 use midspan_lambda::{self as lambda, Expr, Place};
@@ -65,14 +65,14 @@ impl Converter<'_> {
     pub(crate) fn host(
         &mut self,
         expr: Expr,
-        name: &Name,
+        callee: &External,
         args: &[Expr],
         result: &Layout,
         dest: Dest,
     ) -> Option<Value> {
-        let (args, name) = (self.arguments(args)?, self.program.name(name));
+        let (args, callee) = (self.arguments(args)?, self.program.intern_external(callee));
         let hint = if let Layout::Value(hint) = *result { hint } else { Hint::Any };
-        self.call(Callee::Host(name, hint), &args, Site::plain(expr, result, dest))
+        self.call(Callee::Host(callee, hint), &args, Site::plain(expr, result, dest))
     }
 
     pub(crate) fn force(&mut self, expr: Expr, thunk: Expr, dest: Dest) -> Option<Value> {

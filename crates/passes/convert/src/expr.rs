@@ -94,8 +94,8 @@ impl Converter<'_> {
             Form::Product(ref parts) => self.product(parts)?,
             Form::Prim(prim, ref args, place) => return self.prim(expr, prim, args, place, dest),
             Form::Apply(ref apply) => return self.apply(expr, apply, dest),
-            Form::Host(ref name, ref args, ref result) => {
-                return self.host(expr, name, args, result, dest);
+            Form::Host(ref callee, ref args, ref result) => {
+                return self.host(expr, callee, args, result, dest);
             }
             Form::Force(thunk) => return self.force(expr, thunk, dest),
             Form::Effect(op, ref args) => return self.effect(expr, op, args, dest),

@@ -9,8 +9,8 @@ mod data;
 
 use std::collections::BTreeSet;
 
-use midspan_base::{Hint, Id, IdMap};
-use midspan_exec::manifest::{Address, HostCall, Link, Manifest};
+use midspan_base::{External, Hint, Id, IdMap, Prim};
+use midspan_exec::manifest::{Address, HostCall, Link, Manifest, RawUse};
 use midspan_exec::{CallId, SourceCall, TextId};
 use midspan_flambda::{Code, NameId, Op, Origin, Program, Sig, Static, Symbol};
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ pub struct Writer<'a> {
     program: &'a Program,
     manifest: Manifest,
     symbols: IdMap<Symbol, Address>,
-    hosts: FxHashMap<(NameId, Hint, Sig), Address>,
+    hosts: FxHashMap<(External<NameId, Sig>, Hint, Sig), Address>,
     texts: FxHashMap<NameId, TextId>,
     calls: FxHashMap<(Code, Origin), CallId>,
 }
@@ -39,12 +39,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Where the host function is that the program calls at `origin`, for a result that is as `hint` says.
-    pub fn host(&mut self, (name, hint): (NameId, Hint), sig: Sig, origin: Origin) -> Address {
+    pub fn host(&mut self, (callee, hint): (External<NameId, Sig>, Hint), sig: Sig, origin: Origin) -> Address {
         let Self { program, manifest, .. } = self;
-        *self.hosts.entry((name, hint, sig)).or_insert_with(|| {
-            let (name, signature) = (program[name].clone(), program[sig].clone());
+        *self.hosts.entry((callee, hint, sig)).or_insert_with(|| {
+            let (callee, signature) = (program.external(callee), program[sig].clone());
             let span = program[origin].span;
-            manifest.links.push(Link::Host(HostCall { name, signature, hint, span }));
+            manifest.links.push(Link::Host(HostCall { callee, signature, hint, span }));
             Address::Linked(manifest.objects.len() + manifest.links.len() - 1)
         })
     }
@@ -85,8 +85,11 @@ impl<'a> Writer<'a> {
     /// The manifest.
     pub fn finish(mut self) -> Manifest {
         let program = self.program;
-        let conts = program.functions.iter().flat_map(|(_, function)| function.conts.iter());
-        let made = conts.flat_map(|(_, cont)| &cont.bindings).filter_map(|it| match it.op {
+        let conts = || program.functions.iter().flat_map(|(_, function)| function.conts.iter());
+        let bindings = || conts().flat_map(|(_, cont)| &cont.bindings);
+        let raw = bindings().find(|it| matches!(it.op, Op::Prim(Prim::MemoryGet(_) | Prim::MemorySet(_))));
+        self.manifest.raw_memory = raw.map(|it| RawUse { span: program[it.origin].span });
+        let made = bindings().filter_map(|it| match it.op {
             Op::Record(code) => Some(code),
             _ => None,
         });

@@ -32,7 +32,7 @@ mod webs;
 mod whole;
 mod world;
 
-use midspan_base::{Effects, IdMap, Name};
+use midspan_base::{Effects, External, IdMap, Name};
 use midspan_flambda::{Callee, Phase, Program, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -52,7 +52,7 @@ pub struct Surroundings<'a> {
 impl Surroundings<'_> {
     /// Whether a call of `callee` may be dropped if its result is not used.
     fn is_droppable(self, program: &Program, callee: Callee) -> bool {
-        matches!(callee, Callee::Host(name, _) if (self.effects)(&program[name]) < Effects::Writes)
+        matches!(callee, Callee::Host(External::Host(name), _) if (self.effects)(&program[name]) < Effects::Writes)
     }
 }
 

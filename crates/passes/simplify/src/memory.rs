@@ -10,7 +10,7 @@ bitflags! {
     pub(crate) struct Touched: u8 {
         /// Fields, cells and frame variables.
         const VALUES = 1;
-        /// Float arrays and byte strings.
+        /// Float arrays, byte strings and raw memory.
         const NUMBERS = 2;
     }
 }
@@ -23,7 +23,7 @@ impl Touched {
                 Field(..) | SetField(_) | Get(Elements::Values, _) | Set(Elements::Values),
             ) => Self::VALUES,
             Op::Prim(Get(Elements::Floats, _) | Set(Elements::Floats)) => Self::NUMBERS,
-            Op::Prim(BytesGet(_) | BytesSet(_) | BytesOrder) => Self::NUMBERS,
+            Op::Prim(BytesGet(_) | BytesSet(_) | BytesOrder | MemoryGet(_) | MemorySet(_)) => Self::NUMBERS,
             _ => Self::all(),
         }
     }

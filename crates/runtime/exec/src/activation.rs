@@ -8,13 +8,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use midspan_base::{Diagnostic, EffectOp};
+use midspan_base::{Diagnostic, EffectOp, Signature};
 use midspan_heap::{FaultKind, Header, Heap, Limit, RegionMark, ThunkState, Word};
-use midspan_host::{Backtrace, Caller, Unwind};
+use midspan_host::{Backtrace, Callbacks, Caller, Unwind};
 
 use crate::effects::Ending;
 use crate::fiber::Parents;
-use crate::{Core, Engine, Exit, Interrupted, Resume, Step};
+use crate::{Core, Engine, Exit, Interrupted, Resume, SigId, Step};
 
 /// Ends an activation, even when a host function panics.
 struct Activation<'a, E: Engine> {
@@ -171,7 +171,17 @@ impl<E: Engine> Caller for Core<E> {
         args: &[Word],
     ) -> Result<Word, Unwind> {
         // SAFETY: Rust has a context only while the engine is stopped at a call or has no activation.
-        unsafe { self.activate(heap, Resume::Call(callee, args)) }
+        unsafe { self.activate(heap, Resume::Call(callee, SigId::uniform(args.len()), args)) }
+    }
+
+    unsafe fn call_as(&mut self, heap: &mut Heap, callee: Word, signature: &Signature, args: &[Word]) -> Result<Word, Unwind> {
+        // SAFETY: as for `call`. The program that names the signature has added it to the core's.
+        let word = unsafe { self.activate(heap, Resume::Call(callee, SigId::new(signature), args))? };
+        Ok(if signature.results()[0].is_float() { self.engine.float_result(word) } else { word })
+    }
+
+    fn callbacks(&mut self) -> &mut Callbacks {
+        &mut self.callbacks
     }
 
     unsafe fn force(&mut self, heap: &mut Heap, value: Word) -> Result<Word, Unwind> {

@@ -6,7 +6,7 @@ use midspan_base::EffectOp;
 use midspan_heap::{Heap, Word};
 use midspan_host::Unwind;
 
-use crate::{Core, Image, Images, Module, Operands, Placed, Sequel};
+use crate::{Core, Image, Images, Module, Operands, Placed, Sequel, SigId};
 
 /// One way to run code. It is **stopped** whenever the core or a host function runs: each frame is
 /// then at a call, or at the operation that needed the core.
@@ -51,6 +51,10 @@ pub unsafe trait Engine: Sized {
     /// # Safety
     /// `heap` is the core's, and the activation is in the state that `resume` asks for.
     unsafe fn run(core: &mut Core<Self>, heap: &mut Heap, resume: Resume) -> Result<Word, Exit>;
+    /// The result of the activation that has just given `word`, if that result is a float.
+    fn float_result(&self, word: Word) -> Word {
+        word
+    }
     /// Drops the innermost activation, which began when the stack was stopped at `outer`.
     fn end(&mut self, stack: &mut Self::Stack, outer: Self::Stop);
 
@@ -124,8 +128,8 @@ pub struct Frame {
 pub enum Resume<'a> {
     /// Run the code of a unit, which takes nothing and gives a value.
     Unit(Word),
-    /// Apply any callee to values, for a value.
-    Call(Word, &'a [Word]),
+    /// Apply any callee to the words of a signature, for one word.
+    Call(Word, SigId, &'a [Word]),
     /// Force a thunk.
     Force(Word),
     /// Do an operation of effect handlers.

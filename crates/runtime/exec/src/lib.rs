@@ -25,7 +25,7 @@ mod trace;
 use std::rc::Rc;
 
 use midspan_heap::Word;
-use midspan_host::Hosts;
+use midspan_host::{Callbacks, Hosts};
 
 pub use apply::{Call, Next, Step};
 pub use calls::{CallId, Calls, SourceCall, TextId};
@@ -58,6 +58,7 @@ pub struct Core<E: Engine> {
     /// All the code that has run here takes its own steps.
     is_metered: bool,
     hosts: Rc<Hosts>,
+    callbacks: Callbacks,
     fibers: Fibers<E>,
     /// What each activation interrupted, outermost first.
     interrupted: Vec<Interrupted<E>>,

@@ -37,6 +37,7 @@ impl<E: Engine> Core<E> {
     ) -> Result<Result<(), Unwind>, Diagnostic> {
         self.is_metered &= is_metered;
         let manifest = module.manifest();
+        manifest.check_raw_memory(&self.hosts)?;
         for signature in &manifest.signatures {
             self.signatures.add(signature).map_err(refusal)?;
         }

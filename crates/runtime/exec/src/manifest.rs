@@ -4,7 +4,7 @@
 //! export and host function that the code names, which the runtime fills with its address, and one for
 //! each inline cache.
 
-use midspan_base::{Diagnostic, Hint, Name, Signature, Span};
+use midspan_base::{Diagnostic, External, Hint, Name, Signature, Span};
 use midspan_heap::{Part, Word};
 use midspan_host::{BoundHost, Hosts};
 
@@ -32,6 +32,17 @@ pub struct Manifest {
     pub signatures: Vec<Signature>,
     /// What backtraces say of the code.
     pub calls: Calls,
+    /// Present if the code reads or writes raw memory.
+    pub raw_memory: Option<RawUse>,
+}
+
+/// An operation on raw memory.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct RawUse {
+    /// Where it is written.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub span: Span,
 }
 
 /// How code gets an address, given the index of a word of the data.
@@ -59,8 +70,8 @@ pub enum Link {
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct HostCall {
-    /// The function's name.
-    pub name: Name,
+    /// The function.
+    pub callee: External,
     /// What they pass and expect.
     pub signature: Signature,
     /// What they take the result to be.
@@ -84,17 +95,29 @@ pub struct Unit {
 
 impl HostCall {
     pub(crate) fn bind(&self, hosts: &Hosts) -> Result<BoundHost, Diagnostic> {
-        let bound = hosts.bind(&self.name, &self.signature, self.hint);
+        let bound = hosts.bind(&self.callee, &self.signature, self.hint);
         bound.map_err(|why| Diagnostic::new(why, self.span))
     }
 }
 
 impl Manifest {
-    /// Reports a host function that the program calls and `hosts` cannot supply.
+    /// Reports a host function that the program calls and `hosts` cannot supply, or a use of C that they
+    /// do not allow.
     pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
-        self.links.iter().try_for_each(|link| match link {
-            Link::Host(call) => call.bind(hosts).map(drop),
-            Link::Export(_) | Link::Cache => Ok(()),
+        self.check_raw_memory(hosts)?;
+        self.host_calls().try_for_each(|call| call.bind(hosts).map(drop))
+    }
+
+    pub(crate) fn check_raw_memory(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
+        let check = |RawUse { span }| hosts.raw_memory().map(drop).map_err(|why| Diagnostic::new(why, span));
+        self.raw_memory.map_or(Ok(()), check)
+    }
+
+    /// All that the program calls outside itself.
+    pub fn host_calls(&self) -> impl Iterator<Item = &HostCall> {
+        self.links.iter().filter_map(|link| match link {
+            Link::Host(call) => Some(call),
+            Link::Export(_) | Link::Cache => None,
         })
     }
 }

@@ -33,6 +33,7 @@ impl<E: Engine> Runtime<E> {
             signatures: Signatures::default(),
             trace: Trace::new(),
             hosts: Rc::new(hosts),
+            callbacks: Default::default(),
         };
         core.refuel(&heap);
         Self { heap, core }

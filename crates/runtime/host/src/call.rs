@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::rc::Rc;
 
-use midspan_base::{Boxed, Effects, Hint, Kind, Shape, Signature, WrongArity};
+use midspan_base::{Boxed, Effects, External, Hint, Kind, Shape, Signature, WrongArity};
 use midspan_heap::{FaultKind, Heap, Limit, Word};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -145,6 +145,8 @@ impl HostFunction {
 pub struct BoundHost {
     /// The code of the direct call, or 0. Machine code finds it at the start.
     code: Option<DirectFn>,
+    /// The address of a C function, or 0.
+    c_function: usize,
     pub(crate) direct: Option<Direct>,
     entry: Option<Rc<Entry>>,
     /// Finalisers may run before it.
@@ -163,6 +165,9 @@ pub struct BoundHost {
 pub(crate) const MAX_LEAF_ARITY: usize = 6;
 
 impl BoundHost {
+    /// Where machine code finds the address of a C function.
+    pub const C_FUNCTION: usize = std::mem::offset_of!(Self, c_function);
+
     /// Tries the direct call, and gives a word of the signature's result kind unless that declines.
     /// [`BoundHost::call`] must then follow.
     ///
@@ -230,10 +235,10 @@ impl BoundHost {
 
 /// A call for which the promises of [`BoundHost::call`] hold.
 pub(crate) struct Call<'a> {
-    heap: &'a mut Heap,
-    caller: &'a mut dyn Caller,
+    pub(crate) heap: &'a mut Heap,
+    pub(crate) caller: &'a mut dyn Caller,
     host: &'a BoundHost,
-    args: *const Word,
+    pub(crate) args: *const Word,
 }
 
 impl Call<'_> {
@@ -300,15 +305,20 @@ unsafe fn scalar<'a>(word: Word, kind: Kind) -> Scalar<'a> {
 }
 
 impl Hosts {
-    /// What calls of `name` with `signature` reach, or why there is nothing. They take the result to
+    /// What calls of `callee` with `signature` reach, or why there is nothing. They take the result to
     /// be as `hint` says.
     #[doc(hidden)]
-    pub fn bind(&self, name: &str, signature: &Signature, hint: Hint) -> Result<BoundHost, String> {
-        let HostFunction { effects, direct, entry, .. } = self.resolve(name, signature)?.clone();
+    pub fn bind(&self, callee: &External, signature: &Signature, hint: Hint) -> Result<BoundHost, String> {
+        let (HostFunction { effects, direct, entry, .. }, c_function) = match callee {
+            External::Host(name) => (self.resolve(name, signature)?.clone(), 0),
+            _ if matches!(hint, Hint::Boxed(_)) => return Err("C gives no boxed number".into()),
+            _ => self.resolve_c(callee, signature)?,
+        };
         let (result, promised) = (signature.results()[0], hint.shape());
         let is_on_floats = signature.words().iter().chain([&result]).all(|&kind| kind == Kind::F64);
         Ok(BoundHost {
             code: direct.as_ref().map(|it| if is_on_floats { it.on_floats } else { it.code }),
+            c_function,
             direct,
             entry,
             may_call_back: effects == Effects::Writes,

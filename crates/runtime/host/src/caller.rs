@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use midspan_base::{Diagnostic, EffectOp};
+use midspan_base::{Diagnostic, EffectOp, Signature};
 use midspan_heap::{Heap, Roots, Word};
 
-use crate::{Backtrace, Frame, Unwind};
+use crate::{Backtrace, Callbacks, Frame, Unwind};
 
 /// The running program, as a host function sees it: it holds roots, and can be called back.
 pub trait Caller: Roots {
@@ -15,6 +15,15 @@ pub trait Caller: Roots {
     /// `heap` is the program's own, and the callee and the arguments are live values of it.
     unsafe fn call(&mut self, heap: &mut Heap, callee: Word, args: &[Word])
     -> Result<Word, Unwind>;
+
+    /// Calls any callable with the words of `signature`, for its one result.
+    ///
+    /// # Safety
+    /// As for [`Caller::call`], and a program that has been loaded names the signature.
+    unsafe fn call_as(&mut self, heap: &mut Heap, callee: Word, signature: &Signature, args: &[Word]) -> Result<Word, Unwind>;
+
+    /// The functions that C may call.
+    fn callbacks(&mut self) -> &mut Callbacks;
 
     /// Forces a thunk. Any other value is its own result.
     ///

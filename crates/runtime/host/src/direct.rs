@@ -41,7 +41,7 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
-    fn new<F: 'static>(code: DirectFn, closure: F) -> Self {
+    pub(crate) fn new<F: 'static>(code: DirectFn, closure: F) -> Self {
         let owner = Rc::new(closure);
         Self { code, on_floats: code, closure: Rc::as_ptr(&owner).cast(), _owner: owner }
     }
@@ -57,13 +57,13 @@ impl Direct {
 }
 
 impl Answer {
-    const DECLINED: Self = Self { word: Word::UNIT, declined: 1 };
+    pub(crate) const DECLINED: Self = Self { word: Word::UNIT, declined: 1 };
 }
 
 impl BoundHost {
     /// Runs the closure of the direct call, which is an `F`.
     #[inline(always)]
-    unsafe fn answer<F>(&self, run: impl FnOnce(&F) -> Answer) -> Answer {
+    pub(crate) unsafe fn answer<F>(&self, run: impl FnOnce(&F) -> Answer) -> Answer {
         // SAFETY: only the code of a direct call gets here, and that knows its closure's type.
         let closure = unsafe { &*self.direct.as_ref().unwrap_unchecked().closure.cast::<F>() };
         catch_unwind(AssertUnwindSafe(|| run(closure))).unwrap_or_else(|it| self.defer(Err(it)))

@@ -22,6 +22,7 @@ macro_rules! for_each_arity {
 mod access;
 mod allocate;
 mod backtrace;
+mod c;
 mod call;
 mod caller;
 mod convert;
@@ -44,6 +45,7 @@ pub use midspan_heap::{FaultKind, Finalise, Limit, Limits, Root, Statistics};
 use rustc_hash::FxHashMap;
 
 pub use backtrace::{Backtrace, Frame, Position};
+pub use c::{Argument, CFunction, Callbacks, Incoming, RawMemory, entry_code};
 pub use call::BoundHost;
 use call::Call;
 pub use caller::Caller;
@@ -86,6 +88,8 @@ pub struct Hosts {
     apply: Option<Rc<ApplyHook>>,
     arity: Option<Rc<ArityHook>>,
     overflow: Option<Rc<OverflowHook>>,
+    /// Present if programs may use C.
+    c: Option<c::Symbols>,
 }
 
 /// One registered function, as engines see it.

@@ -1,13 +1,12 @@
 //! Prepares a program to run: allocates its static data, and resolves its names.
 
-use midspan_base::{Arity, Diagnostic, Id, IdMap, Kind, Layout, Span};
+use midspan_base::{Arity, Diagnostic, External, Id, IdMap, Kind, Layout, Span};
 use midspan_flambda::{
-    Callee, Cfg, Code, NameId, Program, Sig, Simple, Static, Symbol, Terminator, Var,
+    Callee, Cfg, Code, NameId, Op, Program, Sig, Simple, Static, Symbol, Terminator, Var,
 };
-use midspan_host::HostFunction;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::link::{Initialiser, Linker};
+use crate::link::{Initialiser, Linker, Outside};
 use crate::machine::Layouts;
 use crate::value::{CodeRef, Ref, Sort, Value};
 
@@ -17,7 +16,7 @@ pub(crate) struct Linked {
     pub(super) statics: IdMap<Symbol, Ref>,
     pub(super) layouts: IdMap<Code, Layouts>,
     pub(super) results: IdMap<Sig, Layout>,
-    pub(super) hosts: FxHashMap<NameId, HostFunction>,
+    pub(super) hosts: FxHashMap<External<NameId, Sig>, Outside>,
     /// The variables in which handlers receive exceptions, with the index of their function.
     pub(super) caught: FxHashSet<(u32, Var)>,
 }
@@ -42,10 +41,15 @@ pub(crate) fn link(
                 caught.insert((code_ref(code).index, function[unwind.handler].params[0]));
             }
             if let Terminator::Apply(apply) = terminator
-                && let Callee::Host(name, _) = apply.callee
+                && let Callee::Host(callee, _) = apply.callee
             {
-                let (signature, span) = (&program[apply.signature], program[apply.origin].span);
-                hosts.insert(name, linker.host(&program[name], signature, span)?);
+                let span = program[apply.origin].span;
+                hosts.insert(callee, linker.host(&program.external(callee), span, apply.args.len())?);
+            }
+            for binding in &function[cont].bindings {
+                if let Op::Prim(prim) = binding.op {
+                    linker.prim(prim, program[binding.origin].span)?;
+                }
             }
         }
     }

@@ -278,9 +278,9 @@ impl<'a> Flambda<'a> {
                 }
                 Control::Enter(self.code_ref(code), closure, self.read_all(&apply.args))
             }
-            Callee::Host(name, hint) => {
+            Callee::Host(callee, hint) => {
                 let (args, kind) = (self.read_all(&apply.args), signature.results()[0]);
-                let result = heap.call_host(&linked.hosts[&name], &args, kind)?;
+                let result = heap.call_host(&linked.hosts[&callee], &args, kind)?;
                 heap.check_hint(result, hint)?;
                 Control::Return(result)
             }

@@ -2,12 +2,11 @@
 //! function captures, and resolves its names.
 
 use indexmap::IndexSet;
-use midspan_base::{Arity, Diagnostic, IdMap, Keys, Layout, Name, Signature, descend};
-use midspan_host::HostFunction;
+use midspan_base::{Arity, Diagnostic, IdMap, Keys, Layout, Name, descend};
 use midspan_lambda::{Data, Expr, Form, Label, Unit, Var};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::link::{Initialiser, Linker};
+use crate::link::{Initialiser, Linker, Outside};
 use crate::machine::Layouts;
 use crate::value::{CodeRef, Ref, Sort, Value};
 
@@ -25,7 +24,7 @@ pub(crate) struct Linked {
     pub(super) caught: FxHashSet<Var>,
     /// The object of each structured constant, and the cell of each import.
     pub(super) statics: FxHashMap<Expr, Ref>,
-    pub(super) hosts: FxHashMap<Expr, HostFunction>,
+    pub(super) hosts: FxHashMap<Expr, Outside>,
 }
 
 pub(super) struct Function {
@@ -149,10 +148,10 @@ impl Walk<'_, '_> {
             Form::Import(name) => {
                 self.linked.statics.insert(expr, self.linker.import(name, span)?);
             }
-            Form::Host(name, args, _) => {
-                let signature = Signature::uniform(args.len());
-                self.linked.hosts.insert(expr, self.linker.host(name, &signature, span)?);
+            Form::Host(callee, args, _) => {
+                self.linked.hosts.insert(expr, self.linker.host(callee, span, args.len())?);
             }
+            &Form::Prim(prim, ..) => self.linker.prim(prim, span)?,
             &Form::Var(var) => self.capture(var),
             &Form::Let(var, value, _) => self.define(var, value),
             &Form::For { var, .. } => self.bind(var),

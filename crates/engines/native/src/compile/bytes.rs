@@ -98,13 +98,12 @@ impl Body<'_> {
     }
 
     /// The address of a byte, from the first two operands.
-    fn byte(&mut self, args: &[Simple]) -> Address {
+    pub(super) fn byte(&mut self, args: &[Simple]) -> Address {
         let (bytes, index) = (self.word(args[0]), self.untagged(args[1]));
         (self.out.ins().iadd(bytes, index), WORD)
     }
 
-    pub(super) fn get_bytes(&mut self, width: Width, args: &[Simple]) -> Operand {
-        let (base, offset) = self.byte(args);
+    pub(super) fn get_bytes(&mut self, width: Width, (base, offset): Address) -> Operand {
         let ins = self.out.ins();
         let number = match width {
             Width::U8 => ins.uload8(I64, MEMORY, base, offset),
@@ -118,9 +117,8 @@ impl Body<'_> {
         self.small(number)
     }
 
-    pub(super) fn set_bytes(&mut self, width: Width, args: &[Simple]) {
-        let (base, offset) = self.byte(args);
-        let number = self.number(width.int_type(), args[2]);
+    pub(super) fn set_bytes(&mut self, width: Width, (base, offset): Address, stored: Simple) {
+        let number = self.number(width.int_type(), stored);
         let ins = self.out.ins();
         match width {
             Width::U8 | Width::I8 => ins.istore8(MEMORY, number, base, offset),

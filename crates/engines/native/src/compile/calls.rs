@@ -73,6 +73,7 @@ impl Body<'_> {
         if apply.callee == flambda::Callee::Force {
             self.skip_forcing(apply);
         }
+        self.call_c_in_place(apply);
         let is_host = matches!(apply.callee, flambda::Callee::Host(..));
         if apply.returns.is_some() && !is_host {
             self.check_stack(apply.origin);
@@ -119,10 +120,10 @@ impl Body<'_> {
                 args.push(callee);
                 self.out.entry_of(callee, SigId::new(&self.program[apply.signature]))
             }
-            flambda::Callee::Host(name, hint) => {
+            flambda::Callee::Host(callee, hint) => {
                 self.out.store_words(&args);
                 let link =
-                    self.out.address(Target::Host((name, hint), apply.signature, apply.origin));
+                    self.out.address(Target::Host((callee, hint), apply.signature, apply.origin));
                 args = Values::from_elem(self.out.load(I64, link, 0), 1);
                 Callee::Known(Target::Service(Service::Host))
             }
@@ -157,7 +158,7 @@ impl Body<'_> {
         results
     }
 
-    fn deliver(&mut self, apply: &Apply, results: &[Value]) {
+    pub(super) fn deliver(&mut self, apply: &Apply, results: &[Value]) {
         match apply.returns {
             Some(returns) => self.go_to(returns, results.iter().map(|&result| result.into())),
             None => self.out.give_back(results),

@@ -53,6 +53,8 @@ fn int_operands(prim: Prim) -> Range<usize> {
         NewArray(_) | NewBytes => 0..1,
         FindKey => 1..2,
         BytesSet(width) if width.int_type() == IntType::Int => 2..3,
+        MemorySet(width) if width.int_type() == IntType::Int => 1..2,
+        MemoryGet(_) | MemorySet(_) => 0..0,
         // These give 0, 1 or -1 whatever the words are.
         Compare(..) | Order(_) | Same | Is(_) => 0..0,
         Int(..) | Overflows(..) | SwapBytes(_) | CountBits(..) | Convert(..) => 0..0,
@@ -175,7 +177,7 @@ impl Body<'_> {
             Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits | SingleToBits
             | SingleFromBits => {}
             Convert(..) | Box(_) | Same | Is(_) | MakeBlock(..) | MakeFloats(_) => {}
-            NewArray(_) | NewBytes | Opaque(_) => {}
+            NewArray(_) | NewBytes | Opaque(_) | MemoryGet(_) | MemorySet(_) => {}
         }
         if let Int(ty, IntOp::Div | IntOp::Rem | IntOp::UDiv | IntOp::URem) = prim
             && !matches!(args[1], Simple::Literal(divisor) if divisor.bits() != 0)

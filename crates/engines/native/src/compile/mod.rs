@@ -8,6 +8,7 @@ mod allocate;
 mod assemble;
 mod body;
 mod bytes;
+mod c;
 mod calls;
 mod checks;
 mod emitter;
@@ -26,7 +27,7 @@ use std::sync::LazyLock;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
-use midspan_base::{Diagnostic, Hint, Id, IdMap, Span};
+use midspan_base::{Diagnostic, External, Hint, Id, IdMap, Span};
 use midspan_flambda::{Cfg, Code, NameId, Origin, Program, Sig, Symbol, Var};
 use midspan_regions::Escapes;
 use rayon::prelude::*;
@@ -49,7 +50,7 @@ enum Target {
     /// A static object, or the word of the link table for an export.
     Static(Symbol),
     /// The word of the link table for a host function, and a call of it.
-    Host((NameId, Hint), Sig, Origin),
+    Host((External<NameId, Sig>, Hint), Sig, Origin),
     /// The index of a message among the module's texts.
     Message(NameId),
     /// The inline cache of the binding of this variable.
@@ -164,7 +165,10 @@ fn describe(target: Target, program: &Program) -> String {
         Target::Service(service) => format!("service {service:?}"),
         Target::Raise { again } => if again { "reraise" } else { "raise" }.into(),
         Target::Static(symbol) => format!("static {}", symbol.index()),
-        Target::Host((name, _), ..) => format!("host {:?}", program[name]),
+        Target::Host((callee, _), ..) => {
+            let name = callee.name().map(|&name| format!(" {:?}", program[name]));
+            format!("{}{}", callee.keyword(), name.unwrap_or_default())
+        }
         Target::Cache(_) => "inline cache".into(),
         Target::Message(name) => format!("message {:?}", program[name]),
     }

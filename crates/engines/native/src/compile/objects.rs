@@ -209,14 +209,28 @@ impl Body<'_> {
                 let (_, element) = self.element(args);
                 self.out.load_at(type_of(elements.kind()), element).into()
             }
-            Prim::BytesGet(width) => self.get_bytes(width, args),
+            Prim::BytesGet(width) => {
+                let address = self.byte(args);
+                self.get_bytes(width, address)
+            }
+            Prim::MemoryGet(width) => {
+                let address = self.word(args[0]);
+                self.get_bytes(width, (address, 0))
+            }
             Prim::NewArray(elements) => self.ask(Service::new_array(elements), binding, live),
             Prim::NewBytes => self.ask(Service::NewBytes, binding, live),
             Prim::FindKey => self.find_key(binding),
             Prim::BytesOrder => self.order_bytes(args),
             Prim::SetField(index) => self.effect(|it| it.set_field(args[0], index.into(), binding)),
             Prim::Set(elements) => self.effect(|it| it.set_element(elements, binding)),
-            Prim::BytesSet(width) => self.effect(|it| it.set_bytes(width, args)),
+            Prim::BytesSet(width) => self.effect(|it| {
+                let address = it.byte(args);
+                it.set_bytes(width, address, args[2]);
+            }),
+            Prim::MemorySet(width) => self.effect(|it| {
+                let address = it.word(args[0]);
+                it.set_bytes(width, (address, 0), args[1]);
+            }),
             Prim::Box(_) | Prim::MakeBlock(..) | Prim::MakeFloats(_) => {
                 unreachable!("it has a header")
             }

@@ -10,6 +10,8 @@ use crate::system::Mapping;
 
 const FIRST_BYTES: usize = 64 << 10;
 pub(super) const SLACK: usize = 64 << 10;
+/// What a leaf call of C finds below the limit, which is the size of a usual main thread's stack.
+const ROOM_FOR_C: usize = 8 << 20;
 /// A larger limit is taken as this one, so that there are addresses for it.
 const MAX_BYTES: usize = 1 << 40;
 
@@ -19,6 +21,8 @@ pub(super) struct Base {
     /// The limit that the memory was set aside for.
     limit: usize,
     margin: usize,
+    /// How much of the margin is for C.
+    for_c: usize,
     /// How much was set aside, besides the margin.
     room: usize,
     /// How much of it code may use so far.
@@ -33,9 +37,10 @@ impl Base {
     }
 
     /// Where the stack starts. It is empty.
-    pub(super) fn top(&mut self, limit: usize, largest_frame: usize) -> Result<usize, FaultKind> {
-        let (limit, margin) = (limit.min(MAX_BYTES), largest_frame + SLACK);
-        if let Some(memory) = self.memory.as_ref().filter(|_| margin <= self.margin) {
+    pub(super) fn top(&mut self, limit: usize, largest_frame: usize, calls_c: bool) -> Result<usize, FaultKind> {
+        let for_c = if calls_c { ROOM_FOR_C } else { 0 };
+        let (limit, margin) = (limit.min(MAX_BYTES), largest_frame + SLACK + for_c);
+        if let Some(memory) = self.memory.as_ref().filter(|_| margin <= self.margin && for_c == self.for_c) {
             return Ok(memory.start() + memory.bytes());
         }
         self.memory = None;
@@ -47,13 +52,18 @@ impl Base {
         let room = sizes.clone().find(fits).or(sizes.last()).unwrap_or(limit);
         let memory = Mapping::reserve(room + margin).map_err(|_| FaultKind::OutOfMemory)?;
         let top = memory.start() + memory.bytes();
-        *self = Self { memory: Some(memory), limit, margin, room, open: 0 };
+        *self = Self { memory: Some(memory), limit, margin, for_c, room, open: 0 };
         Ok(top)
+    }
+
+    /// Its start and its size, if C can run on it. Otherwise both are 0.
+    pub(super) fn roomy(&self) -> (usize, usize) {
+        self.memory.as_ref().filter(|_| self.for_c > 0).map_or((0, 0), |it| (it.start(), it.bytes()))
     }
 
     /// Widens the margin of a stack that is in use, for code that has been loaded meanwhile.
     pub(super) fn allow_frame(&mut self, largest_frame: usize) {
-        if let Some(more @ 1..) = (largest_frame + SLACK).checked_sub(self.margin) {
+        if let Some(more @ 1..) = (largest_frame + SLACK + self.for_c).checked_sub(self.margin) {
             (self.margin, self.room, self.open) =
                 (self.margin + more, self.room.saturating_sub(more), 0);
         }

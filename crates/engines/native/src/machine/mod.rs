@@ -12,6 +12,7 @@ use std::io;
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
 
+use midspan_base::External;
 use midspan_exec::{Core, Engine, Exit, Frame, Image, Images, Operands, Placed, Resume, SigId};
 use midspan_flambda::{RootMaps, RootNode};
 use midspan_heap::{FaultKind, Heap, Word};
@@ -22,6 +23,7 @@ use crate::module::{Module, Stubs};
 use crate::sites::{FrameLayout, Role};
 use crate::symbols::PerfMap;
 use crate::system::{self, Mapping};
+use crate::target::INT_REGISTERS;
 use stack::{Pool, Stack};
 
 type Machine = Core<Native>;
@@ -35,6 +37,8 @@ pub struct Native {
     /// Whether it runs only checked code.
     is_checked: bool,
     largest_frame: usize,
+    /// Whether any code that it has loaded makes leaf calls of C.
+    calls_c: bool,
     pool: Pool,
     /// The layouts that were last looked up, each after its return address and at a place that the address gives.
     layouts: Vec<(usize, FrameLayout)>,
@@ -71,6 +75,7 @@ impl Native {
             stubs: None,
             is_checked: true,
             largest_frame: 0,
+            calls_c: false,
             pool: Pool::new(),
             layouts: Vec::new(),
             perf_map: None,
@@ -145,6 +150,7 @@ unsafe impl Engine for Native {
         self.stubs.get_or_insert((image.placed.code.start, tables.stubs));
         self.largest_frame = self.largest_frame.max(tables.largest_frame as usize);
         self.pool.allow_frame(self.largest_frame);
+        self.calls_c |= image.module.manifest.host_calls().any(|it| matches!(it.callee, External::CLeaf(_)));
     }
 
     fn unload(&mut self, start: usize) -> bool {
@@ -174,7 +180,7 @@ unsafe impl Engine for Native {
         }
         let (engine, stack) = (&core.engine, &mut core.fiber.stack);
         let top = match engine.stop(stack).sp {
-            0 => stack.base().top(heap.limits.stack, engine.largest_frame)?,
+            0 => stack.base().top(heap.limits.stack, engine.largest_frame, engine.calls_c)?,
             sp => {
                 stack.base().allow_frame(engine.largest_frame);
                 sp & !15
@@ -186,6 +192,7 @@ unsafe impl Engine for Native {
             // An activation starts with the handler of last resort, and a frame pointer of 0.
             stack::write_outermost(sp, &(*engine.context()).trampolines);
             (*engine.context()).stack_limit = limit;
+            ((*engine.context()).roomy_start, (*engine.context()).roomy_bytes) = stack.base().roomy();
             (*engine.context()).stop = Stop { pc: 0, fp: 0, sp, handler: sp };
         }
         Ok(())
@@ -207,7 +214,7 @@ unsafe impl Engine for Native {
                     with(core.trace.exception, Word::pointer(system::raise_code().0.as_ptr()))
                 }
                 // Before any code is loaded there are no closures, so no call can end in one.
-                Resume::Call(callee, _) | Resume::Effect(_, [callee, ..])
+                Resume::Call(callee, ..) | Resume::Effect(_, [callee, ..])
                     if core.engine.stubs.is_none() =>
                 {
                     return Err(FaultKind::NotCallable(callee.shape()).into());
@@ -220,9 +227,13 @@ unsafe impl Engine for Native {
                     core.engine.words().add(3).write(core.engine.prepare_sequel(sequel));
                     Word((*context).trampolines.go_on as u64)
                 }
-                Resume::Call(callee, args) => {
-                    let values = args.iter().map(|&arg| (arg, false));
-                    core.engine.prepare(callee, SigId::uniform(args.len()), values)
+                Resume::Call(callee, signature, args) if signature == SigId::uniform(args.len()) => {
+                    core.engine.prepare(callee, signature, args.iter().map(|&arg| (arg, false)))
+                }
+                Resume::Call(callee, signature, args) => {
+                    let kinds = core.signatures.get(signature);
+                    let floats = kinds.words().iter().map(|kind| kind.is_float());
+                    core.engine.prepare(callee, signature, args.iter().copied().zip(floats))
                 }
             };
             let (outer, machine) = ((*context).lent, &raw mut *core);
@@ -241,6 +252,11 @@ unsafe impl Engine for Native {
                 Some(failure) => Err(failure.unwrap_or_else(|it| std::panic::resume_unwind(it))),
             }
         }
+    }
+
+    fn float_result(&self, _: Word) -> Word {
+        // SAFETY: an outermost frame that returns leaves its first float register in its place.
+        unsafe { *self.words().add(INT_REGISTERS) }
     }
 
     fn end(&mut self, _: &mut Stack, outer: Stop) {

@@ -123,6 +123,8 @@ instructions! {
     Set | SetFloat | SetEither | SetByte(Reg, Reg, Reg);
     /// By `Width`.
     GetBytes | SetBytes(Reg, Reg, Reg, Small);
+    /// By `Width`.
+    GetMemory | SetMemory(Reg, Reg, Small);
     /// Puts a thunk in a `ThunkState`, with a new field.
     SetThunk(Reg, Reg, Small);
 

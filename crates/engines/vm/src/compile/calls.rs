@@ -3,8 +3,8 @@
 //! Traps cost nothing at run time: a call names its handler in its site, and a raise to a handler
 //! of the same function is a jump.
 
-use midspan_base::Hint;
-use midspan_flambda::{Apply, Callee, NameId, Simple, Unwind, Var};
+use midspan_base::{External, Hint};
+use midspan_flambda::{Apply, Callee, NameId, Sig, Simple, Unwind, Var};
 use smallvec::SmallVec;
 
 use super::emitter::{Emitter, small_word};
@@ -51,7 +51,7 @@ impl<'a> Emitter<'a, '_> {
                 words.push(callee);
                 (UNKNOWN, self.signature(apply.signature))
             }
-            Callee::Host(name, hint) => return self.host((name, hint), apply),
+            Callee::Host(callee, hint) => return self.host((callee, hint), apply),
             Callee::Effect(op) if tail => {
                 self.move_all(&(0..).map(Reg).zip(words).collect::<Vec<_>>());
                 return self.emit(Opcode::TailEffect, &[Operand::Small(op as u16)]);
@@ -111,7 +111,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// A host function has no frame here, so in tail position it is called and then returned from.
-    fn host(&mut self, callee: (NameId, Hint), apply: &'a Apply) {
+    fn host(&mut self, callee: (External<NameId, Sig>, Hint), apply: &'a Apply) {
         let host = self.out.manifest.host(callee, apply.signature, apply.origin);
         let (host, list) = (Operand::Address(host), self.list(&apply.args));
         if apply.returns.is_some() {

@@ -266,6 +266,12 @@ impl<const CHECKED: bool, const QUICK: bool> Cpu<'_, CHECKED, QUICK> {
                 let [stored, _] = self.numbers(width.int_type().as_num(), [stored, stored])?;
                 store_bytes(self.bytes(bytes, at, width)?, width, stored);
             }
+            Opcode::GetMemory => set!(load_bytes(self.reg().0 as _, self.select(Width::ALL))),
+            Opcode::SetMemory => {
+                let ([address, stored], width) = (self.regs(), self.select(Width::ALL));
+                let [stored, _] = self.numbers(width.int_type().as_num(), [stored, stored])?;
+                store_bytes(address.0 as _, width, stored);
+            }
             Opcode::SetThunk => {
                 let (thunk, value) = (self.object(Shape::Thunk)?, self.reg());
                 thunk.set_header(Header::thunk(self.select(ThunkState::ALL)));

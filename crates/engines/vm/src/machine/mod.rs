@@ -16,7 +16,7 @@ use std::io;
 
 use midspan_exec::manifest::Address;
 use midspan_exec::{Call, Core, Engine, Exit, Frame, Image, Images, Next, Placed, Resume};
-use midspan_exec::{SigId, Step};
+use midspan_exec::Step;
 use midspan_heap::{Heap, Word};
 use rustc_hash::FxHashMap;
 
@@ -131,9 +131,8 @@ unsafe impl Engine for Vm {
             let (stack, alone) = (&mut core.fiber.stack, |step| Next { step, waiting: None });
             match resume {
                 Resume::Unit(code) => stack.call(heap, Pc::from_word(code), &[])?,
-                Resume::Call(callee, args) => {
-                    let call =
-                        Call { callee, signature: SigId::uniform(args.len()), args: args.into() };
+                Resume::Call(callee, signature, args) => {
+                    let call = Call { callee, signature, args: args.into() };
                     apply::follow(core, heap, alone(Step::Call(call)))?;
                 }
                 Resume::Force(thunk) => {

@@ -1,17 +1,20 @@
 //! Parses the last line of a continuation.
 
-use midspan_base::{EffectOp, Hint, Signature};
+use midspan_base::{EffectOp, External, Hint, Signature};
 
 use super::Parser;
 use super::function::FunctionParser;
 use super::lexer::{Parsed, Reader, Sort, Token};
-use crate::{Apply, Arm, Callee, Jump, Simples, Switch, Terminator, Trap, Unwind};
+use crate::{Apply, Arm, Callee, Jump, NameId, Sig, Simples, Switch, Terminator, Trap, Unwind};
 
 impl FunctionParser<'_, '_> {
     /// Reads a terminator, if the line starts as one does.
     pub(super) fn terminator(&mut self) -> Parsed<Option<Terminator>> {
         let rest: fn(&mut Self) -> Parsed<Terminator> = match self.cursor().peek().text {
             "tail" | "apply" | "enter" | "call" | "host" | "force" => {
+                return self.apply().map(Some);
+            }
+            "c.call" | "c.leaf_call" | "c.callback" | "c.release" | "c.export" => {
                 return self.apply().map(Some);
             }
             name if EffectOp::from_name(name).is_some() => return self.apply().map(Some),
@@ -100,14 +103,29 @@ impl FunctionParser<'_, '_> {
                 };
                 Callee::Direct(self.file.code()?, self.clause("[", closure)?)
             }
-            "host" => {
-                let name = self.file.name()?;
-                let meaning = |token: Token<'_>| Hint::from_name(token.text);
-                let hint = self.clause(":", |this| this.cursor().choose("a hint", meaning))?;
-                Callee::Host(name, hint.unwrap_or_default())
-            }
             "force" => Callee::Force,
             name if let Some(op) = EffectOp::from_name(name) => Callee::Effect(op),
+            _ => {
+                let callee = self.external(keyword)?;
+                let meaning = |token: Token<'_>| Hint::from_name(token.text);
+                let hint = self.clause(":", |this| this.cursor().choose("a hint", meaning))?;
+                Callee::Host(callee, hint.unwrap_or_default())
+            }
+        })
+    }
+
+    fn external(&mut self, keyword: Token<'_>) -> Parsed<External<NameId, Sig>> {
+        let signature = |this: &mut Self| {
+            let signature = this.after("[", |this| this.file.signature())?;
+            this.cursor().expect("]").map(|()| signature)
+        };
+        Ok(match keyword.text {
+            "host" => External::Host(self.file.name()?),
+            "c.call" => External::C(self.file.name()?),
+            "c.leaf_call" => External::CLeaf(self.file.name()?),
+            "c.callback" => External::Callback(signature(self)?),
+            "c.release" => External::Release,
+            "c.export" => External::Export(self.file.name()?, signature(self)?),
             _ => return Err(keyword.expected("a call, such as `apply`")),
         })
     }

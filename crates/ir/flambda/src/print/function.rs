@@ -191,9 +191,15 @@ impl FunctionPrinter<'_, '_> {
                     self.text("]")?;
                 }
             }
-            Callee::Host(name, hint) => {
-                self.text("host ")?;
-                self.printer.name(name)?;
+            Callee::Host(callee, hint) => {
+                self.text(callee.keyword())?;
+                if let Some(&name) = callee.name() {
+                    self.text(" ")?;
+                    self.printer.name(name)?;
+                }
+                if let Some(&signature) = callee.signature() {
+                    write!(self.printer.out, "[{}]", self.printer.program[signature])?;
+                }
                 if hint != Hint::Any && hint != self.function.result_hint(apply) {
                     write!(self.printer.out, ": {hint}")?;
                 }

@@ -4,7 +4,7 @@
 //! either on its stack is always the same. The top entry therefore identifies the whole stack, and
 //! two stacks can be compared in constant time.
 
-use midspan_base::{Hint, Kind, Signature};
+use midspan_base::{External, Hint, Kind, Signature};
 
 use super::arrival::{Arrival, Role, Stacks};
 use super::body::Body;
@@ -93,12 +93,17 @@ impl Body<'_> {
                 self.operand_of(callee, Kind::Value)
             }
             Callee::Direct(code, closure) => self.direct(apply, code, closure),
-            Callee::Host(name, hint) => {
-                self.checker.name(Some(name))?;
+            Callee::Host(callee, hint) => {
+                self.checker.name(callee.name().copied())?;
+                callee.signature().map(|&it| self.checker.signature(it)).transpose()?;
                 let mut groups = signature.groups().chain([signature.results()]);
                 require(groups.all(|group| group.len() == 1) && !signature.has_list(), || {
                     Problem::HostSignature
                 })?;
+                if !matches!(callee, External::Host(_)) {
+                    let callee = self.checker.program.external(callee);
+                    callee.check(signature.words(), signature.results()[0]).map_err(Problem::External)?;
+                }
                 let gives_value = signature.results() == [Kind::Value];
                 require(hint == Hint::Any || gives_value, || Problem::HostHint)
             }

@@ -78,6 +78,8 @@ pub(super) enum Problem {
     HostSignature,
     #[error("a host call has a hint, but its result is not a value")]
     HostHint,
+    #[error(transparent)]
+    External(midspan_base::Misfit),
     #[error("`force` takes one value and gives one value")]
     ForceSignature,
     #[error("`{0}` takes {count} values and gives one value", count = .0.arity())]

@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
                 Form::Apply(apply) => self.apply(apply, position),
                 Form::Prim(prim, args, place) => self.prim(*prim, args, *place),
                 Form::Effect(op, args) => self.effect(*op, args),
-                Form::Host(_, args, result) => self.host(args, result),
+                Form::Host(callee, args, result) => self.host(callee, args, result),
                 Form::If(condition, then, otherwise) => {
                     self.value(*condition, "a condition")?;
                     self.branches([*then, *otherwise], position)

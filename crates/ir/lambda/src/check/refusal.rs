@@ -40,6 +40,8 @@ pub(crate) enum Refusal {
     UnsortedKey(u32),
     #[error("a host function can neither take nor give a product")]
     HostProduct,
+    #[error(transparent)]
+    External(midspan_base::Misfit),
     #[error("layout `{0}` has no component {1}")]
     Projection(Layout, u32),
     #[error("`{0}` works on a region token, which Lambda does not have")]

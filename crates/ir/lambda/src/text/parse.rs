@@ -2,7 +2,7 @@
 
 use midspan_base::Mutability::{self, Immutable, Mutable};
 use midspan_base::{
-    Diagnostic, EffectOp, FileId, Key, Kind, Layout, Prim, Sources, Span, descend, text,
+    Diagnostic, EffectOp, External, FileId, Key, Kind, Layout, Name, Prim, Sources, Span, descend, text,
 };
 
 use super::error::SyntaxError;
@@ -118,7 +118,18 @@ impl<'a> Parser<'a> {
             "const" => self.constant(b, list),
             "fn" => self.function(b, list),
             "apply" => self.apply(b, list),
-            "host" => self.host(b, list),
+            "host" => self.host(b, External::Host, list),
+            "c.call" => self.host(b, External::C, list),
+            "c.leaf_call" => self.host(b, External::CLeaf, list),
+            "c.callback" => {
+                let (params, result) = terminals::signature(list)?;
+                Ok(b.c_callback(params, result, self.operand(list)?))
+            }
+            "c.release" => Ok(b.c_release(self.operand(list)?)),
+            "c.export" => {
+                let (name, (params, result)) = (terminals::name(list)?, terminals::signature(list)?);
+                Ok(b.c_export(name, params, result, self.operand(list)?))
+            }
             "if" => Ok(b.if_else(self.operand(list)?, self.operand(list)?, self.operand(list)?)),
             "switch" => self.switch(b, list),
             "catch" => self.catch(b, list),
@@ -297,9 +308,9 @@ impl<'a> Parser<'a> {
         Ok(b.apply_with(options, self.operand(list)?, self.operands(list)?))
     }
 
-    fn host(&mut self, b: &Builder, list: &mut List<'a>) -> Parsed<Expr> {
+    fn host(&mut self, b: &Builder, callee: fn(Name) -> External, list: &mut List<'a>) -> Parsed<Expr> {
         let Options { result, .. } = Options::read(list, &[":returns"])?;
-        Ok(b.host(terminals::name(list)?, self.operands(list)?, result))
+        Ok(b.external(callee(terminals::name(list)?), self.operands(list)?, result))
     }
 
     fn prim(&mut self, b: &Builder, head: Item<'a>, list: &mut List<'a>) -> Parsed<Expr> {

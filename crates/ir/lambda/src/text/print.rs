@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use midspan_base::{
+use midspan_base::{External, 
     Arity, Id, IdMap, Inline, Kind, Layout, Listing, Literal, Mutability, Name, NumType, Prim,
     Timing, descend, text,
 };
@@ -189,9 +189,8 @@ impl Printer<'_> {
                 p.flag(":local", *place == Place::Local)?;
                 p.operands(args)
             }),
-            Form::Host(name, args, result) => self.form("host", |p| {
-                p.options(result, Inline::Auto, Place::Heap)?;
-                p.name(name)?;
+            Form::Host(callee, args, result) => self.form(callee.keyword(), |p| {
+                p.external(callee, result)?;
                 p.operands(args)
             }),
             Form::If(condition, then, otherwise) => self.form("if ", |p| {
@@ -320,6 +319,16 @@ impl Printer<'_> {
         self.options(&function.result, function.inline, function.place)?;
         self.list(&function.params, |p, &param| p.binder(param))?;
         self.body(function.body)
+    }
+
+    fn external(&mut self, callee: &External, result: &Layout) -> fmt::Result {
+        if let External::Host(_) | External::C(_) | External::CLeaf(_) = callee {
+            self.options(result, Inline::Auto, Place::Heap)?;
+        }
+        callee.name().map_or(Ok(()), |name| self.name(name))?;
+        let Some(signature) = callee.signature() else { return Ok(()) };
+        let params: Vec<_> = signature.words().iter().map(|kind| kind.name()).collect();
+        write!(self.out, " ({}) {}", params.join(" "), signature.results()[0])
     }
 
     fn apply(&mut self, apply: &Apply) -> fmt::Result {

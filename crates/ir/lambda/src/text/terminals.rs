@@ -52,6 +52,12 @@ pub(super) fn layout(item: Item<'_>) -> Result<Layout, Diagnostic> {
     nested(item, 0)
 }
 
+/// The layouts of the parameters of a function that C calls, and that of its result.
+pub(super) fn signature(list: &mut List<'_>) -> Result<(Vec<Layout>, Layout), Diagnostic> {
+    let params = list.read("a list of layouts", Item::as_list)?;
+    Ok((params.map(layout).collect::<Result<_, _>>()?, layout(list.item("a layout")?)?))
+}
+
 /// One pattern, or a list of them.
 pub(super) fn patterns(item: Item<'_>) -> Result<Vec<Pattern>, Diagnostic> {
     match item.as_list() {

@@ -110,7 +110,7 @@ impl Host {
 
     /// The leaf functions of the trace, and these.
     pub(super) fn functions(&self) -> Hosts {
-        let mut hosts = self.trace.hosts();
+        let mut hosts = with_c(self.trace.hosts());
         self.add_ballast(&mut hosts);
         self.add_keepers(&mut hosts);
         add_blocks(&mut hosts);
@@ -246,4 +246,11 @@ fn add_callers(hosts: &mut Hosts) {
     hosts.function("tabulate", Writes, |cx: &mut Context, element: Root| {
         (0..3_i64).map(|index| cx.call(&element, (index,))).collect::<Result<Vec<Root>, _>>()
     });
+}
+
+#[allow(unsafe_code)]
+pub(super) fn with_c(mut hosts: Hosts) -> Hosts {
+    // SAFETY: the generator writes each use of C whole, and correctly.
+    unsafe { hosts.allow_c() };
+    hosts
 }

@@ -111,7 +111,7 @@ impl<'a> Session<'a> {
         let modelled = modelled.collect::<Result<Vec<_>, _>>()?;
         let (trace, mut limits) = (Trace::default(), Limits::default());
         limits.fuel = Some(FUEL);
-        let mut evaluator = Evaluator::new(trace.hosts(), limits);
+        let mut evaluator = Evaluator::new(super::hosts::with_c(trace.hosts()), limits);
         models::install(&mut evaluator);
         let mut runs: Vec<(usize, Behaviour)> = Vec::new();
         for (index, range) in ranges.iter().enumerate().cycle().take(rounds * ranges.len()) {

@@ -24,6 +24,8 @@ impl Generator<'_> {
             }),
             (6, |g, scope, goal| g.host_allocation(scope, goal)),
             (2, |g, scope, goal| goal.ty.is_value().then(|| g.host_handler(scope, goal))),
+            (3, |g, scope, goal| (*goal.ty == INT).then(|| g.through_memory(scope, goal.size / 2))),
+            (1, |g, scope, goal| goal.ty.is_value().then(|| g.through_callback(scope, goal))),
         ];
         (goal.size > 0 && self.choices.one_in(5)).then(|| self.apply_rule(RULES, scope, goal))
     }
@@ -76,7 +78,7 @@ impl Generator<'_> {
     }
 
     /// A function for the host to call. If it is only `lent`, it may be local.
-    fn callback(&mut self, scope: &Scope, param: Ty, result: Ty, lent: bool, size: u32) -> String {
+    pub(super) fn callback(&mut self, scope: &Scope, param: Ty, result: Ty, lent: bool, size: u32) -> String {
         let arrow = Arrow { param, local_param: false, result, local_result: false };
         let local = lent && scope.has_region() && self.choices.one_in(2);
         self.function(scope, &arrow, local, Guard::None, size)

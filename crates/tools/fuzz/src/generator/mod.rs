@@ -10,6 +10,7 @@
 
 mod ballast;
 mod bindings;
+mod c;
 mod choices;
 mod control;
 mod dynamic;

@@ -47,6 +47,7 @@ fn role(prim: Prim) -> Role {
         MakeBlock(..) | Tag | Field(..) | SetField(_) => Role::OwnRule,
         MakeFloats(_) | NewArray(_) | Length | Get(..) | Set(_) => Role::OwnRule,
         NewBytes | BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder | FindKey => Role::OwnRule,
+        MemoryGet(_) | MemorySet(_) => Role::OwnRule,
     }
 }
 

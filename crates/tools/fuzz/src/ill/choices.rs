@@ -40,7 +40,8 @@ pub(super) fn primitive(rng: &mut Rng, fits: impl Fn(Prim) -> bool) -> Option<Pr
     // Arithmetic is most of the table, but the primitives that touch memory matter more.
     let memory_only = rng.bool();
     let mut all = Prim::all();
-    all.retain(|&prim| fits(prim));
+    // Raw memory does not link on the checked engines.
+    all.retain(|&prim| fits(prim) && !matches!(prim, Prim::MemoryGet(_) | Prim::MemorySet(_)));
     let touches_memory = |prim: &Prim| {
         !matches!(prim, Prim::Int(..) | Prim::Overflows(..) | Prim::Compare(..) | Prim::Is(_))
     };

@@ -158,6 +158,13 @@ impl Emitter {
         self.clif.safepoints.push(safepoint);
     }
 
+    /// Calls the C function at `code`, which gives one word. Nothing is collected or raised meanwhile.
+    pub(in crate::compile) fn call_c(&mut self, signature: ir::Signature, code: Value, args: &[Value]) -> Value {
+        let signature = self.clif.function.import_signature(signature);
+        let call = self.ins().call_indirect(signature, code, args);
+        self.clif.function.dfg.first_result(call)
+    }
+
     /// Calls a service that gives a word.
     pub(in crate::compile) fn service(
         &mut self,

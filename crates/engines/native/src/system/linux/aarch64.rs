@@ -56,7 +56,7 @@ macro_rules! take_up_stack {
     };
 }
 
-/// Calls `code` from where the context is stopped, with the integer arguments among its words.
+/// Calls `code` from where the context is stopped, with the arguments among its words.
 ///
 /// # Safety
 /// The context has been lent its core and heap, and `code` expects those arguments and gives one word.
@@ -69,6 +69,7 @@ pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Repl
         take_nursery!(),
         take_up_stack!(),
         "add x9, x21, #{words}; ldp x2, x3, [x9]; ldp x4, x5, [x9, #16]; ldp x6, x7, [x9, #32]",
+        "ldp d0, d1, [x9, #48]; ldp d2, d3, [x9, #64]; ldp d4, d5, [x9, #80]; ldp d6, d7, [x9, #96]",
         "blr x1",
         "b {returned}";
         returned
@@ -77,7 +78,7 @@ pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Repl
 
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn returned() {
-    trampoline!("mov x0, x2; mov x1, #0; b {leave}"; leave)
+    trampoline!("str d0, [x21, #{words} + 48]; mov x0, x2; mov x1, #0; b {leave}"; leave)
 }
 
 /// Returns from the innermost [`enter`], with the reply that is in `x0` and `x1`.

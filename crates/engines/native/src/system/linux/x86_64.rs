@@ -20,7 +20,7 @@ macro_rules! give_back_nursery {
     };
 }
 
-/// Calls `code` from where the context is stopped, with the integer arguments among its words.
+/// Calls `code` from where the context is stopped, with the arguments among its words.
 ///
 /// # Safety
 /// The context has been lent its core and heap, and `code` expects those arguments and gives one word.
@@ -34,6 +34,9 @@ pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Repl
         "mov rsp, [r15 + {sp}]; mov rbp, [r15 + {fp}]",
         "mov rdi, [r15 + {words}]; mov rsi, [r15 + {words} + 8]; mov rdx, [r15 + {words} + 16]",
         "mov rcx, [r15 + {words} + 24]; mov r8, [r15 + {words} + 32]; mov r9, [r15 + {words} + 40]",
+        ".irp n, 0,1,2,3,4,5,6,7",
+        "movsd xmm\\n, [r15 + {words} + 48 + 8 * \\n]",
+        ".endr",
         "call rax",
         "jmp {returned}";
         returned
@@ -43,7 +46,7 @@ pub(crate) unsafe extern "C" fn enter(context: *mut Context, code: Word) -> Repl
 /// Leaves with the result of an outermost frame.
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn returned() {
-    trampoline!("xor edx, edx; jmp {leave}"; leave)
+    trampoline!("movsd [r15 + {words} + 48], xmm0; xor edx, edx; jmp {leave}"; leave)
 }
 
 /// Returns from the innermost [`enter`], with the reply that is in `rax` and `rdx`.

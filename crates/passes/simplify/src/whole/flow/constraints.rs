@@ -318,6 +318,7 @@ impl Constraints<'_> {
             Float(_) | FloatUnary(_) | FloatToBits | FloatFromBits | Unbox(_) => {}
             Get(Elements::Floats, _) | Set(Elements::Floats) => {}
             BytesLength | BytesGet(_) | BytesSet(_) | BytesOrder | FindKey => {}
+            MemoryGet(_) | MemorySet(_) => {}
         }
         Value::Plain(Traits::INT)
     }
