@@ -11,7 +11,7 @@ use midspan_simplify::{Decision, Log, Surroundings, Transformation};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::imports::{Imports, unresolved};
-use crate::program::Code;
+use crate::program::{Code, Ready};
 use crate::{Level, Options, Program};
 
 /// One compilation: add its units in link order, then [`compile`](Compiler::compile) them.
@@ -21,12 +21,15 @@ use crate::{Level, Options, Program};
 /// compiler then keeps its units.
 #[derive(Debug)]
 pub struct Compiler {
-    options: Options,
-    program: flambda::Program,
-    imports: Imports,
-    reached: Stage,
-    metrics: Metrics,
-    effects: FxHashMap<Name, Effects>,
+    pub(crate) options: Options,
+    pub(crate) program: flambda::Program,
+    pub(crate) imports: Imports,
+    pub(crate) reached: Stage,
+    pub(crate) metrics: Metrics,
+    pub(crate) effects: FxHashMap<Name, Effects>,
+    pub(crate) ready: Ready,
+    #[cfg(feature = "storage")]
+    pub(crate) parts: crate::storage::Parts,
     log: Log,
     choices: Vec<Choice>,
 }
@@ -74,7 +77,7 @@ fn with_unboxed(mut choices: Vec<Choice>, unboxed: Vec<(Option<Name>, Span)>) ->
     choices
 }
 
-fn timed<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) -> T {
+pub(crate) fn timed<T>(total: &mut Option<Duration>, work: impl FnOnce() -> T) -> T {
     let start = Stopwatch::start();
     let result = work();
     *total.get_or_insert_default() += start.elapsed();
@@ -91,6 +94,9 @@ impl Compiler {
             reached: Stage::Flambda,
             metrics: Metrics::default(),
             effects: FxHashMap::default(),
+            ready: Ready::default(),
+            #[cfg(feature = "storage")]
+            parts: Default::default(),
             log: Log::default(),
             choices: Vec::new(),
         }
@@ -153,15 +159,22 @@ impl Compiler {
         add: impl FnOnce(&mut flambda::Program, &mut Metrics) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
         self.attempt(|this| {
-            if this.reached > Stage::Flambda {
-                return Err(Diagnostic::new(
-                    "units must be added before they are optimised",
-                    Span::NONE,
-                ));
+            this.check_can_add()?;
+            #[cfg(feature = "storage")]
+            if this.is_separate() {
+                let mut part = flambda::Program::new();
+                add(&mut part, &mut this.metrics)?;
+                return this.add_part(part);
             }
             add(&mut this.program, &mut this.metrics)?;
             this.imports.update(&this.program)
         })
+    }
+
+    pub(crate) fn check_can_add(&self) -> Result<(), Diagnostic> {
+        let refusal =
+            || Diagnostic::new("units must be added before they are optimised", Span::NONE);
+        (self.reached == Stage::Flambda).then_some(()).ok_or_else(refusal)
     }
 
     /// Runs every stage except code generation, and reports the first error.
@@ -211,10 +224,13 @@ impl Compiler {
 
     /// Finishes the compilation, and leaves the compiler with no units.
     pub fn compile(&mut self) -> Result<Program, Diagnostic> {
+        #[cfg(feature = "storage")]
+        self.attempt(Self::finish_through_cache)?;
         self.flambda(Stage::Closures)?;
-        let imports = self.imports.missing().into();
+        let (imports, ready) = (self.imports.missing().into(), std::mem::take(&mut self.ready));
         let program = self.reset();
-        let code = timed(&mut self.metrics.codegen, || Code::generate(&program, self.options))?;
+        let code =
+            timed(&mut self.metrics.codegen, || Code::generate(&program, ready, self.options))?;
         Ok(Program { code, imports, is_metered: self.options.metered })
     }
 
@@ -246,71 +262,88 @@ impl Compiler {
         decisions.chain(self.choices.iter().map(|it| (it.to_string(), it.span())))
     }
 
-    fn attempt<T>(
+    pub(crate) fn attempt<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
         work(self).inspect_err(|_| drop(self.reset()))
     }
 
-    fn reset(&mut self) -> flambda::Program {
-        (self.imports, self.reached) = (Imports::default(), Stage::Flambda);
+    pub(crate) fn reset(&mut self) -> flambda::Program {
+        (self.imports, self.ready, self.reached) =
+            (Imports::default(), Ready::default(), Stage::Flambda);
+        #[cfg(feature = "storage")]
+        self.parts.reset();
         std::mem::take(&mut self.program)
     }
 
+    pub(crate) fn check_imports(&self) -> Result<(), Diagnostic> {
+        self.imports
+            .missing()
+            .first()
+            .filter(|_| !self.options.open)
+            .map_or(Ok(()), |import| Err(unresolved(import)))
+    }
+
     fn advance(&mut self, stage: Stage) -> Result<(), Diagnostic> {
-        if let Some(import) = self.imports.missing().first().filter(|_| !self.options.open) {
-            return Err(unresolved(import));
+        self.check_imports()?;
+        let mut program = std::mem::take(&mut self.program);
+        self.transform(&mut program, self.reached, stage)?;
+        (self.program, self.reached) = (program, stage);
+        Ok(())
+    }
+
+    /// Takes `program` from the stage `from` to the stage `to`.
+    pub(crate) fn transform(
+        &mut self,
+        program: &mut flambda::Program,
+        from: Stage,
+        to: Stage,
+    ) -> Result<(), Diagnostic> {
+        if from == Stage::Flambda {
+            self.verify(program, "conversion")?;
         }
-        if self.reached == Stage::Flambda {
-            self.verify("conversion")?;
+        if from < Stage::Simplified && to >= Stage::Simplified && self.options.level == Level::O2 {
+            self.simplify(program);
+            self.verify(program, "optimising")?;
         }
-        if self.reached < Stage::Simplified
-            && stage >= Stage::Simplified
-            && self.options.level == Level::O2
-        {
-            self.simplify();
-            self.verify("optimising")?;
-        }
-        if self.reached < Stage::Closures && stage >= Stage::Closures {
+        if from < Stage::Closures && to >= Stage::Closures {
             timed(&mut self.metrics.closures, || match self.options.level {
-                Level::O0 => midspan_closures::lower(&mut self.program),
+                Level::O0 => midspan_closures::lower(program),
                 Level::O2 => {
-                    let is_typed = self.program.phase == flambda::Phase::Typed;
-                    let choices = midspan_closures::optimise(&mut self.program);
+                    let is_typed = program.phase == flambda::Phase::Typed;
+                    let choices = midspan_closures::optimise(program);
                     let unboxed = std::mem::take(&mut self.log.unboxed);
                     if self.options.report {
                         self.choices.extend(with_unboxed(choices, unboxed));
                     }
                     if is_typed && self.options.stack_allocation {
-                        let moved = midspan_regions::infer(&mut self.program);
+                        let moved = midspan_regions::infer(program);
                         self.log.add(Transformation::InferredRegion, moved);
                     }
                 }
             });
-            self.verify("lowering closures")?;
+            self.verify(program, "lowering closures")?;
         }
-        self.reached = stage;
         Ok(())
     }
 
-    fn simplify(&mut self) {
+    fn simplify(&mut self, program: &mut flambda::Program) {
         let surroundings = Surroundings {
             effects: &|name| self.effects.get(name).copied().unwrap_or(Effects::Writes),
             report: self.options.report,
         };
-        let simplify =
-            || midspan_simplify::simplify(&mut self.program, surroundings, &mut self.log);
+        let simplify = || midspan_simplify::simplify(program, surroundings, &mut self.log);
         timed(&mut self.metrics.simplify, simplify);
     }
 
-    fn verify(&self, pass: &str) -> Result<(), Diagnostic> {
+    fn verify(&self, program: &flambda::Program, pass: &str) -> Result<(), Diagnostic> {
         if !self.options.verify {
             return Ok(());
         }
         let blame = |error: Diagnostic| {
             error.with_note(format!("this is a bug in Midspan, found after {pass}"))
         };
-        flambda::validate(&self.program).map_err(blame)
+        flambda::validate(program).map_err(blame)
     }
 }

@@ -1,7 +1,6 @@
 //! How a process that runs one program ends.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use crate::host::Unwind;
 use crate::{Diagnostic, Program, RunError, Runtime, Sources};
@@ -18,17 +17,20 @@ impl Ending {
         Self { status: 1, message: Some(error.render(sources)) }
     }
 
-    pub(crate) fn report(self, mut errors: impl Write) -> ExitCode {
+    pub(crate) fn report(self, mut errors: impl Write) -> u8 {
         // If that is closed, there is nobody left to tell.
         let _ = self.message.map(|message| writeln!(errors, "{message}"));
-        ExitCode::from(self.status)
+        self.status
     }
 }
 
 impl Runtime {
     pub(crate) fn run_to_the_end(&mut self, program: &Program, sources: &Sources) -> Ending {
-        let Err(error) = self.run(program) else { return Ending::SUCCESS };
-        let status = match error {
+        self.run(program).map_or_else(|error| self.ending(&error, sources), |()| Ending::SUCCESS)
+    }
+
+    pub(crate) fn ending(&mut self, error: &RunError, sources: &Sources) -> Ending {
+        let status = match *error {
             RunError::Link(_) => 1,
             RunError::Unwind(Unwind::Raise(_)) => 2,
             RunError::Unwind(Unwind::Exit(it)) => {
@@ -36,6 +38,6 @@ impl Runtime {
             }
             RunError::Unwind(_) => 3,
         };
-        Ending { status, message: Some(self.render(&error, sources)) }
+        Ending { status, message: Some(self.render(error, sources)) }
     }
 }

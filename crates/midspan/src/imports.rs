@@ -54,6 +54,14 @@ impl Imports {
         Ok(())
     }
 
+    /// Notes imports of a part that is about to join `program`.
+    #[cfg(feature = "storage")]
+    pub(crate) fn require(&mut self, program: &mut Program, imports: &[(Name, Span)]) {
+        self.missing.extend(
+            imports.iter().filter(|(unit, _)| self.known.insert(program.name(unit))).cloned(),
+        );
+    }
+
     /// The imports that no unit of the compilation supplies.
     pub(crate) fn missing(&self) -> &[(Name, Span)] {
         &self.missing

@@ -5,7 +5,7 @@
 //! supported. Items that are hidden from it are for Midspan's own crates, and may change.
 //!
 //! The feature `native` adds the native targets, their runtimes and `Executable`, and the features
-//! `borrows` and `playground` add the modules of those names.
+//! `borrows`, `playground` and `storage` add the modules of those names.
 //!
 //! ```
 //! use midspan::host::{Effects, Hosts};
@@ -41,11 +41,13 @@ mod options;
 pub mod playground;
 mod program;
 mod runtime;
+#[cfg(feature = "storage")]
+pub mod storage;
 
 pub use compiler::{Compiler, Metrics, Stage};
 pub use evaluate::Evaluator;
 #[cfg(feature = "native")]
-pub use executable::Executable;
+pub use executable::{Executable, ExportCall, Library, ObjectFile};
 pub use midspan_base::{
     Diagnostic, FileId, InputLimits, Listing, Location, Name, Sources, Span, descend,
 };

@@ -41,6 +41,8 @@ pub struct Options {
     pub(crate) report: bool,
     pub(crate) this_processor: bool,
     pub(crate) low_thresholds: bool,
+    #[cfg(feature = "storage")]
+    pub(crate) separate: bool,
 }
 
 impl Options {
@@ -56,6 +58,8 @@ impl Options {
             report: false,
             this_processor: false,
             low_thresholds: false,
+            #[cfg(feature = "storage")]
+            separate: false,
         }
     }
 
@@ -109,6 +113,14 @@ impl Options {
     #[doc(hidden)]
     pub fn low_thresholds(self, low_thresholds: bool) -> Self {
         Self { low_thresholds, ..self }
+    }
+
+    /// Sets whether each unit is optimised alone, as it is added, with the [summaries](crate::storage) of the
+    /// units that it imports. The program is slower, but a [cache](crate::Compiler::cache) can spare the
+    /// work for each unit that has not changed.
+    #[cfg(feature = "storage")]
+    pub fn separate(self, separate: bool) -> Self {
+        Self { separate, ..self }
     }
 
     /// Sets whether the compilation is open.

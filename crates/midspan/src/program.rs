@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use midspan_base::{Diagnostic, Name, Span};
+use midspan_base::{Diagnostic, External, Name, Span};
 use midspan_exec::Module;
+use midspan_exec::manifest::Manifest;
 use midspan_flambda as flambda;
 use midspan_host::{Context, Hosts};
 
@@ -45,12 +46,23 @@ impl Program {
     /// Reports a host function that the program calls and `hosts` cannot supply, as
     /// [`Runtime::run`](crate::Runtime::run) would. It is for programs that will run elsewhere.
     pub fn check_hosts(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
-        let manifest = match &self.code {
+        self.manifest().check_hosts(hosts)
+    }
+
+    /// The symbols of the C functions that it calls. One may come more than once.
+    pub fn c_functions(&self) -> impl Iterator<Item = &Name> {
+        self.manifest().host_calls().filter_map(|call| match &call.callee {
+            External::C(symbol) | External::CLeaf(symbol) => Some(symbol),
+            _ => None,
+        })
+    }
+
+    fn manifest(&self) -> &Manifest {
+        match &self.code {
             Code::Bytecode(module) => module.manifest(),
             #[cfg(feature = "native")]
             Code::Native(module) => module.manifest(),
-        };
-        manifest.check_hosts(hosts)
+        }
     }
 }
 
@@ -61,17 +73,26 @@ pub(crate) enum Code {
     Native(Arc<midspan_native::Module>),
 }
 
+/// The machine code that a compilation has already.
+#[cfg(feature = "native")]
+pub(crate) type Ready = midspan_native::Pieces;
+/// There can be none.
+#[cfg(not(feature = "native"))]
+#[derive(Debug, Default)]
+pub(crate) struct Ready {}
+
 impl Code {
     /// Generates the target's code for a program whose closures are lowered.
     pub(crate) fn generate(
         program: &flambda::Program,
+        #[cfg_attr(not(feature = "native"), allow(unused_variables))] ready: Ready,
         options: Options,
     ) -> Result<Self, Diagnostic> {
         Ok(match options.target {
             Target::Bytecode => Self::Bytecode(midspan_vm::compile(program)?.into()),
             #[cfg(feature = "native")]
             Target::Native | Target::CheckedNative => {
-                Self::Native(midspan_native::compile(program, options.native())?.into())
+                Self::Native(ready.link(program, options.native())?.into())
             }
         })
     }

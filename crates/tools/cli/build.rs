@@ -1,4 +1,4 @@
-//! Gives both binaries one stamp. In a clone, cargo can rebuild `midspan` and leave an older
+//! Gives both binaries and the static runtime one stamp. In a clone, cargo can rebuild `midspan` and leave an older
 //! `midspan-runtime` beside it, so there the stamp covers the sources.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -34,6 +34,8 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={folder}");
         add(Path::new(folder), &mut hasher)?;
     }
+    env!("CARGO_PKG_VERSION").hash(&mut hasher);
     println!("cargo::rustc-env=STAMP={} ({:016x})", env!("CARGO_PKG_VERSION"), hasher.finish());
+    println!("cargo::rustc-env=ENTRY=midspan_runtime_{:016x}", hasher.finish());
     Ok(())
 }

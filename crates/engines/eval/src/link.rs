@@ -83,17 +83,29 @@ impl<'a> Linker<'a> {
         }
     }
 
-    pub(crate) fn host(&self, callee: &External, span: Span, count: usize) -> Result<Outside, Diagnostic> {
+    pub(crate) fn host(
+        &self,
+        callee: &External,
+        span: Span,
+        count: usize,
+    ) -> Result<Outside, Diagnostic> {
         let (hosts, refuse) = (&self.state.hosts, |why| Diagnostic::new(why, span));
         let what = match callee {
-            External::Host(name) => match hosts.resolve(name, &Signature::uniform(count)).map_err(refuse)? {
-                function if function.is_leaf() => return Ok(Outside::Leaf(function.clone())),
-                _ => format!("call the heap host function `{name}`"),
-            },
-            External::C(symbol) | External::CLeaf(symbol) => return hosts.c_callee(symbol).map(Outside::C).map_err(refuse),
-            External::Callback(_) | External::Release | External::Export(..) => "be called by C".into(),
+            External::Host(name) => {
+                match hosts.resolve(name, &Signature::uniform(count)).map_err(refuse)? {
+                    function if function.is_leaf() => return Ok(Outside::Leaf(function.clone())),
+                    _ => format!("call the heap host function `{name}`"),
+                }
+            }
+            External::C(symbol) | External::CLeaf(symbol) => {
+                return hosts.c_callee(symbol).map(Outside::C).map_err(refuse);
+            }
+            External::Callback(_) | External::Release | External::Export(..) => {
+                "be called by C".into()
+            }
         };
-        Err(refuse(format!("the evaluator cannot {what}")).with_note("only leaf functions run without the runtime's heap; use the VM"))
+        Err(refuse(format!("the evaluator cannot {what}"))
+            .with_note("only leaf functions run without the runtime's heap; use the VM"))
     }
 
     /// Refuses a primitive on raw memory, unless C is allowed.

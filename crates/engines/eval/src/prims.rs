@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use midspan_base::{Boxed, Elements, IntType, Keys, Kind, Literal, Mutability, Prim, Shape, Tag, Width};
+use midspan_base::{
+    Boxed, Elements, IntType, Keys, Kind, Literal, Mutability, Prim, Shape, Tag, Width,
+};
 use midspan_flambda::boxed_literal;
 use midspan_host::{Argument, CFunction, FaultKind, RawMemory, Returned, Scalar, Unwind};
 
@@ -48,11 +50,16 @@ impl Heap {
             }
             Prim::Set(elements) => return self.set(elements, [args[0], args[1], args[2]], ir),
             Prim::BytesSet(width) => return self.set_bytes(width, args[0], args[1], args[2]),
-            Prim::MemoryGet(width) => {
-                Literal::integer(width.int_type(), self.raw().get(width, self.number(args[0])?.bits()))
-            }
+            Prim::MemoryGet(width) => Literal::integer(
+                width.int_type(),
+                self.raw().get(width, self.number(args[0])?.bits()),
+            ),
             Prim::MemorySet(width) => {
-                let stored = if width.int_type() == IntType::Int { int(1)? } else { self.number(args[1])?.bits() };
+                let stored = if width.int_type() == IntType::Int {
+                    int(1)?
+                } else {
+                    self.number(args[1])?.bits()
+                };
                 self.raw().set(width, self.number(args[0])?.bits(), stored);
                 Literal::UNIT
             }
@@ -251,7 +258,12 @@ impl Heap {
         })
     }
 
-    fn call_c(&mut self, function: CFunction, args: &[Value], result: Kind) -> Result<Literal, FaultKind> {
+    fn call_c(
+        &mut self,
+        function: CFunction,
+        args: &[Value],
+        result: Kind,
+    ) -> Result<Literal, FaultKind> {
         let copy = |&arg: &Value| match arg {
             Value::Number(number) if number.kind() != Kind::Value => Ok(Argument::Number(number)),
             _ => self.bytes(arg).map(|bytes| Argument::Bytes(bytes.into())),

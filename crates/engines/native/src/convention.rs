@@ -140,7 +140,7 @@ pub(crate) struct Context {
 }
 
 /// Something that generated code has Rust do. Most take up to two words, and give one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Service {
     /// `(host)`, with the arguments in [`Context::words`]. Its trampoline tries the direct call first.
     Host,

@@ -20,7 +20,7 @@ mod system;
 mod system;
 mod target;
 
-pub use compile::{Settings, clif, compile};
+pub use compile::{Pieces, Settings, clif, compile};
 pub use machine::Native;
 pub use module::{Image, Module};
 pub use symbols::{Symbol, Symbols};

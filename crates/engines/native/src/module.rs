@@ -163,7 +163,6 @@ impl Module {
     ///
     /// # Safety
     /// These are parts of an [`Image`] from this build, and the code is in its place before its zeros.
-    /// A process has only one such image.
     pub unsafe fn open(code: &'static [u8], stored: &'static [u8]) -> io::Result<Self> {
         let [.., objects, rare] = *stored.as_rchunks().1 else {
             return Err(io::ErrorKind::UnexpectedEof.into());

@@ -35,6 +35,7 @@ mod externals;
 mod load;
 mod lower;
 mod predef;
+mod stubs;
 mod tags;
 mod toolchain;
 mod typing;
@@ -58,7 +59,7 @@ pub fn read_dump(sources: &Sources, file: FileId) -> Result<Unit, Diagnostic> {
     let typing = Typing::of(&[], [None], [sources.input(file)?]);
     let dump =
         dump::parse(file, sources.input(file)?, None, sources.limits(), Mutability::Mutable)?;
-    lower::lower(&dump, typing).map(|translation| translation.unit)
+    lower::lower(&dump, typing, &Default::default()).map(|translation| translation.unit)
 }
 
 /// The limits to run an OCaml program under.

@@ -5,19 +5,21 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use midspan::lambda::{Mutability, Unit};
+use midspan::storage::Cache;
 use midspan::{Diagnostic, Name, Sources};
 use rustc_hash::FxHashSet;
 
 use crate::dump::Problem;
 use crate::error::{Cause, LoadError};
 use crate::lower::Translation;
+use crate::stubs::Stubs;
 use crate::toolchain::library::Library;
 use crate::toolchain::ocamlc::Ocamlc;
 use crate::toolchain::read_text;
 use crate::toolchain::scratch::{Scratch, interface_beside};
 use crate::toolchain::version::{EXIT_UNIT, is_library_unit, source_name};
 use crate::typing::Typing;
-use crate::{dump, lower, predef};
+use crate::{dump, lower, predef, stubs};
 
 /// Turns `.ml`, `.mli` and `.dlambda` files into units.
 ///
@@ -36,6 +38,7 @@ pub struct Loader {
     alone: bool,
     ocamlc: Option<PathBuf>,
     cache: Option<PathBuf>,
+    reused: Option<Cache>,
 }
 
 /// What [`Loader::load`] gives.
@@ -57,7 +60,8 @@ struct Unread {
 
 /// What the translation of each unit assumes of the whole program.
 #[derive(Clone, Copy)]
-struct Assumptions {
+struct Assumptions<'a> {
+    stubs: &'a Stubs,
     typing: Typing,
     immutable_loads: Mutability,
 }
@@ -71,9 +75,9 @@ impl Unread {
     fn translate(
         self,
         sources: &mut Sources,
-        assumed: Assumptions,
+        assumed: Assumptions<'_>,
     ) -> Result<Translation, Diagnostic> {
-        let Assumptions { typing, immutable_loads } = assumed;
+        let Assumptions { stubs, typing, immutable_loads } = assumed;
         let limits = sources.limits();
         if let Some((name, text)) = self.source {
             let source = sources.add(name, text);
@@ -81,12 +85,12 @@ impl Unread {
             // A dump that is refused is read again below, so that the error can show it.
             if let Ok(dump) = dump::parse(source, &self.text, Some(source), limits, immutable_loads)
             {
-                return lower::lower(&dump, typing);
+                return lower::lower(&dump, typing, stubs);
             }
         }
         let file = sources.add(self.name, self.text);
         let dump = dump::parse(file, sources.input(file)?, None, limits, immutable_loads)?;
-        lower::lower(&dump, typing)
+        lower::lower(&dump, typing, stubs)
     }
 }
 
@@ -145,23 +149,50 @@ impl Loader {
         Self { cache: Some(folder.into()), ..self }
     }
 
+    /// Keeps what `ocamlc` makes of each file in `cache`, and runs it again only for a file that has changed, or
+    /// that names a module whose interface has.
+    pub fn reuse(self, cache: Cache) -> Self {
+        Self { reused: Some(cache), ..self }
+    }
+
     /// Compiles and reads `files` in order. The files that spans point into go in `sources`.
     pub fn load(
         &self,
         sources: &mut Sources,
         files: &[impl AsRef<Path>],
     ) -> Result<Loaded, LoadError> {
-        let files: Vec<_> = files.iter().map(AsRef::as_ref).collect();
-        self.load_paths(sources, &files).map_err(LoadError)
+        self.load_with_c(sources, files, |_| false)
     }
 
-    fn load_paths(&self, sources: &mut Sources, files: &[&Path]) -> Result<Loaded, Cause> {
+    /// Like [`Loader::load`], and an external with `[@@noalloc]`, `[@unboxed]` or `[@untagged]` calls its C function,
+    /// if `is_there` says that the program will be linked with it. See [`Hosts::has_c_function`](midspan::host::Hosts::has_c_function).
+    pub fn load_with_c(
+        &self,
+        sources: &mut Sources,
+        files: &[impl AsRef<Path>],
+        is_there: impl Fn(&str) -> bool,
+    ) -> Result<Loaded, LoadError> {
+        let files: Vec<_> = files.iter().map(AsRef::as_ref).collect();
+        self.load_paths(sources, &files, &is_there).map_err(LoadError)
+    }
+
+    fn load_paths(
+        &self,
+        sources: &mut Sources,
+        files: &[&Path],
+        is_there: &dyn Fn(&str) -> bool,
+    ) -> Result<Loaded, Cause> {
         let (units, warnings, ocamlc_time, read_time) = Default::default();
         let mut loaded = Loaded { units, warnings, ocamlc_time, read_time };
         let mut needed = FxHashSet::default();
         let (mut own, mut spellings) = (Vec::new(), Vec::new());
         let dumps = self.dumps(files, &mut loaded)?;
-        let assumed = self.assumptions(files, &dumps);
+        let text = |&file: &&Path| {
+            (FileKind::of(file)? != FileKind::Dump).then(|| read_text(file).ok())?
+        };
+        let texts: Vec<_> = files.iter().map(text).collect();
+        let stubs = stubs::declared_in(texts.iter().flatten().map(String::as_str), is_there);
+        let assumed = self.assumptions(texts, &dumps, &stubs);
         for dump in dumps {
             let Translation { unit, imports, series } = loaded.read(sources, dump, assumed)?;
             needed.extend(imports);
@@ -190,12 +221,16 @@ impl Loader {
         Ok(loaded)
     }
 
-    fn assumptions(&self, files: &[&Path], dumps: &[Unread]) -> Assumptions {
-        let source =
-            |file| (FileKind::of(file)? != FileKind::Dump).then(|| read_text(file).ok())?;
+    /// A file has no text if it is a dump.
+    fn assumptions<'a>(
+        &self,
+        texts: Vec<Option<String>>,
+        dumps: &[Unread],
+        stubs: &'a Stubs,
+    ) -> Assumptions<'a> {
         let dumps = || dumps.iter().map(|dump| &*dump.text);
-        let typing = Typing::of(&self.flags, files.iter().copied().map(source), dumps());
-        Assumptions { typing, immutable_loads: typing.immutable_loads(dumps()) }
+        let typing = Typing::of(&self.flags, texts, dumps());
+        Assumptions { stubs, typing, immutable_loads: typing.immutable_loads(dumps()) }
     }
 
     /// Each file's dump.
@@ -208,6 +243,9 @@ impl Loader {
         let start = Instant::now();
         let ocamlc = Ocamlc::find(self.ocamlc.as_deref())?;
         let mut scratch = Scratch::for_files(&ocamlc, &self.flags, files)?;
+        if let Some(cache) = &self.reused {
+            scratch.reuse(cache)?;
+        }
         let mut dumps = Vec::new();
         for (&file, kind) in files.iter().zip(kinds) {
             match kind {
@@ -276,7 +314,7 @@ impl Loaded {
         sources: &mut Sources,
         library: &Library,
         mut needed: FxHashSet<Name>,
-        assumed: Assumptions,
+        assumed: Assumptions<'_>,
     ) -> Result<Vec<Unit>, Cause> {
         needed.insert(EXIT_UNIT.into());
         let mut units = Vec::new();
@@ -298,7 +336,7 @@ impl Loaded {
         &mut self,
         sources: &mut Sources,
         dump: Unread,
-        assumed: Assumptions,
+        assumed: Assumptions<'_>,
     ) -> Result<Translation, Cause> {
         let start = Instant::now();
         let unit = dump.translate(sources, assumed)?;

@@ -8,6 +8,7 @@ use crate::{Kind, keywords};
 
 keywords! {
     /// The integer types.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum IntType {
         /// The tagged 63-bit int.
         Int = "int",
@@ -18,6 +19,7 @@ keywords! {
     }
 
     /// The number types.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum NumType {
         /// The tagged 63-bit int.
         Int = "int",
@@ -31,6 +33,7 @@ keywords! {
 
     /// Binary integer operations. All wrap. A shift's count is a tagged int, taken modulo 64
     /// (32 for `i32`). Division by zero is undefined.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum IntOp {
         /// Sum.
         Add = "add",
@@ -61,6 +64,7 @@ keywords! {
     }
 
     /// Tests of whether an operation's exact result does not fit its type.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum OverflowOp {
         /// Signed sum.
         Add = "add_overflows",
@@ -78,6 +82,7 @@ keywords! {
 
     /// Comparisons. On floats, an unsigned comparison is also true if an operand is a NaN. Of the
     /// other comparisons, only `Ne` is true for a NaN.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Comparison {
         /// Equal.
         Eq = "eq",
@@ -103,6 +108,7 @@ keywords! {
 
     /// Binary float operations, as in IEEE 754. If both operands are NaNs, the result comes from
     /// the first.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum FloatOp {
         /// Sum.
         Add = "add",
@@ -115,6 +121,7 @@ keywords! {
     }
 
     /// Unary float operations.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum FloatUnary {
         /// Flips the sign.
         Neg = "neg",
@@ -127,6 +134,7 @@ keywords! {
     }
 
     /// What to count among the bits of an integer.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum BitCount {
         /// The bits that are 1.
         Ones = "count_ones",

@@ -10,6 +10,7 @@ keywords! {
     /// `performed(effect, continuation)`. Each is called in place of the operation that last started
     /// or resumed the code. A *continuation* can be used once. `otherwise` is a function that is
     /// called if the operation cannot be done.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum EffectOp {
         /// `handle body returned raised performed`: calls `body` with 0, under the handler.
         Handle = "handle",

@@ -31,13 +31,17 @@ pub enum Misfit {
     )]
     TooMany,
     /// See the message.
-    #[error("each parameter of a function that C calls is an `i32`, an `i64` or an `f64`, and its result is one word")]
+    #[error(
+        "each parameter of a function that C calls is an `i32`, an `i64` or an `f64`, and its result is one word"
+    )]
     Parameters,
     /// See the message.
     #[error("this takes one `{0}` and gives one `{1}`")]
     Operands(Kind, Kind),
     /// See the message.
-    #[error("the name of an export is made of ASCII letters, digits and `_`, and starts with no digit")]
+    #[error(
+        "the name of an export is made of ASCII letters, digits and `_`, and starts with no digit"
+    )]
     Name,
 }
 
@@ -62,7 +66,9 @@ impl<N, S> External<N, S> {
     /// Its name, if it has one.
     pub const fn name(&self) -> Option<&N> {
         match self {
-            Self::Host(name) | Self::C(name) | Self::CLeaf(name) | Self::Export(name, _) => Some(name),
+            Self::Host(name) | Self::C(name) | Self::CLeaf(name) | Self::Export(name, _) => {
+                Some(name)
+            }
             Self::Callback(_) | Self::Release => None,
         }
     }

@@ -39,6 +39,7 @@ keywords! {
     }
 
     /// The sorts of value that a program can tell apart.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Shape {
         /// A tagged int.
         Int = "int",

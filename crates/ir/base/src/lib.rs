@@ -44,7 +44,7 @@ pub use prim::{
 };
 pub use record::{Entry, Key, Keys};
 pub use signature::{Arity, Fit, Signature, WrongArity};
-pub use source::{Location, Sources};
+pub use source::{Location, Outline, Sources};
 pub use span::{FileId, Span};
 pub use stopwatch::Stopwatch;
 

@@ -4,6 +4,7 @@ use crate::{IntType, Kind, NumType};
 
 /// A number. Floats are held as bits, so that literals compare and hash exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Literal {
     /// A tagged int, within 63 bits.
     Int(i64),

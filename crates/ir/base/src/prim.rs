@@ -17,6 +17,7 @@ use crate::{
 
 /// The number in a block's header, which usually says which variant of a type the block is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tag(pub u16);
 
 impl fmt::Display for Tag {
@@ -27,6 +28,7 @@ impl fmt::Display for Tag {
 
 /// Whether something can change after it is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Mutability {
     /// It never changes.
     Immutable,
@@ -36,6 +38,7 @@ pub enum Mutability {
 
 /// When the body of a thunk may be evaluated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Timing {
     /// When the thunk is first forced.
     #[default]
@@ -61,6 +64,7 @@ keywords! {
     /// A front-end's wish about inlining a function or a call.
     #[derive(Default)]
     #[non_exhaustive]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Inline {
         /// The optimiser decides.
         #[default]
@@ -72,6 +76,7 @@ keywords! {
     }
 
     /// What an array holds.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Elements {
         /// Values: the array is a block.
         Values = "value",
@@ -83,6 +88,7 @@ keywords! {
     }
 
     /// How much of a byte string, or of raw memory, one access covers. All are little-endian and may be unaligned.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum Width {
         /// One byte, as an int from 0 to 255.
         U8 = "u8",
@@ -148,6 +154,7 @@ impl Elements {
 ///
 /// Later releases add primitives, so end a `match` on one with a wildcard arm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Prim {
     /// `int.add a b`, and so on.
     Int(IntType, IntOp),
@@ -342,7 +349,9 @@ impl Prim {
                 number(NumType::Int)
             }
             Self::BytesLength | Self::BytesOrder | Self::CountBits(..) => number(NumType::Int),
-            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::MemorySet(_) => number(NumType::Int),
+            Self::SetField(_) | Self::Set(_) | Self::BytesSet(_) | Self::MemorySet(_) => {
+                number(NumType::Int)
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Shows a diagnostic with excerpts of its source.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::{Diagnostic, Sources};
 
@@ -33,7 +33,10 @@ impl Diagnostic {
         let snippets = snippets.into_iter().map(|(file, _, annotations)| {
             Snippet::source(sources.text(file)).path(sources.name(file)).annotations(annotations)
         });
+        // A stored program knows its places, but not the text at them.
+        let place = sources.locate(self.span()).filter(|_| sources.resolve(self.span()).is_none());
         let group = Group::with_title(Level::ERROR.primary_title(self.message()))
+            .elements(place.map(|it| Origin::path(it.file).line(it.line).char_column(it.column)))
             .elements(snippets)
             .elements(self.notes.iter().map(|note| Level::NOTE.message(note)));
         // The renderer passes file names, labels and notes through as they are.

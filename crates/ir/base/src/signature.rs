@@ -120,6 +120,13 @@ impl Signature {
             && self.groups().all(|group| group == [Kind::Value])
     }
 
+    /// Whether its parts agree. Only one that has been read from a damaged file can fail this.
+    pub fn is_well_formed(&self) -> bool {
+        self.group_ends.is_sorted()
+            && self.group_ends.last().copied().unwrap_or(0) == self.words.len()
+            && (!self.has_list || self.arity() > 0 && *self == Self::with_list(self.arity() - 1))
+    }
+
     /// Whether the last parameter is a list.
     pub fn has_list(&self) -> bool {
         self.has_list

@@ -20,6 +20,17 @@ struct File {
     name: String,
     text: String,
     index: OnceLock<Index>,
+    /// It has no text, and its spans count characters.
+    is_outline: bool,
+}
+
+/// What a stored program keeps of a source file: enough to give lines and columns, and none of its text.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Outline {
+    name: String,
+    /// How many characters each line has, but the last.
+    lines: Vec<u32>,
 }
 
 /// Finds a line and a column without reading the line, which may be the whole file.
@@ -51,9 +62,20 @@ impl Index {
             .chars()
             .count()
     }
+}
 
-    fn characters_before(&self, text: &str, at: usize) -> usize {
-        self.characters[at / Self::STRIDE] + Self::count(text, at - at % Self::STRIDE..at)
+impl File {
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(&self.text))
+    }
+
+    fn characters_before(&self, at: usize) -> usize {
+        if self.is_outline {
+            return at;
+        }
+        let at = at.min(self.text.len());
+        self.index().characters[at / Index::STRIDE]
+            + Index::count(&self.text, at - at % Index::STRIDE..at)
     }
 }
 
@@ -97,7 +119,12 @@ impl Sources {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        self.files.alloc(File { name: name.into(), text, index: OnceLock::new() })
+        self.files.alloc(File {
+            name: name.into(),
+            text,
+            index: OnceLock::new(),
+            is_outline: false,
+        })
     }
 
     /// Like [`Sources::add`], for the contents of a file. They must be UTF-8, and within the size limit.
@@ -132,25 +159,60 @@ impl Sources {
 
     /// The line and column where `span` starts, if it is in one of these files.
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
-        let (id, bytes) = self.resolve(span)?;
-        let file = &self.files[id];
-        let index = file.index.get_or_init(|| Index::new(&file.text));
-        let line = index.line_starts.partition_point(|&start| start <= bytes.start);
-        let before = |at| index.characters_before(&file.text, at);
-        let column = before(bytes.start) - before(index.line_starts[line - 1]) + 1;
+        let (file, start) = (self.files.get(span.file)?, span.range().start);
+        let start = if file.is_outline { start } else { file.text.floor_char_boundary(start) };
+        let line = file.index().line_starts.partition_point(|&it| it <= start);
+        let column = file.characters_before(start)
+            - file.characters_before(file.index().line_starts[line - 1])
+            + 1;
         Some(Location { file: &file.name, line, column })
+    }
+
+    /// The outline of `file`, if that is one of these.
+    #[doc(hidden)]
+    pub fn outline(&self, file: FileId) -> Option<Outline> {
+        let file = self.files.get(file)?;
+        let length = |ends: &[usize]| {
+            (file.characters_before(ends[1]) - file.characters_before(ends[0])) as u32
+        };
+        Some(Outline {
+            name: file.name.clone(),
+            lines: file.index().line_starts.windows(2).map(length).collect(),
+        })
+    }
+
+    /// What `span` would be in the outline of its file.
+    #[doc(hidden)]
+    pub fn in_outline(&self, span: Span) -> Span {
+        let Some(file) = self.files.get(span.file) else { return Span::NONE };
+        Span::new(
+            span.file,
+            file.characters_before(span.range().start)..file.characters_before(span.range().end),
+        )
+    }
+
+    /// Adds a file whose text is not at hand.
+    #[doc(hidden)]
+    pub fn add_outline(&mut self, Outline { name, lines }: Outline) -> FileId {
+        let ends = lines.into_iter().scan(0usize, |end, length| {
+            *end = end.saturating_add(length as usize);
+            Some(*end)
+        });
+        let index =
+            Index { line_starts: once(0).chain(ends).collect(), characters: Vec::new() }.into();
+        self.files.alloc(File { name, text: String::new(), index, is_outline: true })
     }
 
     /// The line that `span` starts on.
     pub(crate) fn line(&self, span: Span) -> Option<&str> {
-        let (number, file) = (self.locate(span)?.line, &self.files[span.file]);
+        let (number, file) = (self.locate(span)?.line, &self.files[self.resolve(span)?.0]);
         let starts = &file.index.get()?.line_starts;
         Some(&file.text[starts[number - 1]..starts.get(number).copied().unwrap_or(file.text.len())])
     }
 
     /// The file and the bytes of `span`, moved onto character boundaries inside the text.
     pub(crate) fn resolve(&self, span: Span) -> Option<(FileId, Range<usize>)> {
-        let text = &self.files.get(span.file)?.text;
+        let text = &self.files.get(span.file).filter(|it| !it.is_outline)?.text;
         let bytes = span.range();
         Some((span.file, text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end)))
     }

@@ -6,11 +6,13 @@ use crate::define_id;
 
 define_id! {
     /// A file in [`Sources`](crate::Sources).
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct FileId;
 }
 
 /// A range of bytes in a source file, or [`Span::NONE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Span {
     pub(crate) file: FileId,
     start: u32,

@@ -11,8 +11,10 @@ use crate::{Code, Group, NameId, Origin, Sig, Symbol};
 
 define_id! {
     /// A variable of a function. It is defined once.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Var;
     /// A continuation of a function.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Cont;
 }
 
@@ -23,6 +25,7 @@ impl Cont {
 
 /// An operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Simple {
     /// A variable.
     Var(Var),
@@ -58,6 +61,7 @@ impl From<Var> for Simple {
 
 /// A function. It cannot refer to the variables of any other function.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Function {
     /// Its name in backtraces.
     pub name: Option<NameId>,
@@ -77,13 +81,16 @@ pub struct Function {
     /// The caller's region, if the function names it.
     pub region: Option<Var>,
     /// Its variables.
+    #[cfg_attr(feature = "serde", serde(with = "crate::decode::arena"))]
     pub vars: Arena<Var, VarInfo>,
     /// Its continuations. Those that cannot be reached from [`Cont::ENTRY`] mean nothing.
+    #[cfg_attr(feature = "serde", serde(with = "crate::decode::arena"))]
     pub conts: Arena<Cont, Continuation>,
 }
 
 /// The declaration of a variable.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct VarInfo {
     /// What its word holds.
     pub kind: Kind,
@@ -95,6 +102,7 @@ pub struct VarInfo {
 
 /// A second-class continuation.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Continuation {
     /// What it receives. An exception handler receives the exception and then the extra arguments.
     pub params: SmallVec<[Var; 4]>,
@@ -106,6 +114,7 @@ pub struct Continuation {
 
 /// One operation and the variable for its result. Bindings never raise.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Binding {
     /// The result.
     pub var: Var,
@@ -121,6 +130,7 @@ pub struct Binding {
 
 /// An operation. Those that exist for their effect give the int 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Op {
     /// A primitive.
     Prim(Prim),
@@ -231,6 +241,7 @@ impl Op {
 
 /// How a continuation ends.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Terminator {
     /// Goes to a continuation.
     Jump(Jump),
@@ -251,6 +262,7 @@ pub enum Terminator {
 
 /// A jump.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Jump {
     /// The target.
     pub to: Cont,
@@ -262,6 +274,7 @@ pub struct Jump {
 
 /// A change to the trap stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Trap {
     /// Installs an exception handler. A handler is pushed in only one place, and can use the
     /// variables that are in scope there.
@@ -273,6 +286,7 @@ pub enum Trap {
 /// Where an exception goes. Unwinding pops the trap. The same regions must be open here as at the
 /// handler's push.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Unwind {
     /// The innermost handler.
     pub handler: Cont,
@@ -282,6 +296,7 @@ pub struct Unwind {
 
 /// A choice on a tagged int. Its targets have no parameters.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Switch {
     /// The int.
     pub scrutinee: Simple,
@@ -295,6 +310,7 @@ pub struct Switch {
 
 /// One range of a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Arm {
     /// The least int.
     pub low: i64,
@@ -306,6 +322,7 @@ pub struct Arm {
 
 /// A call. Any call may raise.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Apply {
     /// What is called.
     pub callee: Callee,
@@ -327,6 +344,7 @@ pub struct Apply {
 
 /// What a call calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Callee {
     /// Any callable value.
     Unknown(Simple),

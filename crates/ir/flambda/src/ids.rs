@@ -4,16 +4,22 @@ use midspan_base::define_id;
 
 define_id! {
     /// A function of a program.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Code;
     /// A set of functions whose closures are made together.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Group;
     /// A piece of static data.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Symbol;
     /// An interned signature: equal ids are equal signatures.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Sig;
     /// An interned name.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct NameId;
     /// Where an operation comes from.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Origin;
 }
 

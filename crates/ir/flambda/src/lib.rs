@@ -6,12 +6,15 @@
 #![forbid(unsafe_code)]
 
 mod cfg;
+#[cfg(feature = "serde")]
+mod decode;
 mod function;
 mod ids;
 mod intervals;
 mod parse;
 mod print;
 mod program;
+mod rename;
 mod roots;
 mod sets;
 mod validate;
@@ -26,6 +29,7 @@ pub use ids::{Code, Group, NameId, Origin, Sig, Symbol};
 pub use intervals::{Interval, Intervals, Position};
 pub use parse::parse;
 pub use program::{GroupInfo, Inlined, OriginInfo, Phase, Program, Static, Unit, boxed_literal};
+pub use rename::{Moved, Renaming};
 pub use roots::{RootMap, RootMaps, RootNode};
 pub use sets::{Set, Sets};
 pub use validate::{validate, validate_for_engine};

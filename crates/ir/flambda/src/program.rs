@@ -10,6 +10,7 @@ use crate::{Code, Function, Group, NameId, Origin, Sig, Simple, Symbol};
 
 /// Which closure operations a program may hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Phase {
     /// Closures are typed by their group, and reached through slots.
     #[default]
@@ -20,25 +21,32 @@ pub enum Phase {
 
 /// A group of units, compiled together. Its tables only grow.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Program {
     /// Which closure operations it may hold.
     pub phase: Phase,
     /// The units, in the order in which they run.
     pub units: Vec<Unit>,
     /// The code.
+    #[cfg_attr(feature = "serde", serde(with = "crate::decode::arena"))]
     pub functions: Arena<Code, Function>,
     /// The sets of closures.
+    #[cfg_attr(feature = "serde", serde(with = "crate::decode::arena"))]
     pub groups: Arena<Group, GroupInfo>,
     /// The static data.
+    #[cfg_attr(feature = "serde", serde(with = "crate::decode::arena"))]
     pub statics: Arena<Symbol, Static>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::decode::arena"))]
     pub(crate) origins: Arena<Origin, OriginInfo>,
     pub(crate) signatures: IndexSet<Signature, FxBuildHasher>,
     pub(crate) names: IndexSet<Name, FxBuildHasher>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     exports: FxHashMap<NameId, Symbol>,
 }
 
 /// A unit: running `init` gives the value that the engine then stores as its export.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Unit {
     /// The name by which it is imported.
     pub name: NameId,
@@ -51,6 +59,7 @@ pub struct Unit {
 
 /// Functions that share their captures and can reach each other.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct GroupInfo {
     /// One or more functions, each with a closure and with this as its group.
     pub members: Vec<Code>,
@@ -60,6 +69,7 @@ pub struct GroupInfo {
 
 /// Data that is allocated when the program is loaded.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Static {
     /// An immutable block of ints and symbols that are values. It may be cyclic.
     Block(Tag, Box<[Simple]>),
@@ -96,6 +106,7 @@ pub fn boxed_literal(boxed: Boxed, bits: i64) -> Literal {
 
 /// The source of an operation.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct OriginInfo {
     /// Its place in the front-end's source.
     pub span: Span,
@@ -105,6 +116,7 @@ pub struct OriginInfo {
 
 /// A call that was replaced by the callee's body.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Inlined {
     /// The name of the callee, if it has one.
     pub callee: Option<NameId>,
@@ -143,7 +155,11 @@ impl Program {
 
     /// Interns the parts of `callee`.
     pub fn intern_external(&mut self, callee: &External) -> External<NameId, Sig> {
-        callee.map(self, |this, name| this.name(name), |this, it| this.signature(Signature::clone(it)))
+        callee.map(
+            self,
+            |this, name| this.name(name),
+            |this, it| this.signature(Signature::clone(it)),
+        )
     }
 
     /// `callee` with its name and its signature spelled out.
@@ -196,6 +212,11 @@ impl Program {
             Some(inlined) => (inlined.callee, origin.span),
             None => (name, origin.span.or(self[function].span)),
         })
+    }
+
+    /// Replaces each span by what `change` makes of it.
+    pub fn map_spans(&mut self, mut change: impl FnMut(Span) -> Span) {
+        self.origins.iter_mut().for_each(|(_, origin)| origin.span = change(origin.span));
     }
 
     /// Finds the export cells again, after the static data has been renumbered.

@@ -34,18 +34,33 @@ impl Builder {
     /// assert!(unit.to_string().contains("(c.call :returns int puts "));
     /// # Ok::<(), midspan::Diagnostic>(())
     /// ```
-    pub fn c_call(&self, symbol: impl Into<Name>, args: impl IntoIterator<Item = Expr>, result: Layout) -> Expr {
+    pub fn c_call(
+        &self,
+        symbol: impl Into<Name>,
+        args: impl IntoIterator<Item = Expr>,
+        result: Layout,
+    ) -> Expr {
         self.external(External::C(symbol.into()), args, result)
     }
 
     /// Like [`Builder::c_call`] and faster, for a function that never calls back and is not variadic.
-    pub fn c_leaf_call(&self, symbol: impl Into<Name>, args: impl IntoIterator<Item = Expr>, result: Layout) -> Expr {
+    pub fn c_leaf_call(
+        &self,
+        symbol: impl Into<Name>,
+        args: impl IntoIterator<Item = Expr>,
+        result: Layout,
+    ) -> Expr {
         self.external(External::CLeaf(symbol.into()), args, result)
     }
 
     /// A C function pointer, as an `i64`, that calls `function` with arguments of the layouts `params`.
     /// It keeps the function alive until it is given to [`Builder::c_release`].
-    pub fn c_callback(&self, params: impl IntoIterator<Item = Layout>, result: Layout, function: Expr) -> Expr {
+    pub fn c_callback(
+        &self,
+        params: impl IntoIterator<Item = Layout>,
+        result: Layout,
+        function: Expr,
+    ) -> Expr {
         self.external(External::Callback(signature(params, &result)), [function], Layout::I64)
     }
 
@@ -62,10 +77,19 @@ impl Builder {
         result: Layout,
         function: Expr,
     ) -> Expr {
-        self.external(External::Export(symbol.into(), signature(params, &result)), [function], Layout::INT)
+        self.external(
+            External::Export(symbol.into(), signature(params, &result)),
+            [function],
+            Layout::INT,
+        )
     }
 
-    pub(crate) fn external(&self, callee: External, args: impl IntoIterator<Item = Expr>, result: Layout) -> Expr {
+    pub(crate) fn external(
+        &self,
+        callee: External,
+        args: impl IntoIterator<Item = Expr>,
+        result: Layout,
+    ) -> Expr {
         self.add(Form::Host(Box::new(callee), args.into_iter().collect(), Box::new(result)))
     }
 }

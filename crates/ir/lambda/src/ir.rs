@@ -5,8 +5,8 @@
 use std::ops::{Index, RangeInclusive};
 
 use midspan_base::{
-    Arena, Arity, Boxed, EffectOp, External, Inline, Key, Layout, Literal, Mutability, Name, Prim, Span, Tag,
-    Timing, define_id,
+    Arena, Arity, Boxed, EffectOp, External, Inline, Key, Layout, Literal, Mutability, Name, Prim,
+    Span, Tag, Timing, define_id,
 };
 
 define_id! {

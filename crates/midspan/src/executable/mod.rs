@@ -2,7 +2,9 @@
 //! program to it.
 
 mod file;
+mod library;
 mod lines;
+mod object;
 mod segment;
 
 use std::fs::File;
@@ -13,12 +15,14 @@ use std::sync::Arc;
 
 use midspan_base::{Diagnostic, Sources, Span};
 use midspan_host::Hosts;
-use midspan_native::Module;
+use midspan_native::{Image, Module};
 
 use crate::ending::Ending;
 use crate::imports::unresolved;
 use crate::program::Code;
 use crate::{Program, Runtime, RuntimeOptions};
+pub use library::{ExportCall, Library};
+pub use object::ObjectFile;
 
 /// Unlike its path, this names the running executable even after it is moved or replaced.
 const RUNNING: &str = "/proc/self/exe";
@@ -53,13 +57,16 @@ impl Executable {
     ///
     /// # Errors
     /// The program is damaged.
-    #[allow(unsafe_code)]
     pub fn current() -> Result<Option<Self>, Diagnostic> {
+        Self::open(segment::read())
+    }
+
+    #[allow(unsafe_code)]
+    fn open(contents: io::Result<Option<segment::Contents>>) -> Result<Option<Self>, Diagnostic> {
         let failed = |error| {
             Diagnostic::new(format!("cannot load this executable's program: {error}"), Span::NONE)
         };
-        let Some(segment::Contents { tables, note, code }) = segment::read().map_err(failed)?
-        else {
+        let Some(segment::Contents { tables, note, code }) = contents.map_err(failed)? else {
             return Ok(None);
         };
         // SAFETY: the same version of Midspan wrote the image, and the checksum is still right.
@@ -101,7 +108,7 @@ impl Executable {
             }
             Err(diagnostic) => Ending::refused(&diagnostic, &sources),
         };
-        Some(ending.report(io::stderr()))
+        Some(ending.report(io::stderr()).into())
     }
 }
 
@@ -131,19 +138,7 @@ impl Program {
         sources: &Sources,
         note: &[u8],
     ) -> Result<(), Diagnostic> {
-        let Code::Native(module) = &self.code else {
-            let message = "only a program for `Target::Native` can be an executable";
-            return Err(Diagnostic::new(message, Span::NONE));
-        };
-        if let Some(import) = self.imports.first() {
-            return Err(unresolved(import));
-        }
-        let image = module.image(sources).ok_or_else(|| {
-            Diagnostic::new(
-                "a program for this processor alone cannot be an executable",
-                Span::NONE,
-            )
-        })?;
+        let (module, image) = self.image(sources)?;
         let failed = |what: &str, path: &Path, error: io::Error| {
             Diagnostic::new(format!("cannot {what} {}: {error}", path.display()), Span::NONE)
         };
@@ -153,6 +148,23 @@ impl Program {
             file::write(&stub, &sections, (module.symbols(), sources), output)
         })
         .map_err(|error| failed("write", path.as_ref(), error))
+    }
+
+    fn image(&self, sources: &Sources) -> Result<(&Module, Image<'_>), Diagnostic> {
+        let Code::Native(module) = &self.code else {
+            let message = "only a program for `Target::Native` can be an executable";
+            return Err(Diagnostic::new(message, Span::NONE));
+        };
+        if let Some(import) = self.imports.first() {
+            return Err(unresolved(import));
+        }
+        let alone = || {
+            Diagnostic::new(
+                "a program for this processor alone cannot be an executable",
+                Span::NONE,
+            )
+        };
+        Ok((module, module.image(sources).ok_or_else(alone)?))
     }
 }
 

@@ -46,10 +46,19 @@ pub(super) fn sections(image: &Image<'_>, note: &[u8]) -> [(&'static str, Vec<u8
 /// What the running executable has in such a segment, if it has one.
 #[allow(unsafe_code)]
 pub(super) fn read() -> io::Result<Option<Contents>> {
-    let Some(segment) = last_segment() else { return Ok(None) };
+    // SAFETY: the system has loaded it with the executable.
+    last_segment().map_or(Ok(None), |segment| unsafe { read_at(segment) })
+}
+
+/// What `segment` holds, unless it is no such segment.
+///
+/// # Safety
+/// It is mapped for good, and only the data at its end is ever written.
+#[allow(unsafe_code)]
+pub(super) unsafe fn read_at(segment: *const [u8]) -> io::Result<Option<Contents>> {
     let part = |at: usize, length: usize| {
         let is_inside = at.checked_add(length)? <= segment.len();
-        // SAFETY: the segment is mapped for good, and only the data at its end is ever written.
+        // SAFETY: the caller vouches for the segment.
         is_inside
             .then(|| unsafe { std::slice::from_raw_parts(segment.cast::<u8>().add(at), length) })
     };

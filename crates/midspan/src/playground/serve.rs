@@ -73,5 +73,5 @@ pub fn serve(languages: &[Language]) -> ExitCode {
     let mut sources = Sources::new();
     let file = sources.add(name, text);
     let ending = language.and_then(|it| it.answer(request == "run", &sources, file));
-    ending.unwrap_or_else(|error| Ending::refused(&error, &sources)).report(Channel::Errors)
+    ending.unwrap_or_else(|error| Ending::refused(&error, &sources)).report(Channel::Errors).into()
 }

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod arity;
+#[cfg(target_os = "linux")]
+mod c;
 mod calls;
 mod collector;
 mod convention;

@@ -1,6 +1,6 @@
 //! Calls of closures, of host functions and of thunks.
 
-use midspan_base::{EffectOp, Fit, Hint, Inline, Kind, Layout, External, Signature};
+use midspan_base::{EffectOp, External, Fit, Hint, Inline, Kind, Layout, Signature};
 use midspan_env::Value;
 use midspan_flambda::{Apply, Callee, Sig, Simples, Terminator};
 use midspan_lambda::{self as lambda, Expr, Place};

@@ -39,7 +39,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Where the host function is that the program calls at `origin`, for a result that is as `hint` says.
-    pub fn host(&mut self, (callee, hint): (External<NameId, Sig>, Hint), sig: Sig, origin: Origin) -> Address {
+    pub fn host(
+        &mut self,
+        (callee, hint): (External<NameId, Sig>, Hint),
+        sig: Sig,
+        origin: Origin,
+    ) -> Address {
         let Self { program, manifest, .. } = self;
         *self.hosts.entry((callee, hint, sig)).or_insert_with(|| {
             let (callee, signature) = (program.external(callee), program[sig].clone());
@@ -87,7 +92,8 @@ impl<'a> Writer<'a> {
         let program = self.program;
         let conts = || program.functions.iter().flat_map(|(_, function)| function.conts.iter());
         let bindings = || conts().flat_map(|(_, cont)| &cont.bindings);
-        let raw = bindings().find(|it| matches!(it.op, Op::Prim(Prim::MemoryGet(_) | Prim::MemorySet(_))));
+        let raw = bindings()
+            .find(|it| matches!(it.op, Op::Prim(Prim::MemoryGet(_) | Prim::MemorySet(_))));
         self.manifest.raw_memory = raw.map(|it| RawUse { span: program[it.origin].span });
         let made = bindings().filter_map(|it| match it.op {
             Op::Record(code) => Some(code),

@@ -28,6 +28,8 @@ mod ranges;
 mod reach;
 mod report;
 mod slow_paths;
+#[cfg(feature = "serde")]
+mod summary;
 mod webs;
 mod whole;
 mod world;
@@ -38,6 +40,8 @@ use rustc_hash::FxHashSet;
 
 pub use log::{Log, Transformation};
 pub use report::{Decision, Reason};
+#[cfg(feature = "serde")]
+pub use summary::Summary;
 use world::{Revisit, World};
 
 /// What the optimiser is told of the program's surroundings.

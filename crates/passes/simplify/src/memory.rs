@@ -23,7 +23,9 @@ impl Touched {
                 Field(..) | SetField(_) | Get(Elements::Values, _) | Set(Elements::Values),
             ) => Self::VALUES,
             Op::Prim(Get(Elements::Floats, _) | Set(Elements::Floats)) => Self::NUMBERS,
-            Op::Prim(BytesGet(_) | BytesSet(_) | BytesOrder | MemoryGet(_) | MemorySet(_)) => Self::NUMBERS,
+            Op::Prim(BytesGet(_) | BytesSet(_) | BytesOrder | MemoryGet(_) | MemorySet(_)) => {
+                Self::NUMBERS
+            }
             _ => Self::all(),
         }
     }

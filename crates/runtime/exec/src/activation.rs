@@ -174,9 +174,16 @@ impl<E: Engine> Caller for Core<E> {
         unsafe { self.activate(heap, Resume::Call(callee, SigId::uniform(args.len()), args)) }
     }
 
-    unsafe fn call_as(&mut self, heap: &mut Heap, callee: Word, signature: &Signature, args: &[Word]) -> Result<Word, Unwind> {
+    unsafe fn call_as(
+        &mut self,
+        heap: &mut Heap,
+        callee: Word,
+        signature: &Signature,
+        args: &[Word],
+    ) -> Result<Word, Unwind> {
         // SAFETY: as for `call`. The program that names the signature has added it to the core's.
-        let word = unsafe { self.activate(heap, Resume::Call(callee, SigId::new(signature), args))? };
+        let word =
+            unsafe { self.activate(heap, Resume::Call(callee, SigId::new(signature), args))? };
         Ok(if signature.results()[0].is_float() { self.engine.float_result(word) } else { word })
     }
 

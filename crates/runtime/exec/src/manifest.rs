@@ -109,7 +109,9 @@ impl Manifest {
     }
 
     pub(crate) fn check_raw_memory(&self, hosts: &Hosts) -> Result<(), Diagnostic> {
-        let check = |RawUse { span }| hosts.raw_memory().map(drop).map_err(|why| Diagnostic::new(why, span));
+        let check = |RawUse { span }| {
+            hosts.raw_memory().map(drop).map_err(|why| Diagnostic::new(why, span))
+        };
         self.raw_memory.map_or(Ok(()), check)
     }
 

@@ -308,7 +308,12 @@ impl Hosts {
     /// What calls of `callee` with `signature` reach, or why there is nothing. They take the result to
     /// be as `hint` says.
     #[doc(hidden)]
-    pub fn bind(&self, callee: &External, signature: &Signature, hint: Hint) -> Result<BoundHost, String> {
+    pub fn bind(
+        &self,
+        callee: &External,
+        signature: &Signature,
+        hint: Hint,
+    ) -> Result<BoundHost, String> {
         let (HostFunction { effects, direct, entry, .. }, c_function) = match callee {
             External::Host(name) => (self.resolve(name, signature)?.clone(), 0),
             _ if matches!(hint, Hint::Boxed(_)) => return Err("C gives no boxed number".into()),

@@ -20,7 +20,13 @@ pub trait Caller: Roots {
     ///
     /// # Safety
     /// As for [`Caller::call`], and a program that has been loaded names the signature.
-    unsafe fn call_as(&mut self, heap: &mut Heap, callee: Word, signature: &Signature, args: &[Word]) -> Result<Word, Unwind>;
+    unsafe fn call_as(
+        &mut self,
+        heap: &mut Heap,
+        callee: Word,
+        signature: &Signature,
+        args: &[Word],
+    ) -> Result<Word, Unwind>;
 
     /// The functions that C may call.
     fn callbacks(&mut self) -> &mut Callbacks;

@@ -9,7 +9,7 @@ use crate::limits::LimitFlags;
 use crate::outcome::Failure;
 
 /// Compiles and runs Lambda (.lam), Flambda (.fl), Malfunction (.mlf), OCaml (.ml, .mli, .dlambda)
-/// and Rust (.rs) programs.
+/// and Rust (.rs) programs, and stored units (.msu) and programs (.msp).
 #[derive(Parser)]
 #[command(name = "midspan", version, args_override_self = true)]
 #[command(
@@ -78,6 +78,18 @@ pub(crate) enum Command {
         /// The file to write, or - for standard output
         #[arg(short, long, value_name = "EXECUTABLE")]
         output: PathBuf,
+        /// Write an object file for a C linker instead, and a header beside it
+        #[arg(long)]
+        object: bool,
+    },
+    /// Optimise the files, and store the result for later commands
+    Compile {
+        /// The files. For a .msu output, a .msu among them is only inlined from
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The file to write: units to link (.msu), or a whole program (.msp)
+        #[arg(short, long, value_name = "STORED")]
+        output: PathBuf,
     },
 }
 
@@ -108,6 +120,18 @@ pub(crate) struct Common {
     /// Ignore regions, and allocate local objects on the heap
     #[arg(long, global = true)]
     pub(crate) no_stack_allocation: bool,
+    /// Optimise each unit alone, so that the cache can spare those that have not changed (run, build)
+    #[arg(long, global = true)]
+    pub(crate) incremental: bool,
+    /// Neither read nor write the cache of compiled files
+    #[arg(long, global = true)]
+    pub(crate) no_cache: bool,
+    /// Let the program call C and use raw memory on an engine with checks (run)
+    #[arg(long, global = true)]
+    pub(crate) allow_c: bool,
+    /// Allow C, and look for its functions in this shared library; may be repeated (run, build)
+    #[arg(long, global = true, value_name = "LIBRARY")]
+    pub(crate) c_library: Vec<String>,
     /// Pass FLAG to ocamlc for the files given; may be repeated
     #[arg(long, global = true, value_name = "FLAG", allow_hyphen_values = true)]
     pub(crate) ocaml_flag: Vec<OsString>,
@@ -164,6 +188,7 @@ impl Arguments {
             Command::Run { .. } => ("run", Some(engine.unwrap_or_default())),
             Command::Build { .. } => ("build", Some(Native)),
             Command::Check { .. } => ("check", None),
+            Command::Compile { .. } => ("compile", None),
             Command::Emit { .. } => ("emit", None),
             Command::Explore { .. } => ("explore", None),
         };
@@ -174,6 +199,11 @@ impl Arguments {
         if self.common.perf_map && matches!(self.command, Command::Build { .. }) {
             return refuse("an executable has symbols, and would ignore `--perf-map`".into());
         }
+        if matches!(self.command, Command::Build { object: true, .. })
+            && !self.common.c_library.is_empty()
+        {
+            return refuse("the linker finds an object file's C functions, so `--object` would ignore `--c-library`".into());
+        }
         let trace = matches!(self.command, Command::Run { trace: true, .. });
         let has_collector = matches!(runs_on, Some(Vm | VmUnchecked | Native | NativeChecked));
         for (option, is_given, is_heeded) in [
@@ -181,6 +211,13 @@ impl Arguments {
             ("--perf-map", self.common.perf_map, matches!(engine, Some(Native | NativeChecked))),
             ("--gc-stress", *gc_stress, has_collector),
             ("--short-pauses", *short_pauses, has_collector),
+            ("--incremental", self.common.incremental, has_collector),
+            ("--allow-c", self.common.allow_c, !matches!(runs_on, None | Some(Concrete))),
+            (
+                "--c-library",
+                !self.common.c_library.is_empty(),
+                !matches!(runs_on, None | Some(Concrete)),
+            ),
             ("--fuel", limits.fuel.is_some(), matches!(self.command, Command::Run { .. })),
             ("--max-heap", limits.max_heap.is_some(), !matches!(runs_on, None | Some(Concrete))),
             ("--max-stack", limits.max_stack.is_some(), runs_on.is_some()),
@@ -215,6 +252,7 @@ impl Command {
         | Self::Check { files }
         | Self::Emit { files, .. }
         | Self::Explore { files, .. }
+        | Self::Compile { files, .. }
         | Self::Build { files, .. }) = self;
         files
     }

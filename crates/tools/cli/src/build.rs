@@ -4,7 +4,11 @@ use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use midspan::{Compiler, Executable, Limits, Runtime, RuntimeOptions, Sources, Target};
+use midspan::host::Hosts;
+use midspan::{
+    Compiler, Diagnostic, Executable, Limits, Program, Runtime, RuntimeOptions, Sources, Span,
+    Target,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Session;
@@ -13,12 +17,13 @@ use crate::outcome::Failure;
 use crate::outputs::Destination;
 use crate::session::Scope;
 use crate::stats::Stats;
-use crate::world::{World, end_with_the_reader};
+use crate::world::{World, allow_c, end_with_the_reader};
 
 /// What an executable remembers of its command.
 #[derive(Serialize, Deserialize)]
-struct Note {
+pub(crate) struct Note {
     languages: Languages,
+    c_libraries: Vec<String>,
     gc_stress: bool,
     short_pauses: bool,
     heap: usize,
@@ -37,18 +42,10 @@ impl Session<'_> {
         if matches!(output, Destination::Stdout) && io::stdout().is_terminal() {
             return Err(Failure::Usage("an executable is not written to a terminal".into()));
         }
-        let languages = Languages::of(files);
-        let Limits { heap, stack, .. } = self.flags.limits.at_run_time(languages);
-        let inputs = self.read(files, Scope::Program)?;
-        self.hosts = World::new(languages, &[]).hosts();
-        let options = self.options().target(Target::Native);
-        let program = self.compile(&inputs, options, Compiler::compile)?;
-        // A missing host function is refused now, and not each time the executable starts.
+        self.has_all_of_c = true;
+        let (program, note) = self.compile_for_elsewhere(files)?;
+        // A missing function is refused now, and not each time the executable starts.
         program.check_hosts(&self.hosts)?;
-
-        let (gc_stress, short_pauses) = (self.flags.gc_stress, self.flags.short_pauses);
-        let note = Note { languages, gc_stress, short_pauses, heap, stack };
-        let note = serde_json::to_vec(&note).expect("numbers and booleans can be written");
         let write = |path: &Path| match runtime() {
             Some(runtime) => program.write_executable_from(runtime, path, &self.sources, &note),
             None => program.write_executable(path, &self.sources, &note),
@@ -62,26 +59,56 @@ impl Session<'_> {
             output.write(File::open(&draft).map_err(failed)?)?;
         }
         // The process is about to end, which frees these faster than their destructors would.
-        std::mem::forget((inputs, program));
+        std::mem::forget(program);
         Ok(())
+    }
+
+    /// Native code for any processor of this kind, and its note.
+    pub(crate) fn compile_for_elsewhere(
+        &mut self,
+        files: &[PathBuf],
+    ) -> Result<(Program, Vec<u8>), Failure> {
+        let (languages, flags) = (self.languages(files)?, self.flags);
+        self.hosts = World::new(languages, &[]).hosts();
+        allow_c(&mut self.hosts, &flags.c_library)?;
+        let mut inputs = self.read(files, Scope::Program)?;
+        let program =
+            self.compile(&mut inputs, self.options().target(Target::Native), Compiler::compile)?;
+        std::mem::forget(inputs);
+        let Limits { heap, stack, .. } = flags.limits.at_run_time(languages);
+        let (gc_stress, short_pauses, c_libraries) =
+            (flags.gc_stress, flags.short_pauses, flags.c_library.clone());
+        let note = Note { languages, c_libraries, gc_stress, short_pauses, heap, stack };
+        Ok((program, serde_json::to_vec(&note).expect("it is plain data")))
+    }
+}
+
+impl Note {
+    /// What the program with this `note` runs with.
+    pub(crate) fn set_up(note: &[u8]) -> Result<(World, Hosts, RuntimeOptions), Diagnostic> {
+        let unreadable = |error| {
+            Diagnostic::new(format!("cannot read this program's note: {error}"), Span::NONE)
+        };
+        let Self { languages, c_libraries, gc_stress, short_pauses, heap, stack } =
+            serde_json::from_slice(note).map_err(unreadable)?;
+        let mut limits = Limits::default();
+        (limits.heap, limits.stack) = (heap, stack);
+        let options =
+            RuntimeOptions::new().limits(limits).gc_stress(gc_stress).short_pauses(short_pauses);
+        let world = World::new(languages, &std::env::args_os().collect::<Vec<_>>());
+        let mut hosts = world.hosts();
+        allow_c(&mut hosts, &c_libraries)?;
+        Ok((world, hosts, options))
     }
 }
 
 /// Runs the program that this executable carries, with all of the process's arguments.
 #[allow(unsafe_code)]
 pub(crate) fn launch(executable: Executable) -> Result<(), Failure> {
-    let Note { languages, gc_stress, short_pauses, heap, stack } =
-        serde_json::from_slice(executable.note()).map_err(|error| {
-            Failure::refused(format!("cannot read this executable's note: {error}"))
-        })?;
+    let (world, hosts, options) = Note::set_up(executable.note())?;
     end_with_the_reader();
-    let mut limits = Limits::default();
-    (limits.heap, limits.stack) = (heap, stack);
-    let options =
-        RuntimeOptions::new().limits(limits).gc_stress(gc_stress).short_pauses(short_pauses);
-    let world = World::new(languages, &std::env::args_os().collect::<Vec<_>>());
     // SAFETY: by building the program, the user vouched for it.
-    let runtime = unsafe { Runtime::native(world.hosts(), options) };
+    let runtime = unsafe { Runtime::native(hosts, options) };
     let executable = std::mem::ManuallyDrop::new(executable);
     world.run(runtime, executable.program(), &Sources::new(), &mut Stats::default())
 }

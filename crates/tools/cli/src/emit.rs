@@ -10,13 +10,13 @@ use crate::session::{Input, Scope};
 
 impl Session<'_> {
     pub(crate) fn emit(&mut self, files: &[PathBuf], stage: Stage) -> Result<(), Failure> {
-        let (inputs, options) = (self.read(files, Scope::Files)?, self.options().open(true));
+        let (mut inputs, options) = (self.read(files, Scope::Files)?, self.options().open(true));
         print(&match stage.in_compiler() {
             None => inputs.iter().map(|input| self.lambda(input)).collect::<Result<_, _>>()?,
-            Some(stage @ midspan::Stage::Bytecode) => {
-                self.compile(&inputs, options, |it| it.listing(stage))?.with_source(&self.sources)
-            }
-            Some(stage) => self.compile(&inputs, options, |it| it.emit(stage))?,
+            Some(stage @ midspan::Stage::Bytecode) => self
+                .compile(&mut inputs, options, |it| it.listing(stage))?
+                .with_source(&self.sources),
+            Some(stage) => self.compile(&mut inputs, options, |it| it.emit(stage))?,
         })
     }
 
@@ -29,8 +29,8 @@ impl Session<'_> {
         let Some(stage) = stage.in_compiler().filter(|&it| it <= midspan::Stage::Closures) else {
             return Err(Failure::Usage("only a stage of Flambda has a graph".into()));
         };
-        let (inputs, options) = (self.read(files, Scope::Files)?, self.options().open(true));
-        print(&self.compile(&inputs, options, |it| it.graphviz(stage, function))?)
+        let (mut inputs, options) = (self.read(files, Scope::Files)?, self.options().open(true));
+        print(&self.compile(&mut inputs, options, |it| it.graphviz(stage, function))?)
     }
 
     fn lambda(&self, input: &Input) -> Result<String, Failure> {
@@ -40,6 +40,9 @@ impl Session<'_> {
                 "{} is Flambda, and has no Lambda stage",
                 self.sources.name(*file)
             ))),
+            Input::Stored(_) | Input::Declared(_) => {
+                Err(Failure::Usage("a stored file has no Lambda stage".into()))
+            }
         }
     }
 }

@@ -17,16 +17,16 @@ impl Session<'_> {
             return Err(Failure::refused(format!("{why}; use `--engine vm`")));
         }
         let limits = self.flags.limits.at_run_time(world.languages);
-        let inputs = self.read(files, Scope::Program)?;
+        let mut inputs = self.read(files, Scope::Program)?;
         let units = inputs.iter().map(|input| match input {
             Input::Lambda(unit) => Some(unit),
             _ => None,
         });
-        let (mut evaluator, mut time) = (Evaluator::new(world.hosts(), limits), None);
+        let (mut evaluator, mut time) = (Evaluator::new(self.hosts.clone(), limits), None);
         let ending = match units.collect::<Option<Vec<_>>>() {
             Some(units) => stats::time(&mut time, || evaluator.run_lambda(units)),
             None => {
-                let mut compiler = self.link(&inputs, self.options())?;
+                let mut compiler = self.link(&mut inputs, self.options())?;
                 stats::time(&mut time, || evaluator.run_flambda(&mut compiler, Stage::Flambda))
             }
         };

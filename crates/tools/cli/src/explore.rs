@@ -14,13 +14,12 @@ impl Session<'_> {
         files: &[PathBuf],
         output: &Destination,
     ) -> Result<(), Failure> {
-        let inputs = self.read(files, Scope::Files)?;
-        let units = inputs.iter().filter_map(|input| match input {
-            Input::Lambda(unit) => Some(unit),
-            Input::Flambda(_) => None,
-        });
-        let options = self.options().open(true).report(true);
-        let stages = self.compile(&inputs, options, |compiler| Stages::new(units, compiler))?;
+        let mut inputs = self.read(files, Scope::Files)?;
+        let mut compiler = self.link(&mut inputs, self.options().open(true).report(true))?;
+        let units = inputs
+            .iter()
+            .filter_map(|it| if let Input::Lambda(unit) = it { Some(unit) } else { None });
+        let stages = self.finish(&mut compiler, |compiler, _| Stages::new(units, compiler))?;
         let page = self.progress.during("writing the page", || stages.page(&self.sources));
         output.write(page.as_bytes())
     }

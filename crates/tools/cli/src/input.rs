@@ -5,13 +5,22 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use midspan::lambda;
-use midspan::{FileId, Sources};
+use midspan::{FileId, Name, Sources};
 use midspan_malfunction::Globals;
 
 use crate::language::Language;
 use crate::outcome::Failure;
 use crate::session::{Input, Scope};
+use crate::stored::Format;
 use crate::{Session, ocaml, stats};
+
+/// Lets Malfunction name a unit whose name is that of a global.
+fn offer(globals: &mut Globals, unit: &Name) {
+    if unit.contains('.') {
+        let name = unit.clone();
+        globals.lambda(unit, move |b| b.import(&name));
+    }
+}
 
 impl Session<'_> {
     /// The units of `files` in link order.
@@ -24,10 +33,7 @@ impl Session<'_> {
                 Some(Language::Lambda) => {
                     let file = self.source(&run[0])?;
                     let unit = self.reading(&run[0], |sources| lambda::parse(sources, file))?;
-                    let name = unit.name().clone();
-                    if name.contains('.') {
-                        globals.lambda(unit.name(), move |b| b.import(&name));
-                    }
+                    offer(&mut globals, unit.name());
                     inputs.push(Input::Lambda(unit));
                 }
                 Some(Language::Malfunction) => inputs.push(self.malfunction(&run[0], &globals)?),
@@ -47,9 +53,20 @@ impl Session<'_> {
                 Some(Language::Ocaml) => {
                     inputs.extend(self.ocaml(run, scope)?.into_iter().map(Input::Lambda))
                 }
+                None if Format::of(&run[0]).is_some() => {
+                    let stored = self.stored(&run[0])?;
+                    if stored.is_program() && files.len() > 1 {
+                        let name = run[0].display();
+                        return Err(Failure::Usage(format!(
+                            "{name} is a whole program, so it must be the only file"
+                        )));
+                    }
+                    stored.units().for_each(|unit| offer(&mut globals, unit));
+                    inputs.push(Input::Stored(stored));
+                }
                 None => {
                     return Err(Failure::refused(format!(
-                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli, .dlambda, .nix or .rs",
+                        "cannot tell the language of {}: its name must end in .lam, .fl, .mlf, .ml, .mli, .dlambda, .nix, .rs, .msu or .msp",
                         run[0].display()
                     )));
                 }
@@ -65,14 +82,17 @@ impl Session<'_> {
     }
 
     pub(crate) fn source(&mut self, file: &Path) -> Result<FileId, Failure> {
-        let (name, limits) = (file.display().to_string(), self.sources.limits());
-        let mut bytes = Vec::new();
-        let read = |_: &Sources| {
-            File::open(file)?.take((limits.size as u64).saturating_add(1)).read_to_end(&mut bytes)
-        };
-        self.reading(file, read)
-            .map_err(|error| Failure::refused(format!("cannot read {name}: {error}")))?;
-        Ok(self.sources.add_bytes(name, bytes)?)
+        let bytes = self.bytes(file)?;
+        Ok(self.sources.add_bytes(file.display().to_string(), bytes)?)
+    }
+
+    /// The contents of `file`, or enough of them to be past the limit.
+    pub(crate) fn bytes(&mut self, file: &Path) -> Result<Vec<u8>, Failure> {
+        let (mut bytes, most) = (Vec::new(), (self.sources.limits().size as u64).saturating_add(1));
+        self.reading(file, |_| File::open(file)?.take(most).read_to_end(&mut bytes)).map_err(
+            |error| Failure::refused(format!("cannot read {}: {error}", file.display())),
+        )?;
+        Ok(bytes)
     }
 
     fn malfunction(&mut self, path: &Path, globals: &Globals) -> Result<Input, Failure> {

@@ -35,8 +35,8 @@ pub(crate) fn nix_alone(files: &[PathBuf]) -> Option<&Path> {
     }
 }
 
-/// Which of a program's languages bear on how it runs.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// Which of a program's languages bear on how it runs. Stored files hold this, as JSON.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Languages {
     /// OCaml needs its runtime system, and has limits of its own.
     pub(crate) ocaml: bool,

@@ -13,6 +13,7 @@ mod limits;
 mod nix;
 #[cfg(not(unix))]
 mod not_unix;
+mod object;
 #[cfg(unix)]
 mod ocaml;
 mod outcome;
@@ -22,6 +23,7 @@ mod run;
 mod rust;
 mod session;
 mod stats;
+mod stored;
 mod trace;
 mod world;
 
@@ -86,6 +88,14 @@ fn perform(
         Command::Explore { files, output, playground: Some(module) } => {
             session.playground(module, files, &claims.claim("-o", output)?)
         }
-        Command::Build { files, output } => session.build(files, &claims.claim("-o", output)?),
+        Command::Build { files, output, object: false } => {
+            session.build(files, &claims.claim("-o", output)?)
+        }
+        Command::Build { files, output, object: true } => {
+            session.build_object(files, output, &mut claims)
+        }
+        Command::Compile { files, output } => {
+            session.store(files, output, &claims.claim("-o", output)?)
+        }
     }
 }

@@ -58,7 +58,10 @@ impl Session<'_> {
         }
         let loader = Loader::new().flags(&self.flags.ocaml_flag);
         let loader = if scope == Scope::Program { loader } else { loader.without_library() };
-        let load = || loader.load(&mut self.sources, files);
+        self.open_cache();
+        let loader = self.cache.clone().into_iter().fold(loader, Loader::reuse);
+        let is_there = |symbol: &str| !self.has_all_of_c || self.hosts.has_c_function(symbol);
+        let load = || loader.load_with_c(&mut self.sources, files, is_there);
         let loaded = self.progress.during("reading OCaml", load).map_err(Failure::Ocaml)?;
         if !loaded.warnings().is_empty() {
             note(loaded.warnings().trim_end());

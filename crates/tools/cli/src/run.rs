@@ -8,11 +8,11 @@ use midspan::{Compiler, Limits, Runtime, RuntimeOptions, Target};
 
 use crate::Session;
 use crate::arguments::Engine;
-use crate::language::{Languages, nix_alone};
+use crate::language::nix_alone;
 use crate::outcome::Failure;
 use crate::session::Scope;
 use crate::trace::Tracer;
-use crate::world::{World, end_with_the_reader};
+use crate::world::{World, allow_c, end_with_the_reader};
 
 type NewRuntime = unsafe fn(Hosts, RuntimeOptions) -> Runtime;
 
@@ -26,8 +26,15 @@ impl Session<'_> {
         end_with_the_reader();
         let name = files.last().map(OsString::from);
         let argv: Vec<_> = name.iter().chain(arguments).cloned().collect();
-        let world = World::new(Languages::of(files), &argv);
+        let world = World::new(self.languages(files)?, &argv);
         let engine = self.flags.engine.unwrap_or_default();
+        (self.hosts, self.has_all_of_c) = (world.hosts(), true);
+        if self.flags.allow_c
+            || !self.flags.c_library.is_empty()
+            || matches!(engine, Engine::VmUnchecked | Engine::Native)
+        {
+            allow_c(&mut self.hosts, &self.flags.c_library)?;
+        }
         let target = match engine {
             Engine::Eval => return self.evaluate(files, &world).and(world.flush()),
             Engine::Concrete => return self.interpret(files, &world).and(world.flush()),
@@ -39,16 +46,16 @@ impl Session<'_> {
         let is_metered = target != Target::Bytecode && limits.fuel.is_some();
         let options = self.options().target(target).this_processor(true).metered(is_metered);
         if let Some(file) = nix_alone(files) {
-            if trace || self.flags.report || !arguments.is_empty() {
+            if trace || self.flags.report || self.flags.incremental || !arguments.is_empty() {
                 return Err(Failure::Usage(
-                    "a Nix file would ignore `--trace`, `--report` and arguments".into(),
+                    "a Nix file would ignore `--trace`, `--report`, `--incremental` and arguments"
+                        .into(),
                 ));
             }
             return self.run_nix(file, options, limits, &world);
         }
-        let inputs = self.read(files, Scope::Program)?;
-        self.hosts = world.hosts();
-        let program = self.compile(&inputs, options, Compiler::compile)?;
+        let mut inputs = self.read(files, Scope::Program)?;
+        let program = self.compile(&mut inputs, options, Compiler::compile)?;
 
         let mut runtime = self.runtime(limits)?;
         if trace {

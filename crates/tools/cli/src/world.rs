@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use midspan::host::{Fault, Hosts, Output, Unwind, register_printers};
-use midspan::{Program, RunError, Runtime, Sources};
+use midspan::{Diagnostic, Program, RunError, Runtime, Sources, Span};
 use midspan_malfunction::Console;
 
 use crate::language::Languages;
@@ -24,6 +24,20 @@ pub(crate) struct World {
 /// a program in C or OCaml. Rust ignores that signal.
 pub(crate) fn end_with_the_reader() {
     sigpipe::reset();
+}
+
+/// Lets programs call C, with these shared libraries.
+#[allow(unsafe_code)]
+pub(crate) fn allow_c(hosts: &mut Hosts, libraries: &[String]) -> Result<(), Diagnostic> {
+    // SAFETY: the user has asked for C or for an engine without checks, and so vouches for the program.
+    let hosts = unsafe { hosts.allow_c() };
+    libraries.iter().try_for_each(|name| {
+        // SAFETY: likewise.
+        let loaded = unsafe { hosts.c_library(name) };
+        loaded.map(drop).map_err(|error| {
+            Diagnostic::new(format!("cannot load the C library {name}: {error}"), Span::NONE)
+        })
+    })
 }
 
 /// The headline of a panic, on every engine.
@@ -68,11 +82,7 @@ impl World {
     ) -> Result<(), Failure> {
         self.ocaml.iter().for_each(|ocaml| ocaml.set_sources(sources));
         let outcome = stats::time(&mut stats.run, || runtime.run(program));
-        let outcome = outcome.map_err(|error| match error {
-            RunError::Unwind(unwind) => self.ending(&mut runtime, unwind, sources),
-            RunError::Link(diagnostic) => diagnostic.into(),
-            other => Failure::refused(other.to_string()),
-        });
+        let outcome = outcome.map_err(|error| self.failure(&mut runtime, error, sources));
         stats.memory = Some(runtime.statistics());
         if let (Err(Failure::Fault(_)), Some(ocaml)) = (&outcome, &self.ocaml) {
             ocaml.flush();
@@ -80,6 +90,25 @@ impl World {
         // The process is about to end, which frees the heap faster than its destructor would.
         std::mem::forget(runtime);
         outcome.and(self.flush())
+    }
+
+    /// Also writes out the channels of an OCaml program.
+    pub(crate) fn flush_all(&self) -> Result<(), Failure> {
+        self.ocaml.iter().for_each(System::flush);
+        self.flush()
+    }
+
+    pub(crate) fn failure(
+        &self,
+        runtime: &mut Runtime,
+        error: RunError,
+        sources: &Sources,
+    ) -> Failure {
+        match error {
+            RunError::Unwind(unwind) => self.ending(runtime, unwind, sources),
+            RunError::Link(diagnostic) => diagnostic.into(),
+            other => Failure::refused(other.to_string()),
+        }
     }
 
     fn ending(&self, runtime: &mut Runtime, mut unwind: Unwind, sources: &Sources) -> Failure {

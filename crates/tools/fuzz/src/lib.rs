@@ -11,5 +11,6 @@ mod generator;
 pub mod good;
 pub mod ill;
 mod source;
+pub mod stored;
 mod trace;
 mod tree;

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
 use midspan_fuzz::embedded::Property;
-use midspan_fuzz::{borrows, bytes, good, ill};
+use midspan_fuzz::{borrows, bytes, good, ill, stored};
 
 /// How long one seed may take, shrinking included.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -51,6 +51,8 @@ enum Kind {
     Ill,
     /// Damaged text
     Bytes,
+    /// Stored units and programs, whole and damaged
+    Stored,
     /// Rust programs that borrow, beside rustc
     Borrows,
     /// Print the Rust programs, and check nothing
@@ -81,6 +83,11 @@ fn main() -> ExitCode {
         Kind::Leaks => plain(|seed| Property::NoLeaks.check(seed)),
         Kind::Ill => plain(ill::check),
         Kind::Bytes => plain(bytes::check),
+        Kind::Stored => check_each(seeds, |seed| {
+            stored::check(seed).map(|[unit, program]| {
+                format!(" damaged unit: {unit:?};damaged program: {program:?}")
+            })
+        }),
         Kind::Borrows => borrows::Batch::judge(seeds.clone())
             .map_err(|error| format!("rustc cannot judge the seeds {seeds:?}: {error}"))
             .and_then(|batch| check_each(seeds, |seed| Ok(format!(" {}", batch.check(seed)?)))),

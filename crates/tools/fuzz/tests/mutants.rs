@@ -31,3 +31,10 @@ fn damaged_texts_are_compiled_or_refused_with_a_place() {
         assert!((3..50).contains(&accepted), "{accepted}% of {format:?} were accepted");
     }
 }
+
+#[test]
+fn stored_files_read_back_and_damaged_ones_harm_nothing() {
+    use midspan_fuzz::stored::{Fate::Refused, check};
+    let both_refused = shares(check)([Refused, Refused]);
+    assert!((20..90).contains(&both_refused), "{both_refused}% were refused twice");
+}

@@ -87,6 +87,8 @@ pub(crate) struct Cli {
     path: PathBuf,
     /// The words that go before the path of a binary, if it is for another processor.
     emulator: Vec<PathBuf>,
+    /// Whether it compiles each unit of a program alone.
+    pub(crate) is_incremental: bool,
 }
 
 impl Cli {
@@ -94,7 +96,11 @@ impl Cli {
     pub(crate) fn at(path: &Path, emulator: &str) -> Result<Self> {
         let path =
             path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?;
-        Ok(Self { path, emulator: emulator.split_whitespace().map(PathBuf::from).collect() })
+        Ok(Self {
+            path,
+            emulator: emulator.split_whitespace().map(PathBuf::from).collect(),
+            is_incremental: false,
+        })
     }
 
     /// Builds the release binary.
@@ -164,6 +170,8 @@ impl Cli {
     fn compile(&self, verb: &str, program: &Program, level: Level) -> Command {
         let mut command = self.command();
         command.arg(verb).args(&program.files).arg(level.to_string());
+        // A benchmark must compile in every round.
+        command.arg(if self.is_incremental { "--incremental" } else { "--no-cache" });
         command.args(program.flags.iter().map(|flag| format!("--ocaml-flag={flag}")));
         command
     }

@@ -24,8 +24,8 @@ const MOST_FAILURES: u64 = 10;
 pub(crate) struct Options {
     /// Well-behaved programs, the same as native code alone or at -O2 alone, ones with many effect handlers,
     /// ones that call heap host functions,
-    /// ones that look for leaks, ill-behaved ones, damaged text, or Rust programs that borrow
-    #[arg(default_value = "good", value_parser = ["good", "native", "optimised", "effects", "hosts", "leaks", "ill", "bytes", "borrows"])]
+    /// ones that look for leaks, ill-behaved ones, damaged text, stored files, or Rust programs that borrow
+    #[arg(default_value = "good", value_parser = ["good", "native", "optimised", "effects", "hosts", "leaks", "ill", "bytes", "stored", "borrows"])]
     kind: String,
     /// How many seeds to check
     #[arg(long, default_value_t = 10_000)]

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod c;
 mod cache;
 mod cli;
 mod compilers;
@@ -38,6 +39,9 @@ struct Arguments {
     /// Run that binary, and what it builds, with this command, which starts with a full path
     #[arg(long, global = true, value_name = "COMMAND", requires = "midspan")]
     emulator: Option<String>,
+    /// Have it compile each unit alone, through its cache
+    #[arg(long, global = true)]
+    incremental: bool,
     #[command(subcommand)]
     task: Task,
 }
@@ -50,6 +54,8 @@ enum Task {
     Compilers(compilers::Options),
     /// Run Nix's own tests, and compare our Nix programs with nix-instantiate
     Nix(cli::Target),
+    /// Run programs that call C, and link an object file into a C program
+    C(c::Options),
     /// Time Midspan and its peers in turns, and print the ratios
     Bench(bench::Options),
     /// Check generated programs on every core
@@ -68,14 +74,19 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
-    let cli = || match &arguments.midspan {
-        Some(path) => Cli::at(path, arguments.emulator.as_deref().unwrap_or_default()),
-        None => Cli::build(),
+    let cli = || {
+        let mut cli = match &arguments.midspan {
+            Some(path) => Cli::at(path, arguments.emulator.as_deref().unwrap_or_default())?,
+            None => Cli::build()?,
+        };
+        cli.is_incremental = arguments.incremental;
+        anyhow::Ok(cli)
     };
     match arguments.task {
         Task::Conformance(options) => conformance::run(&cli()?, &options),
         Task::Compilers(options) => compilers::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Bench(options) => bench::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
+        Task::C(options) => c::run(&cli()?, &options).map(|()| ExitCode::SUCCESS),
         Task::Nix(target) => nix::run(&cli()?, &target),
         Task::Views => views::run(&cli()?).map(|()| ExitCode::SUCCESS),
         Task::Playground(options) => playground::run(&cli()?, &options),

@@ -44,7 +44,10 @@ pub(crate) fn link(
                 && let Callee::Host(callee, _) = apply.callee
             {
                 let span = program[apply.origin].span;
-                hosts.insert(callee, linker.host(&program.external(callee), span, apply.args.len())?);
+                hosts.insert(
+                    callee,
+                    linker.host(&program.external(callee), span, apply.args.len())?,
+                );
             }
             for binding in &function[cont].bindings {
                 if let Op::Prim(prim) = binding.op {

@@ -11,9 +11,10 @@ use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarge
 use midspan_base::{Id, Span};
 use midspan_exec::SigId;
 use midspan_exec::manifest::Address;
-use midspan_flambda::{Origin, Program, RootNode};
+use midspan_flambda::{Origin, Program, Renaming, RootNode};
 use midspan_manifest::Writer;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::emitter::{Clif, Purpose, Safepoint, WORD};
 use super::stubs::Stub;
@@ -29,6 +30,7 @@ use crate::{system, target};
 const ALIGNMENT: usize = 64;
 
 /// The code of one routine.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Piece {
     routine: Routine,
     code: Vec<u8>,
@@ -40,9 +42,11 @@ pub(super) struct Piece {
 }
 
 /// A place in code that is to hold the distance to a target, or the number of a message.
+#[derive(Serialize, Deserialize)]
 struct Reference {
     offset: Offset,
-    kind: Reloc,
+    /// Its place among the processor's kinds.
+    kind: u8,
     target: Target,
     addend: i64,
 }
@@ -82,6 +86,38 @@ impl Piece {
             frame,
         })
     }
+
+    /// Follows its function into another program, and gives that function's new id.
+    pub(super) fn rename(&mut self, new: &mut impl Renaming) -> Option<midspan_flambda::Code> {
+        for Reference { target, .. } in &mut self.references {
+            match target {
+                Target::Routine(Routine::Function(code)) => *code = new.code(*code),
+                Target::Static(symbol) => *symbol = new.symbol(*symbol),
+                Target::Host((callee, _), signature, origin) => {
+                    *callee = callee.map(
+                        &mut *new,
+                        |new, &it| new.name(it),
+                        |new, &it| new.signature(it),
+                    );
+                    (*signature, *origin) = (new.signature(*signature), new.origin(*origin));
+                }
+                Target::Message(name) => *name = new.name(*name),
+                Target::Routine(Routine::Stub(_))
+                | Target::Service(_)
+                | Target::Raise { .. }
+                | Target::Cache(_) => {}
+            }
+        }
+        let sites = self.sites.iter_mut().filter_map(|(.., it)| {
+            if let Purpose::Source(origin) = it { Some(origin) } else { None }
+        });
+        sites
+            .chain(self.places.iter_mut().map(|(_, it)| it))
+            .for_each(|origin| *origin = new.origin(*origin));
+        let Routine::Function(code) = &mut self.routine else { return None };
+        *code = new.code(*code);
+        Some(*code)
+    }
 }
 
 fn references(
@@ -96,7 +132,11 @@ fn references(
         let target = targets[function.params.user_named_funcs()[name].index as usize];
         let is_number = matches!(target, Target::Message(_));
         assert_eq!(reloc.kind == Reloc::Abs8, is_number, "code holds no address");
-        Reference { offset: reloc.offset, kind: reloc.kind, target, addend: reloc.addend }
+        let kind = target::REFERENCES
+            .iter()
+            .position(|&it| it == reloc.kind)
+            .expect("code has no other kind of reference") as u8;
+        Reference { offset: reloc.offset, kind, target, addend: reloc.addend }
     });
     references.collect()
 }
@@ -239,7 +279,12 @@ pub(super) fn module(program: &Program, pieces: &[&Piece], settings: Settings) -
                     continue;
                 }
             };
-            target::refer(&mut code, kind, at, to as i64 + addend)?;
+            target::refer(
+                &mut code,
+                target::REFERENCES[usize::from(kind)],
+                at,
+                to as i64 + addend,
+            )?;
         }
     }
     tables.is_checked = settings.checked;

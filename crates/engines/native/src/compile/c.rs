@@ -23,15 +23,21 @@ use crate::target::INT_REGISTERS;
 impl Body<'_> {
     /// If `apply` is such a call, makes it wherever the stack has room, and goes on where it has none.
     pub(super) fn call_c_in_place(&mut self, apply: &Apply) {
-        let Callee::Host(callee @ External::CLeaf(_), hint @ (Hint::Any | Hint::Int)) = apply.callee else { return };
-        let (kinds, result) = (self.program[apply.signature].words(), self.program[apply.signature].results()[0]);
+        let Callee::Host(callee @ External::CLeaf(_), hint @ (Hint::Any | Hint::Int)) =
+            apply.callee
+        else {
+            return;
+        };
+        let (kinds, result) =
+            (self.program[apply.signature].words(), self.program[apply.signature].results()[0]);
         let has_unproved_bytes = self.proofs.is_some() && kinds.contains(&Kind::Value);
         if has_unproved_bytes || kinds.iter().filter(|it| !it.is_float()).count() > INT_REGISTERS {
             return;
         }
         let (out, before) = (&mut self.out, self.now.clone());
         let (sp, elsewhere) = (out.ins().get_stack_pointer(I64), out.cold_block());
-        let [start, bytes] = [offset_of!(Context, roomy_start), offset_of!(Context, roomy_bytes)].map(|at| out.load_context(at));
+        let [start, bytes] = [offset_of!(Context, roomy_start), offset_of!(Context, roomy_bytes)]
+            .map(|at| out.load_context(at));
         let height = out.ins().isub(sp, start);
         let is_cramped = out.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, height, bytes);
         out.leave_if(is_cramped, elsewhere);
@@ -44,7 +50,11 @@ impl Body<'_> {
                 *arg = out.ins().iadd_imm_s(*arg, i64::from(WORD));
             }
         }
-        signature.returns.push(AbiParam::new(if result == Kind::I32 { I32 } else { type_of(result) }));
+        signature.returns.push(AbiParam::new(if result == Kind::I32 {
+            I32
+        } else {
+            type_of(result)
+        }));
         let link = out.address(Target::Host((callee, hint), apply.signature, apply.origin));
         let host = out.load(I64, link, 0);
         let code = out.load(I64, host, BoundHost::C_FUNCTION);

@@ -28,7 +28,7 @@ use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
 use midspan_base::{Diagnostic, External, Hint, Id, IdMap, Span};
-use midspan_flambda::{Cfg, Code, NameId, Origin, Program, Sig, Symbol, Var};
+use midspan_flambda::{Cfg, Code, NameId, Origin, Phase, Program, Renaming, Sig, Symbol, Var};
 use midspan_regions::Escapes;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -39,7 +39,7 @@ use assemble::Piece;
 use stubs::Stub;
 
 /// What code can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 enum Target {
     Routine(Routine),
     Service(Service),
@@ -58,7 +58,7 @@ enum Target {
 }
 
 /// Something that is compiled on its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 enum Routine {
     Function(Code),
     Stub(Stub),
@@ -104,30 +104,78 @@ const MAX_BLOCKS: usize = 10_000;
 /// # Ok::<(), midspan_base::Diagnostic>(())
 /// ```
 pub fn compile(program: &Program, settings: Settings) -> Result<Module, Diagnostic> {
-    crate::supported()?;
-    midspan_flambda::validate_for_engine(program)?;
-    let (usual, quick) = (isa(settings), isa(Settings { quick: true, ..settings }));
-    let confined = confined(program, settings);
-    let compile = |context: &mut Context, code: Code| {
-        let clif = body::translate(program, code, confined.get(code), !settings.this_processor);
-        let isa = if clif.function.dfg.num_blocks() > MAX_BLOCKS { &quick } else { &usual };
-        Piece::new(Routine::Function(code), clif, &**isa, context).map_err(|error| {
-            let span = program[program[code].origin].span;
-            Diagnostic::new("Cranelift cannot compile this function", span)
-                .with_note(format!("{error:?}"))
-        })
-    };
-    let codes = (0..program.functions.len()).into_par_iter().map(Code::new);
-    // The first error is the one that is reported, whichever thread finds it.
-    let functions: Vec<_> = codes.map_init(Context::new, compile).collect();
-    let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let pieces: Vec<_> = functions.iter().chain(&*STUBS).collect();
-    assemble::module(program, &pieces, settings).ok_or_else(|| {
-        Diagnostic::new(
-            "this program's machine code is too large for the processor's calls",
-            Span::NONE,
-        )
-    })
+    Pieces::default().link(program, settings)
+}
+
+/// Machine code for some of the functions of a program, not yet put together.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Pieces(Vec<Option<Piece>>);
+
+impl std::fmt::Debug for Pieces {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Pieces").finish_non_exhaustive()
+    }
+}
+
+impl Settings {
+    /// All that the code for a program depends on, besides the program and this build.
+    pub fn fingerprint(self) -> String {
+        let extensions = self
+            .this_processor
+            .then(|| isa(self).isa_flags().iter().map(|it| it.to_string()).collect::<String>());
+        format!("{self:?} {extensions:?}")
+    }
+}
+
+impl Pieces {
+    /// Adds the pieces of another program, whose functions have moved as `new` says.
+    pub fn append(&mut self, other: Self, new: &mut impl Renaming) {
+        for mut piece in other.0.into_iter().flatten() {
+            let index = piece.rename(new).expect("it is the code of a function").index();
+            self.0.resize_with(self.0.len().max(index + 1), || None);
+            self.0[index] = Some(piece);
+        }
+    }
+
+    /// Compiles the functions of `program` that have no code yet, and puts all the code together.
+    pub fn link(mut self, program: &Program, settings: Settings) -> Result<Module, Diagnostic> {
+        self.complete(program, settings)?;
+        let pieces: Vec<_> = self.0.iter().flatten().chain(&*STUBS).collect();
+        let too_large = || {
+            Diagnostic::new(
+                "this program's machine code is too large for the processor's calls",
+                Span::NONE,
+            )
+        };
+        assemble::module(program, &pieces, settings).ok_or_else(too_large)
+    }
+
+    /// Compiles the functions of `program` that have no code yet.
+    pub fn complete(&mut self, program: &Program, settings: Settings) -> Result<(), Diagnostic> {
+        crate::supported()?;
+        self.0.resize_with(program.functions.len(), || None);
+        if program.phase == Phase::Lowered && self.0.iter().all(Option::is_some) {
+            return Ok(());
+        }
+        midspan_flambda::validate_for_engine(program)?;
+        let (usual, quick) = (isa(settings), isa(Settings { quick: true, ..settings }));
+        let confined = confined(program, settings);
+        let compile = |context: &mut Context, code: Code| {
+            let clif = body::translate(program, code, confined.get(code), !settings.this_processor);
+            let isa = if clif.function.dfg.num_blocks() > MAX_BLOCKS { &quick } else { &usual };
+            Piece::new(Routine::Function(code), clif, &**isa, context).map_err(|error| {
+                let span = program[program[code].origin].span;
+                Diagnostic::new("Cranelift cannot compile this function", span)
+                    .with_note(format!("{error:?}"))
+            })
+        };
+        let missing = self.0.par_iter_mut().enumerate().filter(|(_, piece)| piece.is_none());
+        let fill = |context: &mut Context, (index, piece): (usize, &mut Option<Piece>)| {
+            compile(context, Code::new(index)).map(|it| *piece = Some(it)).err()
+        };
+        // The first error is the one that is reported, whichever thread finds it.
+        missing.map_init(Context::new, fill).find_map_first(|error| error).map_or(Ok(()), Err)
+    }
 }
 
 /// For checked code, the local objects of each function that are proved to die with their regions.

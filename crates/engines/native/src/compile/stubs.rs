@@ -15,7 +15,7 @@ use super::{Routine, Target};
 use crate::convention::{Context, MAX_SHORT, REGISTERS, Service};
 use crate::target::INT_REGISTERS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) enum Stub {
     /// Applies any callee to the arguments of the signature that is in the context.
     Generic,

@@ -37,10 +37,17 @@ impl Base {
     }
 
     /// Where the stack starts. It is empty.
-    pub(super) fn top(&mut self, limit: usize, largest_frame: usize, calls_c: bool) -> Result<usize, FaultKind> {
+    pub(super) fn top(
+        &mut self,
+        limit: usize,
+        largest_frame: usize,
+        calls_c: bool,
+    ) -> Result<usize, FaultKind> {
         let for_c = if calls_c { ROOM_FOR_C } else { 0 };
         let (limit, margin) = (limit.min(MAX_BYTES), largest_frame + SLACK + for_c);
-        if let Some(memory) = self.memory.as_ref().filter(|_| margin <= self.margin && for_c == self.for_c) {
+        if let Some(memory) =
+            self.memory.as_ref().filter(|_| margin <= self.margin && for_c == self.for_c)
+        {
             return Ok(memory.start() + memory.bytes());
         }
         self.memory = None;
@@ -58,7 +65,10 @@ impl Base {
 
     /// Its start and its size, if C can run on it. Otherwise both are 0.
     pub(super) fn roomy(&self) -> (usize, usize) {
-        self.memory.as_ref().filter(|_| self.for_c > 0).map_or((0, 0), |it| (it.start(), it.bytes()))
+        self.memory
+            .as_ref()
+            .filter(|_| self.for_c > 0)
+            .map_or((0, 0), |it| (it.start(), it.bytes()))
     }
 
     /// Widens the margin of a stack that is in use, for code that has been loaded meanwhile.

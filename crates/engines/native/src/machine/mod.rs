@@ -150,7 +150,8 @@ unsafe impl Engine for Native {
         self.stubs.get_or_insert((image.placed.code.start, tables.stubs));
         self.largest_frame = self.largest_frame.max(tables.largest_frame as usize);
         self.pool.allow_frame(self.largest_frame);
-        self.calls_c |= image.module.manifest.host_calls().any(|it| matches!(it.callee, External::CLeaf(_)));
+        self.calls_c |=
+            image.module.manifest.host_calls().any(|it| matches!(it.callee, External::CLeaf(_)));
     }
 
     fn unload(&mut self, start: usize) -> bool {
@@ -192,7 +193,8 @@ unsafe impl Engine for Native {
             // An activation starts with the handler of last resort, and a frame pointer of 0.
             stack::write_outermost(sp, &(*engine.context()).trampolines);
             (*engine.context()).stack_limit = limit;
-            ((*engine.context()).roomy_start, (*engine.context()).roomy_bytes) = stack.base().roomy();
+            ((*engine.context()).roomy_start, (*engine.context()).roomy_bytes) =
+                stack.base().roomy();
             (*engine.context()).stop = Stop { pc: 0, fp: 0, sp, handler: sp };
         }
         Ok(())
@@ -227,7 +229,9 @@ unsafe impl Engine for Native {
                     core.engine.words().add(3).write(core.engine.prepare_sequel(sequel));
                     Word((*context).trampolines.go_on as u64)
                 }
-                Resume::Call(callee, signature, args) if signature == SigId::uniform(args.len()) => {
+                Resume::Call(callee, signature, args)
+                    if signature == SigId::uniform(args.len()) =>
+                {
                     core.engine.prepare(callee, signature, args.iter().map(|&arg| (arg, false)))
                 }
                 Resume::Call(callee, signature, args) => {

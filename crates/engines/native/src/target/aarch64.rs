@@ -10,6 +10,10 @@ pub(crate) const MAX_PAGE: usize = 64 << 10;
 /// How many registers the trampoline for effects pushes under the return address.
 pub(crate) const SAVED_REGISTERS: usize = 17;
 
+/// The kinds of reference that code holds.
+pub(crate) const REFERENCES: [Reloc; 4] =
+    [Reloc::Abs8, Reloc::Arm64Call, Reloc::Aarch64AdrPrelPgHi21, Reloc::Aarch64AddAbsLo12Nc];
+
 /// The low `bits` of `number`, if they are all of it.
 fn signed(number: i64, bits: u32) -> Option<u32> {
     matches!(number >> (bits - 1), 0 | -1).then_some(number as u32 & ((1 << bits) - 1))

@@ -10,6 +10,9 @@ pub(crate) const MAX_PAGE: usize = 4 << 10;
 /// How many registers the trampoline for effects pushes under the return address.
 pub(crate) const SAVED_REGISTERS: usize = 4;
 
+/// The kinds of reference that code holds.
+pub(crate) const REFERENCES: [Reloc; 3] = [Reloc::Abs8, Reloc::X86CallPCRel4, Reloc::X86PCRel4];
+
 /// Makes the reference at `at` in `code` name the place `to`, or gives `None` if that is too far.
 pub(crate) fn refer(code: &mut [u8], _: Reloc, at: usize, to: i64) -> Option<()> {
     *code[at..].first_chunk_mut()? = i32::try_from(to - at as i64).ok()?.to_le_bytes();

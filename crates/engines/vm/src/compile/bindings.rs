@@ -121,7 +121,9 @@ impl Emitter<'_, '_> {
                 self.perform(Opcode::SetBytes, binding, &[Small(width as u16)])
             }
             Prim::MemoryGet(width) => by(self, Opcode::GetMemory, &[Small(width as u16)]),
-            Prim::MemorySet(width) => self.perform(Opcode::SetMemory, binding, &[Small(width as u16)]),
+            Prim::MemorySet(width) => {
+                self.perform(Opcode::SetMemory, binding, &[Small(width as u16)])
+            }
             Prim::FindKey => {
                 let cache = Operand::Address(self.out.manifest.cache());
                 match small_int(args[1]) {

@@ -14,9 +14,9 @@ mod watch;
 
 use std::io;
 
+use midspan_exec::Step;
 use midspan_exec::manifest::Address;
 use midspan_exec::{Call, Core, Engine, Exit, Frame, Image, Images, Next, Placed, Resume};
-use midspan_exec::Step;
 use midspan_heap::{Heap, Word};
 use rustc_hash::FxHashMap;
 

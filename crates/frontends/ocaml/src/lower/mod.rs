@@ -11,6 +11,7 @@ mod hot;
 mod letrec;
 mod operands;
 mod primitive;
+mod stubs;
 mod unboxing;
 
 use indexmap::IndexSet;
@@ -29,6 +30,7 @@ use crate::dump::{
 };
 use crate::externals::POLL;
 use crate::predef::{Helper, PREDEFINED};
+use crate::stubs::Stubs;
 use crate::toolchain::version::{OVERWRITTEN_BLOCKS, Series};
 use crate::typing::Typing;
 
@@ -46,6 +48,7 @@ pub(crate) struct Translation {
 pub(crate) fn lower(
     dump: &Dump<'_>,
     typing: Typing,
+    stubs: &Stubs,
 ) -> std::result::Result<Translation, Diagnostic> {
     let mut lowering = Lowering {
         dump,
@@ -58,6 +61,7 @@ pub(crate) fn lower(
         blocks_are_overwritten: false,
         is_traced: false,
         typing,
+        stubs,
         modules: FxHashSet::default(),
     };
     lowering.note_module(dump.body);
@@ -82,6 +86,7 @@ struct Lowering<'d, 'a> {
     /// must then reach the handler from another function, since a jump leaves no trace.
     is_traced: bool,
     typing: Typing,
+    stubs: &'d Stubs,
     /// The terms that make modules, if other blocks may be overwritten.
     modules: FxHashSet<TermId>,
 }

@@ -31,6 +31,12 @@ impl Lowering<'_, '_> {
                 let (prelude, atoms) = self.atoms(b, operands, takes)?;
                 (prelude, hot.call(b, name, &atoms))
             }
+            Action::Unsupported(name)
+                if let Some(Ok(stub)) = self.stubs.get(name)
+                    && stub.params.len() == operands.len() =>
+            {
+                return self.call_stub(b, stub, operands, want);
+            }
             Action::And | Action::Or => {
                 let (left, right) = (self.value(operands[0])?, self.value(operands[1])?);
                 let result = match primitive.action {
@@ -119,7 +125,15 @@ impl Lowering<'_, '_> {
             Action::CopyRecord(_) => self.using_operands_once(b, Action::COPY, operands, gives),
             Action::External(name) => b.host(name, operands, layout(gives, Hint::Any)),
             Action::Unsupported(name) => {
-                let fault = b.invalid(format!("the OCaml primitive {name} is not supported"));
+                let why = self
+                    .stubs
+                    .get(name)
+                    .and_then(|it| it.as_ref().err())
+                    .map(|it| format!(": {it}"));
+                let fault = b.invalid(format!(
+                    "the OCaml primitive {name} is not supported{}",
+                    why.unwrap_or_default()
+                ));
                 operands.into_iter().rfold(fault, |rest, operand| b.seq(operand, rest))
             }
             _ => unreachable!("`primitive` sends this action elsewhere"),

@@ -78,9 +78,7 @@ impl Library {
         let work = || {
             while let Some(unit) = units.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let source = prepare_source(unit, read_text(&sources.join(source_name(unit)))?);
-                // Most of a dump is indentation, which every run would have to read.
-                let dump = dump_installed(ocamlc, &source, unit)?;
-                let dump = dump.split_inclusive('\n').map(str::trim_start).collect();
+                let dump = super::without_indentation(&dump_installed(ocamlc, &source, unit)?);
                 for (file, text) in [(self.source(unit), source), (self.dump(unit), dump)] {
                     fs::write(&file, text).map_err(Cause::io("write", &file))?;
                 }

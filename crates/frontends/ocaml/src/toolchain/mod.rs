@@ -1,6 +1,7 @@
 //! Gets dumps out of the installed OCaml.
 
 pub(crate) mod library;
+mod memo;
 pub(crate) mod ocamlc;
 pub(crate) mod scratch;
 #[cfg(test)]
@@ -21,4 +22,9 @@ pub(crate) fn read_text(file: &Path) -> Result<String, Cause> {
         let chunks = error.as_bytes().utf8_chunks();
         chunks.map(|it| it.valid().to_owned() + &"?".repeat(it.invalid().len())).collect()
     }))
+}
+
+/// Most of a dump is indentation, which every run that finds it in a cache would have to read.
+fn without_indentation(dump: &str) -> String {
+    dump.split_inclusive('\n').map(str::trim_start).collect()
 }

@@ -8,8 +8,10 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use midspan::storage::Cache;
 use tempfile::TempDir;
 
+use super::memo::{Memo, Outputs};
 use super::ocamlc::Ocamlc;
 use super::version::{DUMP_FLAGS, DUMP_SUFFIX, Release};
 use crate::error::Cause;
@@ -21,6 +23,7 @@ pub(crate) struct Scratch<'a> {
     root: TempDir,
     working: PathBuf,
     interfaces: Vec<PathBuf>,
+    memo: Option<Memo<'a>>,
     /// What `ocamlc` has printed so far.
     pub(crate) messages: String,
 }
@@ -56,7 +59,7 @@ impl<'a> Scratch<'a> {
             anchored.push(absolute.map_or_else(|| flag.to_owned(), PathBuf::into_os_string));
         }
         let (interfaces, messages) = Default::default();
-        Ok(Self { ocamlc, flags: anchored, root, working, interfaces, messages })
+        Ok(Self { ocamlc, flags: anchored, root, working, interfaces, memo: None, messages })
     }
 
     /// Compiles a `.mli` file, unless that has been done.
@@ -65,24 +68,78 @@ impl<'a> Scratch<'a> {
             return Ok(());
         }
         self.interfaces.push(file.to_owned());
-        self.fetch(file)?;
         let output = self.root.path().join(output_name(file, "cmi"));
-        self.compile(&["-intf"], file, &output)
+        self.remembered(file, &[], true, |this| {
+            this.compile(&["-intf"], file, &output).map(|()| String::new())
+        })
+        .map(drop)
     }
 
     /// The dump of a `.ml` file. An interface beside it is compiled first.
     pub(crate) fn implementation(&mut self, file: &Path) -> Result<String, Cause> {
-        self.fetch(file)?;
-        let usual = self.flags.len();
+        let mut mode = Vec::new();
         if let Some(interface) = interface_beside(file) {
             self.interface(&interface)?;
             let mut suffix = OsString::from(".");
             suffix.extend(interface.extension());
-            self.flags.extend(["-intf-suffix".into(), suffix]);
+            mode.extend(["-intf-suffix".into(), suffix]);
         }
-        let dump = self.dump_as(file, &output_name(file, "cmo"));
-        self.flags.truncate(usual);
-        dump
+        self.remembered(file, &mode, mode.is_empty(), |this| {
+            this.dump_as(file, &output_name(file, "cmo"))
+        })
+    }
+
+    /// From now on, keeps in `cache` what each file compiles to.
+    pub(crate) fn reuse(&mut self, cache: &'a Cache) -> Result<(), Cause> {
+        Memo::new(cache, self.ocamlc, &self.flags).map(|memo| self.memo = memo)
+    }
+
+    /// Has `compile` work on `file` with the further flags `mode`, unless the result is known.
+    fn remembered(
+        &mut self,
+        file: &Path,
+        mode: &[OsString],
+        writes_interface: bool,
+        compile: impl FnOnce(&mut Self) -> Result<String, Cause>,
+    ) -> Result<String, Cause> {
+        let (source, interface) =
+            (self.fetch(file)?, self.root.path().join(output_name(file, "cmi")));
+        let job = self.memo.as_ref().map(|memo| memo.job(file, &source, mode));
+        let outputs =
+            match self.memo.as_ref().zip(job.as_ref()).and_then(|(memo, job)| memo.recall(job)) {
+                Some(known) => {
+                    if writes_interface {
+                        fs::write(&interface, &known.interface)
+                            .map_err(Cause::io("write", &interface))?;
+                    }
+                    self.messages += &known.messages;
+                    known
+                }
+                None => {
+                    let (usual, printed) = (self.flags.len(), self.messages.len());
+                    self.flags.extend_from_slice(mode);
+                    let dump = super::without_indentation(&compile(self)?);
+                    self.flags.truncate(usual);
+                    let interface =
+                        fs::read(&interface).ok().filter(|_| writes_interface).unwrap_or_default();
+                    let outputs =
+                        Outputs { interface, messages: self.messages[printed..].into(), dump };
+                    // `ocamlc` reads a file with an absolute path by itself, perhaps after an edit.
+                    if let Some((memo, job)) = self
+                        .memo
+                        .as_ref()
+                        .zip(job.as_ref())
+                        .filter(|_| fs::read(file).is_ok_and(|it| it == source))
+                    {
+                        memo.keep(job, &outputs);
+                    }
+                    outputs
+                }
+            };
+        if let Some((memo, job)) = self.memo.as_mut().zip(job).filter(|_| writes_interface) {
+            memo.define(job, &outputs.interface);
+        }
+        Ok(outputs.dump)
     }
 
     /// The dump of `file`, whose unit is named after `object`.
@@ -106,9 +163,12 @@ impl<'a> Scratch<'a> {
         fs::write(&copy, source).map_err(Cause::io("write", &copy))
     }
 
-    fn fetch(&self, file: &Path) -> Result<(), Cause> {
+    fn fetch(&self, file: &Path) -> Result<Vec<u8>, Cause> {
         let source = fs::read(file).map_err(Cause::io("read", file))?;
-        if file.is_relative() { self.put(file, &source) } else { Ok(()) }
+        if file.is_relative() {
+            self.put(file, &source)?;
+        }
+        Ok(source)
     }
 
     fn compile(&mut self, mode: &[&str], file: &Path, output: &Path) -> Result<(), Cause> {

@@ -102,7 +102,9 @@ impl Body<'_> {
                 })?;
                 if !matches!(callee, External::Host(_)) {
                     let callee = self.checker.program.external(callee);
-                    callee.check(signature.words(), signature.results()[0]).map_err(Problem::External)?;
+                    callee
+                        .check(signature.words(), signature.results()[0])
+                        .map_err(Problem::External)?;
                 }
                 let gives_value = signature.results() == [Kind::Value];
                 require(hint == Hint::Any || gives_value, || Problem::HostHint)

@@ -1,6 +1,6 @@
 //! Checks constants, functions, calls, primitives and products.
 
-use midspan_base::{External, Kind, Arity, EffectOp, IntType, Key, Layout, Literal, Prim, Span};
+use midspan_base::{Arity, EffectOp, External, IntType, Key, Kind, Layout, Literal, Prim, Span};
 
 use super::{Checked, Checker, Inferred, Position, Refusal, Role, Subject};
 use crate::{Apply, Data, Expr, Form, Function, Place, Var};
@@ -105,17 +105,26 @@ impl Checker<'_> {
         Ok(Layout::of_kind(prim.result().0))
     }
 
-    pub(super) fn host(&mut self, callee: &External, args: &[Expr], result: &Layout) -> Checked<Inferred> {
+    pub(super) fn host(
+        &mut self,
+        callee: &External,
+        args: &[Expr],
+        result: &Layout,
+    ) -> Checked<Inferred> {
         if let Layout::Product(_) = result {
             return Err(self.refuse(Refusal::HostProduct));
         }
         let (mut kinds, mut gives) = (Vec::new(), Kind::Value);
         for &arg in args {
             match self.infer(arg, Position::Inner)? {
-                Some(Layout::Product(_)) => return Err(self.refuse_at(Refusal::HostProduct, self.result_span(arg))),
+                Some(Layout::Product(_)) => {
+                    return Err(self.refuse_at(Refusal::HostProduct, self.result_span(arg)));
+                }
                 Some(word) => word.for_each_word(&mut |kind, _| kinds.push(kind)),
                 // An argument that never returns fits any parameter.
-                None => kinds.push(if *callee == External::Release { Kind::I64 } else { Kind::Value }),
+                None => {
+                    kinds.push(if *callee == External::Release { Kind::I64 } else { Kind::Value })
+                }
             }
         }
         result.for_each_word(&mut |kind, _| gives = kind);

@@ -2,7 +2,8 @@
 
 use midspan_base::Mutability::{self, Immutable, Mutable};
 use midspan_base::{
-    Diagnostic, EffectOp, External, FileId, Key, Kind, Layout, Name, Prim, Sources, Span, descend, text,
+    Diagnostic, EffectOp, External, FileId, Key, Kind, Layout, Name, Prim, Sources, Span, descend,
+    text,
 };
 
 use super::error::SyntaxError;
@@ -127,7 +128,8 @@ impl<'a> Parser<'a> {
             }
             "c.release" => Ok(b.c_release(self.operand(list)?)),
             "c.export" => {
-                let (name, (params, result)) = (terminals::name(list)?, terminals::signature(list)?);
+                let (name, (params, result)) =
+                    (terminals::name(list)?, terminals::signature(list)?);
                 Ok(b.c_export(name, params, result, self.operand(list)?))
             }
             "if" => Ok(b.if_else(self.operand(list)?, self.operand(list)?, self.operand(list)?)),
@@ -308,7 +310,12 @@ impl<'a> Parser<'a> {
         Ok(b.apply_with(options, self.operand(list)?, self.operands(list)?))
     }
 
-    fn host(&mut self, b: &Builder, callee: fn(Name) -> External, list: &mut List<'a>) -> Parsed<Expr> {
+    fn host(
+        &mut self,
+        b: &Builder,
+        callee: fn(Name) -> External,
+        list: &mut List<'a>,
+    ) -> Parsed<Expr> {
         let Options { result, .. } = Options::read(list, &[":returns"])?;
         Ok(b.external(callee(terminals::name(list)?), self.operands(list)?, result))
     }

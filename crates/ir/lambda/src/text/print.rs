@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use midspan_base::{External, 
-    Arity, Id, IdMap, Inline, Kind, Layout, Listing, Literal, Mutability, Name, NumType, Prim,
-    Timing, descend, text,
+use midspan_base::{
+    Arity, External, Id, IdMap, Inline, Kind, Layout, Listing, Literal, Mutability, Name, NumType,
+    Prim, Timing, descend, text,
 };
 use rustc_hash::FxHashMap;
 

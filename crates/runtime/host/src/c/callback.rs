@@ -58,7 +58,10 @@ pub(super) fn create(call: Call<'_>, signature: &Arc<Signature>) -> Result<Word,
     let Callbacks { numbered, free, .. } = call.caller.callbacks();
     let number = free.pop().unwrap_or(numbered.len());
     if number == MAX_CALLBACKS {
-        return Err(Fault::new(format_args!("there are {MAX_CALLBACKS} callbacks that have not been released")).into());
+        return Err(Fault::new(format_args!(
+            "there are {MAX_CALLBACKS} callbacks that have not been released"
+        ))
+        .into());
     }
     numbered.resize_with(numbered.len().max(number + 1), || None);
     numbered[number] = Some(callback);
@@ -68,14 +71,21 @@ pub(super) fn create(call: Call<'_>, signature: &Arc<Signature>) -> Result<Word,
 pub(super) fn release(call: Call<'_>) -> Result<Word, Unwind> {
     // SAFETY: there is one argument.
     let offset = (unsafe { *call.args }.0 as usize).wrapping_sub(system::stubs());
-    let (Callbacks { numbered, free, .. }, number) = (call.caller.callbacks(), offset / system::STUB_BYTES);
+    let (Callbacks { numbered, free, .. }, number) =
+        (call.caller.callbacks(), offset / system::STUB_BYTES);
     let entry = numbered.get_mut(number).filter(|_| offset.is_multiple_of(system::STUB_BYTES));
-    entry.and_then(Option::take).ok_or_else(|| Fault::new("this address is not that of a callback"))?;
+    entry
+        .and_then(Option::take)
+        .ok_or_else(|| Fault::new("this address is not that of a callback"))?;
     free.push(number);
     Ok(Word::UNIT)
 }
 
-pub(super) fn export(call: Call<'_>, name: &Name, signature: &Arc<Signature>) -> Result<Word, Unwind> {
+pub(super) fn export(
+    call: Call<'_>,
+    name: &Name,
+    signature: &Arc<Signature>,
+) -> Result<Word, Unwind> {
     let callback = Callback::new(&call, signature);
     call.caller.callbacks().exported.insert(name.clone(), callback);
     Ok(Word::UNIT)
@@ -119,13 +129,19 @@ impl Incoming {
         self.token
     }
 
-    fn call(&self, cx: &mut Context<'_>, find: impl FnOnce(&Callbacks) -> Result<&Callback, Fault>) -> Result<u64, Unwind> {
+    fn call(
+        &self,
+        cx: &mut Context<'_>,
+        find: impl FnOnce(&Callbacks) -> Result<&Callback, Fault>,
+    ) -> Result<u64, Unwind> {
         let Callback { function, signature } = find(cx.caller.callbacks())?;
         let (callee, signature) = (cx.heap.rooted(function)?, Arc::clone(signature));
         // SAFETY: whoever allowed C has promised that it passes the arguments of the signature.
         let stack = (0..).map(|at| unsafe { *self.stack.add(at) });
         let (mut ints, mut floats) = (self.ints.into_iter().chain(stack), self.floats.into_iter());
-        let next = |&kind: &Kind| Some(received(kind, if kind.is_float() { floats.next()? } else { ints.next()? }));
+        let next = |&kind: &Kind| {
+            Some(received(kind, if kind.is_float() { floats.next()? } else { ints.next()? }))
+        };
         let args: SmallVec<[_; 8]> = signature.words().iter().map_while(next).collect();
         // SAFETY: the callee is live, the arguments are numbers, and the program has named the signature.
         let result = unsafe { cx.caller.call_as(cx.heap, callee, &signature, &args)? };
@@ -134,7 +150,11 @@ impl Incoming {
 
     /// Calls the export `name` of the runtime of `cx`.
     pub fn call_export(&self, cx: &mut Context<'_>, name: &str) -> Result<u64, Unwind> {
-        let missing = || Fault::new(format_args!("C has called `{name}`, which the program has not exported yet"));
+        let missing = || {
+            Fault::new(format_args!(
+                "C has called `{name}`, which the program has not exported yet"
+            ))
+        };
         self.call(cx, |all| all.exported.get(name).ok_or_else(missing))
     }
 
@@ -142,10 +162,12 @@ impl Incoming {
     pub fn in_caller(answer: impl FnOnce(&mut Context<'_>) -> Result<u64, Unwind>) -> Option<u64> {
         let mut outgoing = OUTGOING.take()?;
         // SAFETY: `during` has lent both until C returns, and they are lent to nobody else meanwhile.
-        let (cx, failure) = unsafe { (outgoing.as_mut().cx.as_mut(), &mut outgoing.as_mut().failure) };
+        let (cx, failure) =
+            unsafe { (outgoing.as_mut().cx.as_mut(), &mut outgoing.as_mut().failure) };
         let mut word = 0;
         if failure.is_none() {
-            *failure = catch_unwind(AssertUnwindSafe(|| answer(cx).map(|it| word = it).err())).transpose();
+            *failure =
+                catch_unwind(AssertUnwindSafe(|| answer(cx).map(|it| word = it).err())).transpose();
         }
         OUTGOING.set(Some(outgoing));
         Some(word)
@@ -157,7 +179,9 @@ impl Incoming {
 pub(super) extern "C" fn called(incoming: &Incoming) -> u64 {
     let released = || Fault::new("C has called a callback that was released");
     let answer = |cx: &mut Context<'_>| {
-        incoming.call(cx, |all| all.numbered.get(incoming.token).and_then(Option::as_ref).ok_or_else(released))
+        incoming.call(cx, |all| {
+            all.numbered.get(incoming.token).and_then(Option::as_ref).ok_or_else(released)
+        })
     };
     Incoming::in_caller(answer).unwrap_or_else(|| {
         eprintln!("error: C has called back, but this thread is in no `c.call`");

@@ -52,8 +52,10 @@ impl CFunction {
         // As a variadic call, it also tells a function such as `printf` that there are floats.
         macro_rules! call {
             ($result:ty) => {{
-                let code = std::mem::transmute::<usize, unsafe extern "C" fn(u64, ...) -> $result>(self.0);
-                let ([a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p], [q, r, s, t, u, v, w, x]) = (ints, floats);
+                let code =
+                    std::mem::transmute::<usize, unsafe extern "C" fn(u64, ...) -> $result>(self.0);
+                let ([a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p], [q, r, s, t, u, v, w, x]) =
+                    (ints, floats);
                 code(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
             }};
         }
@@ -76,7 +78,6 @@ impl CFunction {
             Kind::Value | Kind::Region => Literal::UNIT,
         }
     }
-
 }
 
 impl Typed {
@@ -106,7 +107,9 @@ impl Typed {
             // SAFETY: the arguments are those of the host's signature, and a leaf leaves the heap alone.
             unsafe {
                 host.answer(|function: &Typed| {
-                    function.call_in_place(args).map_or(Answer::DECLINED, |word| Answer { word, declined: 0 })
+                    function
+                        .call_in_place(args)
+                        .map_or(Answer::DECLINED, |word| Answer { word, declined: 0 })
                 })
             }
         }
@@ -114,7 +117,10 @@ impl Typed {
     }
 
     /// Makes a call during which C may call back.
-    pub(super) fn call_in_full(&self, Call { heap, caller, args, .. }: Call<'_>) -> Result<Word, Unwind> {
+    pub(super) fn call_in_full(
+        &self,
+        Call { heap, caller, args, .. }: Call<'_>,
+    ) -> Result<Word, Unwind> {
         // SAFETY: the roots are ready, and the arguments are live words of the signature's kinds. Handles
         // follow the byte strings wherever a callback moves them.
         unsafe {
@@ -130,10 +136,12 @@ impl Typed {
                 }
             }
             if copies.is_empty() {
-                return callback::during(&mut cx, || self.call_in_place(args)).map(|it| it.expect("they are byte strings"));
+                return callback::during(&mut cx, || self.call_in_place(args))
+                    .map(|it| it.expect("they are byte strings"));
             }
             let mut next = copies.iter_mut().map(|(_, copy)| copy.as_mut_ptr() as u64);
-            let argument = |at, kind| if kind == Kind::Value { next.next() } else { Some((*args.add(at)).0) };
+            let argument =
+                |at, kind| if kind == Kind::Value { next.next() } else { Some((*args.add(at)).0) };
             let result = callback::during(&mut cx, || self.invoke(argument));
             for (bytes, copy) in copies {
                 (*cx.word(bytes)?.bytes()).copy_from_slice(&copy);

@@ -23,7 +23,8 @@ pub(super) unsafe fn open(name: &OsStr) -> io::Result<Library> {
 /// The address of `symbol` in the first of `libraries` that has it, or else in the process or in `libm`.
 pub(super) fn find(symbol: &str, libraries: &[&Library]) -> Option<usize> {
     // SAFETY: it is a part of the C library.
-    static MATHS: LazyLock<Option<Library>> = LazyLock::new(|| unsafe { open("libm.so.6".as_ref()) }.ok());
+    static MATHS: LazyLock<Option<Library>> =
+        LazyLock::new(|| unsafe { open("libm.so.6".as_ref()) }.ok());
     let look = |library: &Library| {
         // SAFETY: the symbol is taken only as an address.
         let address = unsafe { library.get::<*const c_void>(symbol.as_bytes()) };
@@ -97,6 +98,9 @@ pub fn entry_code() -> &'static [u8] {
     // SAFETY: after the stubs come the code's length, and its distance from that second number.
     unsafe {
         let [length, distance] = numbers.cast::<[u32; 2]>().read_unaligned();
-        std::slice::from_raw_parts(numbers.add(1).cast::<u8>().add(distance as usize), length as usize)
+        std::slice::from_raw_parts(
+            numbers.add(1).cast::<u8>().add(distance as usize),
+            length as usize,
+        )
     }
 }

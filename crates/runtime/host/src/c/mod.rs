@@ -49,7 +49,10 @@ impl RawMemory {
     /// Stores the low bytes of `number` at `address`.
     pub fn set(self, width: Width, address: i64, number: i64) {
         // SAFETY: as for `get`.
-        unsafe { (address as *mut u8).copy_from_nonoverlapping(number.to_le_bytes().as_ptr(), width.bytes()) };
+        unsafe {
+            (address as *mut u8)
+                .copy_from_nonoverlapping(number.to_le_bytes().as_ptr(), width.bytes())
+        };
     }
 }
 
@@ -82,7 +85,11 @@ impl Hosts {
     ///
     /// # Safety
     /// As for [`Hosts::allow_c`].
-    pub unsafe fn c_function(&mut self, symbol: impl Into<Name>, address: *const c_void) -> &mut Self {
+    pub unsafe fn c_function(
+        &mut self,
+        symbol: impl Into<Name>,
+        address: *const c_void,
+    ) -> &mut Self {
         self.c.get_or_insert_default().given.insert(symbol.into(), address as usize);
         self
     }
@@ -113,7 +120,7 @@ impl Hosts {
         if !system::SUPPORTED {
             return Err("C and raw memory need Linux on x86-64 or aarch64".into());
         }
-        self.c.as_ref().ok_or_else(|| "C and raw memory cannot be checked, and have not been allowed on this engine".into())
+        self.c.as_ref().ok_or_else(|| "C and raw memory cannot be checked, so this engine needs `--allow-c` or `Hosts::allow_c`".into())
     }
 
     /// The C function `symbol`, or why a program cannot call it.
@@ -125,7 +132,11 @@ impl Hosts {
     }
 
     /// What the engines call for a `callee` that is no host function, and the address of its C function.
-    pub(crate) fn resolve_c(&self, callee: &External, signature: &Signature) -> Result<(HostFunction, usize), String> {
+    pub(crate) fn resolve_c(
+        &self,
+        callee: &External,
+        signature: &Signature,
+    ) -> Result<(HostFunction, usize), String> {
         fn entry(body: impl Fn(Call<'_>) -> Result<Word, Unwind> + 'static) -> Option<Rc<Entry>> {
             Some(Rc::new(body))
         }
@@ -134,15 +145,29 @@ impl Hosts {
             External::C(symbol) | External::CLeaf(symbol) => {
                 let function = function::Typed(self.c_callee(&symbol)?, signature.clone());
                 address = function.0.0;
-                direct = matches!(callee, External::CLeaf(_)).then(|| function.clone().into_direct());
+                direct =
+                    matches!(callee, External::CLeaf(_)).then(|| function.clone().into_direct());
                 entry(move |call| function.call_in_full(call))
             }
-            External::Callback(signature) => self.symbols().map(|_| entry(move |call| callback::create(call, &signature)))?,
+            External::Callback(signature) => {
+                self.symbols().map(|_| entry(move |call| callback::create(call, &signature)))?
+            }
             External::Release => self.symbols().map(|_| entry(callback::release))?,
             // Only C can call an export, and C that can reach a runtime has been allowed already.
-            External::Export(name, signature) => entry(move |call| callback::export(call, &name, &signature)),
+            External::Export(name, signature) => {
+                entry(move |call| callback::export(call, &name, &signature))
+            }
             External::Host(_) => unreachable!("that is not C"),
         };
-        Ok((HostFunction { effects: Effects::Writes, arity: signature.arity(), direct, entry, leaf: None }, address))
+        Ok((
+            HostFunction {
+                effects: Effects::Writes,
+                arity: signature.arity(),
+                direct,
+                entry,
+                leaf: None,
+            },
+            address,
+        ))
     }
 }

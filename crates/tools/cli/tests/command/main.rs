@@ -9,6 +9,7 @@ mod outputs;
 #[cfg(target_os = "linux")]
 mod progress;
 mod rust;
+mod separate;
 mod stored;
 mod views;
 

@@ -28,3 +28,30 @@ fn version_1_reads_back_and_runs() {
         assert_eq!(folder.midspan(&format!("run {name}")), printed(&output), "{name}");
     }
 }
+
+/// Each `NAME.text` is the Flambda that the file was stored with.
+#[test]
+fn compiled_files_of_version_1_hold_what_they_held() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/programs/stored/1");
+    let folder = Folder::with(&[(
+        "user.lam",
+        "(unit user (host print_int (apply (field.1 (import tools)) 41)))",
+    )]);
+    for name in ["every.msu", "tools.msu", "main.msu", "primes.msp", "effects.msp", "random.msp"] {
+        folder.write(name, fs::read(stored.join(name)).unwrap());
+    }
+    for name in ["every.msu", "random.msp"] {
+        let text = fs::read_to_string(stored.join(name).with_extension("text")).unwrap();
+        assert_eq!(
+            folder.midspan(&format!("emit {name} --stage closures")),
+            printed(&text),
+            "{name}"
+        );
+    }
+    assert_eq!(
+        folder.midspan("run primes.msp"),
+        printed(&fs::read_to_string(stored.join("primes.expected")).unwrap())
+    );
+    assert_eq!(folder.midspan("run effects.msp"), printed("1327"));
+    assert_eq!(folder.midspan("run tools.msu main.msu user.lam"), printed("112142"));
+}

@@ -41,10 +41,15 @@ fn replace(tree: &Tree, names: &[String]) -> Tree {
     // The evaluator cannot be called back, so it calls the function where C would.
     match &items[..] {
         [head, _, _, function] if *head == Tree::atom("c.callback") => {
-            let call = Tree::parse(&format!("(apply :returns i32 {function} 8i64 16i64) 0i64")).expect("the brackets match");
+            let call = Tree::parse(&format!("(apply :returns i32 {function} 8i64 16i64) 0i64"))
+                .expect("the brackets match");
             Tree::List([&[Tree::atom("seq")], call.items()].concat())
         }
-        [head, ..] if *head == Tree::atom("c.release") || tree.named("c.call") == Some("bsearch") => Tree::atom("0"),
+        [head, ..]
+            if *head == Tree::atom("c.release") || tree.named("c.call") == Some("bsearch") =>
+        {
+            Tree::atom("0")
+        }
         _ => Tree::List(items),
     }
 }

@@ -69,7 +69,10 @@ fn every_heap_function_has_a_model_and_is_called() {
 #[test]
 fn every_use_of_c_is_generated() {
     let text: String = (0..PROGRAMS).map(|seed| Property::Agreement.generate(seed)).collect();
-    let prims = midspan::lambda::Prim::all().into_iter().map(|it| it.to_string()).filter(|it| it.starts_with("memory."));
+    let prims = midspan::lambda::Prim::all()
+        .into_iter()
+        .map(|it| it.to_string())
+        .filter(|it| it.starts_with("memory."));
     let forms = ["c.call", "c.leaf_call", "c.callback", "c.release"].map(String::from);
     assert_eq!(prims.chain(forms).filter(|it| !text.contains(it)).collect::<Vec<_>>(), [""; 0]);
 }

@@ -10,12 +10,16 @@ impl Generator<'_> {
     /// An int that has been through C's memory.
     pub(super) fn through_memory(&mut self, scope: &Scope, size: u32) -> String {
         let [set, get] = [(); 2].map(|()| self.choices.pick(Width::ALL));
-        let [stored, loaded] = [Prim::MemorySet(set).operand(1), Some(Prim::MemoryGet(get).result().0)].map(|kind| match kind {
-            Some(Kind::I32) => "i32",
-            Some(Kind::I64) => "i64",
-            _ => "int",
-        });
-        let [allocate, absolute, free] = [(); 3].map(|()| self.choices.pick(&["c.call", "c.leaf_call"]));
+        let [stored, loaded] =
+            [Prim::MemorySet(set).operand(1), Some(Prim::MemoryGet(get).result().0)].map(|kind| {
+                match kind {
+                    Some(Kind::I32) => "i32",
+                    Some(Kind::I64) => "i64",
+                    _ => "int",
+                }
+            });
+        let [allocate, absolute, free] =
+            [(); 3].map(|()| self.choices.pick(&["c.call", "c.leaf_call"]));
         let [to, from] = [(); 2].map(|()| self.choices.below(8));
         let (number, value) = (self.name("n"), self.operand(scope, &INT, size));
         let (start, result) = (self.name("p"), self.name("r"));

@@ -78,7 +78,14 @@ impl Generator<'_> {
     }
 
     /// A function for the host to call. If it is only `lent`, it may be local.
-    pub(super) fn callback(&mut self, scope: &Scope, param: Ty, result: Ty, lent: bool, size: u32) -> String {
+    pub(super) fn callback(
+        &mut self,
+        scope: &Scope,
+        param: Ty,
+        result: Ty,
+        lent: bool,
+        size: u32,
+    ) -> String {
         let arrow = Arrow { param, local_param: false, result, local_result: false };
         let local = lent && scope.has_region() && self.choices.one_in(2);
         self.function(scope, &arrow, local, Guard::None, size)

@@ -180,7 +180,10 @@ fn every_form_option_and_primitive_is_reached() {
         ["set", "exit", "raise", "apply", "try", "region"].map(|inner| format!("{outer}>{inner}"))
     });
     // Only embedded programs use C.
-    let prims = Prim::all().into_iter().map(|prim| prim.to_string()).filter(|it| !it.starts_with("memory."));
+    let prims = Prim::all()
+        .into_iter()
+        .map(|prim| prim.to_string())
+        .filter(|it| !it.starts_with("memory."));
     let wanted = FORMS.split(' ').map(String::from).chain(crossings).chain(prims);
     assert_eq!(wanted.filter(|it| !reached.contains(it)).collect::<Vec<_>>(), [""; 0]);
 }

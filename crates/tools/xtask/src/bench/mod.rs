@@ -3,6 +3,7 @@
 //! Within a round the contestants take turns, so that a busy spell of the machine slows them
 //! alike. Each figure is the median of its rounds.
 
+mod c;
 mod compile;
 mod effects;
 mod growth;
@@ -10,6 +11,7 @@ mod heap;
 mod native;
 mod nix;
 mod ocamlc;
+mod rebuild;
 mod run;
 mod scale;
 mod scheme;
@@ -54,13 +56,17 @@ enum Suite {
     Micro,
     /// Building OCaml's own compiler, against ocamlopt and Flambda
     Compile,
+    /// Building it again after a change, against a clean build
+    Rebuild,
+    /// A call of C, against a direct call
+    C,
     /// The built ocamlc compiling the standard library, against ocamlc.opt
     Ocamlc,
     /// Programs with a gigabyte of live data, against ocamlopt
     Heap,
     /// Build time and code size of every conformance program, against -O0
     Growth,
-    /// A small program from source to exit, against ocamlopt building it
+    /// A small program from source to exit, against ocaml, and its executable against ocamlopt's
     Startup,
     /// Large programs, at a tenth and at full size
     Scale,
@@ -87,6 +93,8 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::HigherOrder => native::measure(cli, options, programs::own("higher_order")?),
         Suite::Micro => native::measure(cli, options, programs::own("micro")?),
         Suite::Compile => compile::measure(cli, options),
+        Suite::Rebuild => rebuild::measure(cli, options),
+        Suite::C => c::measure(cli, options),
         Suite::Ocamlc => ocamlc::measure(cli, options),
         Suite::Heap => heap::measure(cli, options),
         Suite::Growth => growth::measure(cli, options),

@@ -1,5 +1,5 @@
-//! Times a small program from source to exit with a warm cache, against the time that `ocamlopt`
-//! takes only to build it. Then times the executables that the two build.
+//! Times a one-line program from source to exit with a warm cache, against the toplevel `ocaml`. Then times
+//! the executables that Midspan and `ocamlopt` build.
 
 use std::fs;
 use std::path::PathBuf;
@@ -20,17 +20,22 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
     }
     let mut ours = cli.command();
     ours.current_dir(&our_folder).args(["run", "hello.ml", &options.target.level.to_string()]);
-    let mut peer = Command::new("ocamlopt");
-    peer.current_dir(&peer_folder).args(["hello.ml", "-o", "hello"]);
+    let mut peer = Command::new("ocaml");
+    peer.current_dir(&peer_folder).arg("hello.ml");
 
+    let mut edits = 0;
     let mut round = || {
-        let run = process::run(&mut ours)?;
+        edits += 1;
+        // With the folder's name, no earlier measurement has had this line either.
+        let line = format!("{HELLO} let edit = ({edits}, {:?})", our_folder.path());
+        fs::write(our_folder.path().join("hello.ml"), line)?;
+        let [edited, again] = [process::run(&mut ours)?, process::run(&mut ours)?];
         ensure!(
-            run.stdout == b"Hello, world 42\n",
+            again.stdout == b"Hello, world 42\n",
             "hello.ml printed {}",
-            run.stdout.escape_ascii()
+            again.stdout.escape_ascii()
         );
-        Ok(vec![run.seconds, process::run(&mut peer)?.seconds])
+        Ok(vec![again.seconds, edited.seconds, process::run(&mut peer)?.seconds])
     };
     // This round fills the cache of the standard library.
     round()?;
@@ -38,10 +43,16 @@ pub(super) fn measure(cli: &Cli, options: &Options) -> Result<()> {
 
     let caption =
         format!("`hello.ml` with `Printf`, at `{}`, with a warm cache.", options.target.level);
-    print_header(&caption, "Command", &["Milliseconds", "Over `ocamlopt`"]);
-    for (name, seconds) in ["`midspan run`", "`ocamlopt`, compile and link"].iter().zip(&times) {
-        print_row(name, [format!("{:.1}", seconds * 1e3), format!("{:.2}", seconds / times[1])]);
+    print_header(&caption, "Command", &["Milliseconds", "Over `ocaml`"]);
+    for (name, seconds) in
+        ["`midspan run`", "`midspan run`, after an edit", "`ocaml`"].iter().zip(&times)
+    {
+        print_row(name, [format!("{:.1}", seconds * 1e3), format!("{:.2}", seconds / times[2])]);
     }
+    fs::write(our_folder.path().join("hello.ml"), HELLO)?;
+    process::run(
+        Command::new("ocamlopt").current_dir(&peer_folder).args(["hello.ml", "-o", "hello"]),
+    )?;
     process::run(
         cli.command().current_dir(&our_folder).args(["build", "hello.ml", "-o", "hello"]),
     )?;

@@ -159,7 +159,12 @@ impl Emitter {
     }
 
     /// Calls the C function at `code`, which gives one word. Nothing is collected or raised meanwhile.
-    pub(in crate::compile) fn call_c(&mut self, signature: ir::Signature, code: Value, args: &[Value]) -> Value {
+    pub(in crate::compile) fn call_c(
+        &mut self,
+        signature: ir::Signature,
+        code: Value,
+        args: &[Value],
+    ) -> Value {
         let signature = self.clif.function.import_signature(signature);
         let call = self.ins().call_indirect(signature, code, args);
         self.clif.function.dfg.first_result(call)

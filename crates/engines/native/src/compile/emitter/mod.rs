@@ -65,7 +65,7 @@ pub(super) struct Safepoint {
     pub(super) purpose: Purpose,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) enum Purpose {
     Source(Origin),
     Stub,
