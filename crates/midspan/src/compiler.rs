@@ -172,6 +172,10 @@ impl Compiler {
     }
 
     pub(crate) fn check_can_add(&self) -> Result<(), Diagnostic> {
+        #[cfg(feature = "storage")]
+        if self.parts.is_whole {
+            return Err(Diagnostic::new("no unit can be added to a stored program", Span::NONE));
+        }
         let refusal =
             || Diagnostic::new("units must be added before they are optimised", Span::NONE);
         (self.reached == Stage::Flambda).then_some(()).ok_or_else(refusal)
@@ -287,6 +291,11 @@ impl Compiler {
 
     fn advance(&mut self, stage: Stage) -> Result<(), Diagnostic> {
         self.check_imports()?;
+        #[cfg(feature = "storage")]
+        if self.parts.has_any {
+            self.reached = stage;
+            return Ok(());
+        }
         let mut program = std::mem::take(&mut self.program);
         self.transform(&mut program, self.reached, stage)?;
         (self.program, self.reached) = (program, stage);

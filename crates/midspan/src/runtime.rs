@@ -1,5 +1,6 @@
 //! Running programs.
 
+use std::any::Any;
 use std::fmt;
 
 use midspan_base::{Diagnostic, Sources};
@@ -14,25 +15,35 @@ use crate::Program;
 /// A heap and one engine. It is cheap to make, takes memory as it needs it, and shares nothing
 /// with any other.
 pub struct Runtime {
-    engine: Engine,
+    /// As a trait object, so that a binary holds only the engines that it makes.
+    engine: Box<dyn Engine>,
 }
 
-#[allow(clippy::large_enum_variant, reason = "there is one for each runtime")]
-enum Engine {
-    Vm(midspan_exec::Runtime<Vm>),
-    #[cfg(feature = "native")]
-    Native(midspan_exec::Runtime<Native>),
+/// A heap with an engine of any sort.
+trait Engine {
+    fn enter(&mut self, body: &mut dyn FnMut(&mut Context<'_>));
+    fn set_limits(&mut self, limits: Limits);
+    fn statistics(&self) -> Statistics;
+    /// The engine itself, for its own settings.
+    fn inner(&mut self) -> &mut dyn Any;
 }
 
-/// Evaluates `$body` with `$it` bound to the engine, whichever it is.
-macro_rules! on_either {
-    ($engine:expr, $it:ident => $body:expr) => {
-        match $engine {
-            Engine::Vm($it) => $body,
-            #[cfg(feature = "native")]
-            Engine::Native($it) => $body,
-        }
-    };
+impl<E: midspan_exec::Engine + 'static> Engine for midspan_exec::Runtime<E> {
+    fn enter(&mut self, body: &mut dyn FnMut(&mut Context<'_>)) {
+        self.enter(body);
+    }
+
+    fn set_limits(&mut self, limits: Limits) {
+        self.set_limits(limits);
+    }
+
+    fn statistics(&self) -> Statistics {
+        self.statistics()
+    }
+
+    fn inner(&mut self) -> &mut dyn Any {
+        self.engine()
+    }
 }
 
 /// Settings for a [`Runtime`].
@@ -80,8 +91,14 @@ impl RuntimeOptions {
         Self { collector: Settings { short_pauses, ..self.collector }, ..self }
     }
 
-    fn start<E: midspan_exec::Engine>(self, engine: E, hosts: Hosts) -> midspan_exec::Runtime<E> {
-        midspan_exec::Runtime::new(engine, hosts, Heap::new(self.limits, self.collector))
+    fn start(self, engine: impl midspan_exec::Engine + 'static, hosts: Hosts) -> Runtime {
+        Runtime {
+            engine: Box::new(midspan_exec::Runtime::new(
+                engine,
+                hosts,
+                Heap::new(self.limits, self.collector),
+            )),
+        }
     }
 }
 
@@ -94,7 +111,7 @@ impl Runtime {
     /// A checked VM: no program can corrupt memory, and an operation on the wrong sort of value is
     /// a fault.
     pub fn checked(hosts: Hosts, options: RuntimeOptions) -> Self {
-        Self { engine: Engine::Vm(options.start(Vm::checked(), hosts)) }
+        options.start(Vm::checked(), hosts)
     }
 
     /// The same VM without its checks, and with every local object in its region. It [allows C](Hosts::allow_c).
@@ -111,7 +128,7 @@ impl Runtime {
         // SAFETY: a wrong use of C is undefined behaviour.
         unsafe { hosts.allow_c() };
         // SAFETY: the caller makes the same promise.
-        Self { engine: Engine::Vm(options.start(unsafe { Vm::unchecked() }, hosts)) }
+        options.start(unsafe { Vm::unchecked() }, hosts)
     }
 
     /// The engine for programs compiled to [`Target::Native`](crate::Target::Native). Under a limit
@@ -125,7 +142,7 @@ impl Runtime {
         // SAFETY: a wrong use of C is undefined behaviour.
         unsafe { hosts.allow_c() };
         // SAFETY: the caller makes the same promise.
-        Self { engine: Engine::Native(options.start(unsafe { Native::unchecked() }, hosts)) }
+        options.start(unsafe { Native::unchecked() }, hosts)
     }
 
     /// The engine for programs compiled to [`Target::CheckedNative`](crate::Target::CheckedNative), and
@@ -133,7 +150,7 @@ impl Runtime {
     /// [`Runtime::native`] does.
     #[cfg(feature = "native")]
     pub fn checked_native(hosts: Hosts, options: RuntimeOptions) -> Self {
-        Self { engine: Engine::Native(options.start(Native::checked(), hosts)) }
+        options.start(Native::checked(), hosts)
     }
 
     /// Links `program` and runs its units in order. [`Context::export`] then gives their values.
@@ -156,7 +173,9 @@ impl Runtime {
 
     /// Lends the runtime's values and functions to `body`.
     pub fn enter<T>(&mut self, body: impl FnOnce(&mut Context<'_>) -> T) -> T {
-        on_either!(&mut self.engine, engine => engine.enter(body))
+        let (mut body, mut result) = (Some(body), None);
+        self.engine.enter(&mut |cx| result = body.take().map(|body| body(cx)));
+        result.expect("the engine calls it once")
     }
 
     /// `error` as people read it, with an excerpt of the source. An exception shows its value, and
@@ -179,7 +198,7 @@ impl Runtime {
 
     /// Changes the limits, and fills up the fuel.
     pub fn set_limits(&mut self, limits: Limits) {
-        on_either!(&mut self.engine, engine => engine.set_limits(limits));
+        self.engine.set_limits(limits);
     }
 
     /// Replaces the observer, and gives back the old one. Native code cannot be observed, so a
@@ -188,10 +207,9 @@ impl Runtime {
         &mut self,
         observer: Option<Box<dyn Observer>>,
     ) -> Option<Box<dyn Observer>> {
-        match &mut self.engine {
-            Engine::Vm(vm) => std::mem::replace(vm.engine().observer(), observer),
-            #[cfg(feature = "native")]
-            Engine::Native(_) => observer,
+        match self.engine.inner().downcast_mut::<Vm>() {
+            Some(vm) => std::mem::replace(vm.observer(), observer),
+            None => observer,
         }
     }
 
@@ -199,15 +217,12 @@ impl Runtime {
     /// profiler `perf` looks for them. A VM has no such code.
     #[cfg(feature = "native")]
     pub fn write_perf_map(&mut self) -> std::io::Result<()> {
-        match &mut self.engine {
-            Engine::Vm(_) => Ok(()),
-            Engine::Native(native) => native.engine().write_perf_map(),
-        }
+        self.engine.inner().downcast_mut().map_or(Ok(()), Native::write_perf_map)
     }
 
     /// What has been allocated and collected.
     pub fn statistics(&self) -> Statistics {
-        on_either!(&self.engine, engine => engine.statistics())
+        self.engine.statistics()
     }
 }
 

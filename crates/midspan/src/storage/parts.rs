@@ -41,7 +41,9 @@ pub(super) struct Part {
 pub(crate) struct Parts {
     cache: Option<Cache>,
     /// Whether it has a part, or has been told of one.
-    has_any: bool,
+    pub(crate) has_any: bool,
+    /// Whether it has a stored program, whose exports the optimiser may have dropped.
+    pub(crate) is_whole: bool,
     pub(super) summaries: BTreeMap<Name, (Digest, Sealed)>,
     pub(super) relies_on: BTreeMap<Name, Digest>,
 }

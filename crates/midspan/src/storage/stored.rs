@@ -147,6 +147,7 @@ impl Compiler {
     pub fn declare_stored(&mut self, stored: &Stored) -> Result<(), Diagnostic> {
         self.attempt(|this| {
             this.check_can_add().and_then(|()| this.become_separate())?;
+            this.program.phase = Phase::Lowered;
             this.parts.learn(stored.part.summaries.clone());
             Ok(())
         })
@@ -173,7 +174,7 @@ impl Compiler {
                 return Err(refusal(why));
             }
             this.link(part, None)?;
-            this.reached = if is_program { Stage::Closures } else { Stage::Flambda };
+            this.parts.is_whole = is_program;
             Ok(())
         })
     }

@@ -58,13 +58,13 @@ fn check(body: &str, expected: &str) {
 
 #[test]
 fn numbers_and_strings_go_to_c_and_come_back() {
-    check("(box.f64 (CALL :returns f64 ldexp 1.5 4i32))", "24.0");
+    check("(box.f64 (CALL :returns f64 ldexp 1.5 4i32))", "(box.f64 24.0)");
     check(r#"(i32.to.int (CALL :returns i32 atoi "-42\x00"))"#, "-42");
     check(
         "(let ((b (bytes.new 3))) (block.0 (CALL memset b 120i32 2i64) b))",
         r#"(block.0 0 "xx\x00")"#,
     );
-    let wide = format!("{:?}", call_wide(weigh));
+    let wide = format!("(box.f64 {:?})", call_wide(weigh));
     check(
         "(box.f64 (CALL :returns f64 weigh -1i32 0.5 2i64 3i64 4i64 5i64 6i64 7i64 8i64 -9i32 0.25))",
         &wide,
@@ -95,7 +95,7 @@ fn a_callback_gets_arguments_from_registers_and_from_the_stack() {
         &format!(
             "(box.f64 (c.call :returns f64 call_wide (c.callback ({layouts}) f64 {function})))"
         ),
-        &format!("{:?}", call_wide(weigh)),
+        &format!("(box.f64 {:?})", call_wide(weigh)),
     );
 }
 
@@ -124,7 +124,7 @@ fn a_failure_in_a_callback_takes_effect_when_c_returns() {
         ),
         "(block.0 7 1)",
     );
-    check(&sort(r#"(invalid "stop")"#), "invalid code was reached: stop");
+    check(&sort(r#"(invalid "stop")"#), "stop");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use midspan::host::Hosts;
 use midspan::{Compiler, Limits, Runtime, RuntimeOptions, Target};
 
 use crate::Session;
-use crate::arguments::Engine;
+use crate::arguments::{Common, Engine};
 use crate::language::nix_alone;
 use crate::outcome::Failure;
 use crate::session::Scope;
@@ -46,11 +46,17 @@ impl Session<'_> {
         let is_metered = target != Target::Bytecode && limits.fuel.is_some();
         let options = self.options().target(target).this_processor(true).metered(is_metered);
         if let Some(file) = nix_alone(files) {
-            if trace || self.flags.report || self.flags.incremental || !arguments.is_empty() {
-                return Err(Failure::Usage(
-                    "a Nix file would ignore `--trace`, `--report`, `--incremental` and arguments"
-                        .into(),
-                ));
+            let Common { report, incremental, allow_c, c_library, .. } = self.flags;
+            if trace
+                || *report
+                || *incremental
+                || *allow_c
+                || !c_library.is_empty()
+                || !arguments.is_empty()
+            {
+                let ignored =
+                    "`--trace`, `--report`, `--incremental`, the options for C and arguments";
+                return Err(Failure::Usage(format!("a Nix file would ignore {ignored}")));
             }
             return self.run_nix(file, options, limits, &world);
         }
