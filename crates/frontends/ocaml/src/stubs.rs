@@ -40,11 +40,21 @@ pub(crate) fn declared_in<'a>(
     is_there: &dyn Fn(&str) -> bool,
 ) -> Stubs {
     let mut stubs = Stubs::default();
-    for source in
-        sources.filter(|it| ["noalloc", "unboxed", "untagged"].iter().any(|word| it.contains(word)))
-    {
+    let sources: Vec<_> = sources.collect();
+    let has_any =
+        |it: &&str| ["noalloc", "unboxed", "untagged"].iter().any(|word| it.contains(word));
+    if !sources.iter().any(has_any) {
+        return stubs;
+    }
+    let clash = || Err("two externals have this name for bytecode; give each its own".into());
+    let mut others = Vec::new();
+    for source in sources.into_iter().filter(|it| it.contains("external")) {
         let tokens: Vec<_> = Tokens(source).collect();
         for (name, stub) in tokens.split(|&it| it == "external").skip(1).filter_map(declaration) {
+            let Some(stub) = stub else {
+                others.push(name);
+                continue;
+            };
             let stub = stub.and_then(|it| match is_there(&it.symbol) {
                 true => Ok(it),
                 false => Err(format!(
@@ -54,8 +64,13 @@ pub(crate) fn declared_in<'a>(
             });
             let known = stubs.entry(name.into()).or_insert_with(|| stub.clone());
             if *known != stub {
-                *known = Err("two externals have this name for bytecode; give each its own".into());
+                *known = clash();
             }
+        }
+    }
+    for name in others {
+        if let Some(stub) = stubs.get_mut(name) {
+            *stub = clash();
         }
     }
     stubs
@@ -129,8 +144,8 @@ fn split<'t, 'a>(tokens: &'t [&'a str], separator: &'t str) -> impl Iterator<Ite
     })
 }
 
-/// Reads what follows the word `external`, if it has any attribute that makes it a plain C function.
-fn declaration<'a>(tokens: &[&'a str]) -> Option<(&'a str, Result<Stub, String>)> {
+/// Reads what follows the word `external`. It has a stub if any attribute makes it a plain C function.
+fn declaration<'a>(tokens: &[&'a str]) -> Option<(&'a str, Option<Result<Stub, String>>)> {
     let tokens = tokens.get(split(tokens, ":").next()?.len() + 1..)?;
     let (ty, rest) = tokens.split_at(split(tokens, "=").next()?.len());
     let names: Vec<_> =
@@ -143,7 +158,9 @@ fn declaration<'a>(tokens: &[&'a str]) -> Option<(&'a str, Result<Stub, String>)
     let is_noalloc = attributes.contains(&"noalloc");
     let passings: Vec<_> = split(ty, "->").map(|it| passing(it, &attributes)).collect();
     let is_raw = |it: &Option<Passing>| matches!(it, Some(Passing::Unboxed(_) | Passing::Untagged));
-    (is_noalloc || passings.iter().any(is_raw)).then_some(())?;
+    if !is_noalloc && !passings.iter().any(is_raw) {
+        return Some((names.first()?, None));
+    }
     let stub = || {
         let mut params = passings.into_iter().collect::<Option<Vec<_>>>()?;
         let result = params.pop().filter(|it| !matches!(it, Passing::String | Passing::Bytes))?;
@@ -156,7 +173,11 @@ fn declaration<'a>(tokens: &[&'a str]) -> Option<(&'a str, Result<Stub, String>)
     };
     Some((
         names.first()?,
-        stub().ok_or_else(|| "its C function would have to know how OCaml lays out values".into()),
+        Some(
+            stub().ok_or_else(|| {
+                "its C function would have to know how OCaml lays out values".into()
+            }),
+        ),
     ))
 }
 
@@ -218,10 +239,16 @@ mod tests {
             r#"external a : int list -> int = "a" [@@noalloc]
                external b : int -> int = "b" "absent" [@@untagged]
                external c : int -> int = "same" "abs" [@@untagged]
-               external d : int -> int = "same" "labs" [@@untagged]"#,
+               external d : int -> int = "same" "labs" [@@untagged]
+               external e : int -> int = "shared" "other"
+               external f : int -> int = "shared" "labs" [@@untagged]"#,
         );
-        for (name, why) in [("a", "lays out values"), ("b", "`absent`"), ("same", "two externals")]
-        {
+        for (name, why) in [
+            ("a", "lays out values"),
+            ("b", "`absent`"),
+            ("same", "two externals"),
+            ("shared", "two externals"),
+        ] {
             assert!(found[name].as_ref().unwrap_err().contains(why), "{name}");
         }
     }

@@ -6,6 +6,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
 use std::io;
+use std::mem::ManuallyDrop;
 use std::process::exit;
 use std::rc::Rc;
 
@@ -57,8 +58,25 @@ pub trait Library: Sized + 'static {
 /// A program that has started on this thread. Its runtime is borrowed while it runs.
 type Started<L> = (L, RefCell<Runtime>);
 
+type Programs = Vec<(*const Descriptor, Rc<dyn Any>)>;
+
 thread_local! {
-    static STARTED: RefCell<Vec<(*const Descriptor, Rc<dyn Any>)>> = const { RefCell::new(Vec::new()) };
+    /// It has no destructor, so that C's own destructors can still use it.
+    static STARTED: RefCell<ManuallyDrop<Programs>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+    static CLEAN_UP: CleanUp = const { CleanUp };
+}
+
+/// Drops the runtimes of a thread that ends. Those of the main thread stay, for `atexit` handlers.
+struct CleanUp;
+
+impl Drop for CleanUp {
+    fn drop(&mut self) {
+        // SAFETY: both calls only ask.
+        #[cfg(target_os = "linux")]
+        if unsafe { libc::gettid() != libc::getpid() } {
+            drop(STARTED.with_borrow_mut(|all| std::mem::take(&mut **all)));
+        }
+    }
 }
 
 /// A call that C has made of a function in an [object file](crate::Program::object_file).
@@ -119,7 +137,7 @@ impl ExportCall {
                     Span::NONE,
                 ))
             };
-            return Incoming::in_caller(|cx| self.0.call_export(cx, &name)).unwrap_or_else(in_leaf);
+            return self.0.call_export_in_caller(&name).unwrap_or_else(in_leaf);
         };
         match runtime.enter(|cx| self.0.call_export(cx, &name)) {
             Ok(word) => {
@@ -151,6 +169,8 @@ unsafe fn start<L: Library>(descriptor: *const Descriptor) -> Result<Rc<Started<
     };
     let started = Rc::new((library, RefCell::new(runtime)));
     STARTED.with_borrow_mut(|all| all.push((descriptor, Rc::clone(&started) as Rc<dyn Any>)));
+    // This fails only if the thread is ending already.
+    _ = CLEAN_UP.try_with(|_| ());
     let mut runtime = started.1.borrow_mut();
     if let Err(error) = runtime.run(executable.program()) {
         exit(started.0.report(&mut runtime, error).into());

@@ -147,6 +147,13 @@ impl Compiler {
     pub fn declare_stored(&mut self, stored: &Stored) -> Result<(), Diagnostic> {
         self.attempt(|this| {
             this.check_can_add().and_then(|()| this.become_separate())?;
+            let mut units = stored.part.summaries.iter().map(|(unit, _)| unit);
+            if let Some(unit) = units.find(|&it| this.parts.summaries.contains_key(it)) {
+                return Err(refusal(format!(
+                    "{} holds the unit `{unit}`, which is there already",
+                    stored.name
+                )));
+            }
             this.program.phase = Phase::Lowered;
             this.parts.learn(stored.part.summaries.clone());
             Ok(())

@@ -35,6 +35,15 @@ extern "C" fn deep(depth: i64) -> i64 {
     if depth == 0 { 0 } else { deep(depth - 1) + i64::from(std::hint::black_box(&frame)[0]) }
 }
 
+/// Sets `to[0]`, calls back, and gives `from[0]`.
+unsafe extern "C" fn set_and_get(to: *mut u8, from: *const u8, between: extern "C" fn()) -> i32 {
+    // SAFETY: the test passes strings that are not empty.
+    unsafe { to.write(b'A') };
+    between();
+    // SAFETY: as above.
+    unsafe { from.read() }.into()
+}
+
 fn hosts() -> Hosts {
     let mut hosts = Hosts::new();
     // SAFETY: the programs here use C correctly.
@@ -43,6 +52,7 @@ fn hosts() -> Hosts {
             .c_function("weigh", weigh as _)
             .c_function("call_wide", call_wide as _)
             .c_function("deep", deep as _)
+            .c_function("set_and_get", set_and_get as _)
     };
     hosts
 }
@@ -173,4 +183,12 @@ fn a_signature_that_c_cannot_have_is_refused() {
         let error = lambda::parse(&sources, file).unwrap_err();
         assert!(error.message().contains(complaint), "{body}: {error}");
     }
+}
+
+#[test]
+fn a_string_that_is_copied_for_c_keeps_every_write() {
+    let body = "(let ((b (bytes.new 2))
+                      (f i64 (c.callback () value (fn () (bytes.set.u8 b 1 66)))))
+                  (let ((seen (i32.to.int (c.call :returns i32 set_and_get b b f)))) (block.0 seen b)))";
+    check(body, r#"(block.0 65 "AB")"#);
 }

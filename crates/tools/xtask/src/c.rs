@@ -1,4 +1,4 @@
-//! `cargo xtask c`: programs that call C on every engine, and a C program that links an object file.
+//! `cargo xtask c`: programs that call C on every engine, and C programs that link object files.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -46,16 +46,25 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         printed(file, &process::run(&mut built())?.stdout)?;
     }
 
-    process::run(midspan("build", "shapes.lam").args(["--object", "-o", "shapes.o"]))?;
     let runtime =
         options.runtime.as_deref().map_or_else(static_runtime, |it| Ok(it.canonicalize()?))?;
-    let mut link = Command::new(&options.cc);
-    link.current_dir(&folder)
-        .args(["-Wall", "-Werror", "-I.", "-o", "built"])
-        .arg(programs.join("main.c"));
-    process::run(
-        link.arg("shapes.o").arg(runtime).args(["-lm", "-Wl,--gc-sections,--fatal-warnings"]),
-    )?;
+    let link = |main: &str, units: &[&str]| {
+        let mut cc = Command::new(&options.cc);
+        cc.current_dir(&folder)
+            .args(["-Wall", "-Werror", "-I.", "-o", "built"])
+            .arg(programs.join(main));
+        for unit in units {
+            let object = format!("{unit}.o");
+            process::run(
+                midspan("build", &format!("{unit}.lam")).args(["--object", "-o", &object]),
+            )?;
+            cc.arg(object);
+        }
+        process::run(cc.arg(&runtime).args(["-lm", "-Wl,--gc-sections,--fatal-warnings"]))
+    };
+    link("both.c", &["left", "right"])?;
+    printed("both.c", &process::run(&mut built())?.stdout)?;
+    link("main.c", &["shapes"])?;
     let ended = built().output()?;
     printed("main.c", &ended.stdout)?;
     let errors = String::from_utf8_lossy(&ended.stderr);
@@ -64,7 +73,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         "main.c ends with {}: {errors}",
         ended.status
     );
-    println!("C calls, callbacks and an object file work");
+    println!("C calls, callbacks and object files work");
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The key of a file covers its text, the flags, and the compiled interface of each earlier module whose name
 //! is a word of that text. An interface counts with the interfaces that it names in turn, since it may only alias them.
+//! Under `-no-alias-deps` it may alias a later module, so there the key covers every earlier interface.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -33,6 +34,7 @@ pub(super) struct Memo<'a> {
     setting: Digest,
     /// The flags, which may open modules.
     flags: Vec<u8>,
+    may_alias_later: bool,
     /// The interface of each module so far, by its name in lower case.
     modules: BTreeMap<Vec<u8>, Digest>,
 }
@@ -68,9 +70,10 @@ impl<'a> Memo<'a> {
         };
         let described: Vec<_> = flags.iter().enumerate().map(describe).collect();
         let setting = Digest::of((ocamlc.identity()?, described, STYLES.map(std::env::var_os)));
+        let may_alias_later = flags.iter().any(|it| it == "-no-alias-deps");
         let words = flags.iter().enumerate().filter(|&(at, _)| !is_folder(at));
         let flags = words.map(|(_, it)| it.as_encoded_bytes()).collect::<Vec<_>>().join(&b' ');
-        Ok(Some(Self { cache, setting, flags, modules: BTreeMap::new() }))
+        Ok(Some(Self { cache, setting, flags, may_alias_later, modules: BTreeMap::new() }))
     }
 
     /// The job of compiling `file`, which holds `source`, with the flags `mode`.
@@ -87,7 +90,8 @@ impl<'a> Memo<'a> {
             named.into_iter().map(<[u8]>::to_ascii_lowercase).chain([module.clone()]).collect();
         // A name that is no such word might be anywhere, and the standard library's are used without a word.
         let may_use = |name: &Vec<u8>| {
-            named.contains(name)
+            self.may_alias_later
+                || named.contains(name)
                 || name.iter().any(|&it| !it.is_ascii_alphanumeric() && it != b'_')
                 || name.starts_with(b"stdlib")
                 || name.starts_with(b"camlinternal")
@@ -158,6 +162,8 @@ mod tests {
             key(&["-open", "Other"], same, main),
             key(&["-open", "Other"], ["a", "b", "changed"], main)
         );
+        let loose = ["-no-alias-deps"];
+        assert_ne!(key(&loose, same, main), key(&loose, ["a", "b", "changed"], main));
         assert_ne!(key(&[], same, main), key(&["-unsafe"], same, main));
         assert_eq!(key(&["-pp", "cat"], same, main), None);
     }

@@ -1,13 +1,13 @@
 //! Calls from C into the program.
 //!
-//! The address of a callback is one of a fixed row of stubs, and says only which entry of a runtime's
-//! [`Callbacks`] to call. The runtime is the one whose call of C is under way on this thread.
+//! The address of a callback is one of a fixed row of stubs, which the runtimes of a thread share out.
+//! The function is looked for in the [`Callbacks`] of each runtime whose call of C is under way on the thread.
 //!
 //! Nothing can unwind through C. So a function that fails gives C a zero, as does every call after it,
 //! and the failure takes effect when C returns.
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use super::system::{self, INT_REGISTERS};
 use crate::call::Call;
 use crate::{Context, Fault, Unwind};
 
-/// How many callbacks a runtime may have at once.
+/// How many callbacks the runtimes of a thread may have at once.
 pub(super) const MAX_CALLBACKS: usize = 1024;
 
 struct Callback {
@@ -33,15 +33,19 @@ struct Callback {
 /// The functions of a runtime that C may call.
 #[derive(Default)]
 pub struct Callbacks {
-    numbered: Vec<Option<Callback>>,
-    /// The entries of `numbered` that are empty.
-    free: Vec<usize>,
+    numbered: FxHashMap<usize, Callback>,
     exported: FxHashMap<Name, Callback>,
 }
 
 impl Callbacks {
     pub(super) fn is_empty(&self) -> bool {
-        self.numbered.len() == self.free.len() && self.exported.is_empty()
+        self.numbered.is_empty() && self.exported.is_empty()
+    }
+}
+
+impl Drop for Callbacks {
+    fn drop(&mut self) {
+        TAKEN.with_borrow_mut(|taken| self.numbered.keys().for_each(|&it| taken[it] = false));
     }
 }
 
@@ -54,30 +58,25 @@ impl Callback {
 }
 
 pub(super) fn create(call: Call<'_>, signature: &Arc<Signature>) -> Result<Word, Unwind> {
+    let free =
+        TAKEN.with_borrow_mut(|taken| taken.iter_mut().position(|it| !std::mem::replace(it, true)));
+    let number = free.ok_or_else(|| {
+        Fault::new(format_args!("there are {MAX_CALLBACKS} callbacks that have not been released"))
+    })?;
     let callback = Callback::new(&call, signature);
-    let Callbacks { numbered, free, .. } = call.caller.callbacks();
-    let number = free.pop().unwrap_or(numbered.len());
-    if number == MAX_CALLBACKS {
-        return Err(Fault::new(format_args!(
-            "there are {MAX_CALLBACKS} callbacks that have not been released"
-        ))
-        .into());
-    }
-    numbered.resize_with(numbered.len().max(number + 1), || None);
-    numbered[number] = Some(callback);
+    call.caller.callbacks().numbered.insert(number, callback);
     Ok(Word((system::stubs() + number * system::STUB_BYTES) as u64))
 }
 
 pub(super) fn release(call: Call<'_>) -> Result<Word, Unwind> {
     // SAFETY: there is one argument.
     let offset = (unsafe { *call.args }.0 as usize).wrapping_sub(system::stubs());
-    let (Callbacks { numbered, free, .. }, number) =
-        (call.caller.callbacks(), offset / system::STUB_BYTES);
-    let entry = numbered.get_mut(number).filter(|_| offset.is_multiple_of(system::STUB_BYTES));
-    entry
-        .and_then(Option::take)
+    let number =
+        Some(offset / system::STUB_BYTES).filter(|_| offset.is_multiple_of(system::STUB_BYTES));
+    let (number, _) = number
+        .and_then(|it| call.caller.callbacks().numbered.remove_entry(&it))
         .ok_or_else(|| Fault::new("this address is not that of a callback"))?;
-    free.push(number);
+    TAKEN.with_borrow_mut(|taken| taken[number] = false);
     Ok(Word::UNIT)
 }
 
@@ -93,22 +92,28 @@ pub(super) fn export(
 
 /// A call of C that is under way.
 struct Outgoing {
-    cx: NonNull<Context<'static>>,
-    failure: Option<Result<Unwind, Box<dyn Any + Send>>>,
+    /// It is taken while C has called back.
+    cx: Cell<Option<NonNull<Context<'static>>>>,
+    failure: Cell<Option<Result<Unwind, Box<dyn Any + Send>>>>,
+    outer: *const Outgoing,
 }
 
 thread_local! {
-    /// The call of C that this thread is in, unless C has called back.
-    static OUTGOING: Cell<Option<NonNull<Outgoing>>> = const { Cell::new(None) };
+    /// The innermost call of C that this thread is in.
+    static OUTGOING: Cell<*const Outgoing> = const { Cell::new(std::ptr::null()) };
+    /// Which stubs are in use.
+    static TAKEN: RefCell<[bool; MAX_CALLBACKS]> = const { RefCell::new([false; MAX_CALLBACKS]) };
 }
 
 /// Runs `call`, which lets C call back into the runtime of `cx`.
 pub(super) fn during<T>(cx: &mut Context<'_>, call: impl FnOnce() -> T) -> Result<T, Unwind> {
-    let mut outgoing = Outgoing { cx: NonNull::from(cx).cast(), failure: None };
-    let outer = OUTGOING.replace(Some(NonNull::from(&mut outgoing)));
+    let cx = Cell::new(Some(NonNull::from(cx).cast()));
+    let outgoing = Outgoing { cx, failure: Cell::new(None), outer: OUTGOING.get() };
+    OUTGOING.set(&outgoing);
     let result = call();
-    OUTGOING.set(outer);
-    outgoing.failure.map_or(Ok(result), |it| Err(it.unwrap_or_else(|panic| resume_unwind(panic))))
+    OUTGOING.set(outgoing.outer);
+    let failure = outgoing.failure.into_inner();
+    failure.map_or(Ok(result), |it| Err(it.unwrap_or_else(|panic| resume_unwind(panic))))
 }
 
 /// A call that C has made, as [the entry code](system::entry_code) saves it.
@@ -158,32 +163,47 @@ impl Incoming {
         self.call(cx, |all| all.exported.get(name).ok_or_else(missing))
     }
 
-    /// Runs `answer` in the runtime whose call of C is under way on this thread, if there is one.
-    pub fn in_caller(answer: impl FnOnce(&mut Context<'_>) -> Result<u64, Unwind>) -> Option<u64> {
-        let mut outgoing = OUTGOING.take()?;
-        // SAFETY: `during` has lent both until C returns, and they are lent to nobody else meanwhile.
-        let (cx, failure) =
-            unsafe { (outgoing.as_mut().cx.as_mut(), &mut outgoing.as_mut().failure) };
-        let mut word = 0;
-        if failure.is_none() {
-            *failure =
-                catch_unwind(AssertUnwindSafe(|| answer(cx).map(|it| word = it).err())).transpose();
-        }
-        OUTGOING.set(Some(outgoing));
-        Some(word)
+    /// Calls the export `name` of a runtime that is in a call of C on this thread, if there is any such runtime.
+    pub fn call_export_in_caller(&self, name: &str) -> Option<u64> {
+        in_caller(|all| all.exported.contains_key(name), |cx| self.call_export(cx, name))
     }
+}
+
+/// Runs `answer` in a runtime that waits for C on this thread: the one that `is_meant`, or else the innermost.
+fn in_caller(
+    is_meant: impl Fn(&Callbacks) -> bool,
+    answer: impl FnOnce(&mut Context<'_>) -> Result<u64, Unwind>,
+) -> Option<u64> {
+    // SAFETY: `during` keeps each link alive until C returns. It has lent the context for as long, and
+    // whoever uses that takes it out of the link meanwhile.
+    let (outgoing, cx) = unsafe {
+        let calls = std::iter::successors(OUTGOING.get().as_ref(), |it| it.outer.as_ref());
+        let mut waiting = calls.filter(|it| it.cx.get().is_some());
+        let has_it = |it: &&Outgoing| {
+            it.cx.get().is_some_and(|mut cx| is_meant(cx.as_mut().caller.callbacks()))
+        };
+        let outgoing = waiting.clone().find(has_it).or_else(|| waiting.next())?;
+        (outgoing, outgoing.cx.take()?)
+    };
+    let mut word = 0;
+    // SAFETY: it has been taken.
+    let answer = || answer(unsafe { &mut *cx.as_ptr() }).map(|it| word = it).err();
+    let failure = outgoing.failure.take();
+    outgoing.failure.set(failure.or_else(|| catch_unwind(AssertUnwindSafe(answer)).transpose()));
+    outgoing.cx.set(Some(cx));
+    Some(word)
 }
 
 /// Where the stubs of callbacks lead. Their token is their number.
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub(super) extern "C" fn called(incoming: &Incoming) -> u64 {
-    let released = || Fault::new("C has called a callback that was released");
-    let answer = |cx: &mut Context<'_>| {
-        incoming.call(cx, |all| {
-            all.numbered.get(incoming.token).and_then(Option::as_ref).ok_or_else(released)
-        })
+    let released = || {
+        Fault::new("C has called a callback that was released, or whose runtime is in no `c.call`")
     };
-    Incoming::in_caller(answer).unwrap_or_else(|| {
+    let answer = |cx: &mut Context<'_>| {
+        incoming.call(cx, |all| all.numbered.get(&incoming.token).ok_or_else(released))
+    };
+    in_caller(|all| all.numbered.contains_key(&incoming.token), answer).unwrap_or_else(|| {
         eprintln!("error: C has called back, but this thread is in no `c.call`");
         std::process::abort()
     })

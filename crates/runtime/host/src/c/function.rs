@@ -124,27 +124,34 @@ impl Typed {
         // SAFETY: the roots are ready, and the arguments are live words of the signature's kinds. Handles
         // follow the byte strings wherever a callback moves them.
         unsafe {
-            let (mut cx, mut copies) = (Context::new(heap, caller), Vec::new());
+            let (mut cx, mut copies) = (Context::new(heap, caller), Vec::<(Word, _, _, _)>::new());
             for (at, _) in self.1.words().iter().enumerate().filter(|it| *it.1 == Kind::Value) {
                 let value = *args.add(at);
                 if !value.is(Shape::Bytes) {
                     return Err(FaultKind::bad_access(Shape::Bytes, value, Word::UNIT).into());
                 }
                 // C must have an address that stays good, and without callbacks nothing moves.
-                if !cx.caller.callbacks().is_empty() {
-                    copies.push((cx.adopt(value), (*value.bytes()).to_vec()));
+                let is_new = copies.iter().all(|&(known, ..)| known != value);
+                if is_new && !cx.caller.callbacks().is_empty() {
+                    let before = (*value.bytes()).to_vec();
+                    copies.push((value, cx.adopt(value), before.clone(), before));
                 }
             }
             if copies.is_empty() {
                 return callback::during(&mut cx, || self.call_in_place(args))
                     .map(|it| it.expect("they are byte strings"));
             }
-            let mut next = copies.iter_mut().map(|(_, copy)| copy.as_mut_ptr() as u64);
-            let argument =
-                |at, kind| if kind == Kind::Value { next.next() } else { Some((*args.add(at)).0) };
+            let addresses: Vec<_> =
+                copies.iter_mut().map(|(value, _, copy, _)| (*value, copy.as_mut_ptr())).collect();
+            let argument = |at, kind| match (kind, *args.add(at)) {
+                (Kind::Value, value) => Some(addresses.iter().find(|it| it.0 == value)?.1 as u64),
+                (_, number) => Some(number.0),
+            };
             let result = callback::during(&mut cx, || self.invoke(argument));
-            for (bytes, copy) in copies {
-                (*cx.word(bytes)?.bytes()).copy_from_slice(&copy);
+            for (_, bytes, copy, before) in copies {
+                // What C has left alone, a callback may have changed.
+                let bytes = (*cx.word(bytes)?.bytes()).iter_mut().zip(copy).zip(before);
+                bytes.filter(|((_, new), old)| new != old).for_each(|((byte, new), _)| *byte = new);
             }
             result.map(|it| it.expect("each has a copy"))
         }

@@ -80,6 +80,16 @@ fn a_unit_is_refused_only_if_a_summary_that_it_used_has_changed() {
 }
 
 #[test]
+fn a_unit_cannot_be_compiled_with_two_versions_of_another() {
+    let folder = compiled();
+    folder.write("other.lam", "(unit tools 1)");
+    folder.write("user.lam", "(unit user (import tools))");
+    folder.midspan("compile other.lam -o other.msu");
+    let (status, _, errors) = folder.midspan("compile tools.msu other.msu user.lam -o user.msu");
+    assert!(status == 1 && errors.contains("`tools`, which is there already"), "{errors}");
+}
+
+#[test]
 fn a_stored_file_has_places_and_no_source_text() {
     let folder = compiled();
     folder.write("fail.lam", "(unit fail (apply (field.4 (import tools)) 3)) ; a secret");
