@@ -1,0 +1,5 @@
+fn main() {
+    let name = String::from("Ida");
+    let length = move || name.len();
+    println!("{} {}", length(), name);
+}
