@@ -1,0 +1,231 @@
+//! The methods and traits of `char`. Letters and their cases are known only up to Latin-1.
+
+mod ascii;
+use crate::cmp::Ordering;
+use crate::fmt::{self, Debug, Display, Formatter};
+use crate::hash::{Hash, Hasher};
+use crate::intrinsics;
+
+pub const MAX: char = '\u{10ffff}';
+
+pub fn from_u32(code: u32) -> Option<char> {
+    if code > 0x10ffff || (code >= 0xd800 && code < 0xe000) {
+        return None;
+    }
+    Some(intrinsics::transmute::<u32, char>(code))
+}
+
+pub fn from_digit(digit: u32, radix: u32) -> Option<char> {
+    assert!(radix <= 36, "from_digit: radix is too high (maximum 36)");
+    if digit >= radix {
+        return None;
+    }
+    let digit = digit as u8;
+    Some((if digit < 10 { b'0' + digit } else { b'a' + (digit - 10) }) as char)
+}
+
+impl char {
+    pub const MIN: char = '\0';
+    pub const MAX: char = '\u{10ffff}';
+
+    pub fn from_u32(code: u32) -> Option<char> {
+        from_u32(code)
+    }
+
+    pub fn from_digit(digit: u32, radix: u32) -> Option<char> {
+        from_digit(digit, radix)
+    }
+
+    pub fn to_digit(self, radix: u32) -> Option<u32> {
+        assert!(
+            radix >= 2 && radix <= 36,
+            "to_digit: invalid radix -- radix must be in the range 2 to 36 inclusive"
+        );
+        let digit = match self {
+            '0'..='9' => self as u32 - '0' as u32,
+            'a'..='z' => self as u32 - 'a' as u32 + 10,
+            'A'..='Z' => self as u32 - 'A' as u32 + 10,
+            _ => return None,
+        };
+        (digit < radix).then_some(digit)
+    }
+
+    pub fn is_digit(self, radix: u32) -> bool {
+        self.to_digit(radix).is_some()
+    }
+
+    pub fn len_utf8(self) -> usize {
+        match self as u32 {
+            0..=0x7f => 1,
+            0x80..=0x7ff => 2,
+            0x800..=0xffff => 3,
+            _ => 4,
+        }
+    }
+
+    pub fn is_whitespace(self) -> bool {
+        matches!(self as u32, 9..=13 | 0x20 | 0x85 | 0xa0 | 0x1680 | 0x2000..=0x200a)
+            || matches!(self as u32, 0x2028 | 0x2029 | 0x202f | 0x205f | 0x3000)
+    }
+
+    pub fn is_control(self) -> bool {
+        matches!(self as u32, 0..=0x1f | 0x7f..=0x9f)
+    }
+
+    pub fn is_uppercase(self) -> bool {
+        matches!(known(self), 0x41..=0x5a | 0xc0..=0xd6 | 0xd8..=0xde)
+    }
+
+    pub fn is_lowercase(self) -> bool {
+        matches!(known(self), 0x61..=0x7a | 0xaa | 0xb5 | 0xba | 0xdf..=0xf6 | 0xf8..=0xff)
+    }
+
+    pub fn is_alphabetic(self) -> bool {
+        self.is_lowercase() || self.is_uppercase()
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(known(self), 0x30..=0x39 | 0xb2 | 0xb3 | 0xb9 | 0xbc..=0xbe)
+    }
+
+    pub fn is_alphanumeric(self) -> bool {
+        self.is_alphabetic() || self.is_numeric()
+    }
+
+    pub fn to_lowercase(self) -> ToLowercase {
+        let letter = if self.is_uppercase() { (self as u8 + 32) as char } else { self };
+        Recased { letter, count: 1 }
+    }
+
+    pub fn to_uppercase(self) -> ToUppercase {
+        let letter = match self as u32 {
+            0xdf => return Recased { letter: 'S', count: 2 },
+            0xb5 => '\u{39c}',
+            0xff => '\u{178}',
+            0xaa | 0xba => self,
+            _ if self.is_lowercase() => (self as u8 - 32) as char,
+            _ => self,
+        };
+        Recased { letter, count: 1 }
+    }
+}
+
+/// The code of a character in Latin-1, or in a block that has no letters and no digits.
+fn known(c: char) -> u32 {
+    match c as u32 {
+        0..=0xff | 0x2000..=0x206f | 0x20a0..=0x20cf | 0x2190..=0x245f | 0x1f300..=0x1faff => {
+            c as u32
+        }
+        _ => panic!("the class and case of {:?} are unknown: this library covers only Latin-1", c),
+    }
+}
+
+#[derive(Clone)]
+pub struct Recased {
+    letter: char,
+    count: usize,
+}
+
+pub type ToLowercase = Recased;
+pub type ToUppercase = Recased;
+
+impl Iterator for Recased {
+    type Item = char;
+    fn next(&mut self) -> Option<char> {
+        self.count = self.count.checked_sub(1)?;
+        Some(self.letter)
+    }
+}
+
+impl Display for Recased {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.repeat(self.letter, self.count);
+        Ok(())
+    }
+}
+
+impl Clone for char {
+    fn clone(&self) -> char {
+        *self
+    }
+}
+
+impl PartialEq for char {
+    fn eq(&self, other: &char) -> bool {
+        *self == *other
+    }
+}
+
+impl Eq for char {}
+
+impl PartialOrd for char {
+    fn partial_cmp(&self, other: &char) -> Option<Ordering> {
+        Some(Ord::cmp(self, other))
+    }
+}
+
+impl Ord for char {
+    fn cmp(&self, other: &char) -> Ordering {
+        Ord::cmp(&(*self as u32), &(*other as u32))
+    }
+}
+
+impl Default for char {
+    fn default() -> char {
+        '\0'
+    }
+}
+
+impl Hash for char {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(*self as u64)
+    }
+}
+
+impl From<u8> for char {
+    fn from(byte: u8) -> char {
+        byte as char
+    }
+}
+
+impl From<char> for u32 {
+    fn from(c: char) -> u32 {
+        c as u32
+    }
+}
+
+impl Display for char {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.pad(String::from(*self).as_str())
+    }
+}
+
+impl Debug for char {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.text("'");
+        escape(*self, '\'', f);
+        f.write_str("'")
+    }
+}
+
+/// Writes `c` as it would stand in a literal between two of `quote`.
+fn escape(c: char, quote: char, f: &mut Formatter<'_>) {
+    match c {
+        '\0' => f.text("\\0"),
+        '\t' => f.text("\\t"),
+        '\n' => f.text("\\n"),
+        '\r' => f.text("\\r"),
+        _ if c == quote || c == '\\' => {
+            f.text("\\");
+            f.repeat(c, 1);
+        }
+        _ if is_invisible(c) => f.text(format!("\\u{{{:x}}}", c as u32).as_str()),
+        _ => f.repeat(c, 1),
+    }
+}
+
+fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || (c.is_whitespace() && c != ' ')
+        || matches!(c as u32, 0xad | 0x300..=0x36f | 0x200b..=0x200f | 0xfe00..=0xfe0f | 0xfeff)
+}
