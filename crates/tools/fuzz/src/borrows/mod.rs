@@ -1,7 +1,12 @@
 //! Small Rust programs that move and borrow, with rustc as the judge of Midspan's verdicts and runs.
 
+mod closures;
 mod expressions;
+mod helpers;
+mod patterns;
+mod printing;
 mod program;
+mod recipes;
 mod rustc;
 mod scope;
 mod statements;

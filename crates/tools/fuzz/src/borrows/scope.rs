@@ -3,7 +3,8 @@
 //! The guess only steers the generator towards the line between good and bad programs. It may be
 //! wrong either way, since rustc gives the verdict.
 
-use super::types::Type;
+use super::syntax::words;
+use super::types::{Kind, Type};
 
 #[derive(Clone)]
 pub(super) struct Place {
@@ -11,12 +12,37 @@ pub(super) struct Place {
     pub(super) ty: Type,
     /// The index of its variable.
     pub(super) root: usize,
-    /// A character for each step: a field's name, `^` into a box, or `*` through a reference.
+    /// A character for each step: a field's name, `^` into a box, `[` to an element, or `*`
+    /// through a reference.
     path: String,
     pub(super) writable: bool,
+    /// Whether a shared reference is on the path.
+    is_shared: bool,
+    /// Whether its last reference is a mutable one in an element or behind another reference,
+    /// which limits how long a reborrow lasts.
+    is_brief: bool,
 }
 
 impl Place {
+    pub(super) fn named(name: &str, ty: Type, root: usize, writable: bool) -> Self {
+        let (text, path) = (name.into(), String::new());
+        Self { text, ty, root, path, writable, is_shared: false, is_brief: false }
+    }
+
+    /// Its text before a `.` or a `[`, which dereference by themselves.
+    pub(super) fn receiver(&self) -> &str {
+        self.text.trim_start_matches('*')
+    }
+
+    /// Whether it is in an element of an array, a slice or a vector.
+    pub(super) fn is_element(&self) -> bool {
+        self.path.contains('[')
+    }
+
+    pub(super) fn is_movable(&self) -> bool {
+        self.is_owned() && !self.is_element()
+    }
+
     pub(super) fn is_owned(&self) -> bool {
         !self.path.contains('*')
     }
@@ -30,22 +56,42 @@ impl Place {
             && (self.path.starts_with(&other.path) || other.path.starts_with(&self.path))
     }
 
-    /// Adds this place and all those inside it to `found`.
-    fn collect(self, found: &mut Vec<Self>) {
-        let step = |step: char, ty: &Type| {
-            let text = match step {
-                '*' | '^' => format!("*{}", self.text),
-                field => format!("{}.{field}", self.text.trim_start_matches('*')),
-            };
-            let writable = self.writable && !matches!(self.ty, Type::Shared(_));
-            Self { text, ty: *ty, root: self.root, path: format!("{}{step}", self.path), writable }
+    /// This place and all those inside it.
+    pub(super) fn parts(self) -> Vec<Self> {
+        let mut found = Vec::new();
+        self.collect(&mut found);
+        found
+    }
+
+    fn step(&self, step: char, ty: Type) -> Self {
+        let text = match step {
+            '*' | '^' => format!("*{}", self.text),
+            '[' => format!("{}[0]", self.receiver()),
+            field => format!("{}.{field}", self.receiver()),
         };
+        let is_shared = self.is_shared || matches!(self.ty, Type::Shared(_));
+        let is_brief = match self.ty {
+            Type::Shared(_) => false,
+            Type::Mutable(_) => !self.is_movable(),
+            _ => self.is_brief,
+        };
+        let writable = !is_shared && (self.writable || step == '*');
+        let path = format!("{}{step}", self.path);
+        Self { text, ty, root: self.root, path, writable, is_shared, is_brief }
+    }
+
+    fn collect(self, found: &mut Vec<Self>) {
+        let step = |step, ty: &Type| self.step(step, *ty);
         let parts = match self.ty {
             Type::Pair => vec![step('a', &Type::Int), step('b', &Type::Boxed(&Type::Int))],
             Type::Tuple(a, b) => vec![step('0', a), step('1', b)],
             Type::Boxed(inner) => vec![step('^', inner)],
             Type::Shared(inner) | Type::Mutable(inner) => vec![step('*', inner)],
-            Type::Int | Type::List | Type::Option(_) => Vec::new(),
+            Type::View => {
+                vec![step('m', &Type::Mutable(&Type::Int)), step('s', &Type::Shared(&Type::Int))]
+            }
+            Type::Holder(inner) => vec![step('r', &Type::Mutable(inner))],
+            other => other.element().map(|it| step('[', it)).into_iter().collect(),
         };
         found.push(self);
         parts.into_iter().for_each(|part| part.collect(found));
@@ -58,6 +104,13 @@ pub(super) enum Access {
     Write,
     /// An assignment, which leaves alone what the old value's references pointed to.
     Replace,
+}
+
+impl Access {
+    /// The type of a reference that gives this access to a `target`.
+    pub(super) fn reference(self, target: &'static Type) -> Type {
+        if self == Self::Read { Type::Shared(target) } else { Type::Mutable(target) }
+    }
 }
 
 /// Something that a value may point to.
@@ -74,6 +127,7 @@ pub(super) struct Variable {
     pub(super) name: String,
     pub(super) ty: Type,
     pub(super) loans: Vec<Loan>,
+    pub(super) is_mutable: bool,
     /// Its parts that have been moved, or whose loans have ended.
     lost: Vec<Place>,
 }
@@ -83,17 +137,30 @@ pub(super) struct Scope {
     pub(super) variables: Vec<Variable>,
     /// How many rules the program is thought to break so far.
     pub(super) faults: u32,
+    /// How many variables are outside the closure being written, if there is one.
+    pub(super) outside: usize,
+    /// Every use of a place so far, with the kind of closure that may make such a use.
+    pub(super) uses: Vec<(Place, Kind)>,
 }
 
 impl Scope {
     pub(super) fn declare(&mut self, name: &str, ty: Type, loans: Vec<Loan>) -> usize {
-        self.variables.push(Variable { name: name.into(), ty, loans, lost: Vec::new() });
+        let (name, lost) = (name.into(), Vec::new());
+        self.variables.push(Variable { name, ty, loans: Vec::new(), is_mutable: true, lost });
+        self.hold(self.variables.len() - 1, &loans);
         self.variables.len() - 1
     }
 
     pub(super) fn whole(&self, root: usize) -> Place {
-        let Variable { name, ty, .. } = &self.variables[root];
-        Place { text: name.clone(), ty: *ty, root, path: String::new(), writable: true }
+        let Variable { name, ty, is_mutable, .. } = &self.variables[root];
+        Place::named(name, *ty, root, *is_mutable)
+    }
+
+    /// The part of its variable that a `move` closure takes in order to use `place`.
+    pub(super) fn owner(&self, place: &Place) -> Place {
+        let path = place.path.split(['*', '^', '[']).next();
+        let mut parts = self.whole(place.root).parts().into_iter();
+        parts.find(|it| Some(&*it.path) == path).unwrap_or_else(|| place.clone())
     }
 
     /// Every place, those of the oldest variable first.
@@ -112,6 +179,53 @@ impl Scope {
         self.variables[place.root].lost.push(place);
     }
 
+    fn hold(&mut self, root: usize, loans: &[Loan]) {
+        let own = &mut self.variables[root].loans;
+        for loan in loans {
+            if !own.iter().any(|known| known.is(loan)) {
+                own.push(loan.clone());
+            }
+        }
+    }
+
+    /// Notes that a value with `loans` is put somewhere in a variable.
+    pub(super) fn store(&mut self, root: usize, loans: &[Loan]) {
+        // A lifetime in a variable's type stays, whatever is assigned to the variable.
+        if let Some(&Loan::Caller(lifetime)) = self.variables[root].loans.first() {
+            self.require(loans, lifetime);
+        }
+        let is_bad = |loan: &Loan| {
+            let Loan::Of(lent, access) = loan else { return false };
+            let is_own =
+                lent.root == root && (lent.is_owned() || lent.is_element() || lent.is_brief);
+            let escapes = *access == Access::Write || lent.root >= self.outside;
+            is_own || root < self.outside && escapes
+        };
+        self.faults += u32::from(loans.iter().any(is_bad));
+        self.hold(root, loans);
+    }
+
+    /// Notes that a value with `loans` is stored through a reference that has the loans `through`.
+    pub(super) fn store_through(&mut self, through: &[Loan], loans: &[Loan]) {
+        for loan in through {
+            if let Loan::Of(lent, Access::Write) = loan
+                && lent.ty.borrows()
+            {
+                self.store(lent.root, loans);
+            }
+        }
+    }
+
+    /// Notes that `loans` must last for `lifetime`, and so for the rest of the function.
+    pub(super) fn require(&mut self, loans: &[Loan], lifetime: &str) {
+        self.faults += u32::from(!loans.iter().all(|loan| loan.outlives(lifetime)));
+        for loan in loans {
+            if let Loan::Of(lent, Access::Write) = loan {
+                self.lose(lent.clone());
+            }
+        }
+    }
+
     /// Notes a use of `place`, and gives what its variable may point to.
     pub(super) fn access(&mut self, place: &Place, access: Access) -> Vec<Loan> {
         if access == Access::Replace {
@@ -119,13 +233,20 @@ impl Scope {
         }
         let allowed = self.is_usable(place) && (place.writable || access == Access::Read);
         self.faults += u32::from(!allowed);
+        self.uses
+            .push((place.clone(), if access == Access::Read { Kind::Fn } else { Kind::FnMut }));
+        self.end_loans_of(place, access);
+        self.variables[place.root].loans.clone()
+    }
+
+    /// Ends the loans that conflict with a use of `place`.
+    pub(super) fn end_loans_of(&mut self, place: &Place, access: Access) {
         self.end_loans(Some(place.root), |lent, how| {
             let behind = lent.path.strip_prefix(&place.path).is_some_and(|it| it.contains('*'));
             lent.overlaps(place)
                 && (how, access) != (Access::Read, Access::Read)
                 && !(behind && access == Access::Replace)
         });
-        self.variables[place.root].loans.clone()
     }
 
     fn end_loans(&mut self, spared: Option<usize>, ends: impl Fn(&Place, Access) -> bool) {
@@ -148,12 +269,9 @@ impl Scope {
 
     /// Takes in the variables as another path leaves them.
     pub(super) fn join(&mut self, others: Vec<Variable>) {
-        for (mine, other) in self.variables.iter_mut().zip(others) {
-            for loan in other.loans {
-                if !mine.loans.iter().any(|known| known.is(&loan)) {
-                    mine.loans.push(loan);
-                }
-            }
+        for (root, other) in others.into_iter().enumerate().take(self.variables.len()) {
+            self.hold(root, &other.loans);
+            let mine = &mut self.variables[root];
             if mine.lost.len() < other.lost.len() {
                 mine.lost = other.lost;
             }
@@ -163,8 +281,7 @@ impl Scope {
     /// Whether a loop's `body` names a variable that it leaves worse than it found it.
     pub(super) fn spoils(&self, before: &[Variable], body: &str) -> bool {
         self.variables.iter().zip(before).any(|(now, then)| {
-            now.lost.len() > then.lost.len()
-                && body.split(|c: char| !c.is_alphanumeric()).any(|word| word == now.name)
+            now.lost.len() > then.lost.len() && words(body).any(|word| word == now.name)
         })
     }
 }
@@ -181,7 +298,7 @@ impl Loan {
     /// Whether a result with `lifetime` may hold it.
     pub(super) fn outlives(&self, lifetime: &str) -> bool {
         match self {
-            Self::Of(place, _) => !place.is_owned(),
+            Self::Of(place, _) => !place.is_owned() && !place.is_brief,
             Self::Caller(own) => *own == lifetime,
         }
     }

@@ -12,3 +12,13 @@ pub(super) fn tuple(parts: &[String]) -> String {
         _ => format!("({})", parts.join(", ")),
     }
 }
+
+/// `shape` with the next of `parts` in place of each `#`.
+pub(super) fn fill<'a>(shape: &str, parts: impl IntoIterator<Item = &'a String>) -> String {
+    parts.into_iter().fold(shape.into(), |text, part| text.replacen('#', part, 1))
+}
+
+/// The names, keywords and numbers of `text`.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
