@@ -88,8 +88,8 @@ pub mod patterns {
 pub mod borrows {
     pub use midspan_borrows::{
         Binary, Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime,
-        Operand, Piece, Place, Program, Refusal, Rvalue, Signature, Statement, Stop, Test, Type,
-        Unary, Variant, register,
+        Operand, Piece, Place, Position, Program, Refusal, Role, Rvalue, Signature, Statement,
+        Stop, Test, Type, Unary, Variant, register,
     };
 }
 

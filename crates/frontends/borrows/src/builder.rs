@@ -2,10 +2,11 @@
 
 use midspan_base::{Arena, Diagnostic, Mutability, Name, Span};
 
-use crate::ir::{Block, Function, Projection, Step, Variable};
+use crate::ir::{Block, Function, Position, Projection, Role, Step, Variable};
 use crate::types::Data;
 use crate::{
-    DataId, FunctionId, Label, Local, Place, Program, Signature, Statement, Type, Variant, typing,
+    DataId, FunctionId, Integer, Label, Local, Place, Program, Signature, Statement, Type, Variant,
+    typing,
 };
 
 /// Builds a [`Program`]. Misusing the builder never panics: [`Builder::finish`] reports the first
@@ -48,7 +49,7 @@ impl Builder {
 
     /// Declares a struct or an enum, which has no variants until it is [defined](Self::define).
     pub fn data(&mut self, name: impl Into<Name>, span: Span) -> DataId {
-        self.program.data.alloc(Data { name: name.into(), span, variants: Vec::new() })
+        self.program.data.alloc(Data { name: name.into(), span, variants: Vec::new(), code: None })
     }
 
     /// Gives a data type its variants, before any body uses them. A struct has one.
@@ -68,7 +69,29 @@ impl Builder {
         span: Span,
     ) -> FunctionId {
         let (name, locals, blocks) = (name.into(), Arena::new(), Arena::new());
-        self.program.functions.alloc(Function { name, span, signature, locals, blocks })
+        let role = Role::Ordinary;
+        self.program.functions.alloc(Function { name, span, signature, role, locals, blocks })
+    }
+
+    /// Sets whether `function` is checked, and whether it can be run.
+    pub fn role(&mut self, function: FunctionId, role: Role) {
+        match self.program.functions.get_mut(function) {
+            Some(function) => function.role = role,
+            None => self.refuse(typing::FOREIGN_FUNCTION, Span::NONE),
+        }
+    }
+
+    /// Makes the struct `data` a closure. Its fields are what it captures, and `code` is what it does.
+    ///
+    /// The first parameter of `code` is the closure: a shared reference to it for Rust's `Fn`, a
+    /// mutable one for `FnMut`, and the closure itself for `FnOnce`. The bounds that `code` needs
+    /// between the closure's lifetime arguments are inferred, and are required wherever the closure
+    /// is made or `code` is called.
+    pub fn closure(&mut self, data: DataId, code: FunctionId) {
+        match self.program.data.get_mut(data) {
+            Some(data) => data.code = Some(code),
+            None => self.refuse(typing::FOREIGN_DATA, Span::NONE),
+        }
     }
 
     /// Starts the body of `function`, which ends at `end`.
@@ -161,6 +184,43 @@ impl Body<'_> {
             return self.field(place, 0, 0);
         }
         self.project(place, Some(Projection::Deref), "only a reference or a box points to a place")
+    }
+
+    /// The element of an array or a slice whose index is in `index`, a `usize` local. A use of the
+    /// place panics if there is no such element. For the checker, all indices may be equal.
+    pub fn index(&mut self, place: Place, index: &Place) -> Place {
+        let projection = Self::subscript(index).map(Projection::Index);
+        self.project(place, projection, "only an array or a slice has elements, at a `usize` local")
+    }
+
+    /// The slice of the elements from `start` up to `end`, which are `usize` locals. A use of the
+    /// place panics unless `start <= end <= length`.
+    pub fn range(&mut self, place: Place, start: &Place, end: &Place) -> Place {
+        let ends = Self::subscript(start).zip(Self::subscript(end));
+        let projection = ends.map(|(start, end)| Projection::Range(start, end));
+        self.project(place, projection, "only an array or a slice has a range, of `usize` locals")
+    }
+
+    fn subscript(index: &Place) -> Option<Local> {
+        (index.path.is_empty() && index.ty == Type::Int(Integer::Usize)).then_some(index.local)
+    }
+
+    /// An element of an array or a slice, as in a pattern. The checker knows that different
+    /// positions from the same end are apart, and lets an array's element be moved out.
+    pub fn element(&mut self, place: Place, position: Position) -> Place {
+        let projection = Some(Projection::Element(position));
+        self.project(place, projection, "only an array or a slice has elements")
+    }
+
+    /// All but the first `before` and the last `after` elements, as in a pattern. The rest of an
+    /// array is an array, and the rest of a slice is a slice.
+    pub fn rest(&mut self, place: Place, before: u32, after: u32) -> Place {
+        self.project(place, Some(Projection::Rest(before, after)), "the place has too few elements")
+    }
+
+    /// The builder, to declare what the body turns out to need.
+    pub fn builder(&mut self) -> &mut Builder {
+        self.builder
     }
 
     fn project(&mut self, mut place: Place, projection: Option<Projection>, wrong: &str) -> Place {

@@ -5,7 +5,7 @@ use midspan_host::{Limits, Output};
 use midspan_lambda::Unit;
 
 use crate::settings::Settings;
-use crate::{Program, Refusal, Stop, concrete, pure, symbolic};
+use crate::{Program, Refusal, Stop, check, concrete, translate};
 
 /// Runs a program, or checks and translates it.
 ///
@@ -54,19 +54,22 @@ impl<'p> Interpreter<'p> {
         Self(Settings { checks_invariants, ..self.0 })
     }
 
-    /// Runs the program from its `main`. Borrows are not checked beforehand: the run stops at the
-    /// first broken rule.
+    /// Checks the moves and borrows of every function.
+    pub fn check(&self) -> Result<(), Refusal> {
+        check::program(self.0.program)
+    }
+
+    /// [Checks](Self::check) the program, and runs it from its `main`.
     pub fn run(&self, output: &Output) -> Result<(), Stop> {
+        self.check()?;
         concrete::run(&self.0, output)
     }
 
-    /// Checks the borrows of every function, and translates the program to a unit that has no
-    /// mutable state. The unit calls `main` if there is one, and needs the host functions of
-    /// [`register`](crate::register). A panic becomes an exception, whose value is the message.
+    /// [Checks](Self::check) the program, and translates it. The unit calls `main` if there is one,
+    /// and needs the host functions of [`register`](crate::register). A panic becomes an exception,
+    /// whose value is the message.
     pub fn translate(&self, unit: impl Into<Name>) -> Result<Unit, Refusal> {
-        let functions =
-            self.0.program.functions.iter().map(|(id, _)| symbolic::translate(&self.0, id));
-        let functions = functions.collect::<Result<Vec<_>, _>>()?;
-        pure::unit(self.0.program, &functions, unit.into()).map_err(Refusal::of_translation)
+        self.check()?;
+        translate::unit(self.0.program, unit.into())
     }
 }

@@ -1,6 +1,7 @@
 //! The IR: structured statements over places.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use midspan_base::{Arena, Mutability, Name, Span, define_id, keywords};
 use smallvec::SmallVec;
@@ -41,9 +42,26 @@ pub(crate) struct Function {
     pub(crate) name: Name,
     pub(crate) span: Span,
     pub(crate) signature: Signature,
+    pub(crate) role: Role,
     pub(crate) locals: Arena<Local, Variable>,
     /// The first is the body.
     pub(crate) blocks: Arena<Label, Block>,
+}
+
+/// Whether a function is checked, and whether it can be run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// It is checked and can be run.
+    Ordinary,
+    /// It is checked, but never run, so only templates may call it. A front-end that compiles a
+    /// generic function once for each use can have it checked once, as a template.
+    Template,
+    /// It has no body, and only templates may call it.
+    Declared,
+    /// It can be run, but its moves and borrows are not checked, and its lifetimes may be erased.
+    /// It may move a value out of any place, and [allocate](Rvalue::Allocate) unset elements.
+    Trusted,
 }
 
 #[derive(Debug)]
@@ -64,7 +82,7 @@ pub(crate) struct Block {
     pub(crate) end: Span,
 }
 
-/// A local, a field of a place, or what a place points to. A place is valid only in the body that
+/// A local, a part of a place, or what a place points to. A place is valid only in the body that
 /// made it.
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -78,6 +96,22 @@ pub struct Place {
 pub(crate) enum Projection {
     Deref,
     Field(Step),
+    /// The element at the index that a local holds. It is checked against the length.
+    Index(Local),
+    /// The elements between the indices that two locals hold. They are checked too.
+    Range(Local, Local),
+    Element(Position),
+    /// All the elements but so many at the start and so many at the end.
+    Rest(u32, u32),
+}
+
+/// Which element of an array or a slice a pattern means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Position {
+    /// The one with so many before it.
+    FromStart(u32),
+    /// The one with so many after it.
+    FromEnd(u32),
 }
 
 /// The way into one field.
@@ -107,12 +141,11 @@ impl Place {
     }
 }
 
-/// An input of an operation. The places of all an operation's operands are made accessible, by
-/// ending conflicting loans, before any operand is evaluated.
+/// An input of an operation. Operands are evaluated from left to right.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Operand {
-    /// A copy of a place's value. The value must hold no mutable reference.
+    /// A copy of a place's value, and of all that it owns. It must hold no mutable reference.
     Copy(Place),
     /// The value of a place, moved out. The place cannot be used again until it is assigned.
     Move(Place),
@@ -142,6 +175,9 @@ pub enum Borrow {
     /// to a local of its own, which is neither a parameter nor the result. The only use of that
     /// local must be to move it as a whole.
     TwoPhase,
+    /// A shared borrow that only keeps the place's variant, number or length from changing, as
+    /// a guard of a `match` needs. Its only use must be a [`Statement::Mention`].
+    Shallow,
 }
 
 /// Operations on one scalar.
@@ -216,7 +252,8 @@ pub enum Rvalue {
     Borrow(Borrow, Place),
     /// A shared reference to a value that lives for ever, as a promoted constant does.
     Promote(Operand),
-    /// A variant and its fields: of a tuple, a struct, an enum, an option or a box.
+    /// A variant and its fields: of a tuple, a struct, an enum, an option or a box. An array is
+    /// variant 0 and its elements.
     Aggregate(u32, Vec<Operand>),
     /// The index of a place's variant, as an `isize`.
     Discriminant(Place),
@@ -226,6 +263,19 @@ pub enum Rvalue {
     Binary(Binary, Operand, Operand),
     /// A scalar as one of another type, wrapped to fit.
     Cast(Operand),
+    /// The number of elements of an array or a slice, as a `usize`.
+    Length(Place),
+    /// An array whose elements are all copies of the operand.
+    Repeat(Operand),
+    /// A reference to an array, or a box of one, as a reference to a slice or a box of one.
+    Unsize(Operand),
+    /// A box of a slice of as many unset elements as a `usize` says. Only a
+    /// [trusted](Role::Trusted) function may make one, and an element must be set before it is read.
+    Allocate(Operand),
+    /// A shared reference to a slice of `u8` that lives for ever.
+    Bytes(Arc<[u8]>),
+    /// A pointer to a function, with an argument for each type parameter.
+    Function(FunctionId, Vec<Type>),
 }
 
 /// What an arm of a switch takes.
@@ -244,7 +294,7 @@ pub enum Test {
 pub enum Piece {
     /// Text as it is.
     Text(String),
-    /// A scalar, as Rust's `Display` shows it.
+    /// A scalar, as Rust's `Display` shows it, or a reference to a slice of `u8`, as those bytes.
     Value(Operand),
 }
 
@@ -256,6 +306,13 @@ pub enum Statement {
     Assign(Place, Rvalue),
     /// Calls a function, with an argument for each type parameter, and stores its result.
     Call(Place, FunctionId, Vec<Type>, Vec<Operand>),
+    /// Calls the function that an operand points to, and stores its result.
+    CallPointer(Place, Operand, Vec<Operand>),
+    /// Requires the place's type to have the lifetimes that this type names. It runs no code.
+    Ascribe(Place, Type),
+    /// Requires the place to hold a value, and keeps the borrows in its local alive until here. It
+    /// reads nothing, so it conflicts with no borrow, but the indices in the place are checked.
+    Mention(Place),
     /// Exchanges the values of two places, as if through mutable borrows.
     Swap(Place, Place),
     /// Runs the block of the first arm that matches the place's value, or else the default block.
@@ -311,10 +368,23 @@ impl Program {
         match (projection, ty) {
             (Projection::Deref, Type::Ref(.., target)) => Some(Type::clone(target)),
             (Projection::Deref, _) => None,
+            (
+                Projection::Index(_) | Projection::Element(_),
+                Type::Array(of, _) | Type::Slice(of),
+            ) => Some(Type::clone(of)),
+            (Projection::Rest(before, after), Type::Array(of, length)) => {
+                let length = length.checked_sub(u64::from(before) + u64::from(after))?;
+                Some(Type::Array(of.clone(), length))
+            }
+            (
+                Projection::Range(..) | Projection::Rest(..),
+                Type::Array(of, _) | Type::Slice(of),
+            ) => Some(Type::Slice(of.clone())),
             (Projection::Field(step), _) => {
                 let fits = self.form(ty, step.form.variant()) == Some(step.form);
                 fits.then(|| self.field_type(ty, step))
             }
+            _ => None,
         }
     }
 
@@ -387,11 +457,13 @@ impl Statement {
 
     /// Its operands.
     pub(crate) fn operands(&self) -> SmallVec<[&Operand; 2]> {
-        use Rvalue::{Aggregate, Binary, Cast, Promote, Unary, Use};
+        use Rvalue::{Aggregate, Allocate, Binary, Cast, Promote, Repeat, Unary, Unsize, Use};
         match self {
             Self::Assign(_, Use(one) | Promote(one) | Unary(_, one) | Cast(one)) => {
                 smallvec::smallvec![one]
             }
+            Self::Assign(_, Repeat(one) | Unsize(one) | Allocate(one)) => smallvec::smallvec![one],
+            Self::CallPointer(_, callee, args) => [callee].into_iter().chain(args).collect(),
             Self::Assign(_, Binary(_, left, right)) => [left, right].into(),
             Self::Assign(_, Aggregate(_, operands)) | Self::Call(.., operands) => {
                 operands.iter().collect()

@@ -10,16 +10,15 @@
 
 mod arithmetic;
 mod builder;
+mod check;
 mod concrete;
 mod error;
 mod hosts;
 mod interpreter;
 mod ir;
-mod machine;
 mod print;
-mod pure;
 mod settings;
-mod symbolic;
+mod translate;
 mod types;
 mod typing;
 
@@ -29,7 +28,7 @@ pub use hosts::register;
 pub use interpreter::Interpreter;
 use ir::Local;
 pub use ir::{
-    Binary, Borrow, FunctionId, Label, Operand, Piece, Place, Program, Rvalue, Statement, Test,
-    Unary,
+    Binary, Borrow, FunctionId, Label, Operand, Piece, Place, Position, Program, Role, Rvalue,
+    Statement, Test, Unary,
 };
 pub use types::{DataId, Integer, Lifetime, Signature, Type, Variant};

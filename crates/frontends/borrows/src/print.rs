@@ -22,6 +22,7 @@ fn lifetime(lifetime: Lifetime) -> String {
         Lifetime::Erased => String::new(),
         Lifetime::Static => "'static".into(),
         Lifetime::Param(index) => format!("'{index}"),
+        _ => todo!(),
     }
 }
 
@@ -43,6 +44,7 @@ impl Program {
                 format!("&{}{gap}{mutable}{parts}", lifetime(*lasts))
             }
             Type::Param(index) => format!("T{index}"),
+            _ => todo!(),
         }
     }
 
@@ -215,6 +217,7 @@ impl Printer<'_> {
             Statement::Print(all) => format!("print {}", pieces(all)),
             Statement::Panic(all) => format!("panic {}", pieces(all)),
             Statement::Unreachable => "unreachable".into(),
+            _ => todo!(),
         }
     }
 
@@ -237,6 +240,7 @@ impl Printer<'_> {
             Rvalue::Cast(operand) => {
                 format!("{} as {}", self.operand(operand), self.program.show_type(ty))
             }
+            _ => todo!(),
         }
     }
 

@@ -1,8 +1,11 @@
 //! The types of places, and the signatures of functions.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use midspan_base::{Mutability, Name, Span, define_id, keywords};
+
+use crate::FunctionId;
 
 define_id! {
     /// A struct or an enum of a program.
@@ -68,7 +71,8 @@ impl Integer {
     }
 }
 
-/// How long a reference is valid. Lifetimes matter only in a [`Signature`].
+/// How long a reference is valid. Lifetimes matter in a [`Signature`], in a [`Variant`] and in
+/// [`Statement::Ascribe`](crate::Statement::Ascribe). Everywhere else they are inferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Lifetime {
@@ -76,11 +80,13 @@ pub enum Lifetime {
     Erased,
     /// For ever.
     Static,
-    /// One of the function's lifetime parameters, counted from 0.
+    /// A lifetime parameter of the function or the data type, counted from 0.
     Param(u32),
+    /// A lifetime of the innermost [`Type::Function`], which each call chooses anew.
+    Bound(u32),
 }
 
-/// A type, of at most 4,096 parts. Only tuples, options and references may hold references.
+/// A type, of at most 4,096 parts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Type {
@@ -92,7 +98,8 @@ pub enum Type {
     Char,
     /// A tuple, which has one variant.
     Tuple(Arc<[Type]>),
-    /// A struct or an enum, with its type arguments.
+    /// A struct or an enum, with its arguments. Those that are a [`Type::Lifetime`] stand for its
+    /// lifetime parameters, in order, and the others for its type parameters.
     Data(DataId, Arc<[Type]>),
     /// An owning pointer, which has one variant of one field.
     Box(Arc<Type>),
@@ -102,6 +109,14 @@ pub enum Type {
     Ref(Lifetime, Mutability, Arc<Type>),
     /// A type parameter of the function or the data type, counted from 0.
     Param(u32),
+    /// A fixed number of elements.
+    Array(Arc<Type>, u64),
+    /// Any number of elements. It can only be what a reference or a box points to.
+    Slice(Arc<Type>),
+    /// A pointer to a function: the types of its parameters, and then of its result.
+    Function(Arc<[Type]>),
+    /// A lifetime argument of a [`Type::Data`]. No value has this type.
+    Lifetime(Lifetime),
 }
 
 impl Type {
@@ -113,11 +128,29 @@ impl Type {
     /// The types that this one is written with.
     pub(crate) fn parts(&self) -> &[Type] {
         match self {
-            Self::Tuple(parts) | Self::Data(_, parts) => parts,
-            Self::Box(part) | Self::Option(part) | Self::Ref(.., part) => {
-                std::slice::from_ref(part)
+            Self::Tuple(parts) | Self::Data(_, parts) | Self::Function(parts) => parts,
+            Self::Box(part) | Self::Option(part) | Self::Ref(.., part) => from_ref(part),
+            Self::Array(part, _) | Self::Slice(part) => from_ref(part),
+            Self::Int(_) | Self::Bool | Self::Char | Self::Param(_) | Self::Lifetime(_) => &[],
+        }
+    }
+
+    /// This type, with `change` applied to each of its [parts](Self::parts).
+    pub(crate) fn map(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        match self {
+            Self::Tuple(parts) => Self::Tuple(parts.iter().map(change).collect()),
+            Self::Data(id, parts) => Self::Data(*id, parts.iter().map(change).collect()),
+            Self::Function(parts) => Self::Function(parts.iter().map(change).collect()),
+            Self::Box(part) => Self::Box(change(part).into()),
+            Self::Option(part) => Self::Option(change(part).into()),
+            Self::Array(part, length) => Self::Array(change(part).into(), *length),
+            Self::Slice(part) => Self::Slice(change(part).into()),
+            Self::Ref(lifetime, mutability, part) => {
+                Self::Ref(*lifetime, *mutability, change(part).into())
             }
-            Self::Int(_) | Self::Bool | Self::Char | Self::Param(_) => &[],
+            Self::Int(_) | Self::Bool | Self::Char | Self::Param(_) | Self::Lifetime(_) => {
+                self.clone()
+            }
         }
     }
 
@@ -131,23 +164,30 @@ impl Type {
 
     /// Whether a value of this type may hold a reference.
     pub(crate) fn holds_references(&self) -> bool {
-        matches!(self, Self::Ref(..)) || self.parts().iter().any(Self::holds_references)
+        self.walk().any(|ty| matches!(ty, Self::Ref(..) | Self::Lifetime(_)))
     }
 
-    /// This type, with `args` for its parameters.
+    /// This type, with `args` for its type parameters, and for as many of its lifetime parameters
+    /// as there are lifetimes in `args`.
     pub(crate) fn substitute(&self, args: &[Type]) -> Self {
-        let all = |parts: &[Type]| parts.iter().map(|part| part.substitute(args)).collect();
+        let lifetimes = args
+            .iter()
+            .filter_map(|arg| if let Self::Lifetime(it) = arg { Some(*it) } else { None });
+        let given = |lifetime: &Lifetime| match *lifetime {
+            Lifetime::Param(index) => lifetimes.clone().nth(index as usize).unwrap_or(*lifetime),
+            other => other,
+        };
         match self {
             _ if args.is_empty() => self.clone(),
-            Self::Param(index) => args.get(*index as usize).unwrap_or(self).clone(),
-            Self::Tuple(parts) => Self::Tuple(all(parts)),
-            Self::Data(id, parts) => Self::Data(*id, all(parts)),
-            Self::Box(part) => Self::Box(part.substitute(args).into()),
-            Self::Option(part) => Self::Option(part.substitute(args).into()),
-            Self::Ref(lifetime, mutability, part) => {
-                Self::Ref(*lifetime, *mutability, part.substitute(args).into())
+            Self::Param(index) => {
+                let mut types = args.iter().filter(|arg| !matches!(arg, Self::Lifetime(_)));
+                types.nth(*index as usize).unwrap_or(self).clone()
             }
-            Self::Int(_) | Self::Bool | Self::Char => self.clone(),
+            Self::Lifetime(lifetime) => Self::Lifetime(given(lifetime)),
+            Self::Ref(lifetime, mutability, part) => {
+                Self::Ref(given(lifetime), *mutability, part.substitute(args).into())
+            }
+            _ => self.map(|part| part.substitute(args)),
         }
     }
 
@@ -155,7 +195,9 @@ impl Type {
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
         let heads_agree = match (self, other) {
             (Self::Tuple(_), Self::Tuple(_)) | (Self::Box(_), Self::Box(_)) => true,
-            (Self::Option(_), Self::Option(_)) => true,
+            (Self::Option(_), Self::Option(_)) | (Self::Slice(_), Self::Slice(_)) => true,
+            (Self::Function(_), Self::Function(_)) | (Self::Lifetime(_), Self::Lifetime(_)) => true,
+            (Self::Array(_, ours), Self::Array(_, theirs)) => ours == theirs,
             (Self::Data(ours, _), Self::Data(theirs, _)) => ours == theirs,
             (Self::Ref(_, ours, _), Self::Ref(_, theirs, _)) => ours == theirs,
             _ => self == other,
@@ -183,6 +225,8 @@ pub(crate) struct Data {
     pub(crate) name: Name,
     pub(crate) span: Span,
     pub(crate) variants: Vec<Variant>,
+    /// The function that is its code, if it is a closure.
+    pub(crate) code: Option<FunctionId>,
 }
 
 /// One shape of a struct or an enum.
@@ -206,12 +250,14 @@ pub struct Signature {
     pub(crate) result: Type,
     /// Pairs of lifetimes, the first of which lasts at least as long as the second.
     pub(crate) bounds: Vec<(Lifetime, Lifetime)>,
+    /// What an erased lifetime in the result may stand for, if the result hides any.
+    pub(crate) hidden: Option<Vec<Lifetime>>,
 }
 
 impl Signature {
     /// A signature in which every lifetime is a parameter or static.
     pub fn new(params: impl IntoIterator<Item = Type>, result: Type) -> Self {
-        Self { params: params.into_iter().collect(), result, bounds: Vec::new() }
+        Self { params: params.into_iter().collect(), result, bounds: Vec::new(), hidden: None }
     }
 
     /// The types of the parameters, and then of the result.
@@ -225,5 +271,12 @@ impl Signature {
     pub fn outlives(mut self, longer: Lifetime, shorter: Lifetime) -> Self {
         self.bounds.push((longer, shorter));
         self
+    }
+
+    /// Lets the result have [erased](Lifetime::Erased) lifetimes, as the type behind Rust's
+    /// `impl Trait` does. Each is inferred to be static or one of `choices`.
+    #[must_use]
+    pub fn hiding(self, choices: impl IntoIterator<Item = Lifetime>) -> Self {
+        Self { hidden: Some(choices.into_iter().collect()), ..self }
     }
 }

@@ -172,6 +172,7 @@ impl Checker<'_> {
             | Statement::Loop(_)
             | Statement::Return
             | Statement::Unreachable => Ok(()),
+            _ => todo!(),
         }
     }
 
@@ -242,6 +243,7 @@ impl Checker<'_> {
                 operand.ty().clone()
             }
             Rvalue::Binary(op, left, right) => self.binary(*op, left.ty(), right.ty(), span)?,
+            _ => todo!(),
         };
         self.agree(&to.ty, &found, span)
     }
