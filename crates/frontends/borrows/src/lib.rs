@@ -1,10 +1,8 @@
 //! A borrow checker, and a translation to Lambda, for languages with moves and borrows.
 //!
-//! A front-end [builds](Builder) a [`Program`] of statements over places. One [`Interpreter`] runs
-//! the program, tracking loans instead of using a heap. On concrete values, it computes the result.
-//! On symbolic values, it checks the borrows and translates the program to pure Lambda (Ho and
-//! Protzenko, "Aeneas: Rust Verification by Functional Translation", 2022). `docs/borrows.md` has
-//! the design.
+//! A front-end [builds](Builder) a [`Program`] of statements over places. An [`Interpreter`] checks
+//! its moves and borrows by rustc's rule, and then runs it or translates it to Lambda.
+//! `docs/borrows.md` has the design.
 
 #![forbid(unsafe_code)]
 
@@ -17,6 +15,7 @@ mod hosts;
 mod interpreter;
 mod ir;
 mod print;
+mod query;
 mod settings;
 mod translate;
 mod types;

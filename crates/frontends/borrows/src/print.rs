@@ -6,8 +6,8 @@ use midspan_base::{Id, Mutability, Name, descend};
 
 use crate::ir::{Form, Function, Projection, Step};
 use crate::{
-    Borrow, Label, Lifetime, Local, Operand, Piece, Place, Program, Rvalue, Statement, Test, Type,
-    Unary,
+    Borrow, Label, Lifetime, Local, Operand, Piece, Place, Position, Program, Role, Rvalue,
+    Statement, Test, Type, Unary,
 };
 
 /// Deeper blocks are indented no further, so that the text stays linear in size.
@@ -19,16 +19,19 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 
 fn lifetime(lifetime: Lifetime) -> String {
     match lifetime {
-        Lifetime::Erased => String::new(),
+        Lifetime::Erased => "'_".into(),
         Lifetime::Static => "'static".into(),
         Lifetime::Param(index) => format!("'{index}"),
-        _ => todo!(),
+        Lifetime::Bound(index) => format!("'for{index}"),
     }
 }
 
 impl Program {
     pub(crate) fn show_type(&self, ty: &Type) -> String {
-        let parts = list(ty.parts().iter().map(|part| self.show_type(part)));
+        let mut parts: Vec<_> =
+            ty.parts().iter().map(|it| descend(|| self.show_type(it))).collect();
+        let result = if let Type::Function(_) = ty { parts.pop() } else { None };
+        let parts = list(parts);
         match ty {
             Type::Int(integer) => integer.to_string(),
             Type::Bool => "bool".into(),
@@ -39,12 +42,16 @@ impl Program {
             Type::Box(_) => format!("Box<{parts}>"),
             Type::Option(_) => format!("Option<{parts}>"),
             Type::Ref(lasts, mutability, _) => {
-                let gap = if *lasts == Lifetime::Erased { "" } else { " " };
+                let is_said = *lasts != Lifetime::Erased;
+                let lasts = if is_said { lifetime(*lasts) + " " } else { String::new() };
                 let mutable = if *mutability == Mutability::Mutable { "mut " } else { "" };
-                format!("&{}{gap}{mutable}{parts}", lifetime(*lasts))
+                format!("&{lasts}{mutable}{parts}")
             }
             Type::Param(index) => format!("T{index}"),
-            _ => todo!(),
+            Type::Array(_, length) => format!("[{parts}; {length}]"),
+            Type::Slice(_) => format!("[{parts}]"),
+            Type::Function(_) => format!("fn({parts}) -> {}", result.unwrap_or_default()),
+            Type::Lifetime(it) => lifetime(*it),
         }
     }
 
@@ -59,41 +66,47 @@ impl Program {
         }
     }
 
-    /// `place` much as Rust has it, given how to show its local.
-    pub(crate) fn show_place(
+    /// The name of a field that `ty` has.
+    pub(crate) fn field_name(&self, ty: &Type, Step { form, index }: Step) -> String {
+        let Type::Data(id, _) = ty else { return index.to_string() };
+        let variant = &self.data[*id].variants[form.variant() as usize];
+        variant.fields[index as usize].0.escape_debug().to_string()
+    }
+
+    /// A place much as Rust has it. It is `path` from something of type `ty` that is shown as `text`.
+    pub(crate) fn show_path(
         &self,
-        function: &Function,
-        place: &Place,
         mut text: String,
+        mut ty: Type,
+        path: &[Projection],
+        show_index: impl Fn(Local) -> String,
     ) -> String {
-        let mut ty = function.locals[place.local].ty.clone();
-        // As in Rust, a field is reached through pointers without saying so.
+        // As in Rust, a field or an element is reached through pointers without saying so.
         let mut stars = 0;
-        for &projection in &place.path {
-            ty = match projection {
-                Projection::Field(step @ Step { form: Form::Variant { variant, .. }, index }) => {
+        for &projection in path {
+            let suffix = match projection {
+                Projection::Deref | Projection::Field(Step { form: Form::Box, .. }) => None,
+                Projection::Field(step) => {
                     if self.variants(&ty) > 1 {
-                        text = format!(
-                            "({}{text} as {})",
-                            "*".repeat(stars),
-                            self.variant_name(&ty, variant)
-                        );
+                        let variant = self.variant_name(&ty, step.form.variant());
+                        text = format!("({}{text} as {variant})", "*".repeat(stars));
                     }
-                    let field = match &ty {
-                        Type::Data(id, _) => self.data[*id].variants[variant as usize].fields
-                            [index as usize]
-                            .0
-                            .to_string(),
-                        _ => index.to_string(),
-                    };
-                    (text, stars) = (format!("{text}.{}", field.escape_debug()), 0);
-                    self.field_type(&ty, step)
+                    Some(format!(".{}", self.field_name(&ty, step)))
                 }
-                _ => {
-                    stars += 1;
-                    ty.parts()[0].clone()
+                Projection::Index(index) => Some(format!("[{}]", show_index(index))),
+                Projection::Range(start, end) => {
+                    Some(format!("[{}..{}]", show_index(start), show_index(end)))
                 }
+                Projection::Element(Position::FromStart(before)) => Some(format!("[{before}]")),
+                Projection::Element(Position::FromEnd(after)) => {
+                    Some(format!("[-{}]", u64::from(after) + 1))
+                }
+                Projection::Rest(before, 0) => Some(format!("[{before}..]")),
+                Projection::Rest(before, after) => Some(format!("[{before}..-{after}]")),
             };
+            stars = if suffix.is_some() { 0 } else { stars + 1 };
+            text.extend(suffix);
+            ty = self.project(&ty, projection).unwrap_or(ty);
         }
         "*".repeat(stars) + &text
     }
@@ -112,12 +125,14 @@ impl Display for Program {
                     list(variant.fields.iter().map(field))
                 )
             });
-            writeln!(
-                f,
-                "type {} = {}",
-                data.name.escape_debug(),
-                variants.collect::<Vec<_>>().join(" | ")
-            )?;
+            write!(f, "type {}", data.name.escape_debug())?;
+            if !data.variants.is_empty() {
+                write!(f, " = {}", variants.collect::<Vec<_>>().join(" | "))?;
+            }
+            if let Some(code) = data.code {
+                write!(f, " with code {}", self.functions[code].name.escape_debug())?;
+            }
+            writeln!(f)?;
         }
         self.functions
             .iter()
@@ -132,18 +147,31 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn function(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Function { name, signature, .. } = self.function;
+        let Function { name, signature, role, .. } = self.function;
+        let prefix = match role {
+            Role::Ordinary => "",
+            Role::Template => "template ",
+            Role::Declared => "declared ",
+            Role::Trusted => "trusted ",
+        };
         let params = list(signature.params.iter().map(|ty| self.program.show_type(ty)));
         write!(
             f,
-            "\nfn {}({params}) -> {} ",
+            "\n{prefix}fn {}({params}) -> {} ",
             name.escape_debug(),
             self.program.show_type(&signature.result)
         )?;
         for &(longer, shorter) in &signature.bounds {
             write!(f, "where {}: {} ", lifetime(longer), lifetime(shorter))?;
         }
-        self.block(f, Function::body(), 0)
+        if let Some(choices) = &signature.hidden {
+            write!(f, "hiding({}) ", list(choices.iter().copied().map(lifetime)))?;
+        }
+        if *role == Role::Declared {
+            writeln!(f, "{{ .. }}")
+        } else {
+            self.block(f, Function::body(), 0)
+        }
     }
 
     fn block(&self, f: &mut Formatter<'_>, label: Label, depth: usize) -> fmt::Result {
@@ -217,7 +245,18 @@ impl Printer<'_> {
             Statement::Print(all) => format!("print {}", pieces(all)),
             Statement::Panic(all) => format!("panic {}", pieces(all)),
             Statement::Unreachable => "unreachable".into(),
-            _ => todo!(),
+            Statement::CallPointer(place, callee, args) => {
+                format!(
+                    "{} = ({})({})",
+                    self.place(place),
+                    self.operand(callee),
+                    self.operands(args)
+                )
+            }
+            Statement::Ascribe(place, ty) => {
+                format!("ascribe {}: {}", self.place(place), self.program.show_type(ty))
+            }
+            Statement::Mention(place) => format!("mention {}", self.place(place)),
         }
     }
 
@@ -227,6 +266,10 @@ impl Printer<'_> {
             Rvalue::Borrow(Borrow::Shared, place) => format!("&{}", self.place(place)),
             Rvalue::Borrow(Borrow::Mutable, place) => format!("&mut {}", self.place(place)),
             Rvalue::Borrow(Borrow::TwoPhase, place) => format!("&two_phase {}", self.place(place)),
+            Rvalue::Borrow(Borrow::Shallow, place) => format!("&shallow {}", self.place(place)),
+            Rvalue::Aggregate(_, elements) if matches!(ty, Type::Array(..)) => {
+                format!("[{}]", self.operands(elements))
+            }
             Rvalue::Promote(operand) => format!("promote {}", self.operand(operand)),
             Rvalue::Aggregate(variant, fields) => {
                 format!("{}({})", self.program.variant_name(ty, *variant), self.operands(fields))
@@ -240,7 +283,14 @@ impl Printer<'_> {
             Rvalue::Cast(operand) => {
                 format!("{} as {}", self.operand(operand), self.program.show_type(ty))
             }
-            _ => todo!(),
+            Rvalue::Length(place) => format!("length {}", self.place(place)),
+            Rvalue::Repeat(operand) => format!("repeat {}", self.operand(operand)),
+            Rvalue::Unsize(operand) => format!("unsize {}", self.operand(operand)),
+            Rvalue::Allocate(operand) => format!("allocate {}", self.operand(operand)),
+            Rvalue::Bytes(bytes) => format!("b\"{}\"", bytes.escape_ascii()),
+            Rvalue::Function(callee, _) => {
+                format!("fn {}", self.program.functions[*callee].name.escape_debug())
+            }
         }
     }
 
@@ -257,7 +307,8 @@ impl Printer<'_> {
     }
 
     fn place(&self, place: &Place) -> String {
-        self.program.show_place(self.function, place, self.local(place.local))
+        let ty = self.function.locals[place.local].ty.clone();
+        self.program.show_path(self.local(place.local), ty, &place.path, |index| self.local(index))
     }
 
     fn local(&self, local: Local) -> String {

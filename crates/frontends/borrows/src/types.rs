@@ -162,6 +162,18 @@ impl Type {
         })
     }
 
+    pub(crate) fn is_lifetime(&self) -> bool {
+        matches!(self, Self::Lifetime(_))
+    }
+
+    /// The lifetimes that it is written with, from left to right.
+    pub(crate) fn lifetimes(&self) -> impl Iterator<Item = Lifetime> {
+        self.walk().filter_map(|ty| match ty {
+            Self::Ref(lifetime, ..) | Self::Lifetime(lifetime) => Some(*lifetime),
+            _ => None,
+        })
+    }
+
     /// Whether a value of this type may hold a reference.
     pub(crate) fn holds_references(&self) -> bool {
         self.walk().any(|ty| matches!(ty, Self::Ref(..) | Self::Lifetime(_)))
@@ -229,6 +241,13 @@ pub(crate) struct Data {
     pub(crate) code: Option<FunctionId>,
 }
 
+impl Data {
+    /// The types of the fields of all its variants.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Type> {
+        self.variants.iter().flat_map(|variant| &variant.fields).map(|(_, ty)| ty)
+    }
+}
+
 /// One shape of a struct or an enum.
 #[derive(Clone, Debug)]
 pub struct Variant {
@@ -263,6 +282,15 @@ impl Signature {
     /// The types of the parameters, and then of the result.
     pub(crate) fn types(&self) -> impl Iterator<Item = &Type> {
         self.params.iter().chain([&self.result])
+    }
+
+    /// The data type that the first parameter is or refers to, with its arguments.
+    pub(crate) fn receiver(&self) -> Option<(DataId, &[Type])> {
+        let first = self.params.first()?;
+        match if let Type::Ref(.., target) = first { target } else { first } {
+            Type::Data(id, args) => Some((*id, args)),
+            _ => None,
+        }
     }
 
     /// Adds the bound `longer: shorter`. A bound that is implied by a reference to a reference need

@@ -1,35 +1,72 @@
 //! Checks the statements of one function.
 
-use midspan_base::{Diagnostic, IdMap, Mutability, Span, descend};
+use midspan_base::{Diagnostic, IdMap, Span, descend};
 
-use super::{Declarations, FOREIGN_BLOCK, FOREIGN_FUNCTION, Outcome, is_mutable, require};
+use super::copies::Copies;
+use super::{Declarations, FOREIGN_BLOCK, FOREIGN_FUNCTION, Outcome, UNSIZED, is_sized, require};
 use crate::ir::Function;
 use crate::{
-    Binary, Borrow, FunctionId, Integer, Label, Lifetime, Local, Operand, Place, Program, Rvalue,
-    Statement, Test, Type, Unary,
+    Borrow, FunctionId, Integer, Label, Local, Operand, Place, Program, Role, Rvalue, Statement,
+    Test, Type,
 };
 
-pub(super) fn check(declarations: &Declarations<'_>, function: &Function) -> Outcome {
+const TWO_PHASE: &str = "a two-phase borrow needs a local of its own, which is only moved";
+const SHALLOW: &str = "a shallow borrow needs a local of its own, which is only mentioned";
+
+pub(super) fn check(
+    declarations: &Declarations<'_>,
+    copies: &Copies,
+    function: &Function,
+) -> Outcome {
+    if function.role == Role::Declared {
+        return require(
+            function.blocks.len() == 0,
+            "a declared function has no body",
+            function.span,
+        );
+    }
     require(function.blocks.len() > 0, "this function has no body", function.span)?;
     function.locals.iter().try_for_each(|(_, it)| declarations.well_formed(&it.ty, it.span))?;
-    let [mut in_scope, mut is_reserved] =
-        [(); 2].map(|()| IdMap::filled(function.locals.len(), false));
+    let mut in_scope = IdMap::filled(function.locals.len(), false);
     in_scope[Local::RESULT] = true;
-    let last_param = function.params().last().unwrap_or(Local::RESULT);
-    for (local, borrowed) in function.reservations() {
-        let is_free = local > last_param && is_reserved.get(local) == Some(&false);
-        require(is_free, TWO_PHASE, borrowed.span)?;
-        is_reserved[local] = true;
-    }
+    let purposes = purposes(function)?;
     let blocks = IdMap::filled(function.blocks.len(), Progress::Unseen);
     let program = declarations.program;
-    let mut checker = Checker { declarations, program, function, in_scope, is_reserved, blocks };
+    let mut checker =
+        Checker { declarations, copies, program, function, in_scope, purposes, blocks };
     checker.block(Function::body(), Progress::InBlock, function.span)?;
     let stray = checker.blocks.iter().find(|(_, progress)| **progress == Progress::Unseen);
     require(stray.is_none(), "this function has a block that no statement runs", function.span)
 }
 
-const TWO_PHASE: &str = "a two-phase borrow needs a local of its own, which is only moved";
+/// What a local may be used for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Any,
+    TwoPhase,
+    Shallow,
+}
+
+fn purposes(function: &Function) -> Result<IdMap<Local, Purpose>, Diagnostic> {
+    let mut purposes = IdMap::filled(function.locals.len(), Purpose::Any);
+    let last_param = function.params().last().unwrap_or(Local::RESULT);
+    for (statement, span) in function.statements() {
+        let Statement::Assign(to, Rvalue::Borrow(borrow, _)) = statement else { continue };
+        let (purpose, rule) = match borrow {
+            Borrow::TwoPhase => (Purpose::TwoPhase, TWO_PHASE),
+            Borrow::Shallow => (Purpose::Shallow, SHALLOW),
+            Borrow::Shared | Borrow::Mutable => continue,
+        };
+        // Each guard of a `match` may renew the same shallow borrow.
+        let is_free = matches!(
+            (purposes.get(to.local), purpose),
+            (Some(Purpose::Any), _) | (Some(Purpose::Shallow), Purpose::Shallow)
+        );
+        require(is_free && to.local > last_param && to.path.is_empty(), rule, *span)?;
+        purposes[to.local] = purpose;
+    }
+    Ok(purposes)
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -39,13 +76,13 @@ enum Progress {
     Done,
 }
 
-struct Checker<'a> {
+pub(super) struct Checker<'a> {
     declarations: &'a Declarations<'a>,
-    program: &'a Program,
-    function: &'a Function,
+    copies: &'a Copies,
+    pub(super) program: &'a Program,
+    pub(super) function: &'a Function,
     in_scope: IdMap<Local, bool>,
-    /// Whether a local is for a two-phase borrow.
-    is_reserved: IdMap<Local, bool>,
+    purposes: IdMap<Local, Purpose>,
     blocks: IdMap<Label, Progress>,
 }
 
@@ -83,24 +120,57 @@ impl Checker<'_> {
     fn own_place(&self, place: &Place) -> Outcome {
         let in_scope = self.in_scope.get(place.local) == Some(&true);
         require(in_scope, "this local is not in scope", place.span)?;
+        for index in place.indices() {
+            require(
+                self.in_scope.get(index) == Some(&true),
+                "the index is not in scope",
+                place.span,
+            )?;
+            let is_index = self.function.locals[index].ty == Type::Int(Integer::Usize);
+            require(is_index, "the index is of another body", place.span)?;
+        }
         let whole = self.function.locals[place.local].ty.clone();
         let ty = place.path.iter().try_fold(whole, |ty, &it| self.program.project(&ty, it));
         require(ty.as_ref() == Some(&place.ty), "this place is of another body", place.span)
     }
 
-    /// Checks a place that is used in a way that a two-phase borrow may not be.
-    fn place(&self, place: &Place) -> Outcome {
+    /// Checks a use of `place` that is open to ordinary locals, and to those for `purpose`.
+    fn place_for(&self, place: &Place, purpose: Purpose) -> Outcome {
         self.own_place(place)?;
-        require(!self.is_reserved[place.local], TWO_PHASE, place.span)
+        match self.purposes[place.local] {
+            Purpose::Any => Ok(()),
+            found => {
+                let rule = if found == Purpose::TwoPhase { TWO_PHASE } else { SHALLOW };
+                require(found == purpose && place.path.is_empty(), rule, place.span)
+            }
+        }
+    }
+
+    pub(super) fn place(&self, place: &Place) -> Outcome {
+        self.place_for(place, Purpose::Any)
+    }
+
+    /// Checks a place that is stored to.
+    fn target(&self, place: &Place) -> Outcome {
+        self.place(place)?;
+        require(is_sized(&place.ty), UNSIZED, place.span)
+    }
+
+    pub(super) fn can_copy(&self, ty: &Type) -> bool {
+        self.function.role == Role::Trusted || self.copies.allows(ty)
     }
 
     fn operand(&self, operand: &Operand, span: Span) -> Outcome {
+        require(is_sized(operand.ty()), UNSIZED, span)?;
         match operand {
-            Operand::Move(place) if place.path.is_empty() => self.own_place(place),
-            Operand::Move(place) => self.place(place),
+            Operand::Move(place) => self.place_for(place, Purpose::TwoPhase),
             Operand::Copy(place) => {
                 self.place(place)?;
-                require(is_copy(&place.ty), "a mutable reference cannot be copied", place.span)
+                require(
+                    self.can_copy(&place.ty),
+                    "a mutable reference cannot be copied",
+                    place.span,
+                )
             }
             Operand::Constant(number, ty) => {
                 require(is_value_of(*number, ty), "no such constant", span)
@@ -108,7 +178,7 @@ impl Checker<'_> {
         }
     }
 
-    fn agree(&self, expected: &Type, found: &Type, span: Span) -> Outcome {
+    pub(super) fn agree(&self, expected: &Type, found: &Type, span: Span) -> Outcome {
         if expected.agrees_with(found) {
             return Ok(());
         }
@@ -116,7 +186,7 @@ impl Checker<'_> {
         Err(Diagnostic::new(format!("expected `{expected}`, found `{found}`"), span))
     }
 
-    fn all_agree(
+    pub(super) fn all_agree(
         &self,
         expected: impl Iterator<Item = Type>,
         found: &[Operand],
@@ -129,30 +199,34 @@ impl Checker<'_> {
 
     fn statement(&self, statement: &Statement, span: Span) -> Outcome {
         match statement {
-            Statement::Assign(place, rvalue @ Rvalue::Borrow(Borrow::TwoPhase, _)) => {
-                require(place.path.is_empty(), TWO_PHASE, span)?;
+            Statement::Assign(
+                place,
+                rvalue @ Rvalue::Borrow(Borrow::TwoPhase | Borrow::Shallow, _),
+            ) => {
                 self.own_place(place)?;
                 self.rvalue(place, rvalue, span)
             }
             Statement::Assign(place, rvalue) => {
-                self.place(place)?;
+                self.target(place)?;
                 self.rvalue(place, rvalue, span)
             }
             Statement::Call(place, callee, types, args) => {
-                self.place(place)?;
-                self.agree(&place.ty, &self.call(*callee, types, args, span)?, span)
+                self.call(place, &self.pointer_to(*callee, types, span)?, args, span)
             }
+            Statement::CallPointer(place, callee, args) => {
+                self.call(place, callee.ty(), args, span)
+            }
+            Statement::Ascribe(place, ty) => {
+                self.place(place)?;
+                self.declarations.place_type(ty, span)?;
+                self.agree(ty, &place.ty, span)
+            }
+            Statement::Mention(place) => self.place_for(place, Purpose::Shallow),
             Statement::Swap(left, right) => {
-                [left, right].into_iter().try_for_each(|place| self.place(place))?;
+                [left, right].into_iter().try_for_each(|place| self.target(place))?;
                 self.agree(&left.ty, &right.ty, span)
             }
-            Statement::Switch(place, arms, _) => {
-                self.place(place)?;
-                let has_cases = !matches!(place.ty, Type::Ref(..) | Type::Param(_));
-                require(has_cases, "a switch needs a scalar, or a type with variants", span)?;
-                let fits = arms.iter().flat_map(|arm| &arm.0).all(|it| self.is_case(it, &place.ty));
-                require(fits, "the place has no such case", span)
-            }
+            Statement::Switch(place, arms, _) => self.switch(place, arms, span),
             Statement::Break(label) => {
                 let is_open =
                     matches!(self.blocks.get(*label), Some(Progress::InBlock | Progress::InLoop));
@@ -164,32 +238,49 @@ impl Checker<'_> {
                 span,
             ),
             Statement::Print(_) | Statement::Panic(_) => {
-                let are_scalars =
-                    statement.operands().iter().all(|operand| operand.ty().scalar().is_some());
-                require(are_scalars, "only a scalar can be shown", span)
+                let fits = statement.operands().iter().all(|operand| can_show(operand.ty()));
+                require(fits, "only a scalar or a reference to bytes can be shown", span)
             }
             Statement::Block(_)
             | Statement::Loop(_)
             | Statement::Return
             | Statement::Unreachable => Ok(()),
-            _ => todo!(),
         }
     }
 
-    /// The type of a call's result.
-    fn call(
+    /// The type of a pointer to `callee`, given its type arguments.
+    pub(super) fn pointer_to(
         &self,
         callee: FunctionId,
         types: &[Type],
-        args: &[Operand],
         span: Span,
     ) -> Result<Type, Diagnostic> {
         require(self.program.functions.get(callee).is_some(), FOREIGN_FUNCTION, span)?;
-        let signature = &self.program.functions[callee].signature;
-        types.iter().try_for_each(|ty| self.declarations.well_formed(ty, span))?;
+        let Function { signature, role, .. } = &self.program.functions[callee];
+        let may_use = role.runs() || self.function.role == Role::Template;
+        require(may_use, "only a template may use a function that cannot be run", span)?;
+        let mut given = types.iter().filter(|ty| !ty.is_lifetime());
+        given.try_for_each(|ty| self.declarations.well_formed(ty, span))?;
         super::arguments(types, super::arity(signature.types()), span)?;
-        self.all_agree(signature.params.iter().map(|ty| ty.substitute(types)), args, span)?;
-        Ok(signature.result.substitute(types))
+        Ok(Type::Function(signature.types().map(|ty| ty.substitute(types)).collect()))
+    }
+
+    fn call(&self, to: &Place, callee: &Type, args: &[Operand], span: Span) -> Outcome {
+        self.target(to)?;
+        let (Type::Function(_), [params @ .., result]) = (callee, callee.parts()) else {
+            return Err(Diagnostic::new("only a pointer to a function can be called", span));
+        };
+        self.all_agree(params.iter().cloned(), args, span)?;
+        self.agree(&to.ty, result, span)
+    }
+
+    fn switch(&self, place: &Place, arms: &[(Vec<Test>, Label)], span: Span) -> Outcome {
+        self.place(place)?;
+        let has_cases = place.ty.scalar().is_some()
+            || matches!(place.ty, Type::Tuple(_) | Type::Data(..) | Type::Box(_) | Type::Option(_));
+        require(has_cases, "a switch needs a scalar, or a type with variants", span)?;
+        let fits = arms.iter().flat_map(|arm| &arm.0).all(|it| self.is_case(it, &place.ty));
+        require(fits, "the place has no such case", span)
     }
 
     fn is_case(&self, test: &Test, ty: &Type) -> bool {
@@ -200,87 +291,6 @@ impl Checker<'_> {
             }),
         }
     }
-
-    fn rvalue(&self, to: &Place, rvalue: &Rvalue, span: Span) -> Outcome {
-        let reference =
-            |mutability, ty: &Type| Type::Ref(Lifetime::Erased, mutability, ty.clone().into());
-        let found = match rvalue {
-            Rvalue::Use(operand) => operand.ty().clone(),
-            Rvalue::Borrow(borrow, place) => {
-                self.place(place)?;
-                let is_shared = *borrow == Borrow::Shared;
-                reference(
-                    if is_shared { Mutability::Immutable } else { Mutability::Mutable },
-                    &place.ty,
-                )
-            }
-            Rvalue::Promote(operand) => {
-                require(is_copy(operand.ty()), "a mutable reference cannot be promoted", span)?;
-                reference(Mutability::Immutable, operand.ty())
-            }
-            Rvalue::Aggregate(variant, operands) => {
-                let form = self.program.form(&to.ty, *variant);
-                let form =
-                    form.ok_or_else(|| Diagnostic::new("the type has no such variant", span))?;
-                return self.all_agree(
-                    form.steps().map(|step| self.program.field_type(&to.ty, step)),
-                    operands,
-                    span,
-                );
-            }
-            Rvalue::Discriminant(place) => {
-                self.place(place)?;
-                require(self.program.variants(&place.ty) > 0, "the place has no variants", span)?;
-                Type::Int(Integer::Isize)
-            }
-            Rvalue::Cast(operand) => {
-                return require(can_cast(operand.ty(), &to.ty), "no such cast", span);
-            }
-            Rvalue::Unary(op, operand) => {
-                let fits =
-                    matches!((op, operand.ty()), (_, Type::Int(_)) | (Unary::Not, Type::Bool));
-                require(fits, "the operation does not take this type", span)?;
-                operand.ty().clone()
-            }
-            Rvalue::Binary(op, left, right) => self.binary(*op, left.ty(), right.ty(), span)?,
-            _ => todo!(),
-        };
-        self.agree(&to.ty, &found, span)
-    }
-
-    fn binary(
-        &self,
-        op: Binary,
-        left: &Type,
-        right: &Type,
-        span: Span,
-    ) -> Result<Type, Diagnostic> {
-        let fits = match (op, left, right) {
-            (Binary::Shl | Binary::Shr, ..) => {
-                matches!((left, right), (Type::Int(_), Type::Int(_)))
-            }
-            (Binary::And | Binary::Or | Binary::Xor, Type::Bool, _) | (_, Type::Int(_), _) => {
-                left == right
-            }
-            _ => op.compares() && left.scalar().is_some() && left == right,
-        };
-        require(fits, "the operation does not take these types", span)?;
-        Ok(if op.compares() { Type::Bool } else { left.clone() })
-    }
-}
-
-fn can_cast(from: &Type, to: &Type) -> bool {
-    match (from, to) {
-        (Type::Int(Integer::U8), Type::Char) => true,
-        _ => from.scalar().is_some() && (matches!(to, Type::Int(_)) || from == to),
-    }
-}
-
-fn is_copy(ty: &Type) -> bool {
-    match ty {
-        Type::Ref(..) => !is_mutable(ty),
-        _ => ty.parts().iter().all(is_copy),
-    }
 }
 
 fn is_value_of(number: i128, ty: &Type) -> bool {
@@ -289,5 +299,13 @@ fn is_value_of(number: i128, ty: &Type) -> bool {
         Type::Bool => matches!(number, 0 | 1),
         Type::Char => u32::try_from(number).ok().and_then(char::from_u32).is_some(),
         _ => false,
+    }
+}
+
+/// Whether a value of this type can be a piece of a message.
+fn can_show(ty: &Type) -> bool {
+    match ty {
+        Type::Ref(.., target) => **target == Type::Slice(Type::Int(Integer::U8).into()),
+        _ => ty.scalar().is_some(),
     }
 }
