@@ -1,4 +1,4 @@
-//! What each operation on scalars gives, and when it panics.
+//! What each operation on scalars gives, when it panics, and the messages of failed bounds checks.
 
 use crate::{Binary, Integer, Type, Unary};
 
@@ -113,5 +113,38 @@ impl Operation {
             },
         };
         result.ok_or_else(|| self.overflow().expect("only such an operation can fail"))
+    }
+}
+
+/// The message of the panic for an array or a slice that is too long to be made.
+pub(crate) const CAPACITY_OVERFLOW: &str = "capacity overflow";
+
+/// The ways to miss the elements of an array or a slice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Bounds {
+    /// The message has the length and the index.
+    Index,
+    /// It has the start of the range, and the length.
+    Start,
+    /// It has the end of the range, and the length.
+    End,
+    /// It has the start and the end.
+    Order,
+}
+
+impl Bounds {
+    /// The text before each of the two numbers of the message.
+    pub(crate) fn texts(self) -> [&'static str; 2] {
+        match self {
+            Self::Index => ["index out of bounds: the len is ", " but the index is "],
+            Self::Start => ["range start index ", " out of range for slice of length "],
+            Self::End => ["range end index ", " out of range for slice of length "],
+            Self::Order => ["slice index starts at ", " but ends at "],
+        }
+    }
+
+    pub(crate) fn message(self, first: u64, second: u64) -> String {
+        let [before, between] = self.texts();
+        format!("{before}{first}{between}{second}")
     }
 }
