@@ -1,43 +1,24 @@
-//! Computes the scalar constants that patterns and discriminants need.
+//! Computes constants, for patterns, the lengths of arrays and discriminants.
 
-use midspan::borrows::{Integer, Unary};
+use std::sync::Arc;
 
-use crate::tree::{Expr, Kind};
-use crate::ty::{Head, Inference};
-use crate::{Result, error};
+use midspan::Span;
 
-/// The value of `expr`, if it is made of operators and scalars alone.
-pub(crate) fn evaluate(expr: &Expr, types: &Inference) -> Result<Option<i128>> {
-    let integer_of = |expr: &Expr| match types.known(&expr.ty).head {
-        Head::Int(integer) => Some(integer),
-        Head::Bool | Head::Char => Some(Integer::U32),
-        _ => None,
-    };
-    let Some(integer) = integer_of(expr) else { return Ok(None) };
-    let is_bool = |expr: &Expr| types.known(&expr.ty).head == Head::Bool;
-    macro_rules! value {
-        ($operand:expr) => {
-            match evaluate($operand, types)? {
-                Some(value) => value,
-                None => return Ok(None),
-            }
-        };
-    }
-    let value = match &*expr.kind {
-        Kind::Scalar(value) => Some(*value),
-        Kind::Block(_, statements, Some(tail)) if statements.is_empty() => Some(value!(tail)),
-        Kind::If(test, then, other) => Some(value!(if value!(test) == 1 { then } else { other })),
-        Kind::Cast(operand) if !is_bool(expr) => Some(integer.wrap(value!(operand))),
-        Kind::Unary(Unary::Neg, operand) => Some(-value!(operand)),
-        Kind::Unary(_, operand) if is_bool(operand) => Some(1 - value!(operand)),
-        Kind::Unary(_, operand) => Some(integer.wrap(!value!(operand))),
-        Kind::Binary(op, left, right) if let Some(ty) = integer_of(left) => {
-            op.apply(ty, value!(left), value!(right))
-        }
-        _ => return Ok(None),
-    };
-    match value.filter(|&value| integer.wrap(value) == value) {
-        None => error("this constant overflows, or divides by zero", expr.span),
-        value => Ok(value),
-    }
+use crate::Result;
+use crate::ids::FnId;
+use crate::items::Items;
+use crate::types::Ty;
+
+#[derive(Clone)]
+pub(crate) enum Value {
+    Scalar(i128),
+    /// A reference to a `str` or to bytes.
+    Bytes(Arc<[u8]>),
+    /// A variant and all its fields, or 0 and the elements of an array.
+    Aggregate(u32, Vec<Value>),
+}
+
+/// The value of a constant, which may be a trait's, for these generic arguments.
+pub(crate) fn value(_items: &Items, _id: FnId, _args: &[Ty], _span: Span) -> Result<Value> {
+    todo!()
 }

@@ -8,17 +8,16 @@
 #![forbid(unsafe_code)]
 
 mod check;
-mod collect;
 mod constant;
+mod declare;
+mod exhaustive;
 mod ids;
 mod items;
 mod lower;
 mod parse;
-mod resolve;
-mod scope;
+mod solve;
 mod tree;
-mod ty;
-mod written;
+mod types;
 
 use std::fmt::Display;
 use std::{panic, thread};
@@ -43,11 +42,8 @@ const STACK: usize = 1 << 30;
 pub fn read(sources: &Sources, file: FileId) -> std::result::Result<Program, Diagnostic> {
     let (text, limits) = (sources.input(file)?, sources.limits());
     let stages = move || {
-        let spans = parse::Spans(file);
-        let mut items = items::Items::new(spans);
-        let root = items.collect(parse::file(text, spans, limits)?.items, resolve::PRELUDE)?;
-        check::all(&mut items)?;
-        lower::program(&items, items.main(root)?)
+        let _ = (text, limits);
+        todo!()
     };
     if cfg!(target_family = "wasm") {
         // There is no other thread to be had.

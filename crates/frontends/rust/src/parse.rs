@@ -13,16 +13,23 @@ pub(crate) const MAX_DEPTH: usize = 20_000;
 
 /// Turns `syn`'s spans into ours.
 #[derive(Clone, Copy)]
-pub(crate) struct Spans(pub(crate) FileId);
+pub(crate) enum Spans {
+    File(FileId),
+    /// For text that the user did not write, all of which stands at one place or at none.
+    Fixed(Span),
+}
 
 impl Spans {
     pub(crate) fn at(self, span: proc_macro2::Span) -> Span {
-        Span::new(self.0, span.byte_range())
+        match self {
+            Self::File(file) => Span::new(file, span.byte_range()),
+            Self::Fixed(span) => span,
+        }
     }
 
     /// This walks the whole node, so it is for small nodes and for errors.
     pub(crate) fn of(self, node: &impl Spanned) -> Span {
-        self.at(node.span())
+        if let Self::Fixed(span) = self { span } else { self.at(node.span()) }
     }
 
     pub(crate) fn error(self, error: &syn::Error) -> Diagnostic {
@@ -42,7 +49,8 @@ pub(crate) fn member_name(member: &syn::Member) -> String {
     }
 }
 
-pub(crate) fn file(text: &str, spans: Spans, limits: InputLimits) -> Result<syn::File> {
+pub(crate) fn file(text: &str, file: FileId, limits: InputLimits) -> Result<syn::File> {
+    let spans = Spans::File(file);
     let mut text = text.to_owned();
     if text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('[')) {
         let line = text.find('\n').unwrap_or(text.len());
@@ -53,7 +61,7 @@ pub(crate) fn file(text: &str, spans: Spans, limits: InputLimits) -> Result<syn:
     })?;
     depth(tokens.clone(), 0, spans, limits)?;
     syn::parse2(tokens).map_err(|why| match why.span().byte_range().is_empty() {
-        true => Diagnostic::new(why, Span::new(spans.0, text.trim_end().len()..text.len())),
+        true => Diagnostic::new(why, Span::new(file, text.trim_end().len()..text.len())),
         false => spans.error(&why),
     })
 }

@@ -1,27 +1,34 @@
-//! Typed bodies. Every dereference and borrow is explicit, and Rust's sugar is gone.
+//! Typed bodies. Every dereference, borrow and coercion is explicit, and Rust's sugar is gone.
+//!
+//! In a finished body, types are normalised and have no unknowns. Their lifetimes mean nothing,
+//! apart from those that pointers and closures bind, and those in an annotation.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use midspan::Span;
 use midspan::borrows::{Binary, Borrow, Unary};
 use midspan::lambda::Mutability;
+use rustc_hash::FxHashMap;
 
-use crate::ids::FunctionId;
-use crate::ty::{Head, Inference, Ty};
-
-/// The index of a variable in its [`Body`].
-pub(crate) type VarId = usize;
-
-/// A loop or a labelled block of a body.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Target(pub(crate) usize);
+use crate::ids::{ClosureId, FnId, OpaqueId, Table, Target, VarId};
+use crate::types::{Calling, Ty};
 
 pub(crate) struct Body {
-    /// It has no unknown left.
-    pub(crate) types: Inference,
-    /// The parameters come first.
-    pub(crate) vars: Vec<Var>,
+    /// Those of its closures too.
+    pub(crate) vars: Table<VarId, Var>,
+    pub(crate) code: Code,
+    pub(crate) closures: FxHashMap<ClosureId, Code>,
+    /// The type behind each `impl Trait` in the result.
+    pub(crate) hidden: Vec<(OpaqueId, Ty)>,
+}
+
+/// The parameters and the body of a function or a closure.
+pub(crate) struct Code {
+    pub(crate) params: Vec<Pattern>,
     pub(crate) expr: Expr,
+    /// Where its variables go out of scope.
+    pub(crate) end: Span,
 }
 
 pub(crate) struct Var {
@@ -32,97 +39,160 @@ pub(crate) struct Var {
     pub(crate) span: Span,
 }
 
+/// What the body of a closure says about its type.
+pub(crate) struct Closure {
+    /// The function that it is written in.
+    pub(crate) owner: FnId,
+    pub(crate) calling: Calling,
+    /// None is a prefix of another.
+    pub(crate) captures: Vec<Capture>,
+    pub(crate) span: Span,
+}
+
+/// A place that a closure holds, or holds a reference to.
+#[derive(Clone)]
+pub(crate) struct Capture {
+    pub(crate) var: VarId,
+    pub(crate) path: Vec<Step>,
+    /// The type of the place.
+    pub(crate) ty: Ty,
+    /// `None` if it is captured by value.
+    pub(crate) by: Option<Mutability>,
+    /// Whether the closure changes the place or borrows it mutably.
+    pub(crate) is_changed: bool,
+    /// The use that made it be captured in this way.
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Of a struct or a tuple.
+    Field(u32),
+    Deref,
+}
+
 pub(crate) struct Expr {
     pub(crate) kind: Box<Kind>,
     pub(crate) ty: Ty,
     pub(crate) span: Span,
 }
 
+/// `Var`, `Field`, `Deref`, `Index` and `Range` are places. Where a place is needed, any other
+/// expression is put in a temporary, which lives to the end of the enclosing statement, condition,
+/// guard, arm or body of a loop, a branch or a function.
 pub(crate) enum Kind {
+    /// An integer, a `bool` or a `char`.
     Scalar(i128),
+    /// A `&'static str`, a `&'static [u8]` or a `&'static [u8; N]`.
+    Bytes(Arc<[u8]>),
+    /// The value of a constant parameter, which is this type.
+    Generic(Ty),
+    /// The value of a constant, which may be a trait's.
+    Constant(FnId, Vec<Ty>),
+    /// The only value of the type of a function's or a constructor's name.
+    Name,
     Var(VarId),
+    /// Of a struct or a tuple.
     Field(Expr, u32),
+    /// Of a reference or a box.
     Deref(Expr),
+    /// An element of an array or a slice, at a `usize`.
+    Index(Expr, Expr),
+    /// The elements of an array or a slice from one `usize` up to another. By default they are 0
+    /// and the length.
+    Range(Expr, Option<Expr>, Option<Expr>),
     Borrow(Borrow, Expr),
-    /// A copy of a place, even if its type is only `Clone`.
-    Clone(Expr),
-    /// A variant, its fields in the order of evaluation, and where the other fields come from.
+    /// A value whose temporary lives to the end of the block of the enclosing `let`.
+    Extended(Expr),
+    /// A variant of a struct, an enum or a tuple, its fields in the order of evaluation, and the
+    /// place that the other fields come from. An array is variant 0 and its elements.
     Aggregate(u32, Vec<(u32, Expr)>, Option<Expr>),
-    Call(FunctionId, Vec<Ty>, Vec<Expr>),
+    /// An array of copies.
+    Repeat(Expr),
+    Closure(ClosureId),
+    /// A call of a function, which may be a trait's, with all its generic arguments.
+    Call(FnId, Vec<Ty>, Vec<Expr>),
+    /// A call of a closure, a pointer, a name or another value with one of the `Fn` traits. The
+    /// callee is not borrowed yet.
+    Apply(Calling, Expr, Vec<Expr>),
+    /// Of a scalar.
     Unary(Unary, Expr),
+    /// Of scalars.
     Binary(Binary, Expr, Expr),
+    /// From a scalar, or from an enum without fields, to a scalar.
     Cast(Expr),
+    /// From a reference to an array or a box of one, to the same of a slice.
+    Unsize(Expr),
+    /// From a name, or a closure that captures nothing, to a pointer.
+    Reify(Expr),
+    /// From `!` to any type.
+    Absurd(Expr),
+    /// A place and a value. The value is evaluated first.
     Assign(Expr, Expr),
+    /// As `Assign`, of scalars.
     Update(Binary, Expr, Expr),
-    /// `mem::swap`.
-    Swap(Expr, Expr),
-    /// `mem::replace`.
-    Replace(Expr, Expr),
-    Block(Option<Target>, Vec<Stmt>, Option<Expr>),
+    /// Statements, a value, and where the block's variables go out of scope.
+    Block(Option<Target>, Vec<Stmt>, Option<Expr>, Span),
     If(Expr, Expr, Expr),
     Match(Expr, Vec<Arm>),
+    /// The same as a match with a last arm `_`, as `if let` and `while let` are.
+    IfLet(Expr, Arm, Expr),
     Loop(Target, Expr),
     Break(Target, Option<Expr>),
     Continue(Target),
-    Return(Option<Expr>),
-    Print(Message),
-    Panic(Message),
-    Unreachable,
+    /// Leaves the innermost closure, or else the function.
+    Return(Expr),
+    /// Writes text, scalars and `&str`s. Every value is evaluated before anything is written.
+    Print(Vec<Part>),
+    Panic(Vec<Part>),
+}
+
+pub(crate) enum Part {
+    Text(String),
+    Value(Expr),
 }
 
 pub(crate) enum Stmt {
     Expr(Expr),
-    /// A pattern, its value, and what happens if that does not match.
-    Let(Binder, Option<Expr>, Option<Expr>),
+    Let(Let),
+}
+
+pub(crate) struct Let {
+    pub(crate) pattern: Pattern,
+    /// The written type, if it names a lifetime.
+    pub(crate) annotation: Option<Ty>,
+    pub(crate) value: Option<Expr>,
+    /// What happens if the value does not match. It diverges.
+    pub(crate) otherwise: Option<Expr>,
 }
 
 pub(crate) struct Arm {
-    pub(crate) binder: Binder,
-    pub(crate) guard: Option<Guard>,
+    pub(crate) pattern: Pattern,
+    pub(crate) guard: Option<Expr>,
     pub(crate) body: Expr,
 }
 
-pub(crate) struct Guard {
-    pub(crate) condition: Expr,
-    /// Whether it assigns or borrows mutably.
-    pub(crate) writes: bool,
-}
-
-/// A whole pattern.
-pub(crate) struct Binder {
-    pub(crate) pattern: Pattern,
-    pub(crate) vars: Range<VarId>,
+pub(crate) struct Pattern {
+    pub(crate) shape: Shape,
+    /// The type of what it matches.
+    pub(crate) ty: Ty,
     pub(crate) span: Span,
 }
 
-pub(crate) enum Pattern {
+pub(crate) enum Shape {
     Any,
-    /// Binds by value, or else by reference.
-    Bind(VarId, Option<Borrow>, Box<Pattern>),
+    /// Binds by value, or else by reference. What is bound may have to match a pattern too.
+    Bind(VarId, Option<Mutability>, Option<Box<Pattern>>),
+    /// Of a reference.
     Deref(Box<Pattern>),
-    /// A variant of a type that has so many, and some of its fields.
-    Variant {
-        index: u32,
-        of: u32,
-        fields: Vec<(u32, Pattern)>,
-    },
+    /// A variant of a struct, an enum or a tuple, and some of its fields.
+    Variant(u32, Vec<(u32, Pattern)>),
+    /// Scalars. It lies within the type's range.
     Range(RangeInclusive<i128>),
+    /// Of an array, a slice or a `str`: the first elements, the rest if there may be any, and the
+    /// last elements.
+    Elements(Vec<Pattern>, Option<Box<Pattern>>, Vec<Pattern>),
     Or(Vec<Pattern>),
-}
-
-#[derive(Default)]
-pub(crate) struct Message {
-    pub(crate) args: Vec<Expr>,
-    pub(crate) parts: Vec<Part>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Part {
-    Text(String),
-    /// An argument, through `Display`.
-    Show(usize),
-    /// A label and an argument of a failed assertion, which are left out unless it is a scalar.
-    Compared(&'static str, usize),
 }
 
 impl Expr {
@@ -131,99 +201,34 @@ impl Expr {
     }
 
     pub(crate) fn unit(span: Span) -> Self {
-        Self::tuple([], span)
-    }
-
-    pub(crate) fn bool(value: bool, span: Span) -> Self {
-        Self::new(Kind::Scalar(value.into()), Head::Bool, span)
-    }
-
-    pub(crate) fn variant(
-        index: u32,
-        fields: impl IntoIterator<Item = Self>,
-        ty: Ty,
-        span: Span,
-    ) -> Self {
-        Self::new(Kind::Aggregate(index, (0..).zip(fields).collect(), None), ty, span)
-    }
-
-    pub(crate) fn tuple(fields: impl Into<Vec<Self>>, span: Span) -> Self {
-        let fields = fields.into();
-        let ty = Ty::new(Head::Tuple, fields.iter().map(|field| field.ty.clone()));
-        Self::variant(0, fields, ty, span)
-    }
-
-    pub(crate) fn block(statements: Vec<Stmt>, tail: Self, span: Span) -> Self {
-        let ty = tail.ty.clone();
-        Self::new(Kind::Block(None, statements, Some(tail)), ty, span)
-    }
-
-    pub(crate) fn panic(text: &str, span: Span) -> Self {
-        let message = Message { args: Vec::new(), parts: vec![Part::Text(text.into())] };
-        Self::new(Kind::Panic(message), Head::Never, span)
-    }
-
-    /// `if self { then } else { otherwise }`, of the type of `then`.
-    pub(crate) fn choose(self, then: Self, otherwise: Self, span: Span) -> Self {
-        let ty = then.ty.clone();
-        Self::new(Kind::If(self, then, otherwise), ty, span)
-    }
-
-    pub(crate) fn binary(self, op: Binary, right: Self) -> Self {
-        let ty = if op.compares() { Head::Bool.into() } else { self.ty.clone() };
-        let span = self.span.to(right.span);
-        Self::new(Kind::Binary(op, self, right), ty, span)
-    }
-
-    pub(crate) fn assign(self, value: Self) -> Self {
-        let span = self.span.to(value.span);
-        Self::new(Kind::Assign(self, value), Ty::unit(), span)
-    }
-
-    pub(crate) fn borrow(self, mutability: Mutability) -> Self {
-        let (ty, span) = (self.ty.clone().reference(mutability), self.span);
-        Self::new(Kind::Borrow(borrow(mutability), self), ty, span)
-    }
-
-    /// Its value, which is moved or copied out if it is a place.
-    pub(crate) fn moved(self) -> Self {
-        let span = self.span;
-        if self.is_place() { Self::block(Vec::new(), self, span) } else { self }
-    }
-
-    pub(crate) fn at(self, span: Span) -> Self {
-        Self { span, ..self }
+        Self::new(Kind::Aggregate(0, Vec::new(), None), Ty::unit(), span)
     }
 
     pub(crate) fn is_place(&self) -> bool {
-        matches!(*self.kind, Kind::Var(_) | Kind::Field(..) | Kind::Deref(_))
+        use Kind::{Deref, Field, Index, Range, Var};
+        matches!(*self.kind, Var(_) | Field(..) | Deref(_) | Index(..) | Range(..))
     }
 }
 
 impl Pattern {
-    pub(crate) fn bind(var: VarId, borrow: Option<Borrow>) -> Self {
-        Self::Bind(var, borrow, Box::new(Self::Any))
-    }
-
-    /// The variable, if this is nothing more.
-    pub(crate) fn as_var(&self) -> Option<VarId> {
-        match self {
-            Self::Bind(var, None, inner) if matches!(**inner, Self::Any) => Some(*var),
-            _ => None,
+    /// The patterns directly inside it.
+    pub(crate) fn parts(&self) -> Vec<&Self> {
+        match &self.shape {
+            Shape::Any | Shape::Range(_) | Shape::Bind(.., None) => Vec::new(),
+            Shape::Bind(.., Some(inner)) | Shape::Deref(inner) => vec![inner],
+            Shape::Variant(_, fields) => fields.iter().map(|(_, field)| field).collect(),
+            Shape::Elements(first, rest, last) => {
+                first.iter().chain(rest.as_deref()).chain(last).collect()
+            }
+            Shape::Or(cases) => cases.iter().collect(),
         }
     }
 
-    /// An arm that binds `vars`.
-    pub(crate) fn arm(self, vars: Range<VarId>, body: Expr) -> Arm {
-        Arm { binder: Binder { pattern: self, vars, span: body.span }, guard: None, body }
+    /// This pattern and all those inside it, outer ones first.
+    pub(crate) fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|it| pending.extend(it.parts().into_iter().rev()))
+        })
     }
-}
-
-pub(crate) fn borrow(mutability: Mutability) -> Borrow {
-    if mutability == Mutability::Mutable { Borrow::Mutable } else { Borrow::Shared }
-}
-
-/// What a `mut` that may be there says.
-pub(crate) fn mutability<T>(keyword: Option<T>) -> Mutability {
-    if keyword.is_some() { Mutability::Mutable } else { Mutability::Immutable }
 }
