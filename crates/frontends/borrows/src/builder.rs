@@ -207,6 +207,10 @@ impl Body<'_> {
 
     /// An element of an array or a slice, as in a pattern. The checker knows that different
     /// positions from the same end are apart, and lets an array's element be moved out.
+    ///
+    /// Positions from opposite ends of a slice are taken to be apart if no
+    /// [length](crate::Rvalue::Length) is read between their uses, as in the bindings of one
+    /// pattern. The front-end must have tested that the slice is long enough for both.
     pub fn element(&mut self, place: Place, position: Position) -> Place {
         let projection = Some(Projection::Element(position));
         self.project(place, projection, "only an array or a slice has elements")
