@@ -22,3 +22,17 @@ pub(crate) enum Value {
 pub(crate) fn value(_items: &Items, _id: FnId, _args: &[Ty], _span: Span) -> Result<Value> {
     todo!()
 }
+
+/// The value of an expression that stands where a constant of the scalar type `head` is needed.
+pub(crate) fn scalar(
+    _: crate::declare::Inside,
+    expr: &syn::Expr,
+    _: crate::types::Head,
+) -> Result<i128> {
+    match expr {
+        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(it), .. }) => {
+            Ok(it.base10_parse().unwrap_or(0))
+        }
+        _ => todo!(),
+    }
+}

@@ -30,6 +30,8 @@ macro_rules! ids {
 ids! {
     /// A module, or a block that has items.
     ScopeId;
+    /// One name, or one `*`, of a `use`.
+    ImportId;
     /// A struct or an enum.
     AdtId;
     /// A function, or a constant, which is a function of no arguments.

@@ -1,8 +1,9 @@
 //! Reads a subset of Rust into the IR of [`midspan::borrows`].
 //!
-//! There are three steps. `collect` gathers the declarations into `items`. `check` infers the types
-//! of each body, and builds a `tree` in which every dereference and borrow is explicit. `lower`
-//! turns that tree into statements over places. Nothing here checks moves or borrows, which is the
+//! `items` gathers the declarations of the file and of a standard library that is written in the
+//! subset, and `declare` works out their types. `check` infers the types of each body, with `solve`
+//! for traits, and builds a `tree` in which every dereference and borrow is explicit. `lower` turns
+//! that tree into statements over places. Nothing here checks moves or borrows, which is the
 //! interpreter's job.
 
 #![forbid(unsafe_code)]
@@ -25,6 +26,8 @@ use std::{panic, thread};
 use midspan::borrows::Program;
 use midspan::{Diagnostic, FileId, Sources, Span};
 
+use crate::items::{Items, Origin, Syntax};
+
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Enough for `syn` to parse and drop a tree of [`parse::MAX_DEPTH`]. Only what is used is mapped.
@@ -42,8 +45,11 @@ const STACK: usize = 1 << 30;
 pub fn read(sources: &Sources, file: FileId) -> std::result::Result<Program, Diagnostic> {
     let (text, limits) = (sources.input(file)?, sources.limits());
     let stages = move || {
-        let _ = (text, limits);
-        todo!()
+        let (written, syntax) = (parse::file(text, file, limits)?, Syntax::default());
+        let items = Items::library(&syntax)?.with_file(&syntax, &written, file)?;
+        items.validate()?;
+        check_bodies(&items)?;
+        lower::program(&items)
     };
     if cfg!(target_family = "wasm") {
         // There is no other thread to be had.
@@ -55,6 +61,16 @@ pub fn read(sources: &Sources, file: FileId) -> std::result::Result<Program, Dia
         let reader = reader.or_else(|why| error(format!("cannot read Rust: {why}"), Span::NONE))?;
         reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
     })
+}
+
+/// Checks every body that is not the library's, whether or not anything calls it.
+fn check_bodies(items: &Items) -> Result<()> {
+    for (id, function) in items.functions.iter() {
+        if function.site.origin != Origin::Library && function.has_body() {
+            items.body(id)?;
+        }
+    }
+    Ok(())
 }
 
 /// Refuses what is not Rust.

@@ -1,6 +1,7 @@
 //! Parses text with `syn`. Text that could nest deeply enough to overflow the stack is refused
 //! before parsing.
 
+use midspan::lambda::Mutability;
 use midspan::{Diagnostic, FileId, InputLimits, Span, descend};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -47,6 +48,10 @@ pub(crate) fn member_name(member: &syn::Member) -> String {
         syn::Member::Named(ident) => name(ident),
         syn::Member::Unnamed(index) => index.index.to_string(),
     }
+}
+
+pub(crate) fn mutability(keyword: &Option<syn::Token![mut]>) -> Mutability {
+    if keyword.is_some() { Mutability::Mutable } else { Mutability::Immutable }
 }
 
 pub(crate) fn file(text: &str, file: FileId, limits: InputLimits) -> Result<syn::File> {

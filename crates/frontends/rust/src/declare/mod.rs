@@ -2,12 +2,24 @@
 //!
 //! These types are as they are written: they name lifetimes, and are not normalised.
 
-use std::rc::Rc;
+mod arguments;
+mod bounds;
+mod memo;
+mod paths;
+mod queries;
+mod reader;
+mod signatures;
+#[cfg(test)]
+pub(crate) mod tests;
+mod validate;
 
 use midspan::Span;
+use midspan::borrows::Integer;
 
+pub(crate) use self::queries::Declarations;
+use self::reader::{Elided, Reader};
 use crate::Result;
-use crate::ids::{AdtId, AssocId, FnId, ImplId, OpaqueId, TraitId};
+use crate::ids::FnId;
 use crate::items::{Items, Owner, Site};
 use crate::types::{Head, Predicate, Region, TraitRef, Ty};
 
@@ -87,110 +99,54 @@ pub(crate) struct Inside<'a, 's> {
     pub(crate) owner: Option<Owner>,
 }
 
-impl Inside<'_, '_> {
-    pub(crate) fn ty(self, _ty: &syn::Type) -> Result<Ty> {
-        todo!()
+impl<'a, 's> Inside<'a, 's> {
+    fn reader(self) -> Reader<'a, 's> {
+        Reader { is_in_body: true, elided: Elided::Is(Region::Erased), ..Reader::new(self) }
+    }
+
+    pub(crate) fn ty(self, ty: &syn::Type) -> Result<Ty> {
+        self.reader().ty(ty)
     }
 
     /// The type of a closure's parameter. Each elided lifetime is a new bound one, counted by `bound`.
-    pub(crate) fn parameter(self, _ty: &syn::Type, _bound: &mut u32) -> Result<Ty> {
-        todo!()
+    pub(crate) fn parameter(self, ty: &syn::Type, bound: &mut u32) -> Result<Ty> {
+        let mut reader = Reader { elided: Elided::Bound, ..self.reader() };
+        reader.binder.count = *bound;
+        let ty = reader.ty(ty)?;
+        *bound = reader.binder.count;
+        Ok(ty)
     }
 
     /// The length of an array: a constant, a constant parameter or a hole.
-    pub(crate) fn length(self, _expr: &syn::Expr) -> Result<Ty> {
-        todo!()
+    pub(crate) fn length(self, expr: &syn::Expr) -> Result<Ty> {
+        self.reader().constant(expr, Head::Int(Integer::Usize))
     }
 
     /// A path in the namespace of values. Local variables are not its concern.
     pub(crate) fn value<'p>(
         self,
-        _qself: Option<&syn::QSelf>,
-        _path: &'p syn::Path,
+        qself: Option<&syn::QSelf>,
+        path: &'p syn::Path,
     ) -> Result<Named<'p>> {
-        todo!()
+        self.reader().value(qself, path)
     }
 
     /// What a lone name is in the namespace of values, if it is anything.
-    pub(crate) fn lookup(self, _name: &str, _span: Span) -> Result<Option<Named<'static>>> {
-        todo!()
+    pub(crate) fn lookup(self, name: &str, span: Span) -> Result<Option<Named<'static>>> {
+        self.reader().lone_value(name, span)
     }
 
     /// The type and the variant that a path before braces stands for.
-    pub(crate) fn braced(
-        self,
-        _qself: Option<&syn::QSelf>,
-        _path: &syn::Path,
-    ) -> Result<(Ty, u32)> {
-        todo!()
+    pub(crate) fn braced(self, qself: Option<&syn::QSelf>, path: &syn::Path) -> Result<(Ty, u32)> {
+        self.reader().braced(qself, path)
     }
 
     /// The arguments for the generics that a function does not inherit.
     pub(crate) fn own_arguments(
         self,
-        _function: FnId,
-        _written: Option<&syn::AngleBracketedGenericArguments>,
+        function: FnId,
+        written: Option<&syn::AngleBracketedGenericArguments>,
     ) -> Result<Vec<Ty>> {
-        todo!()
-    }
-}
-
-impl Items<'_> {
-    pub(crate) fn generics(&self, _owner: Owner) -> Result<Rc<Generics>> {
-        todo!()
-    }
-
-    /// What a use of an item requires, and so what its body may assume. It includes what the item
-    /// inherits, and `Self: Trait` for a trait and its members. `Sized` is only there if it is written.
-    /// `F: Fn(A) -> R` is `F: Fn<(A,)>` and `<F as FnOnce<(A,)>>::Output == R`.
-    pub(crate) fn predicates(&self, _owner: Owner) -> Result<Rc<[Predicate]>> {
-        todo!()
-    }
-
-    /// What follows directly from `Self: Trait`: the trait's bounds on `Self`.
-    pub(crate) fn supertraits(&self, _id: TraitId) -> Result<Rc<[Predicate]>> {
-        todo!()
-    }
-
-    /// The bounds that a trait puts on an associated type, in terms of the trait's generics.
-    pub(crate) fn assoc_bounds(&self, _id: AssocId) -> Result<Rc<[Predicate]>> {
-        todo!()
-    }
-
-    pub(crate) fn signature(&self, _id: FnId) -> Result<Rc<Signature>> {
-        todo!()
-    }
-
-    pub(crate) fn field_types(&self, _id: AdtId, _variant: u32) -> Result<Rc<[Ty]>> {
-        todo!()
-    }
-
-    /// The number that each variant of an enum casts to.
-    pub(crate) fn discriminants(&self, _id: AdtId) -> Result<Rc<[i128]>> {
-        todo!()
-    }
-
-    pub(crate) fn header(&self, _id: ImplId) -> Result<Rc<Header>> {
-        todo!()
-    }
-
-    /// The value that an `impl` gives to an associated type, in terms of the `impl`'s generics.
-    pub(crate) fn assoc_value(&self, _id: ImplId, _assoc: AssocId) -> Result<Ty> {
-        todo!()
-    }
-
-    pub(crate) fn opaque(&self, _id: OpaqueId) -> Rc<Opaque> {
-        todo!()
-    }
-
-    /// The `impl`s of a trait that may be for a type with this head, which includes those for a
-    /// parameter. Without a head, it is all of them.
-    pub(crate) fn trait_impls(&self, _id: TraitId, _head: Option<Head>) -> Result<Rc<[ImplId]>> {
-        todo!()
-    }
-
-    /// The functions and constants of this name in the inherent `impl`s for types with this head.
-    pub(crate) fn inherent_members(&self, _head: Head, _name: &str) -> Result<Vec<FnId>> {
-        todo!()
+        self.reader().own_arguments(function, written)
     }
 }

@@ -1,24 +1,51 @@
 //! The declarations of the library and of the user's file, by name. What their types are is worked
 //! out on demand, by `declare`.
 
+mod attributes;
+mod collect;
+mod derive;
+mod index;
 mod known;
+mod library;
+mod members;
+mod resolve;
+mod scope;
 
-use midspan::Span;
+use midspan::borrows::Integer;
+use midspan::{FileId, Span};
 use rustc_hash::FxHashMap;
+use typed_arena::Arena;
 
+use self::collect::Collector;
+use self::index::Index;
 pub(crate) use self::known::{Intrinsic, KnownAdt, KnownFn, KnownTrait};
+use self::scope::Scopes;
+pub(crate) use self::scope::{Def, Space};
+use crate::Result;
 use crate::check::Bodies;
+use crate::declare::Declarations;
 use crate::ids::{AdtId, AliasId, AssocId, FnId, ImplId, ScopeId, Table, TraitId};
 use crate::parse::Spans;
 
+/// Keeps the syntax that the user did not write.
+#[derive(Default)]
+pub(crate) struct Syntax {
+    files: Arena<syn::File>,
+}
+
 /// `'s` is how long the syntax trees live.
+#[derive(Default)]
 pub(crate) struct Items<'s> {
-    pub(crate) adts: Table<AdtId, Adt>,
+    pub(crate) adts: Table<AdtId, Adt<'s>>,
     pub(crate) functions: Table<FnId, Function<'s>>,
-    pub(crate) traits: Table<TraitId, Trait>,
-    pub(crate) impls: Table<ImplId, Impl>,
-    pub(crate) assocs: Table<AssocId, Assoc>,
+    pub(crate) traits: Table<TraitId, Trait<'s>>,
+    pub(crate) impls: Table<ImplId, Impl<'s>>,
+    pub(crate) assocs: Table<AssocId, Assoc<'s>>,
+    pub(crate) aliases: Table<AliasId, Alias<'s>>,
     pub(crate) bodies: Bodies,
+    pub(crate) declarations: Declarations,
+    scopes: Scopes<'s>,
+    index: Index,
 }
 
 /// An item that has generics.
@@ -48,22 +75,29 @@ pub(crate) enum Origin {
 }
 
 /// The module outside which an item or a field is private, if there is one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Visibility(Option<ScopeId>);
 
 /// A struct or an enum.
-pub(crate) struct Adt {
+pub(crate) struct Adt<'s> {
     pub(crate) name: String,
     pub(crate) span: Span,
     pub(crate) site: Site,
     pub(crate) is_enum: bool,
-    pub(crate) variants: Vec<Variant>,
+    pub(crate) variants: Vec<Variant<'s>>,
+    pub(crate) variant_named: FxHashMap<String, u32>,
+    /// The type of its discriminants.
+    pub(crate) repr: Integer,
+    pub(crate) generics: &'s syn::Generics,
 }
 
-pub(crate) struct Variant {
+pub(crate) struct Variant<'s> {
     pub(crate) name: String,
     pub(crate) form: Form,
-    pub(crate) fields: Vec<Field>,
+    pub(crate) fields: Vec<Field<'s>>,
+    pub(crate) field_named: FxHashMap<String, u32>,
+    pub(crate) ident: &'s syn::Ident,
+    pub(crate) discriminant: Option<&'s syn::Expr>,
 }
 
 /// How a variant is written.
@@ -74,10 +108,11 @@ pub(crate) enum Form {
     Braced,
 }
 
-pub(crate) struct Field {
+pub(crate) struct Field<'s> {
     /// Its index, if it has no name.
     pub(crate) name: String,
     pub(crate) visibility: Visibility,
+    pub(crate) ty: &'s syn::Type,
 }
 
 /// A function, a constant or an immutable static.
@@ -121,59 +156,117 @@ impl Function<'_> {
     }
 }
 
-pub(crate) struct Trait {
+pub(crate) struct Trait<'s> {
     pub(crate) name: String,
     pub(crate) site: Site,
     pub(crate) functions: FxHashMap<String, FnId>,
     pub(crate) types: FxHashMap<String, AssocId>,
+    pub(crate) span: Span,
+    pub(crate) syntax: &'s syn::ItemTrait,
 }
 
-pub(crate) struct Assoc {
+pub(crate) struct Assoc<'s> {
     pub(crate) name: String,
     pub(crate) owner: TraitId,
+    pub(crate) syntax: &'s syn::TraitItemType,
 }
 
-pub(crate) struct Impl {
+pub(crate) struct Impl<'s> {
     pub(crate) span: Span,
     pub(crate) site: Site,
     pub(crate) functions: FxHashMap<String, FnId>,
+    pub(crate) types: FxHashMap<String, AliasId>,
+    pub(crate) syntax: &'s syn::ItemImpl,
 }
 
-impl Items<'_> {
-    pub(crate) fn known_trait(&self, _known: KnownTrait) -> TraitId {
-        todo!()
+/// A type alias, or the value that an `impl` gives to an associated type.
+pub(crate) struct Alias<'s> {
+    pub(crate) span: Span,
+    pub(crate) site: Site,
+    pub(crate) parent: Option<ImplId>,
+    pub(crate) generics: &'s syn::Generics,
+    pub(crate) ty: &'s syn::Type,
+}
+
+impl<'s> Items<'s> {
+    /// The items of the library alone.
+    pub(crate) fn library(syntax: &'s Syntax) -> Result<Self> {
+        let mut items = Self::default();
+        Collector { items: &mut items, syntax }.library()?;
+        Ok(items)
     }
 
-    pub(crate) fn known_adt(&self, _known: KnownAdt) -> AdtId {
-        todo!()
+    /// Adds the user's file, after which names can be resolved.
+    pub(crate) fn with_file(
+        mut self,
+        syntax: &'s Syntax,
+        file: &'s syn::File,
+        id: FileId,
+    ) -> Result<Self> {
+        let scope = self.scopes.open(None, Some("crate".into()));
+        self.scopes.user = Some(scope);
+        let site = Site { scope, spans: Spans::File(id), origin: Origin::User };
+        if attributes::is_enabled(&file.attrs) {
+            Collector { items: &mut self, syntax }.items(&file.items, site)?;
+        }
+        self.scopes.close(scope);
+        self.resolve_globs();
+        self.build_index();
+        Ok(self)
     }
 
-    pub(crate) fn known_function(&self, _known: KnownFn) -> FnId {
-        todo!()
+    /// The body of a function, if it has one. A constant has none.
+    pub(crate) fn block(&self, id: FnId) -> Result<Option<&'s syn::Block>> {
+        Ok(match self.functions[id].syntax {
+            FunctionSyntax::Function(_, block) => block,
+            FunctionSyntax::Constant(..) => None,
+        })
     }
 
-    /// The scope of a block's items, if it has any.
-    pub(crate) fn scope_of(&self, _block: &syn::Block) -> Option<ScopeId> {
-        todo!()
+    /// Where an item is written, and the span of its name.
+    pub(crate) fn place_of(&self, owner: Owner) -> (Site, Span) {
+        match owner {
+            Owner::Adt(id) => (self.adts[id].site, self.adts[id].span),
+            Owner::Function(id) => (self.functions[id].site, self.functions[id].span),
+            Owner::Trait(id) => (self.traits[id].site, self.traits[id].span),
+            Owner::Impl(id) => (self.impls[id].site, self.impls[id].span),
+            Owner::Alias(id) => (self.aliases[id].site, self.aliases[id].span),
+        }
     }
 
-    /// Whether code at `site` may use what has this visibility. The library may use anything.
-    pub(crate) fn is_visible(&self, _visibility: Visibility, _site: Site) -> bool {
-        todo!()
+    /// The trait or the `impl` that an item is a member of.
+    pub(crate) fn parent_of(&self, owner: Owner) -> Option<Owner> {
+        match owner {
+            Owner::Function(id) => match self.functions[id].parent {
+                Parent::Free => None,
+                Parent::Impl(id) => Some(Owner::Impl(id)),
+                Parent::Trait(id) => Some(Owner::Trait(id)),
+            },
+            Owner::Alias(id) => self.aliases[id].parent.map(Owner::Impl),
+            _ => None,
+        }
     }
 
-    /// The functions and constants of this name that traits declare.
-    pub(crate) fn trait_members(&self, _name: &str) -> &[FnId] {
-        todo!()
+    /// An item's own generics, as they are written. A constant has none.
+    pub(crate) fn written_generics(&self, owner: Owner) -> Option<&'s syn::Generics> {
+        Some(match owner {
+            Owner::Adt(id) => self.adts[id].generics,
+            Owner::Function(id) => match self.functions[id].syntax {
+                FunctionSyntax::Function(signature, _) => &signature.generics,
+                FunctionSyntax::Constant(..) => return None,
+            },
+            Owner::Trait(id) => &self.traits[id].syntax.generics,
+            Owner::Impl(id) => &self.impls[id].syntax.generics,
+            Owner::Alias(id) => self.aliases[id].generics,
+        })
     }
 
-    /// Whether a trait's methods can be called in `scope`, because it is declared or imported there.
-    pub(crate) fn is_in_scope(&self, _id: TraitId, _scope: ScopeId) -> bool {
-        todo!()
-    }
-
-    /// The `main` of the user's file.
-    pub(crate) fn main(&self) -> Option<FnId> {
-        todo!()
+    /// Every item that has generics.
+    pub(crate) fn owners(&self) -> impl Iterator<Item = Owner> {
+        (self.traits.ids().map(Owner::Trait))
+            .chain(self.adts.ids().map(Owner::Adt))
+            .chain(self.impls.ids().map(Owner::Impl))
+            .chain(self.aliases.ids().map(Owner::Alias))
+            .chain(self.functions.ids().map(Owner::Function))
     }
 }
