@@ -1,21 +1,24 @@
-//! The builder, as a front-end uses and misuses it.
+//! The builder, as a front-end uses and misuses it. The modules test the checker through it.
+
+mod closures;
+mod elements;
+mod kit;
+mod lifetimes;
+mod loans;
+mod moves;
 
 use midspan::borrows::{
     Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime, Operand,
-    Piece, Place, Rvalue, Signature, Statement, Type, Variant,
+    Piece, Place, Role, Rvalue, Signature, Statement, Type, Variant,
 };
 use midspan::host::Output;
 use midspan::lambda::Mutability;
 use midspan::{Name, Span};
 
+use self::kit::{
+    A, ANY, AT, INT, Kit, USIZE, applied, copy, declared, int, mutable, shared, structure,
+};
 use crate::run::assert_translation;
-
-const AT: Span = Span::NONE;
-const INT: Type = Type::Int(Integer::I32);
-
-fn mutable(target: Type) -> Type {
-    Type::Ref(Lifetime::Erased, Mutability::Mutable, target.into())
-}
 
 fn procedure(builder: &mut Builder) -> FunctionId {
     builder.function("f", Signature::new([], Type::unit()), AT)
@@ -123,7 +126,7 @@ fn a_place_of_another_body() {
     let mut other = Builder::new();
     let function = procedure(&mut other);
     let mut body = other.body(function, AT);
-    let reference = local(&mut body, mutable(INT));
+    let reference = local(&mut body, mutable(ANY, INT));
     let target = body.deref(reference.clone());
     let assign = || Statement::Assign(target.clone(), Rvalue::Use(Operand::Constant(1, INT)));
     refuses_body("this local is not in scope", |body| body.push(assign(), AT));
@@ -183,10 +186,98 @@ fn a_type_that_doubles_at_each_level() {
 fn a_two_phase_borrow_whose_local_has_another_use() {
     for second in [Borrow::TwoPhase, Borrow::Mutable] {
         refuses_body("a two-phase borrow needs a local of its own, which is only moved", |body| {
-            let [x, r] = [INT, mutable(INT)].map(|ty| local(body, ty));
+            let [x, r] = [INT, mutable(ANY, INT)].map(|ty| local(body, ty));
             for borrow in [Borrow::TwoPhase, second] {
                 body.push(Statement::Assign(r.clone(), Rvalue::Borrow(borrow, x.clone())), AT);
             }
         });
     }
+}
+
+#[test]
+fn a_shallow_borrow_that_is_read() {
+    refuses_body("a shallow borrow needs a local of its own, which is only mentioned", |body| {
+        let x = body.value("x", int(1));
+        let shallow = body.borrow("shallow", Borrow::Shallow, &x);
+        body.print(&shallow);
+    });
+}
+
+#[test]
+fn a_function_that_oversteps_its_role() {
+    refuses("a declared function has no body", |builder| {
+        let function = declared(builder, Signature::new([], INT));
+        builder.body(function, AT);
+    });
+    refuses_body("only a template may use a function that cannot be run", |body| {
+        let callee = declared(body.builder(), Signature::new([], INT));
+        body.call(INT, callee, &[]);
+    });
+    refuses_body("only a trusted function may allocate", |body| {
+        let ty = Type::Box(Type::Slice(INT.into()).into());
+        body.bind("b", ty, Rvalue::Allocate(Operand::Constant(1, USIZE)));
+    });
+    refuses("a signature must say its lifetimes", |builder| {
+        declared(builder, Signature::new([shared(ANY, INT)], INT));
+    });
+    let mut builder = Builder::new();
+    let main = declared(&mut builder, Signature::new([], Type::unit()));
+    let error = builder.finish(Some(main)).unwrap_err();
+    assert_eq!(error.message(), "`main` must be a function that can be run");
+}
+
+#[test]
+fn a_slice_by_value() {
+    let (message, slice) = ("a slice must be behind a reference or a box", Type::Slice(INT.into()));
+    refuses_body(message, |body| _ = local(body, slice.clone()));
+    refuses_body(message, |body| _ = local(body, Type::Option(slice.clone().into())));
+}
+
+#[test]
+fn a_copy_of_a_mutable_reference_in_a_field() {
+    refuses_body("a mutable reference cannot be copied", |body| {
+        let holder = structure(body.builder(), &[("held", mutable(A, INT))]);
+        let holder = local(body, applied(holder, &[ANY]));
+        body.value("twin", copy(&holder));
+    });
+}
+
+#[test]
+fn a_closure_whose_code_does_not_take_it() {
+    refuses("the first parameter of a closure's code must be the closure", |builder| {
+        let (data, code) = (structure(builder, &[]), procedure(builder));
+        builder.closure(data, code);
+    });
+}
+
+#[test]
+fn a_program_is_printed_with_its_roles_and_lifetimes() {
+    let mut builder = Builder::new();
+    let bytes = shared(A, Type::Slice(Type::Int(Integer::U8).into()));
+    let data = structure(&mut builder, &[("text", bytes.clone())]);
+    let code = declared(&mut builder, Signature::new([applied(data, &[A])], INT));
+    builder.closure(data, code);
+    let template = kit::function(&mut builder, Signature::new([], INT), |body, _| {
+        let text = body.bind("text", bytes, Rvalue::Bytes(b"hi\n"[..].into()));
+        let closure = body.make("closure", applied(data, &[ANY]), &[copy(&text)]);
+        let ty = Type::Function([closure.ty().clone(), INT].into());
+        let pointer = body.bind("pointer", ty, Rvalue::Function(code, Vec::new()));
+        body.add(Statement::CallPointer(body.result(), copy(&pointer), vec![copy(&closure)]));
+    });
+    builder.role(template, Role::Template);
+    let expected = r#"type S = S(text: &'0 [u8]) with code declared
+
+declared fn declared(S<'0>) -> i32 { .. }
+
+template fn f() -> i32 b0 {
+  let mut text_1: &'0 [u8]
+  let mut closure_2: S<'_>
+  let mut pointer_3: fn(S<'_>) -> i32
+  text_1 = b"hi\n"
+  closure_2 = S(copy text_1)
+  pointer_3 = fn declared
+  _0 = (copy pointer_3)(copy closure_2)
+}
+"#;
+    assert_eq!(builder.finish(None).unwrap().to_string(), expected);
 }

@@ -111,3 +111,35 @@ impl Graph {
         passed
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every graph of four points, from each start and with each point as a barrier.
+    #[test]
+    fn a_walk_passes_what_a_search_edge_by_edge_does() {
+        const POINTS: usize = 4;
+        for bits in 0..1_u32 << (POINTS * POINTS) {
+            let pairs = (0..POINTS * POINTS).filter(|bit| bits >> bit & 1 == 1);
+            let edges: Vec<_> = pairs.map(|bit| (bit / POINTS, bit % POINTS)).collect();
+            let graph = Graph::new(POINTS, edges.iter().copied());
+            for (start, barrier) in (0..POINTS).flat_map(|a| (0..=POINTS).map(move |b| (a, b))) {
+                let (mut expected, mut pending) = ([false; POINTS], vec![start]);
+                while let Some(point) = pending.pop() {
+                    if point != barrier && !std::mem::replace(&mut expected[point], true) {
+                        pending.extend(edges.iter().filter(|it| it.0 == point).map(|it| it.1));
+                    }
+                }
+                let mut found = [false; POINTS];
+                let advance = |range: Range<_>, ()| {
+                    if range.contains(&barrier) { barrier } else { range.end }
+                };
+                for (start, end) in graph.walk([(start, ())], advance) {
+                    found[start..end].fill(true);
+                }
+                assert_eq!(found, expected, "{edges:?} from {start} up to {barrier}");
+            }
+        }
+    }
+}
