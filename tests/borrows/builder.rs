@@ -7,13 +7,13 @@ mod lifetimes;
 mod loans;
 mod moves;
 
+use midspan::Name;
 use midspan::borrows::{
     Body, Borrow, Builder, DataId, FunctionId, Integer, Interpreter, Label, Lifetime, Operand,
     Piece, Place, Role, Rvalue, Signature, Statement, Type, Variant,
 };
 use midspan::host::Output;
 use midspan::lambda::Mutability;
-use midspan::{Name, Span};
 
 use self::kit::{
     A, ANY, AT, INT, Kit, USIZE, applied, copy, declared, int, mutable, shared, structure,
@@ -239,6 +239,29 @@ fn a_copy_of_a_mutable_reference_in_a_field() {
         let holder = structure(body.builder(), &[("held", mutable(A, INT))]);
         let holder = local(body, applied(holder, &[ANY]));
         body.value("twin", copy(&holder));
+    });
+}
+
+#[test]
+fn a_mutable_reference_for_a_type_parameter_that_is_copied() {
+    refuses("this function copies a type argument that holds a mutable reference", |builder| {
+        let generic = || Signature::new([Type::Param(0)], Type::unit());
+        let forward = |callee| {
+            move |body: &mut Body<'_>, params: &[Place]| {
+                let types = vec![params[0].ty().clone()];
+                body.add(Statement::Call(
+                    body.result(),
+                    callee,
+                    types,
+                    vec![kit::take(&params[0])],
+                ));
+            }
+        };
+        let copies = kit::function(builder, generic(), |body, params| {
+            _ = body.value("twin", copy(&params[0]))
+        });
+        let middle = kit::function(builder, generic(), forward(copies));
+        kit::function(builder, Signature::new([mutable(A, INT)], Type::unit()), forward(middle));
     });
 }
 

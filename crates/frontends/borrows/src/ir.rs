@@ -313,7 +313,7 @@ pub enum Statement {
     /// Requires the place to hold a value, and keeps the borrows in its local alive until here. It
     /// reads nothing, so it conflicts with no borrow, but the indices in the place are checked.
     Mention(Place),
-    /// Exchanges the values of two places, as if through mutable borrows.
+    /// Exchanges the values of two places, as if through mutable borrows, so they must be apart.
     Swap(Place, Place),
     /// Runs the block of the first arm that matches the place's value, or else the default block.
     ///

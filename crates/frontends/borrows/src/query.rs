@@ -9,8 +9,7 @@ use smallvec::SmallVec;
 use crate::ir::{Form, Function, Projection, Step};
 use crate::types::Data;
 use crate::{
-    Borrow, DataId, Label, Local, Operand, Piece, Place, Position, Program, Role, Rvalue,
-    Statement, Type,
+    DataId, Label, Local, Operand, Piece, Place, Position, Program, Role, Rvalue, Statement, Type,
 };
 
 impl Program {
@@ -119,15 +118,6 @@ impl Place {
 }
 
 impl Form {
-    pub(crate) const UNIT: Self = Self::Variant { variant: 0, fields: 0 };
-    /// That of an option which has a value.
-    pub(crate) const SOME: Self = Self::Variant { variant: 1, fields: 1 };
-
-    /// That of a tuple with these fields.
-    pub(crate) fn tuple(fields: &[Type]) -> Self {
-        Self::Variant { variant: 0, fields: fields.len() as u32 }
-    }
-
     pub(crate) fn variant(self) -> u32 {
         if let Self::Variant { variant, .. } = self { variant } else { 0 }
     }
@@ -149,14 +139,6 @@ impl Function {
     /// Every statement, in no particular order.
     pub(crate) fn statements(&self) -> impl Iterator<Item = &(Statement, Span)> {
         self.blocks.iter().flat_map(|(_, block)| &block.statements)
-    }
-
-    /// Each local that gets a two-phase borrow, with the place that is borrowed.
-    pub(crate) fn reservations(&self) -> impl Iterator<Item = (Local, &Place)> {
-        self.statements().filter_map(|(statement, _)| match statement {
-            Statement::Assign(to, Rvalue::Borrow(Borrow::TwoPhase, from)) => Some((to.local, from)),
-            _ => None,
-        })
     }
 
     pub(crate) fn params(&self) -> impl Iterator<Item = Local> + use<> {

@@ -68,7 +68,7 @@ pub(super) struct Loan {
     pub(super) activation: Option<Point>,
 }
 
-/// The points at which a local exists.
+/// The block in which a local exists.
 #[derive(Clone)]
 pub(super) struct Scope {
     pub(super) block: Label,

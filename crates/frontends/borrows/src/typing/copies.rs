@@ -3,7 +3,8 @@
 use midspan_base::{IdMap, Mutability};
 use rustc_hash::FxHashSet;
 
-use crate::{DataId, Program, Type};
+use super::{Outcome, require};
+use crate::{DataId, Operand, Program, Role, Rvalue, Statement, Type};
 
 /// Something that a value owns, and that may forbid copying it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,6 +33,41 @@ impl Copies {
         let mut owned = FxHashSet::default();
         self.collect(ty, &mut owned);
         !owned.contains(&Owned::MutableReference)
+    }
+
+    /// Checks that no type parameter whose values are copied is given a type that forbids it.
+    pub(super) fn check_arguments(&self, program: &Program) -> Outcome {
+        let mut callers = IdMap::filled(program.functions.len(), Vec::new());
+        let mut copied = FxHashSet::default();
+        for (id, function) in program.functions.iter().filter(|(_, it)| it.role != Role::Trusted) {
+            let mut owned = FxHashSet::default();
+            for (statement, span) in function.statements() {
+                if let Statement::Call(_, callee, types, _)
+                | Statement::Assign(_, Rvalue::Function(callee, types)) = statement
+                {
+                    callers[*callee].push((id, types, *span));
+                }
+                let repeats = matches!(statement, Statement::Assign(to, Rvalue::Repeat(_)) if matches!(to.ty, Type::Array(_, 2..)));
+                let operands = statement.operands().into_iter();
+                let copies = operands.filter(|it| repeats || matches!(it, Operand::Copy(_)));
+                copies.for_each(|operand| self.collect(operand.ty(), &mut owned));
+            }
+            copied.extend(owned.into_iter().map(|it| (id, it)));
+        }
+        let mut pending: Vec<_> = copied.iter().copied().collect();
+        while let Some((callee, param)) = pending.pop() {
+            let Owned::Param(index) = param else { continue };
+            for &(caller, types, span) in &callers[callee] {
+                let mut owned = FxHashSet::default();
+                self.collect(&Type::Param(index).substitute(types), &mut owned);
+                let message = "this function copies a type argument that holds a mutable reference";
+                require(!owned.contains(&Owned::MutableReference), message, span)?;
+                pending.extend(
+                    owned.into_iter().map(|it| (caller, it)).filter(|&it| copied.insert(it)),
+                );
+            }
+        }
+        Ok(())
     }
 
     fn collect(&self, ty: &Type, owned: &mut FxHashSet<Owned>) {

@@ -36,6 +36,7 @@ pub(crate) fn check(program: &Program) -> Outcome {
     program.functions.iter().try_for_each(|(_, function)| declarations.signature(function))?;
     let copies = Copies::new(program);
     program.functions.iter().try_for_each(|(_, it)| body::check(&declarations, &copies, it))?;
+    copies.check_arguments(program)?;
     let Some(main) = program.main else { return Ok(()) };
     require(program.functions.get(main).is_some(), FOREIGN_FUNCTION, Span::NONE)?;
     let Function { signature, span, role, .. } = &program.functions[main];
