@@ -5,6 +5,7 @@
 mod builder;
 #[path = "../engines.rs"]
 mod engines;
+mod execution;
 mod run;
 mod scale;
 

@@ -3,9 +3,11 @@
 use std::iter::repeat_with;
 use std::sync::Arc;
 
+use midspan_host::Limit;
+
 use super::places::UNSET;
 use super::value::{Location, Row, Value};
-use super::{Failure, Machine, Outcome};
+use super::{Failure, Machine, Outcome, past};
 use crate::arithmetic::{CAPACITY_OVERFLOW, Operation, integer};
 use crate::hosts::Notation;
 use crate::{Operand, Piece, Place, Rvalue, Type};
@@ -74,10 +76,14 @@ impl Machine<'_> {
         }
     }
 
-    /// A row of `length` elements.
+    /// A row of `length` elements. Each counts as one word against the limit of the heap.
     pub(super) fn filled(&self, length: u64, element: impl FnMut() -> Value) -> Outcome<Row> {
         let too_long = || Failure::Panic(CAPACITY_OVERFLOW.into());
         let length = u32::try_from(length).map_err(|_| too_long())? as usize;
+        let heap = self.settings.limits.heap;
+        if length > heap / size_of::<u64>() {
+            return Err(past(Limit::Heap(heap)));
+        }
         let mut elements = Vec::new();
         elements.try_reserve_exact(length).map_err(|_| too_long())?;
         elements.extend(repeat_with(element).take(length));

@@ -1,5 +1,6 @@
 //! Translates the statements of one instance of a function.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use midspan_base::{IdMap, Layout, descend};
@@ -10,17 +11,14 @@ use super::helpers::Helper;
 use super::places::Site;
 use super::shapes::{Shape, Word};
 use super::usage::{self, Start, Usage};
-use super::{Outcome, Translator, scalars};
+use super::{Outcome, Translator, prepare, scalars};
 use crate::hosts::{self, Notation};
 use crate::ir::Function;
-use crate::{
-    Borrow, FunctionId, Label, Local, Operand, Piece, Place, Rvalue, Statement, Test, Type,
-};
+use crate::{FunctionId, Label, Local, Operand, Piece, Place, Rvalue, Statement, Test, Type};
 
 pub(super) struct Body<'t, 'p> {
     pub(super) unit: &'t mut Translator<'p>,
-    pub(super) function: &'p Function,
-    types: &'t [Type],
+    pub(super) function: &'t Function,
     pub(super) usage: IdMap<Local, Usage>,
     /// `None` until the local is declared.
     pub(super) sites: IdMap<Local, Option<Site>>,
@@ -32,12 +30,12 @@ pub(super) struct Body<'t, 'p> {
 
 /// The Lambda function for `id`, with `types` for its type parameters.
 pub(super) fn function(unit: &mut Translator<'_>, id: FunctionId, types: &[Type]) -> Outcome<Expr> {
-    let function = &unit.program.functions[id];
-    let options = FunctionOptions::new().name(&function.name).inline(unit.inlining[id]);
+    let function = &prepare::instance(unit.program, &unit.weights, id, types);
+    let options = FunctionOptions::new().name(&function.name);
     unit.code.b = unit.code.b.at(function.span);
     let (usage, sites) = (usage::of(function), IdMap::filled(function.locals.len(), None));
     let [ends, starts] = [(); 2].map(|()| IdMap::filled(function.blocks.len(), None));
-    let mut body = Body { unit, function, types, usage, sites, ends, starts };
+    let mut body = Body { unit, function, usage, sites, ends, starts };
     let (mark, mut params) = (body.unit.code.mark(), Vec::new());
     for local in function.params() {
         let shape = body.shape(&function.locals[local].ty)?;
@@ -62,12 +60,7 @@ pub(super) fn function(unit: &mut Translator<'_>, id: FunctionId, types: &[Type]
 
 impl Body<'_, '_> {
     pub(super) fn shape(&mut self, ty: &Type) -> Outcome<Rc<Shape>> {
-        self.unit.shapes.of(&ty.substitute(self.types))
-    }
-
-    pub(super) fn callee(&mut self, function: FunctionId, types: &[Type]) -> Outcome<Atom> {
-        let types: Vec<_> = types.iter().map(|ty| ty.substitute(self.types)).collect();
-        self.unit.instance(function, &types)
+        self.unit.shapes.of(ty)
     }
 
     fn declare_unset(&mut self, local: Local) -> Outcome<()> {
@@ -80,14 +73,15 @@ impl Body<'_, '_> {
     /// The statements of a block, as an expression that gives 0.
     fn statements(&mut self, label: Label) -> Outcome<Expr> {
         let (block, mark) = (&self.function.blocks[label], self.unit.code.mark());
-        for &local in &block.locals {
-            if self.usage[local].start == Start::Scope {
+        let is_unset = |local: &Local| self.usage[*local].start == Start::Scope;
+        let mut unset: Vec<_> = block.locals.iter().copied().filter(is_unset).collect();
+        unset.sort_by_key(|&local| Reverse(self.usage[local].first));
+        let outer = self.unit.code.b.clone();
+        for (index, (statement, span)) in block.statements.iter().enumerate() {
+            self.unit.code.b = outer.at(*span);
+            while let Some(local) = unset.pop_if(|local| self.usage[*local].first == index) {
                 self.declare_unset(local)?;
             }
-        }
-        let outer = self.unit.code.b.clone();
-        for (statement, span) in &block.statements {
-            self.unit.code.b = outer.at(*span);
             descend(|| self.statement(statement))?;
         }
         self.unit.code.b = outer;
@@ -120,24 +114,21 @@ impl Body<'_, '_> {
 
     fn statement(&mut self, statement: &Statement) -> Outcome<()> {
         let effect = match statement {
-            Statement::Assign(_, Rvalue::Borrow(Borrow::Shallow, _)) => return Ok(()),
             Statement::Assign(place, Rvalue::Use(operand)) => return self.transfer(place, operand),
             Statement::Assign(place, rvalue) => {
                 let value = self.rvalue(rvalue, &place.ty)?;
                 return self.assign(place, &value);
             }
             Statement::Call(place, callee, types, args) => {
-                let callee = self.callee(*callee, types)?;
+                let callee = self.unit.instance(*callee, types)?;
                 return self.call(place, callee, args);
             }
             Statement::CallPointer(place, callee, args) => {
                 let callee = self.operand(callee)?[0];
                 return self.call(place, callee, args);
             }
-            Statement::Mention(place) if usage::is_checked(place) => {
-                return self.locate(place).map(drop);
-            }
-            Statement::Mention(_) | Statement::Ascribe(..) => return Ok(()),
+            Statement::Mention(place) => return self.locate(place).map(drop),
+            Statement::Ascribe(..) | Statement::Return => unreachable!("the function is prepared"),
             Statement::Swap(left, right) => return self.swap(left, right),
             Statement::Switch(place, arms, otherwise) => self.switch(place, arms, *otherwise)?,
             Statement::Block(label) => self.block(*label)?,
@@ -146,7 +137,6 @@ impl Body<'_, '_> {
             Statement::Continue(label) => {
                 self.unit.code.b.exit(self.starts[*label].expect("a loop encloses it"), [])
             }
-            Statement::Return => self.leave(Function::body()),
             Statement::Print(pieces) => return self.print(pieces),
             Statement::Panic(pieces) => {
                 let texts = self.texts(pieces)?;

@@ -2,7 +2,7 @@
 
 use midspan_base::{Comparison, IntOp, IntType, Layout, Literal, Name, NumType, Prim};
 use midspan_lambda::{Builder, CallOptions, Direction, Expr, Var};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::shapes::Word;
@@ -39,6 +39,8 @@ pub(super) struct Code {
     /// Each expression, with the variable that it is bound to.
     steps: Vec<(Option<Var>, Expr)>,
     mutables: FxHashSet<Var>,
+    /// The wide atom that each of these ints was made from, and is equal to.
+    origins: FxHashMap<Var, Atom>,
 }
 
 /// Where a nested run of steps starts.
@@ -46,7 +48,7 @@ pub(super) struct Mark(usize);
 
 impl Code {
     pub(super) fn new(b: Builder) -> Self {
-        Self { b, steps: Vec::new(), mutables: FxHashSet::default() }
+        Self { b, steps: Vec::new(), mutables: FxHashSet::default(), origins: FxHashMap::default() }
     }
 
     pub(super) fn mark(&self) -> Mark {
@@ -138,6 +140,7 @@ impl Code {
             | (IntOp::Add, Atom::Int(0), only)
             | (IntOp::Mul, only, Atom::Int(1)) => only,
             (IntOp::Add, Atom::Int(left), Atom::Int(right)) => Atom::Int(left + right),
+            (IntOp::Sub, Atom::Int(left), Atom::Int(right)) => Atom::Int(left - right),
             _ => self.bind(Word::Int, self.b.arithmetic(op, self.get(left), self.get(right))),
         }
     }
@@ -161,12 +164,24 @@ impl Code {
     pub(super) fn widen(&mut self, int: Atom) -> Atom {
         match int {
             Atom::Int(number) => Atom::Wide(number),
+            Atom::Var(var) if let Some(&origin) = self.origins.get(&var) => origin,
             _ => self.bind(Word::Wide, self.widened(self.get(int))),
         }
     }
 
+    /// An index or a length that has been checked, as an int.
     pub(super) fn narrow(&mut self, wide: Atom) -> Atom {
-        self.bind(Word::Int, self.narrowed(self.get(wide)))
+        if let Atom::Wide(number) = wide
+            && u32::try_from(number).is_ok()
+        {
+            return Atom::Int(number);
+        }
+        let var = self.b.temporary(Layout::INT);
+        self.define(var, self.narrowed(self.get(wide)));
+        if self.is_fixed(wide) {
+            self.origins.insert(var, wide);
+        }
+        Atom::Var(var)
     }
 
     /// Starts the body of a loop, and gives its counter.

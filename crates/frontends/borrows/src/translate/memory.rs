@@ -51,8 +51,8 @@ impl Code {
     pub(super) fn load_slot(&mut self, address: Address, word: Word) -> Atom {
         let (slot, block) = (self.slot(address), self.get(address.block));
         let load = match slot {
-            Atom::Int(index) => {
-                self.b.prim(Prim::Field(index as u32, Mutability::Mutable), [block])
+            Atom::Int(index) if let Ok(index) = u32::try_from(index) => {
+                self.b.prim(Prim::Field(index, Mutability::Mutable), [block])
             }
             _ => {
                 let get = Prim::Get(Elements::Values, Mutability::Mutable);
@@ -65,7 +65,9 @@ impl Code {
     pub(super) fn store_slot(&mut self, address: Address, value: Expr) {
         let (slot, block) = (self.slot(address), self.get(address.block));
         self.run(match slot {
-            Atom::Int(index) => self.b.prim(Prim::SetField(index as u32), [block, value]),
+            Atom::Int(index) if let Ok(index) = u32::try_from(index) => {
+                self.b.prim(Prim::SetField(index), [block, value])
+            }
             _ => self.b.prim(Prim::Set(Elements::Values), [block, self.get(slot), value]),
         });
     }

@@ -7,9 +7,9 @@
 mod body;
 mod code;
 mod helpers;
-mod inlining;
 mod memory;
 mod places;
+mod prepare;
 mod rvalues;
 mod scalars;
 mod shapes;
@@ -17,12 +17,13 @@ mod usage;
 
 use std::collections::VecDeque;
 
-use midspan_base::{Boxed, IdMap, Inline, Layout, Mutability, Name, Prim, Tag};
+use midspan_base::{Boxed, Layout, Mutability, Name, Prim, Tag};
 use midspan_lambda::{Builder, Expr, Unit, Var};
 use rustc_hash::FxHashMap;
 
 use self::code::{Atom, Code};
 use self::helpers::Helper;
+use self::prepare::Weights;
 use self::shapes::{Shapes, Word};
 use crate::{FunctionId, Lifetime, Program, Refusal, Role, Type};
 
@@ -46,7 +47,7 @@ enum Item {
 struct Translator<'p> {
     program: &'p Program,
     shapes: Shapes<'p>,
-    inlining: IdMap<FunctionId, Inline>,
+    weights: Weights,
     code: Code,
     items: FxHashMap<Item, Var>,
     /// The items that are used, but not yet written.
@@ -54,9 +55,9 @@ struct Translator<'p> {
 }
 
 pub(crate) fn unit(program: &Program, name: Name) -> Result<Unit, Refusal> {
-    let (shapes, inlining) = (Shapes::new(program), inlining::choose(program));
+    let (shapes, weights) = (Shapes::new(program), Weights::new(program));
     let (code, items, pending) = (Code::new(Builder::new()), FxHashMap::default(), VecDeque::new());
-    let mut translator = Translator { program, shapes, inlining, code, items, pending };
+    let mut translator = Translator { program, shapes, weights, code, items, pending };
     let body = translator.all();
     let b = translator.code.b;
     let body = body.map_err(|Unsupported(what)| Refusal::unsupported(what, b.span()))?;

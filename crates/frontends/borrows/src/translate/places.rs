@@ -145,6 +145,9 @@ impl Body<'_, '_> {
     fn window(&mut self, row: &Site, [start, end]: [Atom; 2], by: Projection) -> Outcome<Site> {
         let length = self.unit.code.widen(row.length());
         for (lesser, greater) in [(end, length), (start, end)] {
+            if lesser == Atom::Wide(0) || lesser == greater {
+                continue;
+            }
             let message = self.unit.message(Helper::Range, &[start, end, length]);
             let code = &mut self.unit.code;
             code.guard(code.wide_test(Comparison::UGt, lesser, greater), message);

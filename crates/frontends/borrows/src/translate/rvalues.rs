@@ -69,7 +69,7 @@ impl Body<'_, '_> {
                 let block = code.bind(Word::Pointer, code.b.constant_block(Tag(0), slots));
                 smallvec![block, Atom::Int(0), Atom::Int(bytes.len() as i64)]
             }
-            Rvalue::Function(function, types) => smallvec![self.callee(*function, types)?],
+            Rvalue::Function(function, types) => smallvec![self.unit.instance(*function, types)?],
         })
     }
 

@@ -10,8 +10,10 @@ pub(super) struct Usage {
     pub(super) start: Start,
     /// Whether it is borrowed or indexed, and so must be in a block.
     pub(super) has_address: bool,
-    /// Whether it or a part of it is assigned, other than at its start.
+    /// Whether it or a part of it is borrowed mutably, or is assigned other than at its start.
     pub(super) is_changed: bool,
+    /// The index of the first statement that uses it, in the block that it belongs to.
+    pub(super) first: usize,
 }
 
 /// Where a local gets its Lambda variables.
@@ -22,7 +24,7 @@ pub(super) enum Start {
     Never,
     /// At its first assignment, which is in this block, as all its other uses are.
     Assignment(Label),
-    /// At the start of the block that it belongs to.
+    /// In the block that it belongs to, before the [first](Usage::first) statement that uses it.
     Scope,
 }
 
@@ -31,12 +33,21 @@ pub(super) fn is_checked(place: &Place) -> bool {
     place.path.iter().any(|it| matches!(it, Projection::Index(_) | Projection::Range(..)))
 }
 
+/// Whether `projection` leads to a fixed part of the same value.
+pub(super) fn is_inline(projection: &Projection) -> bool {
+    matches!(projection, Projection::Field(step) if step.form != Form::Box)
+}
+
 pub(super) fn of(function: &Function) -> IdMap<Local, Usage> {
     let mut locals = IdMap::filled(function.locals.len(), Usage::default());
     locals[Local::RESULT].start = Start::Scope;
     function.params().for_each(|param| locals[param].start = Start::Assignment(Function::body()));
-    let is_open = IdMap::filled(function.blocks.len(), false);
-    let mut walk = Walk { function, locals, is_open };
+    let mut owners = IdMap::filled(function.locals.len(), Function::body());
+    for (label, block) in function.blocks.iter() {
+        block.locals.iter().for_each(|&local| owners[local] = label);
+    }
+    let positions = IdMap::filled(function.blocks.len(), None);
+    let mut walk = Walk { function, locals, owners, positions };
     walk.block(Function::body());
     walk.locals
 }
@@ -45,23 +56,28 @@ pub(super) fn of(function: &Function) -> IdMap<Local, Usage> {
 enum Access {
     Read,
     Write,
-    Borrow,
+    /// A shared borrow.
+    Share,
+    /// A mutable borrow.
+    Lend,
 }
 
 struct Walk<'p> {
     function: &'p Function,
     locals: IdMap<Local, Usage>,
-    is_open: IdMap<Label, bool>,
+    owners: IdMap<Local, Label>,
+    /// The index of the current statement of each open block.
+    positions: IdMap<Label, Option<usize>>,
 }
 
 impl Walk<'_> {
     fn block(&mut self, label: Label) {
-        self.is_open[label] = true;
-        for (statement, _) in &self.function.blocks[label].statements {
+        for (index, (statement, _)) in self.function.blocks[label].statements.iter().enumerate() {
+            self.positions[label] = Some(index);
             self.statement(statement, label);
             statement.blocks().into_iter().for_each(|inner| descend(|| self.block(inner)));
         }
-        self.is_open[label] = false;
+        self.positions[label] = None;
     }
 
     fn statement(&mut self, statement: &Statement, label: Label) {
@@ -71,18 +87,19 @@ impl Walk<'_> {
             }
         }
         match statement {
-            Statement::Assign(_, Rvalue::Borrow(Borrow::Shallow, _)) => {}
             Statement::Assign(to, rvalue) => {
                 match rvalue {
-                    Rvalue::Borrow(_, from) => self.place(from, Access::Borrow),
+                    Rvalue::Borrow(Borrow::Shared, from) => self.place(from, Access::Share),
+                    Rvalue::Borrow(_, from) => self.place(from, Access::Lend),
                     Rvalue::Discriminant(of) | Rvalue::Length(of) => self.place(of, Access::Read),
                     _ => {}
                 }
                 self.assign(to, label);
             }
             Statement::Call(to, ..) | Statement::CallPointer(to, ..) => self.assign(to, label),
-            Statement::Mention(place) if is_checked(place) => self.place(place, Access::Read),
-            Statement::Switch(place, ..) => self.place(place, Access::Read),
+            Statement::Mention(place) | Statement::Switch(place, ..) => {
+                self.place(place, Access::Read)
+            }
             Statement::Swap(left, right) => {
                 [left, right].into_iter().for_each(|place| self.place(place, Access::Write));
             }
@@ -91,9 +108,10 @@ impl Walk<'_> {
     }
 
     fn assign(&mut self, place: &Place, label: Label) {
-        match &mut self.locals[place.local].start {
-            start @ Start::Never if place.path.is_empty() => *start = Start::Assignment(label),
-            _ => self.place(place, Access::Write),
+        if place.path.is_empty() && self.usage(place.local).start == Start::Never {
+            self.locals[place.local].start = Start::Assignment(label);
+        } else {
+            self.place(place, Access::Write);
         }
     }
 
@@ -109,20 +127,31 @@ impl Walk<'_> {
             }
         }
         let usage = &mut self.locals[place.local];
-        let is_inline = |it: &&_| matches!(it, Projection::Field(step) if step.form != Form::Box);
         match place.path.iter().find(|it| !is_inline(it)) {
             Some(Projection::Deref | Projection::Field(_)) => {}
-            beyond => {
-                usage.has_address |= beyond.is_some() || access == Access::Borrow;
-                usage.is_changed |= beyond.is_none() && access == Access::Write;
+            index => {
+                usage.has_address |=
+                    index.is_some() || matches!(access, Access::Share | Access::Lend);
+                // An array that is indexed is in a block, so such a store changes no variable.
+                usage.is_changed |=
+                    index.is_none() && matches!(access, Access::Write | Access::Lend);
             }
         }
     }
 
     fn mention(&mut self, local: Local) {
-        let usage = &mut self.locals[local];
-        if !matches!(usage.start, Start::Assignment(label) if self.is_open[label]) {
+        let start = self.usage(local).start;
+        if !matches!(start, Start::Assignment(label) if self.positions[label].is_some()) {
+            let usage = &mut self.locals[local];
             (usage.start, usage.is_changed) = (Start::Scope, true);
         }
+    }
+
+    /// The usage so far of a local that the current statement uses.
+    fn usage(&mut self, local: Local) -> Usage {
+        if self.locals[local].start == Start::Never {
+            self.locals[local].first = self.positions[self.owners[local]].unwrap_or(0);
+        }
+        self.locals[local]
     }
 }
