@@ -150,6 +150,10 @@ impl Function<'_> {
         matches!(self.syntax, Function(_, Some(_)) | Constant(_, Some(_)))
     }
 
+    pub(crate) fn is_const_fn(&self) -> bool {
+        matches!(self.syntax, FunctionSyntax::Function(it, _) if it.constness.is_some())
+    }
+
     /// Whether its first parameter is `self`.
     pub(crate) fn is_method(&self) -> bool {
         matches!(self.syntax, FunctionSyntax::Function(it, _) if it.receiver().is_some())
