@@ -261,7 +261,8 @@ pub enum Rvalue {
     Unary(Unary, Operand),
     /// An operation.
     Binary(Binary, Operand, Operand),
-    /// A scalar as one of another type, wrapped to fit.
+    /// A scalar as one of another type, wrapped to fit. A `char` is made from a `u8`, or in a
+    /// [trusted](Role::Trusted) function from a `u32` that is a valid one.
     Cast(Operand),
     /// The number of elements of an array or a slice, as a `usize`.
     Length(Place),
@@ -310,8 +311,9 @@ pub enum Statement {
     CallPointer(Place, Operand, Vec<Operand>),
     /// Requires the place's type to have the lifetimes that this type names. It runs no code.
     Ascribe(Place, Type),
-    /// Requires the place to hold a value, and keeps the borrows in its local alive until here. It
-    /// reads nothing, so it conflicts with no borrow, but the indices in the place are checked.
+    /// Keeps the borrows in the place's local alive until here, as Rust's `let _ = place` does. It
+    /// reads nothing, so it conflicts with no borrow and the place need hold no value, but the
+    /// indices in the place are checked.
     Mention(Place),
     /// Exchanges the values of two places, as if through mutable borrows, so they must be apart.
     Swap(Place, Place),

@@ -7,14 +7,14 @@ use crate::intrinsics;
 use crate::slice::{Iter, IterMut};
 use crate::vec;
 
-// An allocation is the only place where an array can be filled one element at a time.
-#[unchecked]
 pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut f: F) -> [T; N] {
-    let mut cell = intrinsics::allocate::<[T; N]>(1);
-    for i in 0..N {
-        cell[0][i] = f(i);
+    let mut elements = intrinsics::allocate::<T>(N);
+    let mut i: usize = 0;
+    while i < N {
+        elements[i] = f(i);
+        i += 1;
     }
-    cell[0]
+    intrinsics::array::<T, N>(elements)
 }
 
 impl<T, const N: usize> [T; N] {

@@ -5,6 +5,11 @@ pub fn allocate<T>(count: usize) -> Box<[T]> {
     loop {}
 }
 
+/// There must be `N` elements.
+pub fn array<T, const N: usize>(elements: Box<[T]>) -> [T; N] {
+    loop {}
+}
+
 pub fn boxed<T>(value: T) -> Box<T> {
     loop {}
 }

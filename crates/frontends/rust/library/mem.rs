@@ -6,7 +6,6 @@ pub fn swap<T>(x: &mut T, y: &mut T) {
     intrinsics::swap(x, y)
 }
 
-#[unchecked]
 pub fn replace<T>(dest: &mut T, src: T) -> T {
     let old = *dest;
     *dest = src;

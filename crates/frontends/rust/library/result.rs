@@ -10,6 +10,13 @@ pub enum Result<T, E> {
     Err(E),
 }
 
+/// Ends a program whose `main` has returned `outcome`.
+pub fn report<T, E: Debug>(outcome: Result<T, E>) {
+    if let Err(error) = outcome {
+        panic!("Error: {:?}", error);
+    }
+}
+
 impl<T, E> Result<T, E> {
     pub fn is_ok(&self) -> bool {
         matches!(self, Ok(_))

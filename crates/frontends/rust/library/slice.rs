@@ -89,14 +89,12 @@ impl<T> [T] {
         (&self[..mid], &self[mid..])
     }
 
-    #[unchecked]
     pub fn split_at_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
         let len = intrinsics::length(self);
         assert!(mid <= len, "mid > len");
         (&mut self[..mid], &mut self[mid..len])
     }
 
-    #[unchecked]
     pub fn swap(&mut self, a: usize, b: usize) {
         let held = self[a];
         if a != b {

@@ -24,13 +24,11 @@ pub fn from_elem<T: Clone>(value: T, count: usize) -> Vec<T> {
 }
 
 /// Moves an element out, leaving it unset.
-#[unchecked]
 fn take_at<T>(buffer: &mut [T], index: usize) -> T {
     buffer[index]
 }
 
 /// Moves `count` elements to the start of a new buffer.
-#[unchecked]
 fn relocate<T>(buffer: &mut [T], start: usize, count: usize, capacity: usize) -> Box<[T]> {
     let mut moved = intrinsics::allocate::<T>(capacity);
     let mut i: usize = 0;
@@ -42,7 +40,6 @@ fn relocate<T>(buffer: &mut [T], start: usize, count: usize, capacity: usize) ->
 }
 
 /// Moves `count` elements within a buffer. The two stretches may overlap.
-#[unchecked]
 fn shift<T>(buffer: &mut [T], from: usize, to: usize, count: usize) {
     let mut i: usize = 0;
     while i < count && from != to {
@@ -111,7 +108,6 @@ impl<T> Vec<T> {
         self.len = len + 1;
     }
 
-    #[unchecked]
     pub fn pop(&mut self) -> Option<T> {
         if self.len == 0 {
             return None;

@@ -71,7 +71,7 @@ enum Effect {
 
 fn effect(access: &Access<'_>, hole: &[Part]) -> Effect {
     match (access.action, overlap(&access.path, hole)) {
-        (_, Overlap::Apart) | (Action::Activate(_), _) => Effect::Misses,
+        (_, Overlap::Apart) | (Action::Activate(_) | Action::Mention, _) => Effect::Misses,
         (Action::Assign, _) if is_prefix(&access.path, hole) => Effect::Fills,
         (Action::Measure, Overlap::Around(_)) => Effect::Misses,
         _ => Effect::Uses,

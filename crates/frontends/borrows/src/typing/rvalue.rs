@@ -37,7 +37,9 @@ impl Checker<'_> {
                 Type::Int(Integer::Isize)
             }
             Rvalue::Cast(operand) => {
-                return require(can_cast(operand.ty(), &to.ty), "no such cast", span);
+                let is_code = (operand.ty(), &to.ty) == (&Type::Int(Integer::U32), &Type::Char);
+                let is_trusted = is_code && self.function.role == Role::Trusted;
+                return require(is_trusted || can_cast(operand.ty(), &to.ty), "no such cast", span);
             }
             Rvalue::Unary(op, operand) => {
                 let fits =

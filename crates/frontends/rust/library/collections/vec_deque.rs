@@ -192,7 +192,6 @@ impl<T> VecDeque<T> {
         (&self.buffer[self.head..self.head + self.len - wrapped], &self.buffer[..wrapped])
     }
 
-    #[unchecked]
     pub fn as_mut_slices(&mut self) -> (&mut [T], &mut [T]) {
         let wrapped = self.wrapped();
         let (start, end) = (self.head, self.head + self.len - wrapped);

@@ -64,7 +64,6 @@ pub struct IterMut<'a, T> {
 impl<'a, T> Iterator for IterMut<'a, T> {
     type Item = &'a mut T;
 
-    #[unchecked]
     fn next(&mut self) -> Option<&'a mut T> {
         let at = self.front;
         if at == self.back {
@@ -80,7 +79,6 @@ impl<'a, T> Iterator for IterMut<'a, T> {
 }
 
 impl<'a, T> DoubleEndedIterator for IterMut<'a, T> {
-    #[unchecked]
     fn next_back(&mut self) -> Option<&'a mut T> {
         if self.front == self.back {
             return None;

@@ -17,7 +17,6 @@ fn unstable<T, F: FnMut(&T, &T) -> bool>(v: &mut [T], less: &mut F) {
     quicksort(v, 0, len, 2 * crate::num::width(len as u64), less);
 }
 
-#[unchecked]
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(v: &mut [T], low: usize, high: usize, less: &mut F) {
     let mut next = low + 1;
     while next < high {
@@ -50,7 +49,6 @@ fn merge_sort<T, F: FnMut(&T, &T) -> bool>(
     }
 }
 
-#[unchecked]
 fn merge<T, F: FnMut(&T, &T) -> bool>(
     v: &mut [T],
     low: usize,
@@ -122,7 +120,6 @@ fn choose_pivot<T, F: FnMut(&T, &T) -> bool>(
 
 /// Splits around `v[low]` and returns where that lands. Both scans stop at an equal element, which
 /// keeps the halves even when there are many.
-#[unchecked]
 fn partition<T, F: FnMut(&T, &T) -> bool>(
     v: &mut [T],
     low: usize,

@@ -81,6 +81,7 @@ known! {
         Next = "iter::Iterator::next",
         RangeInclusive = "ops::RangeInclusive::new",
         Boxed = "intrinsics::boxed",
+        Report = "result::report",
         VecFromBox = "vec::from_box",
         VecFromElem = "vec::from_elem",
         AssertFailed = "fmt::assert_failed",
@@ -100,6 +101,7 @@ known! {
     /// A function whose calls lowering replaces.
     enum Intrinsic {
         Allocate = "intrinsics::allocate",
+        Array = "intrinsics::array",
         Boxed = "intrinsics::boxed",
         Length = "intrinsics::length",
         Transmute = "intrinsics::transmute",

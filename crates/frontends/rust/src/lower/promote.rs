@@ -1,0 +1,99 @@
+//! Borrows of constant expressions, which rustc promotes to values that live for ever.
+
+use midspan::borrows::{Binary, Borrow, Integer, Operand, Place, Rvalue, Type};
+use midspan::descend;
+
+use super::{Lowering, Purpose};
+use crate::Result;
+use crate::tree::{Expr, Kind};
+use crate::types::Head;
+
+/// Whether `expr` can be computed before the program runs, without fail.
+fn is_constant(expr: &Expr) -> bool {
+    descend(|| match &*expr.kind {
+        Kind::Scalar(_) | Kind::Bytes(_) | Kind::Generic(_) | Kind::Constant(..) => true,
+        Kind::Name => true,
+        Kind::Unary(_, part) | Kind::Cast(part) | Kind::Field(part, _) => is_constant(part),
+        Kind::Extended(part) | Kind::Repeat(part) => is_constant(part),
+        Kind::Unsize(part) | Kind::Reify(part) => is_constant(part),
+        Kind::Borrow(Borrow::Shared, place) => match &*place.kind {
+            Kind::Deref(pointer) => is_constant(pointer),
+            _ => is_constant(place),
+        },
+        Kind::Binary(Binary::Div | Binary::Rem, left, right) => {
+            let is_safe = |divisor| !matches!(divisor, 0 | -1);
+            is_constant(left)
+                && (matches!(*right.kind, Kind::Constant(..))
+                    || matches!(*right.kind, Kind::Scalar(divisor) if is_safe(divisor)))
+        }
+        Kind::Binary(_, left, right) => is_constant(left) && is_constant(right),
+        Kind::Index(base, index) => matches!(*index.kind, Kind::Scalar(_)) && is_constant(base),
+        Kind::Aggregate(_, fields, base) => {
+            fields.iter().map(|(_, field)| field).chain(base).all(is_constant)
+        }
+        Kind::Block(None, statements, Some(tail), _) => statements.is_empty() && is_constant(tail),
+        _ => false,
+    })
+}
+
+impl Lowering<'_, '_, '_> {
+    /// Whether this borrow of `value` lives for ever.
+    pub(super) fn is_promoted(&self, borrow: Borrow, value: &Expr) -> bool {
+        match borrow {
+            Borrow::Shared => self.is_constant && !value.is_place() || is_constant(value),
+            Borrow::Mutable => {
+                let is_empty =
+                    value.ty.head == Head::Array && value.ty.args[1].head == Head::Const(0);
+                is_empty && is_constant(value)
+            }
+            _ => false,
+        }
+    }
+
+    /// Computes `whole`, which is a promoted borrow of `value`.
+    pub(super) fn promote(
+        &mut self,
+        borrow: Borrow,
+        value: &Expr,
+        whole: &Expr,
+        to: Place,
+    ) -> Result<()> {
+        let (operand, span) = (self.operand(value)?, whole.span);
+        if let Purpose::Check(template) = &mut self.purpose {
+            return template.conjure(&mut self.out, &whole.ty, to, span);
+        }
+        let value = match borrow {
+            Borrow::Shared => Rvalue::Promote(operand),
+            // Only a shared reference can be promoted, but what a box holds lives long enough.
+            _ => {
+                let ty = Type::Box(operand.ty().clone().into());
+                let boxed = self.hold(ty, Rvalue::Aggregate(0, vec![operand]), span);
+                Rvalue::Borrow(borrow, self.out.deref(boxed))
+            }
+        };
+        self.assign(to, value, span);
+        Ok(())
+    }
+
+    /// Computes `whole`, which is a reference to an array of these bytes.
+    pub(super) fn byte_array(&mut self, bytes: &[u8], whole: &Expr, to: Place) -> Result<()> {
+        let byte = Type::Int(Integer::U8);
+        let elements = bytes.iter().map(|&it| Operand::Constant(it.into(), byte.clone())).collect();
+        let ty = Type::Array(byte.into(), bytes.len() as u64);
+        let array = self.hold(ty, Rvalue::Aggregate(0, elements), whole.span);
+        self.assign(to, Rvalue::Promote(Operand::Move(array)), whole.span);
+        Ok(())
+    }
+
+    /// Computes `whole`, which is an array of copies of `element`.
+    pub(super) fn repeat(&mut self, element: &Expr, whole: &Expr, to: Place) -> Result<()> {
+        // A constant may be repeated even if its type cannot be copied.
+        if let (Kind::Constant(..), Purpose::Check(template)) = (&*element.kind, &mut self.purpose)
+        {
+            return template.conjure(&mut self.out, &whole.ty, to, whole.span);
+        }
+        let operand = self.operand(element)?;
+        self.assign(to, Rvalue::Repeat(operand), whole.span);
+        Ok(())
+    }
+}
