@@ -51,6 +51,8 @@ ids! {
     Target;
     /// A type that is still to be inferred.
     Unknown;
+    /// A predicate that waits to be proved.
+    GoalId;
 }
 
 /// Values of `T`, each named by an `I`.

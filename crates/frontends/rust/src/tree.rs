@@ -64,7 +64,7 @@ pub(crate) struct Capture {
     pub(crate) span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Step {
     /// Of a struct or a tuple.
     Field(u32),
@@ -210,6 +210,54 @@ impl Expr {
     }
 }
 
+impl Kind {
+    /// The expressions directly inside it, in the order that they are written in. The code of a
+    /// closure is not among them.
+    pub(crate) fn children(&mut self) -> Vec<&mut Expr> {
+        fn of_arm(arm: &mut Arm) -> impl Iterator<Item = &mut Expr> {
+            arm.guard.iter_mut().chain([&mut arm.body])
+        }
+        match self {
+            Self::Scalar(_) | Self::Bytes(_) | Self::Generic(_) | Self::Constant(..) => Vec::new(),
+            Self::Name | Self::Var(_) | Self::Closure(_) | Self::Continue(_) => Vec::new(),
+            Self::Field(one, _) | Self::Deref(one) | Self::Borrow(_, one) => vec![one],
+            Self::Extended(one) | Self::Repeat(one) | Self::Unary(_, one) => vec![one],
+            Self::Cast(one) | Self::Unsize(one) | Self::Reify(one) | Self::Absurd(one) => vec![one],
+            Self::Loop(_, one) | Self::Return(one) => vec![one],
+            Self::Index(a, b) | Self::Binary(_, a, b) => vec![a, b],
+            Self::Assign(a, b) | Self::Update(_, a, b) => vec![a, b],
+            Self::Range(base, start, end) => [base].into_iter().chain(start).chain(end).collect(),
+            Self::Aggregate(_, fields, rest) => {
+                fields.iter_mut().map(|(_, field)| field).chain(rest).collect()
+            }
+            Self::Call(_, _, args) => args.iter_mut().collect(),
+            Self::Apply(_, callee, args) => [callee].into_iter().chain(args).collect(),
+            Self::Block(_, stmts, value, _) => {
+                let parts = stmts.iter_mut().flat_map(|stmt| match stmt {
+                    Stmt::Expr(expr) => [Some(expr), None],
+                    Stmt::Let(it) => [it.value.as_mut(), it.otherwise.as_mut()],
+                });
+                parts.flatten().chain(value).collect()
+            }
+            Self::If(test, yes, no) => vec![test, yes, no],
+            Self::Match(subject, arms) => {
+                [subject].into_iter().chain(arms.iter_mut().flat_map(of_arm)).collect()
+            }
+            Self::IfLet(subject, arm, no) => {
+                [subject].into_iter().chain(of_arm(arm)).chain([no]).collect()
+            }
+            Self::Break(_, value) => value.iter_mut().collect(),
+            Self::Print(parts) | Self::Panic(parts) => {
+                let values = parts.iter_mut().filter_map(|part| match part {
+                    Part::Value(value) => Some(value),
+                    Part::Text(_) => None,
+                });
+                values.collect()
+            }
+        }
+    }
+}
+
 impl Pattern {
     /// The patterns directly inside it.
     pub(crate) fn parts(&self) -> Vec<&Self> {
@@ -222,6 +270,12 @@ impl Pattern {
             }
             Shape::Or(cases) => cases.iter().collect(),
         }
+    }
+
+    /// The variables that it binds, once for each alternative.
+    pub(crate) fn vars(&self) -> impl Iterator<Item = VarId> {
+        self.walk()
+            .filter_map(|it| if let Shape::Bind(var, ..) = it.shape { Some(var) } else { None })
     }
 
     /// This pattern and all those inside it, outer ones first.

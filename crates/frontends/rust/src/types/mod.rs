@@ -198,6 +198,10 @@ impl Ty {
         self.args.last().filter(|_| matches!(self.head, Head::Ref(_) | Head::Box))
     }
 
+    pub(crate) fn is_region(&self) -> bool {
+        matches!(self.head, Head::Region(_))
+    }
+
     pub(crate) fn holds(&self, part: Holds) -> bool {
         self.holds & part as u8 != 0
     }
@@ -280,6 +284,14 @@ impl Predicate {
             Self::Equals(alias, value) => Self::Equals(alias.map(&mut change), change(value)),
             Self::Outlives(long, short) => Self::Outlives(change(long), change(short)),
         }
+    }
+
+    pub(crate) fn types(&self) -> impl Iterator<Item = &Ty> {
+        let (first, second) = match self {
+            Self::Implements(bound) => (&bound.args[..], None),
+            Self::Equals(a, b) | Self::Outlives(a, b) => (std::slice::from_ref(a), Some(b)),
+        };
+        first.iter().chain(second)
     }
 
     pub(crate) fn substitute(&self, args: &[Ty]) -> Self {

@@ -56,7 +56,7 @@ impl Items<'_> {
     }
 
     fn show_list(&self, types: &[Ty], owner: Option<Owner>) -> String {
-        let shown = types.iter().filter(|ty| !matches!(ty.head, Head::Region(_)));
+        let shown = types.iter().filter(|ty| !ty.is_region());
         shown.map(|ty| self.show(ty, owner)).collect::<Vec<_>>().join(", ")
     }
 }
