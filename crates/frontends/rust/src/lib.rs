@@ -70,7 +70,7 @@ fn check_bodies(items: &Items) -> Result<()> {
             items.body(id)?;
         }
     }
-    Ok(())
+    check::impls(items)
 }
 
 /// Refuses what is not Rust.

@@ -184,7 +184,7 @@ impl Checker<'_, '_> {
             }
             syn::Pat::Struct(it) => self.braced(it, ty, mode, all, span),
             syn::Pat::Slice(it) => self.elements(&it.elems, ty, mode, all, span),
-            syn::Pat::Range(it) => self.interval(it, ty, span),
+            syn::Pat::Range(it) => self.interval(it, ty),
             _ => unsupported("this kind of pattern", span),
         }
     }
@@ -281,7 +281,7 @@ impl Checker<'_, '_> {
     }
 
     /// A range. One that is open reaches past its type, until `finish` knows that type.
-    fn interval(&mut self, it: &syn::PatRange, ty: &Ty, span: Span) -> Result<Shape> {
+    fn interval(&mut self, it: &syn::PatRange, ty: &Ty) -> Result<Shape> {
         let mut value = |end: &Option<Box<syn::Expr>>, open| {
             let Some(end) = end else { return Ok(open) };
             let end = self.expr(end, None)?;

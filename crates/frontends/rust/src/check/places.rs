@@ -171,10 +171,10 @@ impl Checker<'_, '_> {
                 name.parse().ok().filter(|&it| it < ty.args.len() as u32).zip(Some(true))
             }
             Head::Adt(id) => {
-                let fields = &self.items.adts[id].variants.get(variant as usize)?.fields;
-                let (field, index) =
-                    fields.iter().zip(0..).find(|(field, _)| field.name == name)?;
-                Some((index, self.items.is_visible(field.visibility, self.inside.site)))
+                let variant = self.items.adts[id].variants.get(variant as usize)?;
+                let index = *variant.field_named.get(name)?;
+                let visibility = variant.fields[index as usize].visibility;
+                Some((index, self.items.is_visible(visibility, self.inside.site)))
             }
             _ => None,
         }

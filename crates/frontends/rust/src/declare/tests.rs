@@ -52,6 +52,19 @@ fn every_declaration_of_the_library_can_be_read() {
 }
 
 #[test]
+fn every_body_of_the_library_is_well_typed() {
+    with_library(|items| {
+        let bodies = items.functions.iter().filter(|(_, function)| function.has_body());
+        let failures = bodies.filter_map(|(id, _)| {
+            let why = items.body(id).err()?;
+            Some(format!("{}: {}", describe(items, Owner::Function(id)), why.message()))
+        });
+        let failures: Vec<_> = failures.collect();
+        assert!(failures.is_empty(), "{}", failures.join("\n"));
+    });
+}
+
+#[test]
 fn the_library_has_every_known_item() {
     with_library(|items| {
         for &known in KnownTrait::ALL {

@@ -9,6 +9,7 @@ macro_rules! known {
         }
 
         impl $name {
+            #[cfg(test)]
             pub(crate) const ALL: &[Self] = &[$(Self::$variant,)+];
 
             /// Its path from the root of the library.
@@ -33,7 +34,6 @@ known! {
 
     enum KnownAdt {
         Option = "option::Option",
-        ControlFlow = "ops::ControlFlow",
         Range = "ops::Range",
         RangeFrom = "ops::RangeFrom",
         RangeTo = "ops::RangeTo",

@@ -219,14 +219,6 @@ impl<'s> Items<'s> {
         Ok(self)
     }
 
-    /// The body of a function, if it has one. A constant has none.
-    pub(crate) fn block(&self, id: FnId) -> Result<Option<&'s syn::Block>> {
-        Ok(match self.functions[id].syntax {
-            FunctionSyntax::Function(_, block) => block,
-            FunctionSyntax::Constant(..) => None,
-        })
-    }
-
     /// Where an item is written, and the span of its name.
     pub(crate) fn place_of(&self, owner: Owner) -> (Site, Span) {
         match owner {
