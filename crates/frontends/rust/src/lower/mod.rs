@@ -28,6 +28,7 @@ use self::templates::Template;
 use crate::Result;
 use crate::ids::{ClosureId, FnId, Target, VarId};
 use crate::items::Items;
+use crate::solve::Solver;
 use crate::tree::{Body, Code};
 use crate::types::Ty;
 
@@ -140,24 +141,18 @@ impl<'l, 'a, 's> Lowering<'l, 'a, 's> {
         }
     }
 
-    /// The types of the fields of a struct.
-    fn field_types(&mut self, ty: &Ty, span: Span) -> Result<Vec<Ty>> {
-        let ty = self.resolve(ty, span)?;
+    /// The solver for types that have been [resolved](Self::resolve).
+    fn solver(&mut self) -> &mut Solver<'a, 's> {
         match &mut self.purpose {
-            Purpose::Run(instances) => instances.solver.fields(&ty, 0, span),
-            Purpose::Check(template) => template.erased.fields(&ty, 0, span),
+            Purpose::Run(instances) => &mut instances.solver,
+            Purpose::Check(template) => &mut template.erased,
         }
     }
 
     /// Copies or moves out of `place`, whose type is `ty`.
     fn read(&mut self, place: Place, ty: &Ty, span: Span) -> Result<Operand> {
         let ty = self.resolve(ty, span)?;
-        let is_copy = ty.head.is_scalar()
-            || match &mut self.purpose {
-                Purpose::Run(instances) => instances.is_copy(&ty)?,
-                Purpose::Check(template) => template.is_copy(&ty)?,
-            };
-        Ok(if is_copy { Operand::Copy(place) } else { Operand::Move(place) })
+        Ok(if self.solver().is_copy(&ty)? { Operand::Copy(place) } else { Operand::Move(place) })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Operands, and the expressions that end in one assignment.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use midspan::Span;
 use midspan::borrows::{Integer, Operand, Piece, Place, Rvalue, Statement, Test, Type};
@@ -191,10 +191,11 @@ impl Lowering<'_, '_, '_> {
         let mut fields: BTreeMap<_, _> = given.iter().map(|&(at, _)| at).zip(operands).collect();
         if let Some(base) = base {
             let (spot, span) = (self.spot(base)?, base.span);
-            for (ty, index) in self.field_types(&base.ty, span)?.iter().zip(0..) {
-                if !fields.contains_key(&index) {
+            let whole = self.resolve(&base.ty, span)?;
+            for (ty, index) in self.solver().fields(&whole, 0, span)?.iter().zip(0..) {
+                if let Entry::Vacant(field) = fields.entry(index) {
                     let place = self.step(spot.clone(), 0, Step::Field(index)).place(span)?;
-                    fields.insert(index, self.read(place, ty, span)?);
+                    field.insert(self.read(place, ty, span)?);
                 }
             }
         }

@@ -57,7 +57,6 @@ pub(super) struct Instances<'a, 's> {
     resolved: FxHashMap<Ty, Ty>,
     normal: FxHashMap<Ty, Ty>,
     types: FxHashMap<Ty, Type>,
-    copies: FxHashMap<Ty, bool>,
     callees: FxHashMap<(FnId, Vec<Ty>), Option<FunctionId>>,
     scalars: FxHashMap<(FnId, Vec<Ty>), Option<i128>>,
 }
@@ -83,7 +82,7 @@ impl<'a, 's> Instances<'a, 's> {
     fn new(items: &'a Items<'s>) -> Result<Self> {
         let solver = Solver::new(items, None, Mode::Revealing)?;
         let (functions, pending, current, args, resolved) = Default::default();
-        let (normal, types, copies, callees, scalars) = Default::default();
+        let (normal, types, callees, scalars) = Default::default();
         Ok(Self {
             items,
             solver,
@@ -94,7 +93,7 @@ impl<'a, 's> Instances<'a, 's> {
             resolved,
             normal,
             types,
-            copies,
+
             callees,
             scalars,
         })

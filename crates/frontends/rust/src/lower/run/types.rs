@@ -52,15 +52,6 @@ impl Instances<'_, '_> {
         Ok(normal)
     }
 
-    pub(in crate::lower) fn is_copy(&mut self, ty: &Ty) -> Result<bool> {
-        if let Some(&known) = self.copies.get(ty) {
-            return Ok(known);
-        }
-        let is_copy = self.solver.is_copy(ty)?;
-        self.copies.insert(ty.clone(), is_copy);
-        Ok(is_copy)
-    }
-
     /// `ty`, as a part of a name.
     pub(super) fn show(&self, ty: &Ty) -> String {
         match ty.head {

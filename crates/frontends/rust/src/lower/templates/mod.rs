@@ -46,7 +46,6 @@ pub(super) struct Template<'a, 's> {
     shared: Declarations,
     own: Declarations,
     local_types: FxHashMap<Ty, Type>,
-    copies: FxHashMap<Ty, bool>,
     /// The lifetime parameters of `owner` that each closure names.
     closures: FxHashMap<ClosureId, BTreeSet<u32>>,
     frame: Frame,
@@ -93,33 +92,13 @@ impl<'a, 's> Template<'a, 's> {
     fn new(items: &'a Items<'s>, owner: FnId, shared: Declarations) -> Result<Self> {
         let solver = |mode| Solver::new(items, Some(Owner::Function(owner)), mode);
         let (regions, erased) = (solver(Mode::Regions)?, solver(Mode::Erased)?);
-        let (own, local_types, copies, closures, frame) = Default::default();
-        Ok(Self {
-            items,
-            owner,
-            regions,
-            erased,
-            shared,
-            own,
-            local_types,
-            copies,
-            closures,
-            frame,
-        })
+        let (own, local_types, closures, frame) = Default::default();
+        Ok(Self { items, owner, regions, erased, shared, own, local_types, closures, frame })
     }
 
     /// Where what is declared for some types is kept.
     fn declarations(&mut self, has_params: bool) -> &mut Declarations {
         if has_params { &mut self.own } else { &mut self.shared }
-    }
-
-    pub(super) fn is_copy(&mut self, ty: &Ty) -> Result<bool> {
-        if let Some(&known) = self.copies.get(ty) {
-            return Ok(known);
-        }
-        let is_copy = self.erased.is_copy(ty)?;
-        self.copies.insert(ty.clone(), is_copy);
-        Ok(is_copy)
     }
 
     /// A type that is written in the body, with the lifetimes that it names.
