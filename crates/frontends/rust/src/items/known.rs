@@ -9,7 +9,7 @@ macro_rules! known {
         }
 
         impl $name {
-            #[cfg(test)]
+            #[cfg_attr(not(test), allow(dead_code, reason = "only tests go through most lists"))]
             pub(crate) const ALL: &[Self] = &[$(Self::$variant,)+];
 
             /// Its path from the root of the library.
