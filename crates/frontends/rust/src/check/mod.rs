@@ -114,7 +114,7 @@ fn function_body(items: &Items, id: FnId) -> Result<Body> {
     checker.result = checker.solver.normalise(&result, function.span);
     match function.syntax {
         FunctionSyntax::Constant(_, Some(expr)) => checker.constant(expr),
-        FunctionSyntax::Function(written, Some(block)) => {
+        FunctionSyntax::Function(written, _) if let Some(block) = items.block(id)? => {
             let inputs = written.inputs.iter().zip(&signature.params);
             let params = inputs.map(|(input, ty)| checker.parameter(input, ty));
             let params = params.collect::<Result<Vec<_>>>()?;

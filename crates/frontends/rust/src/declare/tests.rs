@@ -37,6 +37,7 @@ fn every_declaration_of_the_library_can_be_read() {
         let check = |owner| {
             items.read_declaration(owner)?;
             match owner {
+                Owner::Function(id) => items.block(id).map(drop),
                 Owner::Impl(id) if let Some(of) = &items.header(id)?.of => {
                     items.check_members(id, of.id)
                 }

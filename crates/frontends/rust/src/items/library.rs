@@ -80,11 +80,11 @@ impl<'s> Collector<'_, 's> {
         self.items.scopes.define(scope, Space::Type, name.into(), (def, to), Span::NONE)
     }
 
-    fn library_file(&self, path: &str) -> Result<&'s [syn::Item]> {
+    fn library_file(&mut self, path: &str) -> Result<&'s [syn::Item]> {
         let Some((_, text)) = FILES.iter().find(|(name, _)| *name == path) else {
             return error(format!("the library has no file `{path}.rs`"), Span::NONE);
         };
-        match syn::parse_str(text) {
+        match syn::parse_str(&self.postpone_bodies(text)) {
             Ok(file) => Ok(&self.syntax.files.alloc(file).items),
             Err(why) => error(format!("in the library's `{path}.rs`: {why}"), Span::NONE),
         }

@@ -6,7 +6,7 @@ use syn::{ImplItem, TraitItem};
 use super::attributes::is_enabled;
 use super::collect::{Collector, refuse_macro};
 use super::scope::{Import, ImportKind, defined_twice};
-use super::{Alias, Assoc, Def, Function, FunctionSyntax, Impl, Origin, Parent, Site, Space};
+use super::{Alias, Assoc, Def, Function, FunctionSyntax, Impl, Parent, Site, Space};
 use super::{Trait, Visibility};
 use crate::ids::{FnId, ImplId, TraitId};
 use crate::parse::name;
@@ -27,10 +27,7 @@ impl<'s> Collector<'_, 's> {
         let (name, span) = (name(ident), site.spans.at(ident.span()));
         let function = Function { name, span, site, parent, visibility, syntax, intrinsic: None };
         let id = self.items.functions.push(function);
-        // No other body has items.
-        if site.origin == Origin::User {
-            self.body(syntax, site)?;
-        }
+        self.body(syntax, site)?;
         Ok(id)
     }
 

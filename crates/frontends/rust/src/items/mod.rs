@@ -8,6 +8,7 @@ mod index;
 mod known;
 mod library;
 mod members;
+mod postponed;
 mod resolve;
 mod scope;
 
@@ -19,6 +20,7 @@ use typed_arena::Arena;
 use self::collect::Collector;
 use self::index::Index;
 pub(crate) use self::known::{Intrinsic, KnownAdt, KnownFn, KnownTrait};
+use self::postponed::Postponed;
 use self::scope::Scopes;
 pub(crate) use self::scope::{Def, Space};
 use crate::Result;
@@ -31,6 +33,7 @@ use crate::parse::Spans;
 #[derive(Default)]
 pub(crate) struct Syntax {
     files: Arena<syn::File>,
+    bodies: Arena<Postponed>,
 }
 
 /// `'s` is how long the syntax trees live.
@@ -46,6 +49,7 @@ pub(crate) struct Items<'s> {
     pub(crate) declarations: Declarations,
     scopes: Scopes<'s>,
     index: Index,
+    postponed: Vec<&'s Postponed>,
 }
 
 /// An item that has generics.
@@ -133,7 +137,7 @@ pub(crate) enum Parent {
     Trait(TraitId),
 }
 
-/// In a trait, the body may be missing.
+/// In a trait, the body may be missing. A block here may be a stand-in: read [`Items::block`].
 #[derive(Clone, Copy)]
 pub(crate) enum FunctionSyntax<'s> {
     Function(&'s syn::Signature, Option<&'s syn::Block>),
