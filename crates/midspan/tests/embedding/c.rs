@@ -72,7 +72,7 @@ fn numbers_and_strings_go_to_c_and_come_back() {
     check(r#"(i32.to.int (CALL :returns i32 atoi "-42\x00"))"#, "-42");
     check(
         "(let ((b (bytes.new 3))) (block.0 (CALL memset b 120i32 2i64) b))",
-        r#"(block.0 0 "xx\x00")"#,
+        r#"(block.0 0 "xx\0")"#,
     );
     let wide = format!("(box.f64 {:?})", call_wide(weigh));
     check(
@@ -81,7 +81,7 @@ fn numbers_and_strings_go_to_c_and_come_back() {
     );
     check(
         r#"(let ((b (bytes.new 8))) (c.call snprintf b 8i64 "%.1f %d\x00" 2.5 -17i32) b)"#,
-        r#""2.5 -17\x00""#,
+        r#""2.5 -17\0""#,
     );
 }
 
