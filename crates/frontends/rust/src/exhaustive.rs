@@ -272,7 +272,8 @@ impl Search<'_, '_> {
         let long = (front + back).max(fixed.map_or(0, |longest| longest + 1));
         if ty.head == Head::Array {
             let length = match ty.args[1].head {
-                Head::Const(length) => usize::try_from(length).map_or(long, |it| it.min(long)),
+                // Any length from `long` on will do, but a message should show the true one.
+                Head::Const(length) => length.min(long.max(MAX_SHOWN + 1) as i128) as usize,
                 _ => fixed.unwrap_or(long),
             };
             let takers = spans.iter().filter(|it| it.1 <= length).map(|it| it.0);

@@ -1,6 +1,7 @@
 //! Matches written generic arguments with parameters, and fills in those that are left out.
 
 use midspan::Span;
+use syn::visit::{self, Visit};
 use syn::{GenericArgument, GenericParam, PathArguments};
 
 use super::reader::{Elided, Reader, ident_of, limited};
@@ -8,6 +9,7 @@ use super::{Inside, Named, ParamKind};
 use crate::constant::{self, Value};
 use crate::ids::FnId;
 use crate::items::{Def, Owner};
+use crate::parse::name;
 use crate::types::{Head, Holds, Region, Ty};
 use crate::{Result, error, unsupported};
 
@@ -206,7 +208,15 @@ impl Reader<'_, '_> {
             }
             _ => {}
         }
-        // It may use `Self` but no parameter, and what is being declared cannot be assumed yet.
+        let mut starts = PathStarts(Vec::new());
+        starts.visit_expr(expr);
+        for ident in starts.0 {
+            if self.param(&name(ident), false)?.is_some() {
+                let message = format!("a constant in a type cannot be computed from `{ident}`");
+                return error(message, self.span(ident));
+            }
+        }
+        // It may use `Self`, but what is being declared cannot be assumed yet.
         let owner = match (self.owner, self.owners().last()) {
             (owner, _) if self.is_in_body => owner,
             (Some(own), Some(outer)) if own != outer || matches!(own, Owner::Adt(_)) => Some(outer),
@@ -240,6 +250,19 @@ impl Reader<'_, '_> {
         }
         Ok(Some(constant))
     }
+}
+
+/// Gathers the first name of every path.
+struct PathStarts<'w>(Vec<&'w syn::Ident>);
+
+impl<'w> Visit<'w> for PathStarts<'w> {
+    fn visit_path(&mut self, path: &'w syn::Path) {
+        self.0.extend(path.segments.first().map(|it| &it.ident));
+        midspan::descend(|| visit::visit_path(self, path));
+    }
+
+    // An item inside the expression has generics of its own.
+    fn visit_item(&mut self, _: &'w syn::Item) {}
 }
 
 fn miscounted<T>(kind: &str, expected: usize, found: usize, span: Span) -> Result<T> {

@@ -179,6 +179,9 @@ impl Items<'_> {
     /// What `scope` itself declares or imports under a name.
     pub(super) fn member(&self, scope: ScopeId, name: &str, space: Space) -> Option<Binding> {
         self.explicit(scope, name, space).or_else(|| {
+            if self.scopes.offered.as_ref().is_some_and(|names| !names.contains(name)) {
+                return None;
+            }
             self.through_globs(scope, |source, importer| match source {
                 Def::Adt(id) => Some(Def::Variant(id, *self.adts[id].variant_named.get(name)?)),
                 Def::Module(module) => {
@@ -266,7 +269,7 @@ impl Items<'_> {
         }
     }
 
-    pub(super) fn resolve_globs(&self) {
+    pub(super) fn resolve_globs(&mut self) {
         let imports = &self.scopes.imports;
         let is_glob = |&id: &ImportId| matches!(imports[id].kind, ImportKind::Glob);
         let mut pending: Vec<_> = imports.ids().filter(is_glob).collect();
@@ -280,9 +283,21 @@ impl Items<'_> {
                 }
             }
             if pending.is_empty() || pending.len() == before {
-                return;
+                break;
             }
         }
+        let sources = imports.ids().filter(is_glob).filter_map(|id| self.imported(id, Space::Type));
+        let mut offered = FxHashSet::default();
+        for source in sources.collect::<FxHashSet<_>>() {
+            match source {
+                Def::Module(module) => {
+                    offered.extend(self.scopes.all[module].names.keys().cloned())
+                }
+                Def::Adt(id) => offered.extend(self.adts[id].variant_named.keys().cloned()),
+                _ => {}
+            }
+        }
+        self.scopes.offered = Some(offered);
     }
 
     /// Refuses an import of this origin that leads nowhere, or whose name is taken.

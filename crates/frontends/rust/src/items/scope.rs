@@ -45,6 +45,8 @@ pub(super) struct Scopes<'s> {
     pub(super) all: Table<ScopeId, Scope>,
     pub(super) imports: Table<ImportId, Import<'s>>,
     pub(super) blocks: FxHashMap<*const syn::Block, ScopeId>,
+    /// Every name that some glob may bring in, once all globs are resolved.
+    pub(super) offered: Option<FxHashSet<String>>,
     pub(super) prelude: Option<ScopeId>,
     /// The root of the user's file.
     pub(super) user: Option<ScopeId>,
