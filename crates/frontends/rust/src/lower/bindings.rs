@@ -4,11 +4,11 @@ use midspan::borrows::{Borrow, Operand, Place, Rvalue};
 use midspan::lambda::Mutability;
 use midspan::{Span, descend};
 
+use super::Lowering;
 use super::control::Exit;
 use super::places::{Spot, USIZE};
 use super::rows::{Binding, Row};
 use super::scopes::borrow_of;
-use super::{Call, Lowering, Purpose};
 use crate::ids::VarId;
 use crate::tree::Expr;
 use crate::{Result, unsupported};
@@ -63,29 +63,33 @@ impl Lowering<'_, '_, '_> {
         })
     }
 
-    /// Makes `bindings` if `guard` holds, or else takes `exit`. The guard is tried for each
-    /// alternative that matches, since each may bind other places. It may not change `pinned`.
+    /// Makes the bindings of `row` if `guard` holds, or else takes `exit`. The guard is tried for
+    /// each alternative that matches, since each may bind other places. It may not change `pinned`.
     pub(super) fn guard(
         &mut self,
         guard: &Expr,
-        bindings: &[Binding],
+        row: &Row,
         pinned: &[Place],
         exit: Exit,
     ) -> Result<()> {
         let (span, outer) = (guard.span, self.repeats);
-        let Some(ways) = ways(bindings, MAX_REPEATS / outer) else {
+        let Some(mut ways) = ways(&row.bindings, MAX_REPEATS / outer) else {
             return unsupported("a guard of over 1,024 alternatives that bind variables", span);
         };
+        // Two tries show the checker all that any number of them would.
+        if self.is_checked() && row.has_alternatives && ways.len() == 1 && outer < MAX_REPEATS / 2 {
+            ways.extend_from_within(..);
+        }
         self.repeats *= ways.len();
         self.first_of(&ways, exit, span, |this, way, exit| {
             this.require(way, exit, span)?;
-            this.statement(span, |this| this.try_guard(guard, &way.bindings, pinned, exit))?;
-            this.bind(&way.bindings, span)
+            this.statement(span, |this| this.try_guard(guard, &way.bindings, pinned, exit))
         })?;
         self.repeats = outer;
         Ok(())
     }
 
+    /// References are made before the guard, and values are moved after it.
     fn try_guard(
         &mut self,
         guard: &Expr,
@@ -93,11 +97,16 @@ impl Lowering<'_, '_, '_> {
         pinned: &[Place],
         exit: Exit,
     ) -> Result<()> {
-        let (span, mut declared, mut views) = (guard.span, Vec::new(), Vec::new());
+        let (span, mut declared, mut views, mut later) =
+            (guard.span, Vec::new(), Vec::new(), Vec::new());
         for binding in bindings {
             let Binding::Var(var, by, place) = binding else { continue };
-            let view = self.view(*var, *by, place.clone())?;
-            views.extend(by.is_none().then(|| Spot::of(view.clone())));
+            let at = self.tree.vars[*var].span;
+            let value =
+                by.map_or(place.clone(), |by| self.borrow(borrow_of(by), place.clone(), at));
+            let view = self.view(*var, value.clone());
+            views.push(Spot::of(view.clone()));
+            later.push(Binding::Var(*var, None, value));
             declared.extend(self.vars.insert(*var, view).map(|local| (*var, local)));
         }
         let pins = self.pin(pinned.iter().cloned(), span);
@@ -105,36 +114,24 @@ impl Lowering<'_, '_, '_> {
         self.unpin(pins, span);
         views.iter().for_each(|view| self.mention(view, span));
         self.vars.extend(declared);
-        Ok(())
+        self.bind(&later, span)
     }
 
-    /// What the variable `var`, which will be bound to `place`, stands for in a guard. The checker
-    /// sees it behind a shared reference, so that the guard can neither change it nor move it.
-    fn view(&mut self, var: VarId, by: Option<Mutability>, place: Place) -> Result<Place> {
-        let (own, span) = (&self.tree.vars[var], self.tree.vars[var].span);
-        if !self.is_checked() {
-            return Ok(match by {
-                Some(by) => self.borrow(borrow_of(by), place, span),
-                // It may serve as an index, which must be a local.
-                None if *place.ty() == USIZE => {
-                    self.hold(USIZE, Rvalue::Use(Operand::Copy(place)), span)
-                }
-                None => place,
-            });
-        }
-        let mut shared = self.borrow(Borrow::Shared, place, span);
-        if by.is_some() {
-            let ty = self.ty(&own.ty.clone().reference(Mutability::Immutable), span)?;
-            let to = self.temporary(ty, span);
-            let call = Call { to: to.clone(), operands: vec![Operand::Move(shared)], span };
-            if let Purpose::Check(template) = &mut self.purpose {
-                template.view(&mut self.out, &own.ty, call)?;
+    /// What the variable `var`, whose value is in `place`, stands for in a guard. The checker sees
+    /// it behind a shared reference, so that the guard can neither change it nor move it.
+    fn view(&mut self, var: VarId, place: Place) -> Place {
+        let own = &self.tree.vars[var];
+        if self.is_checked() {
+            let shared = self.borrow(Borrow::Shared, place, own.span);
+            if let Some(name) = &own.name {
+                self.out.name(&shared, &**name, Mutability::Immutable);
             }
-            shared = to;
+            return self.out.deref(shared);
         }
-        if let Some(name) = &own.name {
-            self.out.name(&shared, &**name, Mutability::Immutable);
+        // It may serve as an index, which must be a local.
+        match *place.ty() == USIZE {
+            true => self.hold(USIZE, Rvalue::Use(Operand::Copy(place)), own.span),
+            false => place,
         }
-        Ok(self.out.deref(shared))
     }
 }

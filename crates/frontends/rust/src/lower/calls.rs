@@ -76,13 +76,16 @@ impl Lowering<'_, '_, '_> {
 
     /// Computes `whole`, which is the closure `id`.
     pub(super) fn make_closure(&mut self, id: ClosureId, whole: &Expr, to: Place) -> Result<()> {
-        let (value, span) = (Rvalue::Aggregate(0, self.captures(id)?), whole.span);
+        let span = whole.span;
         let Purpose::Check(template) = &mut self.purpose else {
-            self.assign(to, value, span);
+            let captures = self.captures(id)?;
+            self.assign(to, Rvalue::Aggregate(0, captures), span);
             return Ok(());
         };
-        let pinned = template.closure(self.out.builder(), self.tree, id, &whole.ty)?;
-        let closure = self.hold(to.ty().clone(), value, span);
+        let (pinned, matched) = template.closure(self.out.builder(), self.tree, id, &whole.ty)?;
+        self.require_matched(&matched);
+        let captures = self.captures(id)?;
+        let closure = self.hold(to.ty().clone(), Rvalue::Aggregate(0, captures), span);
         self.out.push(Statement::Ascribe(closure.clone(), pinned), span);
         self.assign(to, Rvalue::Use(Operand::Move(closure)), span);
         Ok(())

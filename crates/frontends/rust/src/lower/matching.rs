@@ -177,7 +177,7 @@ impl Lowering<'_, '_, '_> {
             this.may_fail(row, exit, span)?;
             choice.pattern.into_iter().try_for_each(|pattern| this.declare(pattern))?;
             match choice.guard {
-                Some(guard) => this.guard(guard, &row.bindings, &all.pinned, exit)?,
+                Some(guard) => this.guard(guard, row, &all.pinned, exit)?,
                 None => this.bind(&row.bindings, span)?,
             }
             this.lower(choice.body, all.to)

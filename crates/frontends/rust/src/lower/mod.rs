@@ -22,7 +22,7 @@ use midspan::borrows::{self as ir, Builder, Label, Operand, Place, Program, Rval
 use midspan::{Span, descend};
 use rustc_hash::FxHashMap;
 
-use self::places::Captured;
+use self::places::{Captured, Matched};
 use self::run::Instances;
 use self::templates::Template;
 use crate::Result;
@@ -60,6 +60,7 @@ struct Lowering<'l, 'a, 's> {
     out: ir::Body<'l>,
     vars: FxHashMap<VarId, Place>,
     captured: FxHashMap<VarId, Vec<Captured>>,
+    matched: Vec<Matched>,
     /// The block of each loop or label, and where its value goes.
     targets: FxHashMap<Target, (Label, Option<Place>)>,
     /// The block that temporaries live in.
@@ -79,7 +80,7 @@ impl<'l, 'a, 's> Lowering<'l, 'a, 's> {
         tree: &'l Body,
         out: ir::Body<'l>,
     ) -> Self {
-        let (vars, captured, targets) = Default::default();
+        let (vars, captured, matched, targets) = Default::default();
         let (home, keeper, is_constant, repeats) = (out.current(), out.current(), false, 1);
         Self {
             items,
@@ -88,6 +89,7 @@ impl<'l, 'a, 's> Lowering<'l, 'a, 's> {
             out,
             vars,
             captured,
+            matched,
             targets,
             home,
             keeper,
@@ -102,10 +104,11 @@ impl<'l, 'a, 's> Lowering<'l, 'a, 's> {
     }
 
     /// Lowers the code of a closure, whose first parameter is the closure.
-    fn closure(mut self, id: ClosureId) -> Result<()> {
+    fn closure(mut self, id: ClosureId) -> Result<Vec<Matched>> {
         let params = self.out.params();
         self.find_captures(id, params[0].clone());
-        descend(|| self.code(&self.tree.closures[&id], &params[1..]))
+        descend(|| self.code(&self.tree.closures[&id], &params[1..]))?;
+        Ok(self.matched)
     }
 
     fn code(&mut self, code: &Code, params: &[Place]) -> Result<()> {

@@ -26,6 +26,14 @@ pub(super) struct Captured {
     place: Place,
 }
 
+/// A part of an outer variable that a closure matches against a pattern, without capturing it whole.
+#[derive(Clone)]
+pub(super) struct Matched {
+    var: VarId,
+    path: Vec<Step>,
+    span: Span,
+}
+
 /// A place that is being built.
 #[derive(Clone)]
 pub(super) struct Spot {
@@ -107,8 +115,7 @@ impl Lowering<'_, '_, '_> {
     pub(super) fn captures(&mut self, id: ClosureId) -> Result<Vec<Operand>> {
         let mut operands = Vec::new();
         for capture in &data::closure(self.items, id).captures {
-            let whole = self.variable(capture.var);
-            let spot = capture.path.iter().fold(whole, |spot, &step| self.step(spot, 0, step));
+            let spot = self.follow(capture.var, &capture.path);
             let (place, span) = (spot.place(capture.span)?, capture.span);
             operands.push(match capture.by {
                 Some(by) => Operand::Move(self.borrow(borrow_of(by), place, span)),
@@ -116,6 +123,20 @@ impl Lowering<'_, '_, '_> {
             });
         }
         Ok(operands)
+    }
+
+    /// Requires a value in each place that a closure matches, as rustc does where it is made.
+    pub(super) fn require_matched(&mut self, all: &[Matched]) {
+        for matched in all {
+            match self.follow(matched.var, &matched.path).place(matched.span) {
+                Ok(place) => drop(self.borrow(Borrow::Shallow, place, matched.span)),
+                Err(_) => self.matched.push(matched.clone()),
+            }
+        }
+    }
+
+    fn follow(&mut self, var: VarId, path: &[Step]) -> Spot {
+        path.iter().fold(self.variable(var), |spot, &step| self.step(spot, 0, step))
     }
 
     fn variable(&self, var: VarId) -> Spot {
@@ -161,6 +182,9 @@ impl Lowering<'_, '_, '_> {
     pub(super) fn subject(&mut self, expr: &Expr) -> Result<Spot> {
         let spot = self.spot(expr)?;
         self.mention(&spot, expr.span);
+        if let State::Outside(var, path) = &spot.state {
+            self.matched.push(Matched { var: *var, path: path.clone(), span: expr.span });
+        }
         Ok(spot)
     }
 
@@ -175,14 +199,28 @@ impl Lowering<'_, '_, '_> {
 
     /// Like [`place`](Self::place), for a place of which only parts may be needed.
     pub(super) fn spot(&mut self, expr: &Expr) -> Result<Spot> {
+        self.locate(expr, None)
+    }
+
+    /// The place of `expr`, for a `borrow` that may promote the value that the place is a part of.
+    pub(super) fn locate(&mut self, expr: &Expr, borrow: Option<Borrow>) -> Result<Spot> {
         descend(|| match &*expr.kind {
             Kind::Var(var) => Ok(self.variable(*var)),
             Kind::Field(base, index) => {
-                self.spot(base).map(|base| self.step(base, 0, Step::Field(*index)))
+                self.locate(base, borrow).map(|base| self.step(base, 0, Step::Field(*index)))
             }
             Kind::Deref(base) => self.spot(base).map(|base| self.step(base, 0, Step::Deref)),
-            Kind::Index(base, index) => self.element(base, index, expr.span),
-            Kind::Range(base, start, end) => self.slice(base, start.as_ref(), end.as_ref()),
+            Kind::Index(base, index) => {
+                let base = self.locate(base, borrow)?;
+                self.element(base, index, expr.span)
+            }
+            Kind::Range(base, start, end) => {
+                let base = self.locate(base, borrow)?;
+                self.slice(base, start.as_ref(), end.as_ref(), expr.span)
+            }
+            _ if let Some(borrow) = borrow.filter(|&it| self.is_promoted(it, expr)) => {
+                self.promote(borrow, expr).map(Spot::of)
+            }
             kind => {
                 let block = if let Kind::Extended(_) = kind { self.keeper } else { self.home };
                 let ty = self.ty(&expr.ty, expr.span)?;
@@ -193,15 +231,14 @@ impl Lowering<'_, '_, '_> {
         })
     }
 
-    fn element(&mut self, base: &Expr, index: &Expr, span: Span) -> Result<Spot> {
-        let spot = self.spot(base)?;
+    fn element(&mut self, spot: Spot, index: &Expr, span: Span) -> Result<Spot> {
         let mut pins = Vec::new();
         if spot.is_indexed && !is_pure(index) {
             // The earlier index is checked first, and the later one must not undo that check.
-            self.mention(&spot, base.span);
+            self.mention(&spot, span);
             pins.extend(spot.pointers().filter(|it| points_to_slice(it.place.ty())).cloned());
         }
-        let pins = self.pin(pins.iter().map(|pointer| pointer.place.clone().at(base.span)), span);
+        let pins = self.pin(pins.iter().map(|pointer| pointer.place.clone().at(span)), span);
         let index = self.subscript(index)?;
         if self.is_checked() {
             self.check_bounds(spot.place(span)?, span);
@@ -218,8 +255,13 @@ impl Lowering<'_, '_, '_> {
         };
     }
 
-    fn slice(&mut self, base: &Expr, start: Option<&Expr>, end: Option<&Expr>) -> Result<Spot> {
-        let (spot, span) = (self.spot(base)?, base.span);
+    fn slice(
+        &mut self,
+        spot: Spot,
+        start: Option<&Expr>,
+        end: Option<&Expr>,
+        span: Span,
+    ) -> Result<Spot> {
         if spot.is_indexed && !start.iter().chain(&end).all(|it| is_pure(it)) {
             self.mention(&spot, span);
         }

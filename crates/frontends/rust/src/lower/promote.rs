@@ -1,7 +1,8 @@
 //! Borrows of constant expressions, which rustc promotes to values that live for ever.
 
-use midspan::borrows::{Binary, Borrow, Integer, Operand, Place, Rvalue, Type};
+use midspan::borrows::{Binary, Borrow, Integer, Lifetime, Operand, Place, Rvalue, Type};
 use midspan::descend;
+use midspan::lambda::Mutability;
 
 use super::{Lowering, Purpose};
 use crate::Result;
@@ -37,10 +38,10 @@ fn is_constant(expr: &Expr) -> bool {
 }
 
 impl Lowering<'_, '_, '_> {
-    /// Whether this borrow of `value` lives for ever.
+    /// Whether this borrow of `value`, or of a part of it, lives for ever. `value` is not a place.
     pub(super) fn is_promoted(&self, borrow: Borrow, value: &Expr) -> bool {
         match borrow {
-            Borrow::Shared => self.is_constant && !value.is_place() || is_constant(value),
+            Borrow::Shared => self.is_constant || is_constant(value),
             Borrow::Mutable => {
                 let is_empty =
                     value.ty.head == Head::Array && value.ty.args[1].head == Head::Const(0);
@@ -50,29 +51,30 @@ impl Lowering<'_, '_, '_> {
         }
     }
 
-    /// Computes `whole`, which is a promoted borrow of `value`.
-    pub(super) fn promote(
-        &mut self,
-        borrow: Borrow,
-        value: &Expr,
-        whole: &Expr,
-        to: Place,
-    ) -> Result<()> {
-        let (operand, span) = (self.operand(value)?, whole.span);
-        if let Purpose::Check(template) = &mut self.purpose {
-            return template.conjure(&mut self.out, &whole.ty, to, span);
-        }
-        let value = match borrow {
-            Borrow::Shared => Rvalue::Promote(operand),
+    /// The place of a promoted `value`.
+    pub(super) fn promote(&mut self, borrow: Borrow, value: &Expr) -> Result<Place> {
+        let (operand, span) = (self.operand(value)?, value.span);
+        let target = operand.ty().clone().into();
+        let mutability =
+            if borrow == Borrow::Shared { Mutability::Immutable } else { Mutability::Mutable };
+        let pointer = match &mut self.purpose {
+            Purpose::Check(template) => {
+                let ty = Type::Ref(Lifetime::Erased, mutability, target);
+                let pointer = self.out.local(self.home, ty, span);
+                let reference = value.ty.clone().reference(mutability);
+                template.conjure(&mut self.out, &reference, pointer.clone(), span)?;
+                pointer
+            }
+            Purpose::Run(_) if borrow == Borrow::Shared => {
+                let ty = Type::Ref(Lifetime::Erased, mutability, target);
+                self.hold(ty, Rvalue::Promote(operand), span)
+            }
             // Only a shared reference can be promoted, but what a box holds lives long enough.
-            _ => {
-                let ty = Type::Box(operand.ty().clone().into());
-                let boxed = self.hold(ty, Rvalue::Aggregate(0, vec![operand]), span);
-                Rvalue::Borrow(borrow, self.out.deref(boxed))
+            Purpose::Run(_) => {
+                self.hold(Type::Box(target), Rvalue::Aggregate(0, vec![operand]), span)
             }
         };
-        self.assign(to, value, span);
-        Ok(())
+        Ok(self.out.deref(pointer))
     }
 
     /// Computes `whole`, which is a reference to an array of these bytes.

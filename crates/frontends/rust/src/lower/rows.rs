@@ -26,6 +26,7 @@ pub(super) struct Row {
     /// One about an enum comes before those about its fields.
     pub(super) questions: VecDeque<Question>,
     pub(super) bindings: Vec<Binding>,
+    pub(super) has_alternatives: bool,
 }
 
 #[derive(Clone)]
@@ -277,6 +278,7 @@ impl Flattening<'_, '_, '_, '_> {
             self.add(case, spot.clone(), path, own)?;
         }
         let rows: Rc<[Row]> = rows.into();
+        row.has_alternatives = true;
         if rows.iter().any(|it| !it.bindings.is_empty()) {
             row.bindings.push(Binding::Either(rows.clone()));
         }

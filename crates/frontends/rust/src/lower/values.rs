@@ -150,8 +150,8 @@ impl Lowering<'_, '_, '_> {
             Kind::Bytes(bytes) if expr.ty.target().is_some_and(|it| it.head != Head::Array) => {
                 Rvalue::Bytes(bytes.clone())
             }
-            Kind::Borrow(borrow, place) if !self.is_promoted(*borrow, place) => {
-                Rvalue::Borrow(*borrow, self.place(place)?)
+            Kind::Borrow(borrow, place) => {
+                Rvalue::Borrow(*borrow, self.locate(place, Some(*borrow))?.place(place.span)?)
             }
             Kind::Aggregate(variant, fields, base) => {
                 Rvalue::Aggregate(*variant, self.fields(fields, base.as_ref())?)
@@ -174,7 +174,6 @@ impl Lowering<'_, '_, '_> {
         let span = expr.span;
         match &*expr.kind {
             Kind::Bytes(bytes) => self.byte_array(bytes, expr, to),
-            Kind::Borrow(borrow, value) => self.promote(*borrow, value, expr, to),
             Kind::Repeat(element) => self.repeat(element, expr, to),
             Kind::Cast(value) => self.discriminant(value, to, span),
             Kind::Closure(id) => self.make_closure(*id, expr, to),

@@ -232,7 +232,7 @@ impl<'a, 's> Instances<'a, 's> {
                 self.args = ty.args[2].args.iter().cloned().collect();
                 let tree = items.body(data::closure(self.items, *id).owner)?;
                 let out = builder.body(function, tree.closures[id].end);
-                Lowering::new(items, Purpose::Run(self), &tree, out).closure(*id)
+                Lowering::new(items, Purpose::Run(self), &tree, out).closure(*id).map(drop)
             }
             Work::Wrapper(callee, _) => {
                 let (ty, mut out) = (self.ty(builder, callee, span)?, builder.body(function, span));

@@ -15,9 +15,9 @@ use super::regions::{Numbering, Solution};
 use super::{Template, bounded};
 use crate::Result;
 use crate::ids::FnId;
-use crate::items::{KnownTrait, Owner};
+use crate::items::Owner;
 use crate::lower::Call;
-use crate::types::{Calling, Head, Holds, Predicate, Region, TraitRef, Ty};
+use crate::types::{Calling, Head, Holds, Predicate, Region, Ty};
 
 /// What is called, and the erased types that it is called for.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -34,8 +34,6 @@ enum Form {
     Reify,
     /// A type whose value borrows nothing.
     Conjure,
-    /// A reference, which a guard sees behind a shared one and makes from a shared one.
-    View,
 }
 
 pub(super) struct Declared {
@@ -98,16 +96,6 @@ impl Template<'_, '_> {
         self.emit(out, Callee(Form::Conjure, vec![ty.erased()]), call)
     }
 
-    /// Turns a shared borrow of a place into one of a `reference` to the place.
-    pub(in crate::lower) fn view(
-        &mut self,
-        out: &mut Body,
-        reference: &Ty,
-        call: Call,
-    ) -> Result<()> {
-        self.emit(out, Callee(Form::View, vec![reference.erased()]), call)
-    }
-
     fn emit(&mut self, out: &mut Body, callee: Callee, mut call: Call) -> Result<()> {
         let (has_params, span) = (callee.1.iter().any(|ty| ty.holds(Holds::Param)), call.span);
         let known = self.shared.functions.get(&callee).or(self.own.functions.get(&callee));
@@ -157,7 +145,6 @@ impl Template<'_, '_> {
             Form::Apply(_) => "call",
             Form::Reify => "pointer",
             Form::Conjure => "constant",
-            Form::View => "view",
         };
         let function = out.function(name, bounds.into_iter().fold(signature, bounded), span);
         out.role(function, Role::Declared);
@@ -166,8 +153,6 @@ impl Template<'_, '_> {
 
     /// The parameters and the result of a callee. The solver records what their lifetimes need.
     fn elaborate(&mut self, form: Form, args: &[Ty], span: Span) -> Result<(Vec<Ty>, Ty)> {
-        let shared =
-            |region: Ty, ty: &Ty| Head::Ref(Mutability::Immutable).of([region, ty.clone()]);
         Ok(match form {
             Form::Function(id) => {
                 for predicate in self.items.predicates(Owner::Function(id))?.iter() {
@@ -182,7 +167,7 @@ impl Template<'_, '_> {
                 let (result, region) =
                     (self.output(calling, args, span)?, self.regions.slot().into());
                 let receiver = match calling {
-                    Calling::Fn => shared(region, &args[0]),
+                    Calling::Fn => Head::Ref(Mutability::Immutable).of([region, args[0].clone()]),
                     Calling::FnMut => Head::Ref(Mutability::Mutable).of([region, args[0].clone()]),
                     Calling::FnOnce => args[0].clone(),
                 };
@@ -193,23 +178,14 @@ impl Template<'_, '_> {
                 (vec![args[0].clone()], args[1].clone())
             }
             Form::Conjure => (Vec::new(), args[0].clone()),
-            Form::View => {
-                let (region, target) = (&args[0].args[0], &args[0].args[1]);
-                (vec![shared(region.clone(), target)], shared(region.clone(), &args[0]))
-            }
         })
     }
 
     /// Proves that `args[0]` can be called with the tuple `args[1]`, and returns the result's type.
     fn output(&mut self, calling: Calling, args: &[Ty], span: Span) -> Result<Ty> {
-        let id = self.items.known_trait(match calling {
-            Calling::Fn => KnownTrait::Fn,
-            Calling::FnMut => KnownTrait::FnMut,
-            Calling::FnOnce => KnownTrait::FnOnce,
-        });
-        self.regions.prove(&Predicate::Implements(TraitRef { id, args: args.to_vec() }), span)?;
-        let output = self.items.traits[self.items.known_trait(KnownTrait::FnOnce)].types["Output"];
-        self.regions.normal(&Head::Projection(output).of(args.iter().cloned()), span)
+        let bound = self.regions.bound(calling.known(), args);
+        self.regions.prove(&Predicate::Implements(bound), span)?;
+        self.regions.normal(&self.regions.result_of(args[0].clone(), args[1].clone()), span)
     }
 
     /// Relates the lifetimes of `pointer` to those of the `callee` that it is made from.

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use self::calls::{Callee, Declared};
 use self::regions::{Solution, number};
+use super::places::Matched;
 use super::{Lowering, Purpose, data};
 use crate::Result;
 use crate::ids::{ClosureId, FnId};
@@ -46,9 +47,15 @@ pub(super) struct Template<'a, 's> {
     shared: Declarations,
     own: Declarations,
     local_types: FxHashMap<Ty, Type>,
-    /// The lifetime parameters of `owner` that each closure names.
-    closures: FxHashMap<ClosureId, BTreeSet<u32>>,
+    closures: FxHashMap<ClosureId, Needs>,
     frame: Frame,
+}
+
+/// What the code of a closure needs of the place where the closure is made.
+struct Needs {
+    /// The lifetime parameters of the function that the code names.
+    named: BTreeSet<u32>,
+    matched: Vec<Matched>,
 }
 
 /// How the code that is being lowered refers to the lifetime parameters of its function.
@@ -116,36 +123,36 @@ impl<'a, 's> Template<'a, 's> {
     }
 
     /// Lowers the code of the closure `id`. Returns its type, in which the function's lifetime
-    /// parameters that the code names are pinned.
+    /// parameters that the code names are pinned, and the places that it matches.
     pub(super) fn closure(
         &mut self,
         out: &mut Builder,
         tree: &Body,
         id: ClosureId,
         ty: &Ty,
-    ) -> Result<Type> {
+    ) -> Result<(Type, Vec<Matched>)> {
         let ty = self.expand(&ty.erased());
         if !self.closures.contains_key(&id) {
-            let named = self.closure_code(out, tree, id, &ty)?;
-            self.closures.insert(id, named);
+            let needs = self.closure_code(out, tree, id, &ty)?;
+            self.closures.insert(id, needs);
         }
         let mut generics = ty.args[2].args.to_vec();
-        for &index in &self.closures[&id] {
+        for &index in &self.closures[&id].named {
             generics[index as usize] = self.frame.name(Region::Param(index)).into();
         }
         let mut args = ty.args.to_vec();
         args[2] = Head::Tuple.of(generics);
-        self.convert(out, &ty.head.of(args), data::closure(self.items, id).span)
+        let pinned = self.convert(out, &ty.head.of(args), data::closure(self.items, id).span)?;
+        Ok((pinned, self.closures[&id].matched.clone()))
     }
 
-    /// Returns the function's lifetime parameters that the code names.
     fn closure_code(
         &mut self,
         out: &mut Builder,
         tree: &Body,
         id: ClosureId,
         ty: &Ty,
-    ) -> Result<BTreeSet<u32>> {
+    ) -> Result<Needs> {
         let (items, closure) = (self.items, data::closure(self.items, id));
         let ((ty, count), span) = (number(ty), closure.span);
         let receiver = match closure.calling {
@@ -178,8 +185,8 @@ impl<'a, 's> Template<'a, 's> {
         let inner = Frame { generics: Some(ty.args[2].clone()), named: BTreeSet::new() };
         let outer = replace(&mut self.frame, inner);
         let body = out.body(code, tree.closures[&id].end);
-        Lowering::new(items, Purpose::Check(self), tree, body).closure(id)?;
-        Ok(replace(&mut self.frame, outer).named)
+        let matched = Lowering::new(items, Purpose::Check(self), tree, body).closure(id)?;
+        Ok(Needs { named: replace(&mut self.frame, outer).named, matched })
     }
 }
 
