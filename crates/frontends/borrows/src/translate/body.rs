@@ -1,12 +1,13 @@
 //! Translates the statements of one instance of a function.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use midspan_base::{IdMap, Layout, descend};
 use midspan_lambda::{self as lambda, Case, Expr, FunctionOptions, Handler, Pattern};
 
-use super::code::{Atom, Atoms, result_layout};
+use super::code::{Atom, Atoms, Code, result_layout};
 use super::helpers::Helper;
 use super::places::Site;
 use super::shapes::{Shape, Word};
@@ -181,18 +182,7 @@ impl Body<'_, '_> {
             Some(label) => self.block(label)?,
             None => self.unit.code.b.invalid("no arm takes the value"),
         };
-        let (code, b) = (&self.unit.code, &self.unit.code.b);
-        // Lambda's switch takes only tagged ints.
-        if let Some(wide) = site.shape.ty.scalar().filter(|&it| Word::of(it) == Word::Wide) {
-            return Ok(taken.into_iter().rfold(otherwise, |rest, (ranges, arm)| {
-                b.if_else(scalars::is_among(code, case, wide, &ranges), arm, rest)
-            }));
-        }
-        let cases = taken.into_iter().map(|(ranges, arm)| {
-            let ends = ranges.iter().map(|range| *range.start() as i64..=*range.end() as i64);
-            Case::new(ends.map(Pattern::Ints), arm)
-        });
-        Ok(b.switch(code.get(case), cases, Some(otherwise)))
+        Ok(branch(&self.unit.code, case, &site.shape.ty, taken, otherwise))
     }
 
     fn print(&mut self, pieces: &[Piece]) -> Outcome<()> {
@@ -218,4 +208,34 @@ impl Body<'_, '_> {
         };
         pieces.iter().map(text).collect()
     }
+}
+
+/// Takes the first arm with a range that has `case`, which is the scalar or the tag of a `ty`.
+fn branch(
+    code: &Code,
+    case: Atom,
+    ty: &Type,
+    arms: Vec<(Vec<RangeInclusive<i128>>, Expr)>,
+    otherwise: Expr,
+) -> Expr {
+    let b = &code.b;
+    if let ([(ranges, arm)], Type::Bool) = (&arms[..], ty)
+        && let [range] = &ranges[..]
+        && range.start() == range.end()
+    {
+        let (then, otherwise) =
+            if *range.start() == 1 { (*arm, otherwise) } else { (otherwise, *arm) };
+        return b.if_else(code.get(case), then, otherwise);
+    }
+    // Lambda's switch takes only tagged ints.
+    if let Some(wide) = ty.scalar().filter(|&it| Word::of(it) == Word::Wide) {
+        return arms.into_iter().rfold(otherwise, |rest, (ranges, arm)| {
+            b.if_else(scalars::is_among(code, case, wide, &ranges), arm, rest)
+        });
+    }
+    let cases = arms.into_iter().map(|(ranges, arm)| {
+        let ends = ranges.iter().map(|range| *range.start() as i64..=*range.end() as i64);
+        Case::new(ends.map(Pattern::Ints), arm)
+    });
+    b.switch(code.get(case), cases, Some(otherwise))
 }
