@@ -60,7 +60,14 @@ impl Lowering<'_, '_, '_> {
                 this.require(row, exit, span)?;
                 this.bind(&row.bindings, span)
             }),
-        })
+        })?;
+        // The references of one pattern must be valid together, even those that are never used.
+        for binding in bindings {
+            if let Binding::Var(var, Some(_), _) = binding {
+                self.mention(&Spot::of(self.vars[var].clone()), span);
+            }
+        }
+        Ok(())
     }
 
     /// Makes the bindings of `row` if `guard` holds, or else takes `exit`. The guard is tried for

@@ -42,7 +42,7 @@ impl Lowering<'_, '_, '_> {
     pub(super) fn is_promoted(&self, borrow: Borrow, value: &Expr) -> bool {
         match borrow {
             Borrow::Shared => self.is_constant || is_constant(value),
-            Borrow::Mutable => {
+            Borrow::Mutable | Borrow::TwoPhase => {
                 let is_empty =
                     value.ty.head == Head::Array && value.ty.args[1].head == Head::Const(0);
                 is_empty && is_constant(value)

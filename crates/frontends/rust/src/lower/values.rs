@@ -3,7 +3,7 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 
 use midspan::Span;
-use midspan::borrows::{Integer, Operand, Piece, Place, Rvalue, Statement, Test, Type};
+use midspan::borrows::{Borrow, Integer, Operand, Piece, Place, Rvalue, Statement, Test, Type};
 
 use super::{Lowering, Purpose, unit};
 use crate::Result;
@@ -149,6 +149,10 @@ impl Lowering<'_, '_, '_> {
             Kind::Name => unit(),
             Kind::Bytes(bytes) if expr.ty.target().is_some_and(|it| it.head != Head::Array) => {
                 Rvalue::Bytes(bytes.clone())
+            }
+            // Only the checker tells the two apart, and an intrinsic looks behind its operands.
+            Kind::Borrow(Borrow::TwoPhase, place) if !self.is_checked() => {
+                Rvalue::Borrow(Borrow::Mutable, self.place(place)?)
             }
             Kind::Borrow(borrow, place) => {
                 Rvalue::Borrow(*borrow, self.locate(place, Some(*borrow))?.place(place.span)?)
