@@ -154,3 +154,21 @@ impl<'a, T: Copy, const N: usize> TryFrom<&'a [T]> for [T; N] {
         Ok(from_fn(|i: usize| items[i]))
     }
 }
+
+impl<T, const N: usize> TryFrom<Vec<T>> for [T; N] {
+    type Error = Vec<T>;
+    fn try_from(items: Vec<T>) -> Result<[T; N], Vec<T>> {
+        if items.len() != N {
+            return Err(items);
+        }
+        Ok(intrinsics::array::<T, N>(items.into_boxed_slice()))
+    }
+}
+
+impl fmt::Display for TryFromSliceError {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.pad("could not convert slice to array")
+    }
+}
+
+impl crate::error::Error for TryFromSliceError {}

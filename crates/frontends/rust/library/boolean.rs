@@ -125,3 +125,42 @@ impl BitXorAssign for bool {
         *self = *self ^ rhs;
     }
 }
+
+impl<'a> BitAnd<&'a bool> for bool {
+    type Output = bool;
+    fn bitand(self, rhs: &'a bool) -> bool {
+        self & *rhs
+    }
+}
+
+impl<'a> BitAndAssign<&'a bool> for bool {
+    fn bitand_assign(&mut self, rhs: &'a bool) {
+        *self &= *rhs;
+    }
+}
+
+impl<'a> BitOr<&'a bool> for bool {
+    type Output = bool;
+    fn bitor(self, rhs: &'a bool) -> bool {
+        self | *rhs
+    }
+}
+
+impl<'a> BitOrAssign<&'a bool> for bool {
+    fn bitor_assign(&mut self, rhs: &'a bool) {
+        *self |= *rhs;
+    }
+}
+
+impl<'a> BitXor<&'a bool> for bool {
+    type Output = bool;
+    fn bitxor(self, rhs: &'a bool) -> bool {
+        self ^ *rhs
+    }
+}
+
+impl<'a> BitXorAssign<&'a bool> for bool {
+    fn bitxor_assign(&mut self, rhs: &'a bool) {
+        *self ^= *rhs;
+    }
+}

@@ -1,5 +1,9 @@
 //! Going between an owned value and its borrowed form.
 
+mod cow;
+
+pub use self::cow::Cow;
+
 pub trait Borrow<Borrowed: ?Sized> {
     fn borrow(&self) -> &Borrowed;
 }
@@ -28,8 +32,30 @@ impl Borrow<str> for String {
     }
 }
 
+impl<T, const N: usize> Borrow<[T]> for [T; N] {
+    fn borrow(&self) -> &[T] {
+        self
+    }
+}
+
+impl<T: ?Sized> Borrow<T> for Box<T> {
+    fn borrow(&self) -> &T {
+        &**self
+    }
+}
+
+pub trait BorrowMut<Borrowed: ?Sized>: Borrow<Borrowed> {
+    fn borrow_mut(&mut self) -> &mut Borrowed;
+}
+
+impl<T: ?Sized> BorrowMut<T> for T {
+    fn borrow_mut(&mut self) -> &mut T {
+        self
+    }
+}
+
 pub trait ToOwned {
-    type Owned;
+    type Owned: Borrow<Self>;
     fn to_owned(&self) -> Self::Owned;
 }
 

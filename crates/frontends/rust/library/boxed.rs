@@ -120,3 +120,21 @@ impl<T: ?Sized> DerefMut for Box<T> {
         &mut **self
     }
 }
+
+impl<T> Default for Box<[T]> {
+    fn default() -> Box<[T]> {
+        intrinsics::allocate::<T>(0)
+    }
+}
+
+impl<'a, T: Clone> From<&'a [T]> for Box<[T]> {
+    fn from(items: &'a [T]) -> Box<[T]> {
+        items.to_vec().into_boxed_slice()
+    }
+}
+
+impl<T, const N: usize> From<[T; N]> for Box<[T]> {
+    fn from(items: [T; N]) -> Box<[T]> {
+        Vec::<T>::from(items).into_boxed_slice()
+    }
+}

@@ -1,6 +1,9 @@
 //! The methods and traits of `char`. Letters and their cases are known only up to Latin-1.
 
 mod ascii;
+mod convert;
+
+pub use self::convert::{CharTryFromError, ParseCharError, TryFromCharError};
 use crate::cmp::Ordering;
 use crate::fmt::{self, Debug, Display, Formatter};
 use crate::hash::{Hash, Hasher};
@@ -27,6 +30,7 @@ pub fn from_digit(digit: u32, radix: u32) -> Option<char> {
 impl char {
     pub const MIN: char = '\0';
     pub const MAX: char = '\u{10ffff}';
+    pub const REPLACEMENT_CHARACTER: char = '\u{fffd}';
 
     pub fn from_u32(code: u32) -> Option<char> {
         from_u32(code)
@@ -61,6 +65,12 @@ impl char {
             0x800..=0xffff => 3,
             _ => 4,
         }
+    }
+
+    pub fn encode_utf8(self, buffer: &mut [u8]) -> &mut str {
+        let bytes = &mut buffer[..self.len_utf8()];
+        bytes.copy_from_slice(String::from(self).as_bytes());
+        intrinsics::transmute::<&mut [u8], &mut str>(bytes)
     }
 
     pub fn is_whitespace(self) -> bool {
@@ -137,6 +147,12 @@ impl Iterator for Recased {
     }
 }
 
+impl DoubleEndedIterator for Recased {
+    fn next_back(&mut self) -> Option<char> {
+        self.next()
+    }
+}
+
 impl Display for Recased {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.repeat(self.letter, self.count);
@@ -191,6 +207,12 @@ impl From<u8> for char {
 impl From<char> for u32 {
     fn from(c: char) -> u32 {
         c as u32
+    }
+}
+
+impl From<char> for u64 {
+    fn from(c: char) -> u64 {
+        c as u64
     }
 }
 

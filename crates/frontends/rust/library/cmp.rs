@@ -132,6 +132,38 @@ pub fn max<T: Ord>(a: T, b: T) -> T {
     Ord::max(a, b)
 }
 
+pub fn min_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, compare: F) -> T {
+    if compare(&a, &b).is_gt() {
+        b
+    } else {
+        a
+    }
+}
+
+pub fn max_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, compare: F) -> T {
+    if compare(&a, &b).is_gt() {
+        a
+    } else {
+        b
+    }
+}
+
+pub fn min_by_key<T, F: FnMut(&T) -> K, K: Ord>(a: T, b: T, mut key: F) -> T {
+    if key(&a) > key(&b) {
+        b
+    } else {
+        a
+    }
+}
+
+pub fn max_by_key<T, F: FnMut(&T) -> K, K: Ord>(a: T, b: T, mut key: F) -> T {
+    if key(&a) > key(&b) {
+        a
+    } else {
+        b
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Hash)]
 pub struct Reverse<T>(pub T);
 

@@ -1,6 +1,6 @@
 //! Conversions between types.
 
-use crate::fmt::{self, Debug, Formatter};
+use crate::fmt::{self, Display, Formatter};
 
 pub trait From<T>: Sized {
     fn from(value: T) -> Self;
@@ -59,19 +59,16 @@ impl<'a, T: AsMut<U> + ?Sized, U: ?Sized> AsMut<U> for &'a mut T {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Infallible {}
 
-impl Debug for Infallible {
+impl Display for Infallible {
     fn fmt(&self, _f: &mut Formatter<'_>) -> fmt::Result {
-        Ok(())
+        match *self {}
     }
 }
 
-impl PartialEq for Infallible {
-    fn eq(&self, _other: &Infallible) -> bool {
-        true
-    }
-}
+impl crate::error::Error for Infallible {}
 
 pub fn identity<T>(value: T) -> T {
     value

@@ -12,6 +12,18 @@ pub type Arguments<'a> = String;
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Error;
 
+impl Display for Error {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.pad("an error occurred when formatting an argument")
+    }
+}
+
+impl crate::error::Error for Error {}
+
+pub fn format(arguments: Arguments<'_>) -> String {
+    arguments
+}
+
 pub trait Display {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result;
 }

@@ -10,6 +10,7 @@ use crate::ops::*;
 
 pub const MIN: Int = intrinsics::least::<Int>();
 pub const MAX: Int = intrinsics::greatest::<Int>();
+const BYTES: usize = intrinsics::bits::<Int>() as usize / 8;
 
 impl Int {
     pub const MIN: Int = intrinsics::least::<Int>();
@@ -260,561 +261,95 @@ impl Int {
     pub fn from_str_radix(text: &str, radix: u32) -> Result<Int, ParseIntError> {
         Ok(num::parse(text, radix, MIN.abs_diff(0) as u64, MAX as u64)? as Int)
     }
+
+    pub fn min_value() -> Int {
+        MIN
+    }
+
+    pub fn max_value() -> Int {
+        MAX
+    }
+
+    pub fn wrapping_div(self, rhs: Int) -> Int {
+        if quotient_overflows(self, rhs) {
+            self
+        } else {
+            self / rhs
+        }
+    }
+
+    pub fn wrapping_rem(self, rhs: Int) -> Int {
+        if quotient_overflows(self, rhs) {
+            0
+        } else {
+            self % rhs
+        }
+    }
+
+    pub fn checked_rem_euclid(self, rhs: Int) -> Option<Int> {
+        self.checked_rem(rhs)?;
+        Some(self.rem_euclid(rhs))
+    }
+
+    pub fn next_multiple_of(self, rhs: Int) -> Int {
+        self.div_ceil(rhs) * rhs
+    }
+
+    pub fn midpoint(self, rhs: Int) -> Int {
+        let below = (self & rhs) + ((self ^ rhs) >> 1);
+        if below < 0 {
+            below + ((self ^ rhs) & 1)
+        } else {
+            below
+        }
+    }
+
+    pub fn ilog(self, base: Int) -> u32 {
+        assert!(base >= 2, "base of integer logarithm must be at least 2");
+        num::logarithm(self > 0, self as u64, base as u64)
+    }
+
+    pub fn checked_ilog2(self) -> Option<u32> {
+        if self > 0 {
+            Some(self.ilog2())
+        } else {
+            None
+        }
+    }
+
+    pub fn checked_ilog10(self) -> Option<u32> {
+        if self > 0 {
+            Some(self.ilog10())
+        } else {
+            None
+        }
+    }
+
+    pub fn to_le_bytes(self) -> [u8; BYTES] {
+        crate::array::from_fn(|i: usize| (self >> (8 * i)) as u8)
+    }
+
+    pub fn to_be_bytes(self) -> [u8; BYTES] {
+        self.swap_bytes().to_le_bytes()
+    }
+
+    pub fn to_ne_bytes(self) -> [u8; BYTES] {
+        self.to_le_bytes()
+    }
+
+    pub fn from_le_bytes(bytes: [u8; BYTES]) -> Int {
+        Int::from_be_bytes(bytes).swap_bytes()
+    }
+
+    pub fn from_be_bytes(bytes: [u8; BYTES]) -> Int {
+        num::big_endian(&bytes) as Int
+    }
+
+    pub fn from_ne_bytes(bytes: [u8; BYTES]) -> Int {
+        Int::from_le_bytes(bytes)
+    }
 }
 
 fn quotient_overflows(dividend: Int, divisor: Int) -> bool {
     MIN != 0 && dividend == MIN && !divisor == 0
-}
-
-impl Clone for Int {
-    fn clone(&self) -> Int {
-        *self
-    }
-}
-
-impl PartialEq for Int {
-    fn eq(&self, other: &Int) -> bool {
-        *self == *other
-    }
-}
-
-impl Eq for Int {}
-
-impl PartialOrd for Int {
-    fn partial_cmp(&self, other: &Int) -> Option<Ordering> {
-        Some(Ord::cmp(self, other))
-    }
-
-    fn lt(&self, other: &Int) -> bool {
-        *self < *other
-    }
-
-    fn le(&self, other: &Int) -> bool {
-        *self <= *other
-    }
-
-    fn gt(&self, other: &Int) -> bool {
-        *self > *other
-    }
-
-    fn ge(&self, other: &Int) -> bool {
-        *self >= *other
-    }
-}
-
-impl Ord for Int {
-    fn cmp(&self, other: &Int) -> Ordering {
-        if *self < *other {
-            Ordering::Less
-        } else if *self == *other {
-            Ordering::Equal
-        } else {
-            Ordering::Greater
-        }
-    }
-}
-
-impl Default for Int {
-    fn default() -> Int {
-        0
-    }
-}
-
-impl Hash for Int {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(*self as u64)
-    }
-}
-
-impl fmt::Display for Int {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.decimal(*self < 0, *self as u64)
-    }
-}
-
-impl fmt::Debug for Int {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.decimal(*self < 0, *self as u64)
-    }
-}
-
-impl fmt::LowerHex for Int {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.bit_groups(*self as Unsigned as u64, 4, "0x", b'a')
-    }
-}
-
-impl fmt::UpperHex for Int {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.bit_groups(*self as Unsigned as u64, 4, "0x", b'A')
-    }
-}
-
-impl fmt::Binary for Int {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.bit_groups(*self as Unsigned as u64, 1, "0b", b'a')
-    }
-}
-
-impl fmt::Octal for Int {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.bit_groups(*self as Unsigned as u64, 3, "0o", b'a')
-    }
-}
-
-impl crate::str::FromStr for Int {
-    type Err = ParseIntError;
-    fn from_str(text: &str) -> Result<Int, ParseIntError> {
-        Int::from_str_radix(text, 10)
-    }
-}
-
-impl From<bool> for Int {
-    fn from(value: bool) -> Int {
-        value as Int
-    }
-}
-
-impl Integer for Int {
-    fn widen(self) -> (bool, u64) {
-        (self < 0, self as u64)
-    }
-}
-
-impl<A: Integer> TryFrom<A> for Int {
-    type Error = TryFromIntError;
-    fn try_from(value: A) -> Result<Int, TryFromIntError> {
-        Ok(num::narrow(value.widen(), MIN as i64, MAX as u64)? as Int)
-    }
-}
-
-impl Step for Int {
-    fn ordinal(value: Int) -> u64 {
-        intrinsics::wrapping_sub(value as u64, MIN as u64)
-    }
-
-    fn from_ordinal(ordinal: u64) -> Int {
-        intrinsics::wrapping_add(ordinal, MIN as u64) as Int
-    }
-
-    fn successor(value: Int) -> Int {
-        value + 1
-    }
-
-    fn predecessor(value: Int) -> Int {
-        value - 1
-    }
-
-    fn take_first(range: &mut Range<Int>) -> Option<Int> {
-        let first = range.start;
-        if first >= range.end {
-            return None;
-        }
-        range.start = first + 1;
-        Some(first)
-    }
-}
-
-impl Sum<Int> for Int {
-    fn sum<I: Iterator<Item = Int>>(iter: I) -> Int {
-        iter.fold(0 as Int, |total: Int, item: Int| total + item)
-    }
-}
-
-impl<'a> Sum<&'a Int> for Int {
-    fn sum<I: Iterator<Item = &'a Int>>(iter: I) -> Int {
-        iter.fold(0 as Int, |total: Int, item: &'a Int| total + *item)
-    }
-}
-
-impl Product<Int> for Int {
-    fn product<I: Iterator<Item = Int>>(iter: I) -> Int {
-        iter.fold(1 as Int, |total: Int, item: Int| total * item)
-    }
-}
-
-impl<'a> Product<&'a Int> for Int {
-    fn product<I: Iterator<Item = &'a Int>>(iter: I) -> Int {
-        iter.fold(1 as Int, |total: Int, item: &'a Int| total * *item)
-    }
-}
-
-impl Not for Int {
-    type Output = Int;
-    fn not(self) -> Int {
-        !self
-    }
-}
-
-impl<'a> Not for &'a Int {
-    type Output = Int;
-    fn not(self) -> Int {
-        !*self
-    }
-}
-
-impl Add for Int {
-    type Output = Int;
-    fn add(self, rhs: Int) -> Int {
-        self + rhs
-    }
-}
-
-impl<'a> Add<&'a Int> for Int {
-    type Output = Int;
-    fn add(self, rhs: &'a Int) -> Int {
-        self + *rhs
-    }
-}
-
-impl<'a> Add<Int> for &'a Int {
-    type Output = Int;
-    fn add(self, rhs: Int) -> Int {
-        *self + rhs
-    }
-}
-
-impl<'a, 'b> Add<&'b Int> for &'a Int {
-    type Output = Int;
-    fn add(self, rhs: &'b Int) -> Int {
-        *self + *rhs
-    }
-}
-
-impl AddAssign for Int {
-    fn add_assign(&mut self, rhs: Int) {
-        *self = *self + rhs;
-    }
-}
-
-impl<'a> AddAssign<&'a Int> for Int {
-    fn add_assign(&mut self, rhs: &'a Int) {
-        *self = *self + *rhs;
-    }
-}
-
-impl Sub for Int {
-    type Output = Int;
-    fn sub(self, rhs: Int) -> Int {
-        self - rhs
-    }
-}
-
-impl<'a> Sub<&'a Int> for Int {
-    type Output = Int;
-    fn sub(self, rhs: &'a Int) -> Int {
-        self - *rhs
-    }
-}
-
-impl<'a> Sub<Int> for &'a Int {
-    type Output = Int;
-    fn sub(self, rhs: Int) -> Int {
-        *self - rhs
-    }
-}
-
-impl<'a, 'b> Sub<&'b Int> for &'a Int {
-    type Output = Int;
-    fn sub(self, rhs: &'b Int) -> Int {
-        *self - *rhs
-    }
-}
-
-impl SubAssign for Int {
-    fn sub_assign(&mut self, rhs: Int) {
-        *self = *self - rhs;
-    }
-}
-
-impl<'a> SubAssign<&'a Int> for Int {
-    fn sub_assign(&mut self, rhs: &'a Int) {
-        *self = *self - *rhs;
-    }
-}
-
-impl Mul for Int {
-    type Output = Int;
-    fn mul(self, rhs: Int) -> Int {
-        self * rhs
-    }
-}
-
-impl<'a> Mul<&'a Int> for Int {
-    type Output = Int;
-    fn mul(self, rhs: &'a Int) -> Int {
-        self * *rhs
-    }
-}
-
-impl<'a> Mul<Int> for &'a Int {
-    type Output = Int;
-    fn mul(self, rhs: Int) -> Int {
-        *self * rhs
-    }
-}
-
-impl<'a, 'b> Mul<&'b Int> for &'a Int {
-    type Output = Int;
-    fn mul(self, rhs: &'b Int) -> Int {
-        *self * *rhs
-    }
-}
-
-impl MulAssign for Int {
-    fn mul_assign(&mut self, rhs: Int) {
-        *self = *self * rhs;
-    }
-}
-
-impl<'a> MulAssign<&'a Int> for Int {
-    fn mul_assign(&mut self, rhs: &'a Int) {
-        *self = *self * *rhs;
-    }
-}
-
-impl Div for Int {
-    type Output = Int;
-    fn div(self, rhs: Int) -> Int {
-        self / rhs
-    }
-}
-
-impl<'a> Div<&'a Int> for Int {
-    type Output = Int;
-    fn div(self, rhs: &'a Int) -> Int {
-        self / *rhs
-    }
-}
-
-impl<'a> Div<Int> for &'a Int {
-    type Output = Int;
-    fn div(self, rhs: Int) -> Int {
-        *self / rhs
-    }
-}
-
-impl<'a, 'b> Div<&'b Int> for &'a Int {
-    type Output = Int;
-    fn div(self, rhs: &'b Int) -> Int {
-        *self / *rhs
-    }
-}
-
-impl DivAssign for Int {
-    fn div_assign(&mut self, rhs: Int) {
-        *self = *self / rhs;
-    }
-}
-
-impl<'a> DivAssign<&'a Int> for Int {
-    fn div_assign(&mut self, rhs: &'a Int) {
-        *self = *self / *rhs;
-    }
-}
-
-impl Rem for Int {
-    type Output = Int;
-    fn rem(self, rhs: Int) -> Int {
-        self % rhs
-    }
-}
-
-impl<'a> Rem<&'a Int> for Int {
-    type Output = Int;
-    fn rem(self, rhs: &'a Int) -> Int {
-        self % *rhs
-    }
-}
-
-impl<'a> Rem<Int> for &'a Int {
-    type Output = Int;
-    fn rem(self, rhs: Int) -> Int {
-        *self % rhs
-    }
-}
-
-impl<'a, 'b> Rem<&'b Int> for &'a Int {
-    type Output = Int;
-    fn rem(self, rhs: &'b Int) -> Int {
-        *self % *rhs
-    }
-}
-
-impl RemAssign for Int {
-    fn rem_assign(&mut self, rhs: Int) {
-        *self = *self % rhs;
-    }
-}
-
-impl<'a> RemAssign<&'a Int> for Int {
-    fn rem_assign(&mut self, rhs: &'a Int) {
-        *self = *self % *rhs;
-    }
-}
-
-impl BitAnd for Int {
-    type Output = Int;
-    fn bitand(self, rhs: Int) -> Int {
-        self & rhs
-    }
-}
-
-impl<'a> BitAnd<&'a Int> for Int {
-    type Output = Int;
-    fn bitand(self, rhs: &'a Int) -> Int {
-        self & *rhs
-    }
-}
-
-impl<'a> BitAnd<Int> for &'a Int {
-    type Output = Int;
-    fn bitand(self, rhs: Int) -> Int {
-        *self & rhs
-    }
-}
-
-impl<'a, 'b> BitAnd<&'b Int> for &'a Int {
-    type Output = Int;
-    fn bitand(self, rhs: &'b Int) -> Int {
-        *self & *rhs
-    }
-}
-
-impl BitAndAssign for Int {
-    fn bitand_assign(&mut self, rhs: Int) {
-        *self = *self & rhs;
-    }
-}
-
-impl<'a> BitAndAssign<&'a Int> for Int {
-    fn bitand_assign(&mut self, rhs: &'a Int) {
-        *self = *self & *rhs;
-    }
-}
-
-impl BitOr for Int {
-    type Output = Int;
-    fn bitor(self, rhs: Int) -> Int {
-        self | rhs
-    }
-}
-
-impl<'a> BitOr<&'a Int> for Int {
-    type Output = Int;
-    fn bitor(self, rhs: &'a Int) -> Int {
-        self | *rhs
-    }
-}
-
-impl<'a> BitOr<Int> for &'a Int {
-    type Output = Int;
-    fn bitor(self, rhs: Int) -> Int {
-        *self | rhs
-    }
-}
-
-impl<'a, 'b> BitOr<&'b Int> for &'a Int {
-    type Output = Int;
-    fn bitor(self, rhs: &'b Int) -> Int {
-        *self | *rhs
-    }
-}
-
-impl BitOrAssign for Int {
-    fn bitor_assign(&mut self, rhs: Int) {
-        *self = *self | rhs;
-    }
-}
-
-impl<'a> BitOrAssign<&'a Int> for Int {
-    fn bitor_assign(&mut self, rhs: &'a Int) {
-        *self = *self | *rhs;
-    }
-}
-
-impl BitXor for Int {
-    type Output = Int;
-    fn bitxor(self, rhs: Int) -> Int {
-        self ^ rhs
-    }
-}
-
-impl<'a> BitXor<&'a Int> for Int {
-    type Output = Int;
-    fn bitxor(self, rhs: &'a Int) -> Int {
-        self ^ *rhs
-    }
-}
-
-impl<'a> BitXor<Int> for &'a Int {
-    type Output = Int;
-    fn bitxor(self, rhs: Int) -> Int {
-        *self ^ rhs
-    }
-}
-
-impl<'a, 'b> BitXor<&'b Int> for &'a Int {
-    type Output = Int;
-    fn bitxor(self, rhs: &'b Int) -> Int {
-        *self ^ *rhs
-    }
-}
-
-impl BitXorAssign for Int {
-    fn bitxor_assign(&mut self, rhs: Int) {
-        *self = *self ^ rhs;
-    }
-}
-
-impl<'a> BitXorAssign<&'a Int> for Int {
-    fn bitxor_assign(&mut self, rhs: &'a Int) {
-        *self = *self ^ *rhs;
-    }
-}
-
-impl ShiftAmount for Int {
-    fn amount(self) -> u64 {
-        self as u64
-    }
-}
-
-impl<R: ShiftAmount> Shl<R> for Int {
-    type Output = Int;
-    fn shl(self, rhs: R) -> Int {
-        self << rhs.amount()
-    }
-}
-
-impl<'a, R: ShiftAmount> Shl<R> for &'a Int {
-    type Output = Int;
-    fn shl(self, rhs: R) -> Int {
-        *self << rhs.amount()
-    }
-}
-
-impl<R: ShiftAmount> ShlAssign<R> for Int {
-    fn shl_assign(&mut self, rhs: R) {
-        *self = *self << rhs.amount();
-    }
-}
-
-impl<R: ShiftAmount> Shr<R> for Int {
-    type Output = Int;
-    fn shr(self, rhs: R) -> Int {
-        self >> rhs.amount()
-    }
-}
-
-impl<'a, R: ShiftAmount> Shr<R> for &'a Int {
-    type Output = Int;
-    fn shr(self, rhs: R) -> Int {
-        *self >> rhs.amount()
-    }
-}
-
-impl<R: ShiftAmount> ShrAssign<R> for Int {
-    fn shr_assign(&mut self, rhs: R) {
-        *self = *self >> rhs.amount();
-    }
 }

@@ -57,6 +57,8 @@ pub trait ExactSizeIterator: Iterator {
     }
 }
 
+pub trait FusedIterator: Iterator {}
+
 pub trait FromIterator<A>: Sized {
     fn from_iter<I: IntoIterator<Item = A>>(iter: I) -> Self;
 }
@@ -96,6 +98,14 @@ impl<'a, I: ExactSizeIterator> ExactSizeIterator for &'a mut I {}
 impl FromIterator<()> for () {
     fn from_iter<I: IntoIterator<Item = ()>>(iter: I) {
         for _ in iter {}
+    }
+}
+
+impl<A, B, FromA: Default + Extend<A>, FromB: Default + Extend<B>> FromIterator<(A, B)>
+    for (FromA, FromB)
+{
+    fn from_iter<I: IntoIterator<Item = (A, B)>>(iter: I) -> Self {
+        iter.into_iter().unzip()
     }
 }
 

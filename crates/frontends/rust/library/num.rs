@@ -1,5 +1,8 @@
 //! What the integer types share: conversions, parsing, and bit counting done once on `u64`.
 
+mod wrapping;
+
+pub use self::wrapping::Wrapping;
 use crate::error::Error;
 use crate::fmt::{self, Display, Formatter};
 
@@ -287,4 +290,8 @@ impl From<i32> for i64 {
     fn from(value: i32) -> i64 {
         value as i64
     }
+}
+
+fn big_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0u64, |value, byte| (value << 8) | *byte as u64)
 }

@@ -148,3 +148,45 @@ pub trait Try {
 pub trait FromResidual<R> {
     fn from_residual(residual: R) -> Self;
 }
+
+impl<B, C> ControlFlow<B, C> {
+    pub fn is_break(&self) -> bool {
+        matches!(self, ControlFlow::Break(_))
+    }
+
+    pub fn is_continue(&self) -> bool {
+        !self.is_break()
+    }
+
+    pub fn break_value(self) -> Option<B> {
+        match self {
+            ControlFlow::Break(value) => Some(value),
+            ControlFlow::Continue(_) => None,
+        }
+    }
+}
+
+/// What `?` carries out of a `Break`.
+pub struct Broken<B>(B);
+
+impl<B, C> Try for ControlFlow<B, C> {
+    type Output = C;
+    type Residual = Broken<B>;
+
+    fn from_output(output: C) -> Self {
+        ControlFlow::Continue(output)
+    }
+
+    fn branch(self) -> ControlFlow<Broken<B>, C> {
+        match self {
+            ControlFlow::Continue(value) => ControlFlow::Continue(value),
+            ControlFlow::Break(value) => ControlFlow::Break(Broken(value)),
+        }
+    }
+}
+
+impl<B, C> FromResidual<Broken<B>> for ControlFlow<B, C> {
+    fn from_residual(residual: Broken<B>) -> Self {
+        ControlFlow::Break(residual.0)
+    }
+}

@@ -1,6 +1,7 @@
 //! A value that may be absent.
 
 use crate::intrinsics;
+use crate::iter::{Product, Sum};
 use crate::mem;
 use crate::ops::{ControlFlow, Deref, DerefMut, FromResidual, Try};
 
@@ -192,6 +193,28 @@ impl<T> Option<T> {
     pub fn iter_mut(&mut self) -> IntoIter<&mut T> {
         IntoIter { item: self.as_mut() }
     }
+
+    pub fn inspect<F: FnOnce(&T)>(self, f: F) -> Option<T> {
+        if let Some(value) = &self {
+            f(value);
+        }
+        self
+    }
+
+    pub fn take_if<P: FnOnce(&mut T) -> bool>(&mut self, predicate: P) -> Option<T> {
+        if predicate(self.as_mut()?) {
+            self.take()
+        } else {
+            None
+        }
+    }
+
+    pub fn get_or_insert_default(&mut self) -> &mut T
+    where
+        T: Default,
+    {
+        self.get_or_insert_with(|| T::default())
+    }
 }
 
 impl<'a, T> Option<&'a T> {
@@ -210,6 +233,31 @@ impl<'a, T> Option<&'a T> {
         T: Clone,
     {
         Some(T::clone(self?))
+    }
+}
+
+impl<'a, T> Option<&'a mut T> {
+    pub fn copied(self) -> Option<T>
+    where
+        T: Copy,
+    {
+        Some(*self?)
+    }
+
+    pub fn cloned(self) -> Option<T>
+    where
+        T: Clone,
+    {
+        Some(T::clone(self?))
+    }
+}
+
+impl<A, B> Option<(A, B)> {
+    pub fn unzip(self) -> (Option<A>, Option<B>) {
+        match self {
+            Some((a, b)) => (Some(a), Some(b)),
+            None => (None, None),
+        }
     }
 }
 
@@ -264,6 +312,9 @@ impl<T> FromResidual<Absent> for Option<T> {
         None
     }
 }
+
+pub type Iter<'a, T> = IntoIter<&'a T>;
+pub type IterMut<'a, T> = IntoIter<&'a mut T>;
 
 #[derive(Clone)]
 pub struct IntoIter<T> {
@@ -321,5 +372,17 @@ impl<A, V: FromIterator<A>> FromIterator<Option<A>> for Option<V> {
             items.push(item?);
         }
         Some(V::from_iter(items))
+    }
+}
+
+impl<A, T: Sum<A>> Sum<Option<A>> for Option<T> {
+    fn sum<I: Iterator<Item = Option<A>>>(iter: I) -> Option<T> {
+        Some(T::sum(Option::<Vec<A>>::from_iter(iter)?.into_iter()))
+    }
+}
+
+impl<A, T: Product<A>> Product<Option<A>> for Option<T> {
+    fn product<I: Iterator<Item = Option<A>>>(iter: I) -> Option<T> {
+        Some(T::product(Option::<Vec<A>>::from_iter(iter)?.into_iter()))
     }
 }

@@ -9,7 +9,7 @@ pub use crate::iter::{
     DoubleEndedIterator, ExactSizeIterator, Extend, FromIterator, IntoIterator, Iterator,
 };
 pub use crate::marker::{Copy, Send, Sized, Sync};
-pub use crate::mem::drop;
+pub use crate::mem::{drop, size_of, size_of_val};
 pub use crate::ops::{Fn, FnMut, FnOnce};
 pub use crate::option::Option;
 pub use crate::option::Option::{None, Some};

@@ -1,7 +1,8 @@
 //! A value or the reason there is none.
 
 use crate::fmt::Debug;
-use crate::ops::{ControlFlow, FromResidual, Try};
+use crate::iter::{Product, Sum};
+use crate::ops::{ControlFlow, Deref, FromResidual, Try};
 use crate::option::IntoIter;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Hash)]
@@ -161,6 +162,56 @@ impl<T, E> Result<T, E> {
     pub fn iter(&self) -> IntoIter<&T> {
         IntoIter { item: self.as_ref().ok() }
     }
+
+    pub fn iter_mut(&mut self) -> IntoIter<&mut T> {
+        IntoIter { item: self.as_mut().ok() }
+    }
+
+    pub fn as_deref(&self) -> Result<&T::Target, &E>
+    where
+        T: Deref,
+    {
+        self.as_ref().map(|value| T::deref(value))
+    }
+
+    pub fn inspect<F: FnOnce(&T)>(self, f: F) -> Self {
+        if let Ok(value) = &self {
+            f(value);
+        }
+        self
+    }
+
+    pub fn inspect_err<F: FnOnce(&E)>(self, f: F) -> Self {
+        if let Err(error) = &self {
+            f(error);
+        }
+        self
+    }
+}
+
+impl<'a, T, E> Result<&'a T, E> {
+    pub fn copied(self) -> Result<T, E>
+    where
+        T: Copy,
+    {
+        self.map(|value| *value)
+    }
+
+    pub fn cloned(self) -> Result<T, E>
+    where
+        T: Clone,
+    {
+        self.map(|value| T::clone(value))
+    }
+}
+
+impl<T, E> Result<Option<T>, E> {
+    pub fn transpose(self) -> Option<Result<T, E>> {
+        match self {
+            Ok(value) => Some(Ok(value?)),
+            Err(error) => Some(Err(error)),
+        }
+    }
 }
 
 /// What `?` carries out of an `Err`.
@@ -203,5 +254,17 @@ impl<A, E, V: FromIterator<A>> FromIterator<Result<A, E>> for Result<V, E> {
             items.push(item?);
         }
         Ok(V::from_iter(items))
+    }
+}
+
+impl<A, E, T: Sum<A>> Sum<Result<A, E>> for Result<T, E> {
+    fn sum<I: Iterator<Item = Result<A, E>>>(iter: I) -> Result<T, E> {
+        Result::<Vec<A>, E>::from_iter(iter).map(|items| T::sum(items.into_iter()))
+    }
+}
+
+impl<A, E, T: Product<A>> Product<Result<A, E>> for Result<T, E> {
+    fn product<I: Iterator<Item = Result<A, E>>>(iter: I) -> Result<T, E> {
+        Result::<Vec<A>, E>::from_iter(iter).map(|items| T::product(items.into_iter()))
     }
 }

@@ -1,5 +1,5 @@
-//! A template for what only signed integers have. It is added to their five modules, after
-//! `int.rs`, so it imports nothing.
+//! A template for what only signed integers have, and for what takes one. It is added to their
+//! five modules, after `int.rs`, so it imports nothing.
 
 impl Int {
     pub fn abs(self) -> Int {
@@ -37,6 +37,14 @@ impl Int {
     pub fn is_negative(self) -> bool {
         self < 0
     }
+
+    pub fn saturating_abs(self) -> Int {
+        self.checked_abs().unwrap_or(MAX)
+    }
+
+    pub fn saturating_neg(self) -> Int {
+        self.checked_neg().unwrap_or(MAX)
+    }
 }
 
 impl crate::ops::Neg for Int {
@@ -50,5 +58,20 @@ impl<'a> crate::ops::Neg for &'a Int {
     type Output = Int;
     fn neg(self) -> Int {
         -*self
+    }
+}
+
+impl Unsigned {
+    pub fn checked_add_signed(self, rhs: Int) -> Option<Unsigned> {
+        let sum = self.wrapping_add_signed(rhs);
+        ((sum < self) == (rhs < 0)).then_some(sum)
+    }
+
+    pub fn wrapping_add_signed(self, rhs: Int) -> Unsigned {
+        self.wrapping_add(rhs as Unsigned)
+    }
+
+    pub fn saturating_add_signed(self, rhs: Int) -> Unsigned {
+        self.checked_add_signed(rhs).unwrap_or(if rhs < 0 { 0 } else { Unsigned::MAX })
     }
 }

@@ -3,10 +3,14 @@
 mod index;
 mod iter;
 mod sort;
+mod split;
 mod traits;
 
 pub use self::index::SliceIndex;
-pub use self::iter::{Chunks, ChunksMut, Iter, IterMut, Split, Windows};
+pub use self::iter::{
+    Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks, Windows,
+};
+pub use self::split::{ChunkBy, Split, SplitInclusive, SplitN};
 pub use self::traits::{Join, Piece};
 use crate::cmp::Ordering;
 use crate::intrinsics;
@@ -89,6 +93,14 @@ impl<T> [T] {
         (&self[..mid], &self[mid..])
     }
 
+    pub fn split_at_checked(&self, mid: usize) -> Option<(&[T], &[T])> {
+        if mid <= self.len() {
+            Some(self.split_at(mid))
+        } else {
+            None
+        }
+    }
+
     pub fn split_at_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
         let len = intrinsics::length(self);
         assert!(mid <= len, "mid > len");
@@ -129,6 +141,19 @@ impl<T> [T] {
     {
         for i in 0..self.len() {
             self[i] = value.clone();
+        }
+    }
+
+    pub fn fill_with<F: FnMut() -> T>(&mut self, mut f: F) {
+        for i in 0..self.len() {
+            self[i] = f();
+        }
+    }
+
+    pub fn swap_with_slice(&mut self, other: &mut [T]) {
+        assert!(self.len() == other.len(), "destination and source slices have different lengths");
+        for i in 0..self.len() {
+            intrinsics::swap(&mut self[i], &mut other[i]);
         }
     }
 
@@ -200,8 +225,9 @@ impl<T> [T] {
         self[..end].chunks_mut(size)
     }
 
-    pub fn split<F: FnMut(&T) -> bool>(&self, is_separator: F) -> Split<'_, T, F> {
-        Split { rest: Some(self), is_separator }
+    pub fn rchunks(&self, size: usize) -> RChunks<'_, T> {
+        assert!(size != 0, "chunk size must be non-zero");
+        RChunks { rest: self, size }
     }
 
     pub fn contains(&self, value: &T) -> bool
@@ -223,6 +249,30 @@ impl<T> [T] {
         T: PartialEq,
     {
         suffix.len() <= self.len() && equal(&self[self.len() - suffix.len()..], suffix)
+    }
+
+    pub fn strip_prefix<P: AsRef<[T]> + ?Sized>(&self, prefix: &P) -> Option<&[T]>
+    where
+        T: PartialEq,
+    {
+        let prefix = P::as_ref(prefix);
+        if self.starts_with(prefix) {
+            Some(&self[prefix.len()..])
+        } else {
+            None
+        }
+    }
+
+    pub fn strip_suffix<P: AsRef<[T]> + ?Sized>(&self, suffix: &P) -> Option<&[T]>
+    where
+        T: PartialEq,
+    {
+        let suffix = P::as_ref(suffix);
+        if self.ends_with(suffix) {
+            Some(&self[..self.len() - suffix.len()])
+        } else {
+            None
+        }
     }
 
     pub fn partition_point<P: FnMut(&T) -> bool>(&self, mut predicate: P) -> usize {
@@ -284,6 +334,36 @@ impl<T> [T] {
         T: PartialOrd,
     {
         (1..self.len()).all(|i| self[i - 1] <= self[i])
+    }
+
+    pub fn is_sorted_by<'a, F: FnMut(&'a T, &'a T) -> bool>(&'a self, mut in_order: F) -> bool {
+        (1..self.len()).all(|i| in_order(&self[i - 1], &self[i]))
+    }
+
+    pub fn is_sorted_by_key<'a, F: FnMut(&'a T) -> K, K: PartialOrd>(&'a self, key: F) -> bool {
+        self.iter().is_sorted_by_key(key)
+    }
+
+    pub fn sort_by_cached_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
+        let mut keyed: Vec<(K, T)> = Vec::with_capacity(self.len());
+        for i in 0..self.len() {
+            keyed.push((key(&self[i]), crate::vec::take_at(self, i)));
+        }
+        keyed.sort_by(|a, b| K::cmp(&a.0, &b.0));
+        for (i, pair) in keyed.into_iter().enumerate() {
+            self[i] = pair.1;
+        }
+    }
+
+    // Any order that has the element in its place is allowed, so sorting will do.
+    pub fn select_nth_unstable(&mut self, index: usize) -> (&mut [T], &mut T, &mut [T])
+    where
+        T: Ord,
+    {
+        self.sort_unstable();
+        let (before, rest) = self.split_at_mut(index);
+        let (nth, after) = rest.split_first_mut().expect("the index is out of bounds");
+        (before, nth, after)
     }
 
     pub fn sort(&mut self)

@@ -13,6 +13,7 @@ pub mod default;
 pub mod error;
 pub mod fmt;
 pub mod hash;
+pub mod hint;
 pub mod intrinsics;
 pub mod iter;
 pub mod marker;

@@ -4,9 +4,13 @@ mod iter;
 mod pattern;
 mod traits;
 
-pub use self::iter::{Bytes, CharIndices, Chars, Lines, Matches, Split, SplitN, SplitWhitespace};
+pub use self::iter::{
+    Bytes, CharIndices, Chars, Lines, MatchIndices, Matches, RSplitN, Split, SplitAsciiWhitespace,
+    SplitInclusive, SplitN, SplitTerminator, SplitWhitespace,
+};
 pub use self::pattern::Pattern;
 use self::pattern::Searcher;
+pub use self::traits::ParseBoolError;
 use crate::intrinsics;
 use crate::iter::Rev;
 use crate::ops::RangeBounds;
@@ -156,7 +160,27 @@ impl str {
     }
 
     pub fn split_whitespace(&self) -> SplitWhitespace<'_> {
-        SplitWhitespace { rest: self }
+        SplitWhitespace { rest: self, is_ascii: false }
+    }
+
+    pub fn split_ascii_whitespace(&self) -> SplitAsciiWhitespace<'_> {
+        SplitWhitespace { rest: self, is_ascii: true }
+    }
+
+    pub fn split_terminator<P: Pattern>(&self, pattern: P) -> SplitTerminator<'_, P> {
+        SplitTerminator { split: self.split(pattern) }
+    }
+
+    pub fn split_inclusive<P: Pattern>(&self, pattern: P) -> SplitInclusive<'_, P> {
+        SplitInclusive { split: self.split(pattern) }
+    }
+
+    pub fn rsplitn<P: Pattern>(&self, n: usize, pattern: P) -> RSplitN<'_, P> {
+        RSplitN { split: self.split(pattern), left: n }
+    }
+
+    pub fn match_indices<P: Pattern>(&self, pattern: P) -> MatchIndices<'_, P> {
+        MatchIndices { searcher: Searcher::new(self, pattern) }
     }
 
     pub fn split<P: Pattern>(&self, pattern: P) -> Split<'_, P> {
@@ -275,5 +299,13 @@ impl str {
 
     pub fn to_ascii_uppercase(&self) -> String {
         String { bytes: self.bytes().map(|byte| byte.to_ascii_uppercase()).collect() }
+    }
+
+    pub fn make_ascii_lowercase(&mut self) {
+        intrinsics::transmute::<&mut str, &mut [u8]>(self).make_ascii_lowercase()
+    }
+
+    pub fn make_ascii_uppercase(&mut self) {
+        intrinsics::transmute::<&mut str, &mut [u8]>(self).make_ascii_uppercase()
     }
 }

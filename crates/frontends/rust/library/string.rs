@@ -1,9 +1,12 @@
 //! Growable text. Comparison, indexing and formatting are in `str/traits.rs`.
 
+use crate::borrow::Cow;
 use crate::fmt::{self, Display, Formatter};
 use crate::intrinsics;
-use crate::ops::{Add, AddAssign, Deref, DerefMut};
+use crate::ops::{Add, AddAssign, Deref, DerefMut, RangeBounds};
+use crate::slice::index::checked_span;
 use crate::str::{encode, from_utf8, trusted, Utf8Error};
+use crate::vec;
 
 #[derive(Clone, Default)]
 pub struct String {
@@ -113,7 +116,69 @@ impl String {
         let kept: String = self.chars().filter(|c| keep(*c)).collect();
         *self = kept;
     }
+
+    pub fn drain<R: RangeBounds<usize>>(&mut self, range: R) -> Drain<'_> {
+        let (start, end) = checked_span(&range, self.len());
+        let removed = Vec::from_iter(self[start..end].chars());
+        self.bytes.drain(start..end);
+        vec::Drain::of(removed)
+    }
+
+    pub fn replace_range<R: RangeBounds<usize>>(&mut self, range: R, text: &str) {
+        let (start, end) = checked_span(&range, self.len());
+        assert!(self.is_char_boundary(start) && self.is_char_boundary(end));
+        self.bytes.splice(start..end, text.bytes());
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.bytes.capacity()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.bytes.shrink_to_fit()
+    }
+
+    pub fn from_utf8_lossy(mut bytes: &[u8]) -> Cow<'_, str> {
+        let mut mended = String::new();
+        loop {
+            let valid = match from_utf8(bytes) {
+                Ok(text) if mended.is_empty() => return Cow::Borrowed(text),
+                Ok(text) => return Cow::Owned(mended + text),
+                Err(error) => error.valid_up_to,
+            };
+            mended.push_str(trusted(&bytes[..valid]));
+            mended.push(char::REPLACEMENT_CHARACTER);
+            bytes = &bytes[valid + broken_length(&bytes[valid..])..];
+        }
+    }
 }
+
+/// How many bytes of a faulty encoding could still have begun a character. It is at least one.
+fn broken_length(bytes: &[u8]) -> usize {
+    let second = match bytes[0] {
+        0xe0 => 0xa0..0xc0,
+        0xed => 0x80..0xa0,
+        0xf0 => 0x90..0xc0,
+        0xf4 => 0x80..0x90,
+        0xe1..=0xf3 => 0x80..0xc0,
+        _ => return 1,
+    };
+    match bytes {
+        [0xf0..=0xf4, next, 0x80..=0xbf, ..] if second.contains(next) => 3,
+        [_, next, ..] if second.contains(next) => 2,
+        _ => 1,
+    }
+}
+
+impl Display for FromUtf8Error {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(&self.error, f)
+    }
+}
+
+impl crate::error::Error for FromUtf8Error {}
+
+pub type Drain<'a> = vec::Drain<'a, char>;
 
 pub trait ToString {
     fn to_string(&self) -> String;

@@ -1,8 +1,10 @@
 //! A growable array.
 
+mod iter;
 mod traits;
+
+pub use self::iter::{Drain, IntoIter};
 use crate::intrinsics;
-use crate::iter::exactly;
 use crate::ops::RangeBounds;
 use crate::slice::index::checked_span;
 
@@ -210,7 +212,42 @@ impl<T> Vec<T> {
         let buffer = relocate(&mut *self.buffer, start, count, count);
         shift(&mut *self.buffer, end, start, self.len - end);
         self.len -= count;
-        IntoIter { buffer, front: 0, back: count }
+        Drain::of(from_box(buffer))
+    }
+
+    pub fn splice<R: RangeBounds<usize>, I: IntoIterator<Item = T>>(
+        &mut self,
+        range: R,
+        replacement: I,
+    ) -> Drain<'_, T> {
+        let (start, end) = checked_span(&range, self.len);
+        let mut tail = self.split_off(end);
+        let removed = self.split_off(start);
+        self.extend(replacement);
+        self.append(&mut tail);
+        Drain::of(removed)
+    }
+
+    pub fn extend_from_within<R: RangeBounds<usize>>(&mut self, range: R)
+    where
+        T: Clone,
+    {
+        let (start, end) = checked_span(&range, self.len);
+        for i in start..end {
+            self.push(T::clone(&self.buffer[i]));
+        }
+    }
+
+    pub fn pop_if<P: FnOnce(&mut T) -> bool>(&mut self, predicate: P) -> Option<T> {
+        if predicate(self.last_mut()?) {
+            self.pop()
+        } else {
+            None
+        }
+    }
+
+    pub fn reserve_exact(&mut self, additional: usize) {
+        self.reserve(additional)
     }
 
     pub fn retain<F: FnMut(&T) -> bool>(&mut self, mut keep: F) {
@@ -250,51 +287,3 @@ impl<T> Vec<T> {
         }
     }
 }
-
-pub struct IntoIter<T> {
-    buffer: Box<[T]>,
-    front: usize,
-    back: usize,
-}
-
-pub type Drain<'a, T> = IntoIter<T>;
-
-impl<T> IntoIter<T> {
-    pub fn as_slice(&self) -> &[T] {
-        &self.buffer[self.front..self.back]
-    }
-}
-
-impl<T: Clone> Clone for IntoIter<T> {
-    fn clone(&self) -> IntoIter<T> {
-        self.as_slice().to_vec().into_iter()
-    }
-}
-
-impl<T> Iterator for IntoIter<T> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        if self.front == self.back {
-            return None;
-        }
-        self.front += 1;
-        Some(take_at(&mut *self.buffer, self.front - 1))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        exactly(self.back - self.front)
-    }
-}
-
-impl<T> DoubleEndedIterator for IntoIter<T> {
-    fn next_back(&mut self) -> Option<T> {
-        if self.front == self.back {
-            return None;
-        }
-        self.back -= 1;
-        Some(take_at(&mut *self.buffer, self.back))
-    }
-}
-
-impl<T> ExactSizeIterator for IntoIter<T> {}

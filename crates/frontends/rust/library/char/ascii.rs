@@ -131,3 +131,49 @@ impl char {
         self.to_ascii_lowercase() == other.to_ascii_lowercase()
     }
 }
+
+impl char {
+    pub fn make_ascii_lowercase(&mut self) {
+        *self = self.to_ascii_lowercase();
+    }
+
+    pub fn make_ascii_uppercase(&mut self) {
+        *self = self.to_ascii_uppercase();
+    }
+}
+
+impl u8 {
+    pub fn make_ascii_lowercase(&mut self) {
+        *self = self.to_ascii_lowercase();
+    }
+
+    pub fn make_ascii_uppercase(&mut self) {
+        *self = self.to_ascii_uppercase();
+    }
+}
+
+impl [u8] {
+    pub fn is_ascii(&self) -> bool {
+        self.iter().all(|byte| byte.is_ascii())
+    }
+
+    pub fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
+        self.to_ascii_lowercase() == other.to_ascii_lowercase()
+    }
+
+    pub fn to_ascii_lowercase(&self) -> Vec<u8> {
+        self.iter().map(|byte| byte.to_ascii_lowercase()).collect()
+    }
+
+    pub fn to_ascii_uppercase(&self) -> Vec<u8> {
+        self.iter().map(|byte| byte.to_ascii_uppercase()).collect()
+    }
+
+    pub fn make_ascii_lowercase(&mut self) {
+        self.iter_mut().for_each(|byte| byte.make_ascii_lowercase())
+    }
+
+    pub fn make_ascii_uppercase(&mut self) {
+        self.iter_mut().for_each(|byte| byte.make_ascii_uppercase())
+    }
+}

@@ -3,7 +3,7 @@
 use crate::fmt::{self, Debug, Formatter};
 use crate::slice::sort::sift_down;
 use crate::slice::Iter;
-use crate::vec::IntoIter;
+use crate::vec::{Drain, IntoIter};
 
 #[derive(Clone)]
 pub struct BinaryHeap<T> {
@@ -39,6 +39,18 @@ impl<T> BinaryHeap<T> {
         self.items.iter()
     }
 
+    pub fn capacity(&self) -> usize {
+        self.items.capacity()
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional)
+    }
+
+    pub fn drain(&mut self) -> Drain<'_, T> {
+        self.items.drain(..)
+    }
+
     pub fn into_vec(self) -> Vec<T> {
         self.items
     }
@@ -67,6 +79,17 @@ impl<T: Ord> BinaryHeap<T> {
     pub fn into_sorted_vec(mut self) -> Vec<T> {
         self.items.sort_unstable();
         self.items
+    }
+
+    pub fn append(&mut self, other: &mut Self) {
+        for item in other.drain() {
+            self.push(item);
+        }
+    }
+
+    pub fn retain<F: FnMut(&T) -> bool>(&mut self, keep: F) {
+        self.items.retain(keep);
+        *self = Self::from(crate::mem::take(&mut self.items));
     }
 
     fn sink(&mut self, root: usize) {
@@ -130,5 +153,19 @@ impl<'a, T> IntoIterator for &'a BinaryHeap<T> {
     type IntoIter = Iter<'a, T>;
     fn into_iter(self) -> Iter<'a, T> {
         self.iter()
+    }
+}
+
+impl<'a, T: Ord + Copy> Extend<&'a T> for BinaryHeap<T> {
+    fn extend<I: IntoIterator<Item = &'a T>>(&mut self, iter: I) {
+        for item in iter {
+            self.push(*item);
+        }
+    }
+}
+
+impl<T> From<BinaryHeap<T>> for Vec<T> {
+    fn from(heap: BinaryHeap<T>) -> Vec<T> {
+        heap.items
     }
 }

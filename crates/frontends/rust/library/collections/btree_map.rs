@@ -23,6 +23,9 @@ pub type IterMut<'a, K, V> = vec::IntoIter<(&'a K, &'a mut V)>;
 pub type IntoIter<K, V> = vec::IntoIter<(K, V)>;
 pub type Keys<'a, K, V> = Firsts<Iter<'a, K, V>>;
 pub type Values<'a, K, V> = Seconds<Iter<'a, K, V>>;
+pub type ValuesMut<'a, K, V> = Seconds<IterMut<'a, K, V>>;
+pub type IntoKeys<K, V> = Firsts<IntoIter<K, V>>;
+pub type IntoValues<K, V> = Seconds<IntoIter<K, V>>;
 
 impl<K, V> BTreeMap<K, V> {
     pub fn new() -> Self {
@@ -178,6 +181,49 @@ impl<K: Ord, V> BTreeMap<K, V> {
         let found = self.search::<K>(&key);
         let gap = found.err().unwrap_or(Gap { parent: NONE, side: LEFT });
         Entry::new(&mut self.entries, Finder::Ordered(&mut self.index, gap), found.ok(), key)
+    }
+
+    pub fn first_entry(&mut self) -> Option<OccupiedEntry<'_, K, V>> {
+        self.end_entry(LEFT)
+    }
+
+    pub fn last_entry(&mut self) -> Option<OccupiedEntry<'_, K, V>> {
+        self.end_entry(RIGHT)
+    }
+
+    fn end_entry(&mut self, side: usize) -> Option<OccupiedEntry<'_, K, V>> {
+        let slot = self.end(side);
+        let finder = Finder::Ordered(&mut self.index, Gap { parent: NONE, side });
+        (slot != NONE).then_some(OccupiedEntry { entries: &mut self.entries, finder, slot })
+    }
+
+    pub fn append(&mut self, other: &mut Self) {
+        self.extend(mem::replace(other, Self::new()))
+    }
+
+    pub fn split_off<Q: Ord + ?Sized>(&mut self, key: &Q) -> Self
+    where
+        K: Borrow<Q>,
+    {
+        let mut above = Self::new();
+        while self.within::<Q>(Bound::Included(key), RIGHT) != NONE {
+            above.extend(self.pop_last());
+        }
+        above
+    }
+
+    pub fn range_mut<Q: Ord + ?Sized, R: RangeBounds<Q>>(&mut self, range: R) -> IterMut<'_, K, V>
+    where
+        K: Borrow<Q>,
+    {
+        let [mut slot, last] = self.range::<Q, R>(range).ends;
+        let mut pairs = Vec::new();
+        while slot != NONE {
+            let pair = &mut self.entries.buffer[slot];
+            pairs.push((&pair.0, &mut pair.1));
+            slot = if slot == last { NONE } else { self.index.neighbour(slot, RIGHT) };
+        }
+        pairs.into_iter()
     }
 
     pub fn range<Q: Ord + ?Sized, R: RangeBounds<Q>>(&self, range: R) -> Range<'_, K, V>
@@ -391,5 +437,17 @@ impl<K, V> IntoIterator for BTreeMap<K, V> {
     type IntoIter = IntoIter<K, V>;
     fn into_iter(self) -> IntoIter<K, V> {
         in_order(&self.index, self.entries)
+    }
+}
+
+impl<K: Ord, V: PartialOrd> PartialOrd for BTreeMap<K, V> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Iterator::partial_cmp(self.iter(), other.iter())
+    }
+}
+
+impl<K: Ord, V: Ord> Ord for BTreeMap<K, V> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        Iterator::cmp(self.iter(), other.iter())
     }
 }

@@ -5,7 +5,7 @@ use crate::cmp::Ordering;
 use crate::collections::btree_map::{self, BTreeMap};
 use crate::collections::pairs::Firsts;
 use crate::fmt::{self, Debug, Formatter};
-use crate::ops::RangeBounds;
+use crate::ops::{BitAnd, BitOr, BitXor, RangeBounds, Sub};
 use crate::vec;
 
 #[derive(Clone, Hash)]
@@ -87,8 +87,25 @@ impl<T: Ord> BTreeSet<T> {
         Some(self.map.remove_entry(value)?.0)
     }
 
+    pub fn replace(&mut self, value: T) -> Option<T> {
+        let old = self.take::<T>(&value);
+        self.insert(value);
+        old
+    }
+
     pub fn retain<F: FnMut(&T) -> bool>(&mut self, mut keep: F) {
         self.map.retain(|value: &T, _: &mut ()| keep(value))
+    }
+
+    pub fn append(&mut self, other: &mut Self) {
+        self.map.append(&mut other.map)
+    }
+
+    pub fn split_off<Q: Ord + ?Sized>(&mut self, value: &Q) -> Self
+    where
+        T: Borrow<Q>,
+    {
+        BTreeSet { map: self.map.split_off(value) }
     }
 
     pub fn is_subset(&self, other: &Self) -> bool {
@@ -210,6 +227,34 @@ impl<T: Ord> PartialOrd for BTreeSet<T> {
 
 impl<T: Ord> Ord for BTreeSet<T> {
     fn cmp(&self, other: &Self) -> Ordering {
-        Ord::cmp(&Vec::from_iter(self.iter()), &Vec::from_iter(other.iter()))
+        Iterator::cmp(self.iter(), other.iter())
+    }
+}
+
+impl<'a, 'b, T: Ord + Clone> BitOr<&'b BTreeSet<T>> for &'a BTreeSet<T> {
+    type Output = BTreeSet<T>;
+    fn bitor(self, other: &'b BTreeSet<T>) -> BTreeSet<T> {
+        self.union(other).cloned().collect()
+    }
+}
+
+impl<'a, 'b, T: Ord + Clone> BitAnd<&'b BTreeSet<T>> for &'a BTreeSet<T> {
+    type Output = BTreeSet<T>;
+    fn bitand(self, other: &'b BTreeSet<T>) -> BTreeSet<T> {
+        self.intersection(other).cloned().collect()
+    }
+}
+
+impl<'a, 'b, T: Ord + Clone> BitXor<&'b BTreeSet<T>> for &'a BTreeSet<T> {
+    type Output = BTreeSet<T>;
+    fn bitxor(self, other: &'b BTreeSet<T>) -> BTreeSet<T> {
+        self.symmetric_difference(other).cloned().collect()
+    }
+}
+
+impl<'a, 'b, T: Ord + Clone> Sub<&'b BTreeSet<T>> for &'a BTreeSet<T> {
+    type Output = BTreeSet<T>;
+    fn sub(self, other: &'b BTreeSet<T>) -> BTreeSet<T> {
+        self.difference(other).cloned().collect()
     }
 }

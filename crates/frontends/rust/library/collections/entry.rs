@@ -69,6 +69,16 @@ impl<'a, K, V> Entry<'a, K, V> {
         }
         self
     }
+
+    pub fn or_insert_with_key<F: FnOnce(&K) -> V>(self, default: F) -> &'a mut V {
+        match self {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let value = default(entry.key());
+                entry.insert(value)
+            }
+        }
+    }
 }
 
 impl<'a, K, V> OccupiedEntry<'a, K, V> {

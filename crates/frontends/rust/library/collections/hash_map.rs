@@ -24,6 +24,10 @@ pub type IterMut<'a, K, V> = Halves<crate::slice::IterMut<'a, (K, V)>>;
 pub type IntoIter<K, V> = vec::IntoIter<(K, V)>;
 pub type Keys<'a, K, V> = Firsts<Iter<'a, K, V>>;
 pub type Values<'a, K, V> = Seconds<Iter<'a, K, V>>;
+pub type ValuesMut<'a, K, V> = Seconds<IterMut<'a, K, V>>;
+pub type IntoKeys<K, V> = Firsts<IntoIter<K, V>>;
+pub type IntoValues<K, V> = Seconds<IntoIter<K, V>>;
+pub type Drain<'a, K, V> = vec::Drain<'a, (K, V)>;
 
 impl<K, V> HashMap<K, V> {
     pub fn new() -> Self {
@@ -42,8 +46,20 @@ impl<K, V> HashMap<K, V> {
         Halves { iter: self.entries.iter_mut() }
     }
 
-    pub fn drain(&mut self) -> IntoIter<K, V> {
-        mem::replace(self, Self::new()).into_iter()
+    pub fn drain(&mut self) -> Drain<'_, K, V> {
+        vec::Drain::of(mem::replace(self, Self::new()).entries)
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.entries.capacity()
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.entries.reserve(additional)
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.entries.shrink_to_fit()
     }
 
     pub fn len(&self) -> usize {

@@ -5,6 +5,7 @@ use crate::collections::hash_map::{self, HashMap};
 use crate::collections::pairs::Firsts;
 use crate::fmt::{self, Debug, Formatter};
 use crate::hash::Hash;
+use crate::ops::{BitAnd, BitOr, BitXor, Sub};
 use crate::vec;
 
 #[derive(Clone)]
@@ -40,8 +41,16 @@ impl<T> HashSet<T> {
         HashSet { map: HashMap::with_capacity(capacity) }
     }
 
-    pub fn drain(&mut self) -> IntoIter<T> {
+    pub fn drain(&mut self) -> Firsts<hash_map::Drain<'_, T, ()>> {
         Firsts { iter: self.map.drain() }
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.map.capacity()
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.map.reserve(additional)
     }
 }
 
@@ -76,6 +85,12 @@ impl<T: Hash + Eq> HashSet<T> {
         T: Borrow<Q>,
     {
         Some(self.map.remove_entry(value)?.0)
+    }
+
+    pub fn replace(&mut self, value: T) -> Option<T> {
+        let old = self.take::<T>(&value);
+        self.insert(value);
+        old
     }
 
     pub fn retain<F: FnMut(&T) -> bool>(&mut self, mut keep: F) {
@@ -176,5 +191,33 @@ impl<'a, T> IntoIterator for &'a HashSet<T> {
     type IntoIter = Iter<'a, T>;
     fn into_iter(self) -> Iter<'a, T> {
         self.iter()
+    }
+}
+
+impl<'a, 'b, T: Hash + Eq + Clone> BitOr<&'b HashSet<T>> for &'a HashSet<T> {
+    type Output = HashSet<T>;
+    fn bitor(self, other: &'b HashSet<T>) -> HashSet<T> {
+        self.union(other).cloned().collect()
+    }
+}
+
+impl<'a, 'b, T: Hash + Eq + Clone> BitAnd<&'b HashSet<T>> for &'a HashSet<T> {
+    type Output = HashSet<T>;
+    fn bitand(self, other: &'b HashSet<T>) -> HashSet<T> {
+        self.intersection(other).cloned().collect()
+    }
+}
+
+impl<'a, 'b, T: Hash + Eq + Clone> BitXor<&'b HashSet<T>> for &'a HashSet<T> {
+    type Output = HashSet<T>;
+    fn bitxor(self, other: &'b HashSet<T>) -> HashSet<T> {
+        self.symmetric_difference(other).cloned().collect()
+    }
+}
+
+impl<'a, 'b, T: Hash + Eq + Clone> Sub<&'b HashSet<T>> for &'a HashSet<T> {
+    type Output = HashSet<T>;
+    fn sub(self, other: &'b HashSet<T>) -> HashSet<T> {
+        self.difference(other).cloned().collect()
     }
 }

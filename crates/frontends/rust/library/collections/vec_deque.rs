@@ -1,9 +1,10 @@
 //! A queue that is open at both ends, in a ring buffer.
 
+use crate::cmp::Ordering;
 use crate::fmt::{self, Debug, Formatter};
 use crate::hash::{Hash, Hasher};
 use crate::intrinsics;
-use crate::iter::Chain;
+use crate::iter::{Chain, Skip, Take};
 use crate::ops::{Index, IndexMut, RangeBounds};
 use crate::slice;
 use crate::vec::{self, take_at};
@@ -163,7 +164,7 @@ impl<T> VecDeque<T> {
         }
     }
 
-    pub fn drain<R: RangeBounds<usize>>(&mut self, range: R) -> IntoIter<T> {
+    pub fn drain<R: RangeBounds<usize>>(&mut self, range: R) -> vec::Drain<'_, T> {
         let (start, end) = slice::index::checked_span(&range, self.len);
         self.rotate_left(start);
         let mut removed: Vec<T> = Vec::new();
@@ -171,13 +172,38 @@ impl<T> VecDeque<T> {
             removed.push(self.pop_front().unwrap());
         }
         self.rotate_right(start);
-        removed.into_iter()
+        vec::Drain::of(removed)
     }
 
     pub fn append(&mut self, other: &mut Self) {
         while let Some(item) = other.pop_front() {
             self.push_back(item);
         }
+    }
+
+    pub fn split_off(&mut self, at: usize) -> Self {
+        self.drain(at..).collect()
+    }
+
+    pub fn resize(&mut self, len: usize, value: T)
+    where
+        T: Clone,
+    {
+        self.truncate(len);
+        while self.len < len {
+            self.push_back(value.clone());
+        }
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        if self.len + additional > self.capacity() {
+            self.relocate(self.len + additional.max(self.len));
+        }
+    }
+
+    pub fn range<R: RangeBounds<usize>>(&self, range: R) -> Take<Skip<Iter<'_, T>>> {
+        let (start, end) = slice::index::checked_span(&range, self.len);
+        self.iter().skip(start).take(end - start)
     }
 
     pub fn contains(&self, value: &T) -> bool
@@ -387,5 +413,31 @@ impl<'a, T> IntoIterator for &'a mut VecDeque<T> {
     type IntoIter = IterMut<'a, T>;
     fn into_iter(self) -> IterMut<'a, T> {
         self.iter_mut()
+    }
+}
+
+impl<'a, T: Copy> Extend<&'a T> for VecDeque<T> {
+    fn extend<I: IntoIterator<Item = &'a T>>(&mut self, iter: I) {
+        for item in iter {
+            self.push_back(*item);
+        }
+    }
+}
+
+impl<T: PartialEq> PartialEq<Vec<T>> for VecDeque<T> {
+    fn eq(&self, other: &Vec<T>) -> bool {
+        Iterator::eq(self.iter(), other.iter())
+    }
+}
+
+impl<T: PartialOrd> PartialOrd for VecDeque<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Iterator::partial_cmp(self.iter(), other.iter())
+    }
+}
+
+impl<T: Ord> Ord for VecDeque<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        Iterator::cmp(self.iter(), other.iter())
     }
 }

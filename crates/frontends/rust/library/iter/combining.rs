@@ -99,6 +99,9 @@ pub struct Flat<I, U> {
     back: Option<U>,
 }
 
+pub type FlatMap<I, U, F> = Flat<crate::iter::Map<I, F>, <U as IntoIterator>::IntoIter>;
+pub type Flatten<I> = Flat<I, <<I as Iterator>::Item as IntoIterator>::IntoIter>;
+
 impl<I: Iterator, U: Iterator> Iterator for Flat<I, U>
 where
     I::Item: IntoIterator<IntoIter = U>,

@@ -153,6 +153,13 @@ pub trait Iterator: Sized {
         R::from_output(total)
     }
 
+    fn try_for_each<F: FnMut(Self::Item) -> R, R>(&mut self, mut f: F) -> R
+    where
+        R: Try<Output = ()> + FromResidual<<R as Try>::Residual>,
+    {
+        self.try_fold((), |(), item| f(item))
+    }
+
     fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(
         mut self,
         f: F,
@@ -322,5 +329,85 @@ pub trait Iterator: Sized {
                 _ => return false,
             }
         }
+    }
+
+    fn ne<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        !Iterator::eq(self, other)
+    }
+
+    fn partial_cmp<I: IntoIterator>(mut self, other: I) -> Option<Ordering>
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        let mut other = other.into_iter();
+        loop {
+            let order = match (self.next(), other.next()) {
+                (Some(a), Some(b)) => PartialOrd::partial_cmp(&a, &b)?,
+                (a, b) => return Some(Ord::cmp(&a.is_some(), &b.is_some())),
+            };
+            if order.is_ne() {
+                return Some(order);
+            }
+        }
+    }
+
+    fn cmp<I: IntoIterator<Item = Self::Item>>(self, other: I) -> Ordering
+    where
+        Self::Item: Ord,
+    {
+        Iterator::partial_cmp(self, other).unwrap()
+    }
+
+    fn lt<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_lt)
+    }
+
+    fn le<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_le)
+    }
+
+    fn gt<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_gt)
+    }
+
+    fn ge<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_ge)
+    }
+
+    fn is_sorted(self) -> bool
+    where
+        Self::Item: PartialOrd,
+    {
+        self.is_sorted_by(|a, b| *a <= *b)
+    }
+
+    fn is_sorted_by<F: FnMut(&Self::Item, &Self::Item) -> bool>(mut self, mut in_order: F) -> bool {
+        let Some(mut before) = self.next() else { return true };
+        while let Some(item) = self.next() {
+            if !in_order(&before, &item) {
+                return false;
+            }
+            before = item;
+        }
+        true
+    }
+
+    fn is_sorted_by_key<F: FnMut(Self::Item) -> K, K: PartialOrd>(self, key: F) -> bool {
+        self.map(key).is_sorted()
     }
 }

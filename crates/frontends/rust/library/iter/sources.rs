@@ -22,9 +22,36 @@ pub fn repeat<T: Clone>(value: T) -> Repeat<T> {
     Repeat { value }
 }
 
-pub fn repeat_n<T: Clone>(value: T, count: usize) -> crate::iter::Take<Repeat<T>> {
-    repeat(value).take(count)
+pub fn repeat_n<T: Clone>(value: T, count: usize) -> RepeatN<T> {
+    RepeatN { value, count }
 }
+
+#[derive(Clone)]
+pub struct RepeatN<T> {
+    value: T,
+    count: usize,
+}
+
+impl<T: Clone> Iterator for RepeatN<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.count = self.count.checked_sub(1)?;
+        Some(self.value.clone())
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        crate::iter::exactly(self.count)
+    }
+}
+
+impl<T: Clone> DoubleEndedIterator for RepeatN<T> {
+    fn next_back(&mut self) -> Option<T> {
+        self.next()
+    }
+}
+
+impl<T: Clone> ExactSizeIterator for RepeatN<T> {}
 
 impl<T: Clone> Iterator for Repeat<T> {
     type Item = T;
@@ -89,5 +116,11 @@ impl<T, F: FnMut(&T) -> Option<T>> Iterator for Successors<T, F> {
         let item = self.upcoming.take()?;
         self.upcoming = (self.f)(&item);
         Some(item)
+    }
+}
+
+impl<T: Clone> DoubleEndedIterator for Repeat<T> {
+    fn next_back(&mut self) -> Option<T> {
+        self.next()
     }
 }

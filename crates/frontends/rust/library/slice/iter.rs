@@ -1,5 +1,6 @@
 //! Iterators over the elements and the parts of a slice.
 
+use crate::fmt::{self, Debug, Formatter};
 use crate::iter::exactly;
 
 pub struct Iter<'a, T> {
@@ -189,22 +190,63 @@ impl<'a, T> Iterator for ChunksMut<'a, T> {
 
 impl<'a, T> ExactSizeIterator for ChunksMut<'a, T> {}
 
-pub struct Split<'a, T, F> {
-    rest: Option<&'a [T]>,
-    is_separator: F,
+impl<'a, T> DoubleEndedIterator for ChunksMut<'a, T> {
+    fn next_back(&mut self) -> Option<&'a mut [T]> {
+        let items = self.rest.take()?;
+        let last = items.len().checked_sub(1)?;
+        let (rest, chunk) = items.split_at_mut(last - last % self.size);
+        self.rest = Some(rest);
+        Some(chunk)
+    }
 }
 
-impl<'a, T, F: FnMut(&T) -> bool> Iterator for Split<'a, T, F> {
+pub type ChunksExact<'a, T> = Chunks<'a, T>;
+pub type ChunksExactMut<'a, T> = ChunksMut<'a, T>;
+
+pub struct RChunks<'a, T> {
+    rest: &'a [T],
+    size: usize,
+}
+
+impl<'a, T> Iterator for RChunks<'a, T> {
     type Item = &'a [T];
 
     fn next(&mut self) -> Option<&'a [T]> {
-        let rest = self.rest.take()?;
-        for i in 0..rest.len() {
-            if (self.is_separator)(&rest[i]) {
-                self.rest = Some(&rest[i + 1..]);
-                return Some(&rest[..i]);
-            }
-        }
-        Some(rest)
+        let (rest, chunk) = self.rest.split_at(self.rest.len().saturating_sub(self.size));
+        self.rest = rest;
+        (!chunk.is_empty()).then_some(chunk)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        exactly(self.rest.len().div_ceil(self.size))
+    }
+}
+
+impl<'a, T> DoubleEndedIterator for RChunks<'a, T> {
+    fn next_back(&mut self) -> Option<&'a [T]> {
+        let last = self.rest.len().checked_sub(1)?;
+        let (chunk, rest) = self.rest.split_at(last % self.size + 1);
+        self.rest = rest;
+        Some(chunk)
+    }
+}
+
+impl<'a, T> ExactSizeIterator for RChunks<'a, T> {}
+
+impl<'a, T> Clone for Windows<'a, T> {
+    fn clone(&self) -> Self {
+        Windows { rest: self.rest, size: self.size }
+    }
+}
+
+impl<'a, T> Clone for Chunks<'a, T> {
+    fn clone(&self) -> Self {
+        Chunks { rest: self.rest, size: self.size, remainder: self.remainder }
+    }
+}
+
+impl<'a, T: Debug> Debug for Iter<'a, T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Iter").field(&self.as_slice()).finish()
     }
 }

@@ -112,6 +112,13 @@ impl<'a> Piece for &'a str {
     }
 }
 
+impl<'a> Piece for &'a String {
+    type Whole = String;
+    fn add_to(piece: &Self, whole: &mut String) {
+        whole.push_str(piece.as_str())
+    }
+}
+
 impl<T: Clone> Piece for Vec<T> {
     type Whole = Vec<T>;
     fn add_to(piece: &Self, whole: &mut Vec<T>) {

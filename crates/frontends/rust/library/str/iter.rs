@@ -1,5 +1,6 @@
 //! Iterators over the characters and the parts of a string.
 
+use crate::fmt::{self, Debug, Formatter};
 use crate::str::pattern::{Pattern, Searcher};
 use crate::str::{between, char_at, encoded_length, start_before, trusted};
 
@@ -15,6 +16,12 @@ pub struct Chars<'a> {
 impl<'a> Chars<'a> {
     pub fn as_str(&self) -> &'a str {
         trusted(&self.bytes[self.front..self.back])
+    }
+}
+
+impl<'a> Debug for Chars<'a> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Chars({:?})", Vec::from_iter(self.clone()))
     }
 }
 
@@ -41,9 +48,19 @@ impl<'a> DoubleEndedIterator for Chars<'a> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct CharIndices<'a> {
     chars: Chars<'a>,
+}
+
+impl<'a> CharIndices<'a> {
+    pub fn as_str(&self) -> &'a str {
+        self.chars.as_str()
+    }
+
+    pub fn offset(&self) -> usize {
+        self.chars.front
+    }
 }
 
 impl<'a> Iterator for CharIndices<'a> {
@@ -126,6 +143,67 @@ impl<'a, P: Pattern> Iterator for SplitN<'a, P> {
     }
 }
 
+pub struct RSplitN<'a, P> {
+    split: Split<'a, P>,
+    left: usize,
+}
+
+impl<'a, P: Pattern> Iterator for RSplitN<'a, P> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        self.left = self.left.checked_sub(1)?;
+        if self.left == 0 {
+            self.split.last_piece()
+        } else {
+            self.split.next_back()
+        }
+    }
+}
+
+pub struct SplitTerminator<'a, P> {
+    split: Split<'a, P>,
+}
+
+impl<'a, P: Pattern> Iterator for SplitTerminator<'a, P> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let piece = self.split.next()?;
+        (!self.split.done || !piece.is_empty()).then_some(piece)
+    }
+}
+
+pub struct SplitInclusive<'a, P> {
+    split: Split<'a, P>,
+}
+
+impl<'a, P: Pattern> Iterator for SplitInclusive<'a, P> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let start = self.split.start;
+        let piece = self.split.next()?;
+        if self.split.done {
+            return (!piece.is_empty()).then_some(piece);
+        }
+        Some(between(self.split.searcher.text, start, self.split.start))
+    }
+}
+
+pub struct MatchIndices<'a, P> {
+    searcher: Searcher<'a, P>,
+}
+
+impl<'a, P: Pattern> Iterator for MatchIndices<'a, P> {
+    type Item = (usize, &'a str);
+
+    fn next(&mut self) -> Option<(usize, &'a str)> {
+        let (start, end) = self.searcher.forward()?;
+        Some((start, between(self.searcher.text, start, end)))
+    }
+}
+
 pub struct Matches<'a, P> {
     searcher: Searcher<'a, P>,
 }
@@ -142,14 +220,27 @@ impl<'a, P: Pattern> Iterator for Matches<'a, P> {
 #[derive(Clone)]
 pub struct SplitWhitespace<'a> {
     rest: &'a str,
+    is_ascii: bool,
+}
+
+pub type SplitAsciiWhitespace<'a> = SplitWhitespace<'a>;
+
+impl<'a> SplitWhitespace<'a> {
+    fn is_space(&self, c: char) -> bool {
+        if self.is_ascii {
+            c.is_ascii_whitespace()
+        } else {
+            c.is_whitespace()
+        }
+    }
 }
 
 impl<'a> Iterator for SplitWhitespace<'a> {
     type Item = &'a str;
 
     fn next(&mut self) -> Option<&'a str> {
-        let text = self.rest.trim_start();
-        let (word, rest) = text.split_once(|c: char| c.is_whitespace()).unwrap_or((text, ""));
+        let text = self.rest.trim_start_matches(|c: char| self.is_space(c));
+        let (word, rest) = text.split_once(|c: char| self.is_space(c)).unwrap_or((text, ""));
         self.rest = rest;
         (!word.is_empty()).then_some(word)
     }
@@ -157,8 +248,8 @@ impl<'a> Iterator for SplitWhitespace<'a> {
 
 impl<'a> DoubleEndedIterator for SplitWhitespace<'a> {
     fn next_back(&mut self) -> Option<&'a str> {
-        let text = self.rest.trim_end();
-        let (rest, word) = text.rsplit_once(|c: char| c.is_whitespace()).unwrap_or(("", text));
+        let text = self.rest.trim_end_matches(|c: char| self.is_space(c));
+        let (rest, word) = text.rsplit_once(|c: char| self.is_space(c)).unwrap_or(("", text));
         self.rest = rest;
         (!word.is_empty()).then_some(word)
     }

@@ -215,3 +215,19 @@ impl FromStr for String {
         Ok(String::from(text))
     }
 }
+
+impl Display for ParseBoolError {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.pad("provided string was not `true` or `false`")
+    }
+}
+
+impl crate::error::Error for ParseBoolError {}
+
+impl Display for crate::str::Utf8Error {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "invalid utf-8 sequence from index {}", self.valid_up_to)
+    }
+}
+
+impl crate::error::Error for crate::str::Utf8Error {}

@@ -200,3 +200,45 @@ impl<T> From<Box<[T]>> for Vec<T> {
         from_box(items)
     }
 }
+
+impl<'a, T: Clone> From<&'a mut [T]> for Vec<T> {
+    fn from(items: &'a mut [T]) -> Vec<T> {
+        items.to_vec()
+    }
+}
+
+impl<'a, T: Clone, const N: usize> From<&'a [T; N]> for Vec<T> {
+    fn from(items: &'a [T; N]) -> Vec<T> {
+        items.to_vec()
+    }
+}
+
+impl<'a> From<&'a str> for Vec<u8> {
+    fn from(text: &'a str) -> Vec<u8> {
+        text.as_bytes().to_vec()
+    }
+}
+
+impl From<String> for Vec<u8> {
+    fn from(text: String) -> Vec<u8> {
+        text.into_bytes()
+    }
+}
+
+impl<T> AsRef<Vec<T>> for Vec<T> {
+    fn as_ref(&self) -> &Vec<T> {
+        self
+    }
+}
+
+impl<'a, T: PartialEq<U>, U> PartialEq<&'a mut [U]> for Vec<T> {
+    fn eq(&self, other: &&'a mut [U]) -> bool {
+        crate::slice::equal::<T, U>(self, other)
+    }
+}
+
+impl<'a, T: PartialEq<U>, U> PartialEq<Vec<U>> for &'a mut [T] {
+    fn eq(&self, other: &Vec<U>) -> bool {
+        crate::slice::equal::<T, U>(self, other)
+    }
+}

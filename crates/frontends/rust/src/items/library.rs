@@ -18,14 +18,16 @@ macro_rules! files {
 
 /// Each file's path without its extension, and its text.
 const FILES: &[(&str, &str)] = files! {
-    "array" "boolean" "borrow" "boxed" "char" "char/ascii" "clone" "cmp" "collections"
-    "collections/binary_heap" "collections/btree_map" "collections/btree_set" "collections/entry"
-    "collections/hash_map" "collections/hash_set" "collections/pairs" "collections/table"
-    "collections/tree" "collections/vec_deque" "convert" "default" "error" "fmt" "fmt/builders"
-    "hash" "int" "intrinsics" "iter" "iter/combining" "iter/iterator" "iter/mapping" "iter/range"
-    "iter/selecting" "iter/sources" "marker" "mem" "num" "ops" "ops/range" "option" "prelude"
-    "reference" "result" "signed" "slice" "slice/index" "slice/iter" "slice/sort" "slice/traits"
-    "std" "str" "str/iter" "str/pattern" "str/traits" "string" "tuple" "vec" "vec/traits"
+    "array" "boolean" "borrow" "borrow/cow" "boxed" "char" "char/ascii" "char/convert" "clone" "cmp"
+    "collections" "collections/binary_heap" "collections/btree_map" "collections/btree_set"
+    "collections/entry" "collections/hash_map" "collections/hash_set" "collections/linked_list"
+    "collections/pairs" "collections/table" "collections/tree" "collections/vec_deque" "convert"
+    "default" "error" "fmt" "fmt/builders" "hash" "hint" "int" "int/operators" "int/traits"
+    "intrinsics" "iter" "iter/combining" "iter/iterator" "iter/mapping" "iter/range"
+    "iter/selecting" "iter/sources" "marker" "mem" "num" "num/wrapping" "ops" "ops/range" "option"
+    "prelude" "reference" "result" "signed" "slice" "slice/index" "slice/iter" "slice/sort"
+    "slice/split" "slice/traits" "std" "str" "str/iter" "str/pattern" "str/traits" "string" "tuple"
+    "vec" "vec/iter" "vec/traits"
 };
 
 fn site(scope: ScopeId) -> Site {
@@ -57,7 +59,9 @@ impl<'s> Collector<'_, 's> {
 
     /// Makes a module for each integer type from the templates.
     fn integers(&mut self, root: ScopeId) -> Result<()> {
-        let (common, signed) = (self.library_file("int")?, self.library_file("signed")?);
+        let common = ["int", "int/traits", "int/operators"].map(|path| self.library_file(path));
+        let common = common.into_iter().collect::<Result<Vec<_>>>()?;
+        let signed = self.library_file("signed")?;
         for &integer in Integer::ALL {
             let name = integer.to_string();
             let twin = Integer::from_name(&name.replacen('i', "u", integer.is_signed().into()));
@@ -67,7 +71,7 @@ impl<'s> Collector<'_, 's> {
                 let def = Def::BuiltIn(Head::Int(integer));
                 self.built_in(scope, alias, def, Visibility(Some(scope)))?;
             }
-            self.items(common, site(scope))?;
+            common.iter().try_for_each(|file| self.items(file, site(scope)))?;
             if integer.is_signed() {
                 self.items(signed, site(scope))?;
             }

@@ -1,0 +1,5 @@
+//! Advice for an optimiser.
+
+pub fn black_box<T>(value: T) -> T {
+    value
+}
