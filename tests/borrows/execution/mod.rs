@@ -159,6 +159,40 @@ fn slices_and_rests_are_windows() {
 }
 
 #[test]
+fn a_boxed_slice_of_wide_numbers_is_like_any_other() {
+    prints("1 -2 7 -2 1 1", |w| {
+        let row = w.make(&array(I64, 2), 0, &[number(1, I64), number(-2, I64)]);
+        let boxed = w.make(&Type::Box(row.ty().clone().into()), 0, &[copy(&row)]);
+        let ty = Type::Box(Type::Slice(I64.into()).into());
+        let original = w.bind(ty, Rvalue::Unsize(moved(&boxed)));
+        let duplicate = w.hold(copy(&original));
+        let [original, duplicate] = [original, duplicate].map(|place| w.deref(&place));
+        let duplicate = w.indirect(&duplicate);
+        let places = [&original, &duplicate, &row].map(|of| [w.at(of, 0), w.at(of, 1)]);
+        let element = w.indirect(&places[1][0]);
+        w.assign(&places[2][1], Rvalue::Use(copy(&element)));
+        w.set(&element, 7);
+        places.iter().flatten().for_each(|place| w.show(place));
+    });
+}
+
+#[test]
+fn a_slice_of_wide_numbers_is_in_a_box_or_in_an_array() {
+    prints("-3 -3", |w| {
+        let ty = Type::Box(Type::Slice(I64.into()).into());
+        let boxed = w.bind(ty, Rvalue::Allocate(number(3, USIZE)));
+        let row = w.bind(array(I64, 3), Rvalue::Repeat(number(0, I64)));
+        for owner in [w.deref(&boxed), row] {
+            let slice = w.range(&owner, 1, 3);
+            let slice = w.indirect(&slice);
+            let [through, owned] = [w.at(&slice, 1), w.at(&owner, 2)];
+            w.set(&through, -3);
+            w.show(&owned);
+        }
+    });
+}
+
+#[test]
 fn an_unset_array_is_filled_one_element_at_a_time() {
     prints("2", |w| {
         let ty = Type::Box(Type::Slice(array(USIZE, 3).into()).into());
@@ -248,7 +282,7 @@ fn a_switch_takes_ranges_of_wide_numbers() {
 fn arithmetic_at_the_ends_of_each_type_is_that_of_the_concrete_run() {
     for &integer in Integer::ALL {
         let ty = || Type::Int(integer);
-        let mut edges = [integer.least(), integer.wrap(-1), 7, integer.greatest()].to_vec();
+        let mut edges = [integer.least(), integer.wrap(-1), 4, 7, integer.greatest()].to_vec();
         edges.dedup();
         let program = program(|w| {
             for &left in &edges {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::shapes::Word;
 
 /// A word that costs nothing to use twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Atom {
     Var(Var),
     Int(i64),
@@ -41,6 +41,8 @@ pub(super) struct Code {
     mutables: FxHashSet<Var>,
     /// The wide atom that each of these ints was made from, and is equal to.
     origins: FxHashMap<Var, Atom>,
+    /// The atoms that are known to be [packed](super::packed) slices.
+    pub(super) packed: FxHashSet<Atom>,
 }
 
 /// Where a nested run of steps starts.
@@ -48,7 +50,8 @@ pub(super) struct Mark(usize);
 
 impl Code {
     pub(super) fn new(b: Builder) -> Self {
-        Self { b, steps: Vec::new(), mutables: FxHashSet::default(), origins: FxHashMap::default() }
+        let (steps, mutables, origins, packed) = Default::default();
+        Self { b, steps, mutables, origins, packed }
     }
 
     pub(super) fn mark(&self) -> Mark {

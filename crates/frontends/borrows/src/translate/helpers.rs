@@ -194,22 +194,32 @@ impl Translator<'_> {
     fn unshare_box(&mut self, address: Address, shape: &Shape) -> Outcome<()> {
         let (old, contents) = (self.load(address, shape), self.shapes.target(shape)?);
         let mark = self.code.mark();
-        let slots = match old.get(1) {
-            Some(&count) => {
-                self.code.offset(IntOp::Mul, count, Atom::Int(contents.element().slots.into()))
-            }
-            None => Atom::Int(contents.slots.into()),
-        };
-        let new = Address::start(self.code.allocate(slots));
-        self.copy_slots(new, Address::start(old[0]), slots);
-        self.code.store_slot(address, self.code.get(new.block));
-        match old.get(1) {
-            Some(&count) => self.unshare_elements(new, contents.element(), count)?,
-            None => self.unshare(new, &contents)?,
-        }
+        let new = self.duplicate(&old, &contents)?;
+        self.code.store_slot(address, self.code.get(new));
         // The block is 0 if the box is unset, or holds no slots.
         let copy = self.code.close_unit(mark);
         self.code.run(self.code.b.if_else(self.code.get(old[0]), copy, self.code.b.int(0)));
         Ok(())
+    }
+
+    /// A new object for the box whose words are `old`, with a copy of its `contents`.
+    fn duplicate(&mut self, old: &[Atom], contents: &Shape) -> Outcome<Atom> {
+        let source = self.code.owned(old[0], contents);
+        let slots = match *old {
+            [_, count] if contents.is_packed() => {
+                return Ok(self.code.pack(source, count, contents.element()));
+            }
+            [_, count] => {
+                self.code.offset(IntOp::Mul, count, Atom::Int(contents.element().slots.into()))
+            }
+            _ => Atom::Int(contents.slots.into()),
+        };
+        let new = Address::start(self.code.allocate(slots));
+        self.copy_slots(new, source, slots);
+        match *old {
+            [_, count] => self.unshare_elements(new, contents.element(), count)?,
+            _ => self.unshare(new, contents)?,
+        }
+        Ok(new.block)
     }
 }

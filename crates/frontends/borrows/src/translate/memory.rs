@@ -7,6 +7,7 @@ use smallvec::smallvec;
 use super::Translator;
 use super::code::{Atom, Atoms, Code};
 use super::helpers::Helper;
+use super::packed::Packing;
 use super::shapes::{Shape, Word};
 
 /// The slot of `block` whose index is `base + offset`.
@@ -15,15 +16,20 @@ pub(super) struct Address {
     pub(super) block: Atom,
     base: Atom,
     offset: u32,
+    pub(super) packing: Packing,
 }
 
 impl Address {
     pub(super) fn new(block: Atom, base: Atom) -> Self {
-        Self { block, base, offset: 0 }
+        Self { block, base, offset: 0, packing: Packing::Never }
     }
 
     pub(super) fn start(block: Atom) -> Self {
         Self::new(block, Atom::Int(0))
+    }
+
+    pub(super) fn packed(self, packing: Packing) -> Self {
+        Self { packing, ..self }
     }
 
     pub(super) fn plus(self, slots: u32) -> Self {
@@ -96,6 +102,12 @@ impl Code {
         words.iter().map(join).collect()
     }
 
+    pub(super) fn store_words(&mut self, address: Address, words: &[Word], value: &[Atom]) {
+        for (value, slot) in self.split(words, value).into_iter().zip(0..) {
+            self.store_slot(address.plus(slot), value);
+        }
+    }
+
     /// What goes in each slot for `value`. A wide word is its high 63 bits, and then its lowest.
     fn split(&self, words: &[Word], value: &[Atom]) -> Vec<Expr> {
         let mut slots = Vec::new();
@@ -145,6 +157,9 @@ impl Code {
 
 impl Translator<'_> {
     pub(super) fn load(&mut self, address: Address, shape: &Shape) -> Atoms {
+        if address.packing != Packing::Never {
+            return smallvec![self.code.load_wide(address)];
+        }
         if let Some(words) = &shape.words {
             return self.code.load_words(address, words);
         }
@@ -154,16 +169,19 @@ impl Translator<'_> {
     }
 
     pub(super) fn store(&mut self, address: Address, shape: &Shape, value: &[Atom]) {
-        let Some(words) = &shape.words else {
-            return self.copy(address, Address::start(value[0]), shape);
-        };
-        for (value, slot) in self.code.split(words, value).into_iter().zip(0..) {
-            self.code.store_slot(address.plus(slot), value);
+        match &shape.words {
+            _ if address.packing != Packing::Never => self.code.store_wide(address, value[0]),
+            Some(words) => self.code.store_words(address, words, value),
+            None => self.copy(address, Address::start(value[0]), shape),
         }
     }
 
     /// Copies the slots of a value. The two addresses may overlap.
     pub(super) fn copy(&mut self, to: Address, from: Address, shape: &Shape) {
+        if [to.packing, from.packing] != [Packing::Never; 2] {
+            let number = self.code.load_wide(from);
+            return self.code.store_wide(to, number);
+        }
         let Some(words) = &shape.words else {
             return self.copy_slots(to, from, Atom::Int(shape.slots.into()));
         };

@@ -8,6 +8,7 @@ mod body;
 mod code;
 mod helpers;
 mod memory;
+mod packed;
 mod places;
 mod prepare;
 mod rvalues;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 use self::code::{Atom, Code};
 use self::helpers::Helper;
+use self::packed::Sliced;
 use self::prepare::Weights;
 use self::shapes::{Shapes, Word};
 use crate::{FunctionId, Lifetime, Program, Refusal, Role, Type};
@@ -48,6 +50,7 @@ struct Translator<'p> {
     program: &'p Program,
     shapes: Shapes<'p>,
     weights: Weights,
+    sliced: Sliced,
     code: Code,
     items: FxHashMap<Item, Var>,
     /// The items that are used, but not yet written.
@@ -55,9 +58,10 @@ struct Translator<'p> {
 }
 
 pub(crate) fn unit(program: &Program, name: Name) -> Result<Unit, Refusal> {
-    let (shapes, weights) = (Shapes::new(program), Weights::new(program));
+    let (shapes, weights, sliced) =
+        (Shapes::new(program), Weights::new(program), Sliced::new(program));
     let (code, items, pending) = (Code::new(Builder::new()), FxHashMap::default(), VecDeque::new());
-    let mut translator = Translator { program, shapes, weights, code, items, pending };
+    let mut translator = Translator { program, shapes, weights, sliced, code, items, pending };
     let body = translator.all();
     let b = translator.code.b;
     let body = body.map_err(|Unsupported(what)| Refusal::unsupported(what, b.span()))?;

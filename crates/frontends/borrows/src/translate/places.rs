@@ -94,16 +94,16 @@ impl Body<'_, '_> {
                 Ok(Site { shape: field.shape.clone(), home })
             }
             Projection::Field(_) | Projection::Deref => {
-                let (pointer, is_box) = (self.read(&site), projection != Projection::Deref);
-                let (base, rest) = if is_box {
-                    (Atom::Int(0), &pointer[1..])
-                } else {
-                    (pointer[1], &pointer[2..])
+                let (pointer, shape) = (self.read(&site), self.unit.shapes.target(&site.shape)?);
+                let address = match projection {
+                    Projection::Deref => self.unit.referent(pointer[0], pointer[1], &shape),
+                    _ => self.unit.code.owned(pointer[0], &shape),
                 };
-                let address = Address::new(pointer[0], base);
-                let home =
-                    rest.first().map_or(Home::Memory(address), |&it| Home::Slice(address, it));
-                Ok(Site { shape: self.unit.shapes.target(&site.shape)?, home })
+                let home = match shape.ty {
+                    Type::Slice(_) => Home::Slice(address, pointer[pointer.len() - 1]),
+                    _ => Home::Memory(address),
+                };
+                Ok(Site { shape, home })
             }
             Projection::Index(index) => {
                 let index = self.read(&self.whole(index))[0];

@@ -56,12 +56,7 @@ impl Body<'_, '_> {
                 smallvec![self.unit.code.widen(length)]
             }
             Rvalue::Repeat(operand) => self.repeat(&shape, operand)?,
-            Rvalue::Unsize(operand) => {
-                let (mut words, array) =
-                    (self.operand(operand)?, self.shape(&operand.ty().parts()[0])?);
-                words.push(Atom::Int(length(&array.ty)));
-                words
-            }
+            Rvalue::Unsize(operand) => self.unsize(&shape, operand)?,
             Rvalue::Allocate(count) => self.allocate(&shape, count)?,
             Rvalue::Bytes(bytes) => {
                 let code = &mut self.unit.code;
@@ -136,12 +131,25 @@ impl Body<'_, '_> {
         Ok(if is_large { smallvec![block] } else { self.unit.load(Address::start(block), shape) })
     }
 
+    fn unsize(&mut self, shape: &Shape, operand: &Operand) -> Outcome<Atoms> {
+        let (mut words, array) = (self.operand(operand)?, self.shape(&operand.ty().parts()[0])?);
+        let count = Atom::Int(length(&array.ty));
+        if shape.owns && self.unit.shapes.target(shape)?.is_packed() {
+            words[0] = self.unit.code.pack(Address::start(words[0]), count, array.element());
+        }
+        words.push(count);
+        Ok(words)
+    }
+
     fn allocate(&mut self, shape: &Shape, count: &Operand) -> Outcome<Atoms> {
-        let (count, stride) =
-            (self.operand(count)?[0], self.unit.shapes.target(shape)?.element().slots);
+        let (count, slice) = (self.operand(count)?[0], self.unit.shapes.target(shape)?);
+        let stride = slice.element().slots;
         let (code, most) = (&mut self.unit.code, Atom::Wide((u32::MAX / stride.max(1)).into()));
         code.guard(code.wide_test(Comparison::UGt, count, most), code.b.bytes(CAPACITY_OVERFLOW));
         let count = code.narrow(count);
+        if slice.is_packed() {
+            return Ok(smallvec![code.allocate_packed(count), count]);
+        }
         let slots = code.offset(IntOp::Mul, count, Atom::Int(stride.into()));
         Ok(smallvec![code.allocate(slots), count])
     }

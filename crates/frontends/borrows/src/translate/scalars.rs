@@ -29,8 +29,25 @@ pub(super) fn is_among(
 
 /// The result of `operation`. An operation of one operand ignores `right`.
 pub(super) fn compute(code: &mut Code, operation: Operation, left: Atom, right: Atom) -> Atom {
+    let (operation, right) = without_division(operation, right).unwrap_or((operation, right));
     let result = expression(code, operation, &|| code.get(left), &|| code.get(right));
     code.bind(Word::of(operation.result()), result)
+}
+
+/// A shift or a mask for an unsigned division of 64 bits by a power of two. Lambda's optimiser does
+/// this only for tagged ints.
+fn without_division(operation: Operation, divisor: Atom) -> Option<(Operation, Atom)> {
+    let (Operation::Binary(op, integer, _), Atom::Wide(divisor @ 1..)) = (operation, divisor)
+    else {
+        return None;
+    };
+    let (op, right) = match op {
+        _ if integer.is_signed() || divisor.count_ones() != 1 => return None,
+        Binary::Div => (Binary::Shr, divisor.trailing_zeros().into()),
+        Binary::Rem => (Binary::And, divisor - 1),
+        _ => return None,
+    };
+    Some((Operation::Binary(op, integer, integer), Atom::Wide(right)))
 }
 
 fn expression(code: &Code, operation: Operation, left: Input, right: Input) -> Expr {

@@ -29,7 +29,7 @@ pub(super) fn instance(
 }
 
 /// Every place that `statement` names, in no particular order.
-fn places(statement: &mut Statement) -> SmallVec<[&mut Place; 4]> {
+pub(super) fn places(statement: &mut Statement) -> SmallVec<[&mut Place; 4]> {
     use Rvalue::{Allocate, Cast, Promote, Repeat, Unary, Unsize, Use};
     let mut operands: SmallVec<[&mut Operand; 4]> = SmallVec::new();
     let mut places: SmallVec<[&mut Place; 4]> = SmallVec::new();

@@ -9,7 +9,7 @@ use crate::{FunctionId, Operand, Place, Program, Rvalue, Statement};
 /// which bounds the size of what is inlined.
 const OPERATION: u32 = 8;
 /// The greatest weight of a light function, with all that is inlined into it.
-const MAX_WEIGHT: u32 = 40 * OPERATION;
+const MAX_WEIGHT: u32 = 48 * OPERATION;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Weight {
@@ -57,6 +57,7 @@ impl Weights {
                             _ => 2 * OPERATION,
                         }
                     }
+                    _ if is_cold(block) => 2,
                     other => (operations(other) * OPERATION).max(1),
                 });
             }
