@@ -52,6 +52,24 @@ fn a_copy_of_an_array_is_apart_from_it() {
 }
 
 #[test]
+fn a_constant_is_computed_once() {
+    prints("1 7 7", |w| {
+        let result = Type::Ref(Lifetime::Static, Mutability::Immutable, I64.into());
+        let constant = function(w.0.builder(), Signature::new([], result.clone()), |w, _| {
+            let sign = w.hold(number(1, I32));
+            w.show(&sign);
+            w.assign(&w.0.result(), Rvalue::Promote(number(7, I64)));
+        });
+        w.0.builder().constant(constant);
+        for _ in 0..2 {
+            let reference = w.call(constant, &[], &[], result.clone());
+            let value = w.deref(&reference);
+            w.show(&value);
+        }
+    });
+}
+
+#[test]
 fn a_generic_copy_copies_boxes() {
     prints("1 2", |w| {
         let signature = Signature::new([mutable(&Type::Param(0))], Type::Param(0));

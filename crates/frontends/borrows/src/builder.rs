@@ -69,14 +69,31 @@ impl Builder {
         span: Span,
     ) -> FunctionId {
         let (name, locals, blocks) = (name.into(), Arena::new(), Arena::new());
-        let role = Role::Ordinary;
-        self.program.functions.alloc(Function { name, span, signature, role, locals, blocks })
+        let (role, is_constant) = (Role::Ordinary, false);
+        self.program.functions.alloc(Function {
+            name,
+            span,
+            signature,
+            role,
+            is_constant,
+            locals,
+            blocks,
+        })
     }
 
     /// Sets whether `function` is checked, and whether it can be run.
     pub fn role(&mut self, function: FunctionId, role: Role) {
         match self.program.functions.get_mut(function) {
             Some(function) => function.role = role,
+            None => self.refuse(typing::FOREIGN_FUNCTION, Span::NONE),
+        }
+    }
+
+    /// Makes `function` a constant: its first call runs it, and every later call gives the same
+    /// result at once. It must have no parameters, and return a shared reference that lives for ever.
+    pub fn constant(&mut self, function: FunctionId) {
+        match self.program.functions.get_mut(function) {
+            Some(function) => function.is_constant = true,
             None => self.refuse(typing::FOREIGN_FUNCTION, Span::NONE),
         }
     }

@@ -43,6 +43,8 @@ pub(crate) struct Function {
     pub(crate) span: Span,
     pub(crate) signature: Signature,
     pub(crate) role: Role,
+    /// Whether only its first call runs it.
+    pub(crate) is_constant: bool,
     pub(crate) locals: Arena<Local, Variable>,
     /// The first is the body.
     pub(crate) blocks: Arena<Label, Block>,

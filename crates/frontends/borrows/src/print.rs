@@ -154,10 +154,11 @@ impl Printer<'_> {
             Role::Declared => "declared ",
             Role::Trusted => "trusted ",
         };
+        let keyword = if self.function.is_constant { "const" } else { "fn" };
         let params = list(signature.params.iter().map(|ty| self.program.show_type(ty)));
         write!(
             f,
-            "\n{prefix}fn {}({params}) -> {} ",
+            "\n{prefix}{keyword} {}({params}) -> {} ",
             name.escape_debug(),
             self.program.show_type(&signature.result)
         )?;

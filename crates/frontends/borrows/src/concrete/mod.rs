@@ -16,7 +16,9 @@ use self::places::{UNSET, require_set, slot};
 use self::value::{Row, Value};
 use crate::ir::{Function, Projection};
 use crate::settings::Settings;
-use crate::{Borrow, FunctionId, Label, Local, Place, Refusal, Rvalue, Statement, Stop, Test};
+use crate::{
+    Borrow, FunctionId, Label, Local, Place, Program, Refusal, Rvalue, Statement, Stop, Test,
+};
 
 /// What a call counts for against the limit of the stack.
 const FRAME_BYTES: usize = 4 << 10;
@@ -43,10 +45,13 @@ struct Machine<'p> {
     blocks: Vec<Cursor>,
     /// The byte strings that have been made, by their address in the program.
     strings: FxHashMap<*const [u8], Row>,
+    /// The result of each constant that has been run.
+    constants: FxHashMap<FunctionId, Value>,
 }
 
 /// One call of a function.
 struct Frame<'p> {
+    id: FunctionId,
     function: &'p Function,
     locals: Row,
     /// How many of the open blocks are its callers'.
@@ -66,17 +71,18 @@ pub(crate) fn run(settings: &Settings<'_>, output: &Output) -> Result<(), Stop> 
     let missing =
         || Refusal::ill_borrowed(Diagnostic::new("the program has no `main`", Span::NONE));
     let main = settings.program.main.ok_or_else(missing)?;
-    let frame = Frame::new(&settings.program.functions[main], Vec::new(), 0);
-    let (callers, blocks, strings) = Default::default();
-    let mut machine = Machine { settings, output, frame, callers, blocks, strings };
+    let frame = Frame::new(settings.program, main, Vec::new(), 0);
+    let (callers, blocks, strings, constants) = Default::default();
+    let mut machine = Machine { settings, output, frame, callers, blocks, strings, constants };
     machine.run().map_err(|failure| machine.stop(failure))
 }
 
 impl<'p> Frame<'p> {
-    fn new(function: &'p Function, args: Vec<Value>, base: usize) -> Self {
+    fn new(program: &'p Program, id: FunctionId, args: Vec<Value>, base: usize) -> Self {
+        let function = &program.functions[id];
         let locals = Row::new(vec![Value::Unset; function.locals.len()]);
         function.params().zip(args).for_each(|(param, arg)| locals.set(slot(param), arg));
-        Self { function, locals, base, span: Span::NONE }
+        Self { id, function, locals, base, span: Span::NONE }
     }
 }
 
@@ -196,11 +202,14 @@ impl<'p> Machine<'p> {
     }
 
     fn call(&mut self, callee: FunctionId, args: Vec<Value>, result: &'p Place) -> Outcome<()> {
+        if let Some(known) = self.constants.get(&callee) {
+            return self.write(result, known.clone());
+        }
         let stack = self.settings.limits.stack;
         if self.callers.len() + 1 >= stack / FRAME_BYTES {
             return Err(past(Limit::Stack(stack)));
         }
-        let frame = Frame::new(&self.settings.program.functions[callee], args, self.blocks.len());
+        let frame = Frame::new(self.settings.program, callee, args, self.blocks.len());
         self.callers.push((std::mem::replace(&mut self.frame, frame), result));
         self.enter(Function::body(), false);
         Ok(())
@@ -210,6 +219,9 @@ impl<'p> Machine<'p> {
     fn resume(&mut self, caller: Frame<'p>, destination: &Place) -> Outcome<()> {
         let callee = std::mem::replace(&mut self.frame, caller);
         let result = require_set(callee.locals.get(slot(Local::RESULT)), &destination.ty)?;
+        if callee.function.is_constant {
+            self.constants.insert(callee.id, result.clone());
+        }
         self.write(destination, result)
     }
 

@@ -6,6 +6,7 @@
 
 mod body;
 mod code;
+mod constants;
 mod helpers;
 mod memory;
 mod packed;
@@ -43,6 +44,8 @@ type Outcome<T> = Result<T, Unsupported>;
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Item {
     Instance(FunctionId, Vec<Type>),
+    /// What calls the instance of a constant at most once.
+    Constant(FunctionId),
     Helper(Helper),
 }
 
@@ -55,13 +58,16 @@ struct Translator<'p> {
     items: FxHashMap<Item, Var>,
     /// The items that are used, but not yet written.
     pending: VecDeque<(Item, Var)>,
+    /// The blocks that keep the values of constants.
+    cells: Vec<(Var, Expr)>,
 }
 
 pub(crate) fn unit(program: &Program, name: Name) -> Result<Unit, Refusal> {
     let (shapes, weights, sliced) =
         (Shapes::new(program), Weights::new(program), Sliced::new(program));
     let (code, items, pending) = (Code::new(Builder::new()), FxHashMap::default(), VecDeque::new());
-    let mut translator = Translator { program, shapes, weights, sliced, code, items, pending };
+    let mut translator =
+        Translator { program, shapes, weights, sliced, code, items, pending, cells: Vec::new() };
     let body = translator.all();
     let b = translator.code.b;
     let body = body.map_err(|Unsupported(what)| Refusal::unsupported(what, b.span()))?;
@@ -78,11 +84,14 @@ impl Translator<'_> {
         while let Some((item, var)) = self.pending.pop_front() {
             let function = match &item {
                 Item::Instance(id, types) => body::function(self, *id, types)?,
+                Item::Constant(id) => self.define_constant(*id)?,
                 Item::Helper(helper) => self.define_helper(helper)?,
             };
             bindings.push((var, function));
         }
-        Ok(if bindings.is_empty() { export } else { self.code.b.let_rec(bindings, export) })
+        let b = &self.code.b;
+        let unit = if bindings.is_empty() { export } else { b.let_rec(bindings, export) };
+        Ok(self.cells.drain(..).fold(unit, |rest, (cell, block)| b.let_in(cell, block, rest)))
     }
 
     /// Calls `main`, and gives its result as one value.
@@ -125,6 +134,9 @@ impl Translator<'_> {
             return Err(ENDLESS);
         }
         self.count_instance()?;
+        if self.program.functions[id].is_constant {
+            return Ok(Atom::Var(self.require(Item::Constant(id))));
+        }
         Ok(Atom::Var(self.require(Item::Instance(id, types.iter().map(erased).collect()))))
     }
 
@@ -138,7 +150,9 @@ impl Translator<'_> {
     fn require(&mut self, item: Item) -> Var {
         *self.items.entry(item).or_insert_with_key(|item| {
             let name = match item {
-                Item::Instance(id, _) => self.program.functions[*id].name.clone(),
+                Item::Instance(id, _) | Item::Constant(id) => {
+                    self.program.functions[*id].name.clone()
+                }
                 Item::Helper(helper) => helper.name().into(),
             };
             let var = self.code.b.var(name, Layout::VALUE);

@@ -6,7 +6,7 @@ mod body;
 mod copies;
 mod rvalue;
 
-use midspan_base::{Diagnostic, IdMap, Span};
+use midspan_base::{Diagnostic, IdMap, Mutability, Span};
 
 use self::copies::Copies;
 use crate::ir::Function;
@@ -84,8 +84,14 @@ impl Declarations<'_> {
         require(takes_it, "the first parameter of a closure's code must be the closure", data.span)
     }
 
-    fn signature(&self, Function { signature, span, role, .. }: &Function) -> Outcome {
+    fn signature(&self, function: &Function) -> Outcome {
+        let Function { signature, span, role, .. } = function;
         signature.types().try_for_each(|ty| self.well_formed(ty, *span))?;
+        let lasts =
+            matches!(signature.result, Type::Ref(Lifetime::Static, Mutability::Immutable, _));
+        let fits = lasts && signature.params.is_empty() && arity(signature.types()) == 0;
+        let rule = "a constant has no parameters, and returns a static, shared reference";
+        require(fits || !function.is_constant, rule, *span)?;
         let bounds = signature.bounds.iter().flat_map(|&(longer, shorter)| [longer, shorter]);
         let mut listed = bounds.chain(signature.hidden.iter().flatten().copied());
         let are_named = listed.all(|it| matches!(it, Lifetime::Static | Lifetime::Param(_)));

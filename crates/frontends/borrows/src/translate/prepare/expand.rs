@@ -21,7 +21,7 @@ pub(super) fn instance(
     expansion.block(&source, Function::body(), program.main == Some(id));
     let Expansion { locals, blocks, .. } = expansion;
     let (name, signature) = (function.name.clone(), function.signature.clone());
-    Function { name, span: function.span, signature, role: function.role, locals, blocks }
+    Function { name, signature, locals, blocks, ..*function }
 }
 
 struct Expansion<'p> {

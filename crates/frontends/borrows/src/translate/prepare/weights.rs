@@ -62,7 +62,8 @@ impl Weights {
                 });
             }
         }
-        let is_light = self.0[id] == Weight::Pending && total <= MAX_WEIGHT;
+        let is_light =
+            self.0[id] == Weight::Pending && total <= MAX_WEIGHT && !function.is_constant;
         self.0[id] = if is_light { Weight::Light(total) } else { Weight::Kept };
     }
 }
