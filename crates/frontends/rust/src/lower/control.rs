@@ -117,7 +117,8 @@ impl Lowering<'_, '_, '_> {
             }
             Kind::Absurd(value) => {
                 self.lower(value, None)?;
-                if matches!(*value.kind, Kind::Break(..) | Kind::Return(_) | Kind::Panic(_)) {
+                // The translation takes a block that ends in `Unreachable` to be seldom run.
+                if !self.is_checked() {
                     return Ok(());
                 }
                 Statement::Unreachable
@@ -165,7 +166,7 @@ impl Lowering<'_, '_, '_> {
                 Ok(())
             })?,
             None => self.statement(span, |this| {
-                let subject = this.subject(value)?;
+                let subject = this.subject(value, [pattern])?;
                 if let Some(ty) = annotation.as_ref().filter(|_| !value.is_place()) {
                     this.ascribe(subject.place(value.span)?, ty, value.span)?;
                 }

@@ -79,8 +79,8 @@ impl Lowering<'_, '_, '_> {
         to: Option<&Place>,
         span: Span,
     ) -> Result<()> {
-        let (spot, mut parts, mut choices) =
-            (self.subject(subject)?, Parts::default(), Choices::new());
+        let spot = self.subject(subject, arms.iter().map(|arm| &arm.pattern))?;
+        let (mut parts, mut choices) = (Parts::default(), Choices::new());
         for Arm { pattern, guard, body } in arms {
             let row = self.row(pattern, &spot, &mut parts)?;
             choices.push_back(Choice { row, pattern: Some(pattern), guard: guard.as_ref(), body });

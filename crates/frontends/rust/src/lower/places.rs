@@ -14,7 +14,7 @@ use super::scopes::borrow_of;
 use super::values::is_pure;
 use super::{Lowering, data};
 use crate::ids::{ClosureId, VarId};
-use crate::tree::{Expr, Kind, Step};
+use crate::tree::{Expr, Kind, Pattern, Shape, Step};
 use crate::types::Calling;
 use crate::{Result, unsupported};
 
@@ -178,9 +178,21 @@ impl Lowering<'_, '_, '_> {
         self.spot(expr)?.place(expr.span)
     }
 
-    /// The place that a pattern is matched against. It is evaluated even if nothing is read.
-    pub(super) fn subject(&mut self, expr: &Expr) -> Result<Spot> {
-        let spot = self.spot(expr)?;
+    /// The place that `patterns` are matched against. It is evaluated even if nothing is read.
+    pub(super) fn subject<'p>(
+        &mut self,
+        expr: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pattern>,
+    ) -> Result<Spot> {
+        let parts = patterns.into_iter().flat_map(Pattern::walk);
+        let mut modes = parts
+            .filter_map(|it| match it.shape {
+                Shape::Bind(_, by, _) => Some(by),
+                _ => None,
+            })
+            .peekable();
+        let is_shared = modes.peek().is_some() && modes.all(|by| by == Some(Mutability::Immutable));
+        let spot = self.locate(expr, is_shared.then_some(Borrow::Shared))?;
         self.mention(&spot, expr.span);
         if let State::Outside(var, path) = &spot.state {
             self.matched.push(Matched { var: *var, path: path.clone(), span: expr.span });

@@ -1,6 +1,8 @@
 //! Borrows of constant expressions, which rustc promotes to values that live for ever.
 
-use midspan::borrows::{Binary, Borrow, Integer, Lifetime, Operand, Place, Rvalue, Type};
+use midspan::borrows::{
+    Binary, Borrow, Integer, Lifetime, Operand, Place, Rvalue, Statement, Type,
+};
 use midspan::descend;
 use midspan::lambda::Mutability;
 
@@ -53,6 +55,11 @@ impl Lowering<'_, '_, '_> {
 
     /// The place of a promoted `value`.
     pub(super) fn promote(&mut self, borrow: Borrow, value: &Expr) -> Result<Place> {
+        if borrow == Borrow::Shared
+            && let Some(place) = self.stored(value)?
+        {
+            return Ok(place);
+        }
         let (operand, span) = (self.operand(value)?, value.span);
         let target = operand.ty().clone().into();
         let mutability =
@@ -75,6 +82,21 @@ impl Lowering<'_, '_, '_> {
             }
         };
         Ok(self.out.deref(pointer))
+    }
+
+    /// The place of `value`, if it is a constant that a run computes once. It must not be changed
+    /// or moved from.
+    pub(super) fn stored(&mut self, value: &Expr) -> Result<Option<Place>> {
+        let (Kind::Constant(id, args), Purpose::Run(instances), false) =
+            (&*value.kind, &mut self.purpose, value.ty.head.is_scalar())
+        else {
+            return Ok(None);
+        };
+        let (span, reference) = (value.span, value.ty.clone().reference(Mutability::Immutable));
+        let function = instances.stored(self.out.builder(), *id, args, &value.ty, span)?;
+        let pointer = self.ty(&reference, span).map(|ty| self.temporary(ty, span))?;
+        self.out.push(Statement::Call(pointer.clone(), function, Vec::new(), Vec::new()), span);
+        Ok(Some(self.out.deref(pointer)))
     }
 
     /// Computes `whole`, which is a reference to an array of these bytes.

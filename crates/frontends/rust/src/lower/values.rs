@@ -38,6 +38,15 @@ fn has_index(mut expr: &Expr) -> bool {
     matches!(*expr.kind, Kind::Index(..) | Kind::Range(..))
 }
 
+/// Whether `expr` is a field or an element of a constant, which need not be made whole to read it.
+fn is_part_of_constant(expr: &Expr) -> bool {
+    let mut whole = expr;
+    while let Kind::Field(base, _) | Kind::Index(base, _) = &*whole.kind {
+        whole = base;
+    }
+    expr.is_place() && matches!(*whole.kind, Kind::Constant(..))
+}
+
 /// Whether `expr` is an operand that takes no statement.
 fn is_immediate(expr: &Expr) -> bool {
     matches!(*expr.kind, Kind::Scalar(_)) || super::places::is_direct(expr)
@@ -63,6 +72,9 @@ impl Lowering<'_, '_, '_> {
     pub(super) fn operand(&mut self, expr: &Expr) -> Result<Operand> {
         if let Some(constant) = self.known(expr)? {
             return Ok(constant);
+        }
+        if !self.is_checked() && is_part_of_constant(expr) {
+            return Ok(Operand::Copy(self.locate(expr, Some(Borrow::Shared))?.place(expr.span)?));
         }
         let place = self.place(expr)?;
         if expr.is_place() {
@@ -147,6 +159,13 @@ impl Lowering<'_, '_, '_> {
         Ok(Some(match &*expr.kind {
             _ if expr.is_place() => Rvalue::Use(self.operand(expr)?),
             Kind::Name => unit(),
+            // A table may take long to compute. Anything else is best computed where it is used.
+            Kind::Constant(..)
+                if expr.ty.walk().any(|it| matches!(it.head, Head::Array | Head::Slice))
+                    && let Some(place) = self.stored(expr)? =>
+            {
+                Rvalue::Use(Operand::Copy(place))
+            }
             Kind::Bytes(bytes) if expr.ty.target().is_some_and(|it| it.head != Head::Array) => {
                 Rvalue::Bytes(bytes.clone())
             }

@@ -2,6 +2,7 @@
 //! list of its generic arguments. Every type here is normal, and has all its lifetimes erased.
 
 mod calls;
+mod constants;
 mod intrinsics;
 mod types;
 
@@ -9,12 +10,13 @@ use std::iter::successors;
 use std::rc::Rc;
 
 use midspan::Span;
-use midspan::borrows::{self as ir, Builder, FunctionId, Operand, Role, Statement, Type};
+use midspan::borrows::{
+    self as ir, Builder, FunctionId, Lifetime, Operand, Role, Rvalue, Statement, Type,
+};
 use midspan::lambda::Mutability;
 use rustc_hash::FxHashMap;
 
 use super::{Call, Lowering, Purpose, data, unit};
-use crate::constant::{self, Value};
 use crate::declare::ParamKind;
 use crate::ids::{ClosureId, FnId};
 use crate::items::{Items, KnownFn, Origin, Owner, Parent};
@@ -30,6 +32,8 @@ const MAX_INSTANCES: usize = 200_000;
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Work {
     Function(FnId, Rc<[Ty]>),
+    /// Gives a reference to the value of this constant of this type, which is computed once.
+    Stored(FnId, Rc<[Ty]>, Ty),
     /// The code of the closure of this type.
     Closure(ClosureId, Ty),
     /// Calls the only value of the first type, as a pointer of the second type does.
@@ -150,8 +154,11 @@ impl<'a, 's> Instances<'a, 's> {
         let result = types.pop().unwrap_or_else(Ty::unit);
         let params = types.iter().map(|ty| self.ty(builder, ty, blame));
         let params = params.collect::<Result<Vec<_>>>()?;
-        let signature = ir::Signature::new(params, self.ty(builder, &result, blame)?);
-        let function = builder.function(&*name, signature, at);
+        let mut result = self.ty(builder, &result, blame)?;
+        if let (Work::Stored(..), Type::Ref(lifetime, ..)) = (&work, &mut result) {
+            *lifetime = Lifetime::Static;
+        }
+        let function = builder.function(&*name, ir::Signature::new(params, result), at);
         builder.role(function, Role::Trusted);
         self.functions.insert(work.clone(), function);
         self.pending.push(Instance { work, function, user: self.current.clone(), blame }.into());
@@ -197,6 +204,10 @@ impl<'a, 's> Instances<'a, 's> {
                 let name = format!("{}::closure", self.items.functions[closure.owner].name);
                 (name, closure.span, types.cloned().collect())
             }
+            Work::Stored(id, _, ty) => {
+                let name = format!("&{}", self.items.functions[*id].name);
+                (name, span, vec![ty.clone().reference(Mutability::Immutable)])
+            }
             Work::Wrapper(_, pointer) => ("pointer".into(), span, pointer.args.to_vec()),
         })
     }
@@ -234,6 +245,15 @@ impl<'a, 's> Instances<'a, 's> {
                 let out = builder.body(function, tree.closures[id].end);
                 Lowering::new(items, Purpose::Run(self), &tree, out).closure(*id).map(drop)
             }
+            Work::Stored(id, args, ty) => {
+                builder.constant(function);
+                let (ty, mut out) = (self.ty(builder, ty, span)?, builder.body(function, span));
+                let to = out.local(out.current(), ty, span);
+                let promoted = Rvalue::Promote(Operand::Move(to.clone()));
+                self.call(&mut out, *id, args.to_vec(), Call { to, operands: Vec::new(), span })?;
+                out.push(Statement::Assign(out.result(), promoted), span);
+                Ok(())
+            }
             Work::Wrapper(callee, _) => {
                 let (ty, mut out) = (self.ty(builder, callee, span)?, builder.body(function, span));
                 let receiver = out.local(out.current(), ty, span);
@@ -243,26 +263,6 @@ impl<'a, 's> Instances<'a, 's> {
                 self.apply(&mut out, receiver, callee, call)
             }
         }
-    }
-
-    /// The value of a constant parameter.
-    pub(super) fn generic(&mut self, param: &Ty, span: Span) -> Result<Option<i128>> {
-        match self.resolve(param, span)?.head {
-            Head::Const(value) => Ok(Some(value)),
-            _ => error("the value of this constant parameter is not known", self.blame(span)),
-        }
-    }
-
-    /// The value of a scalar constant, unless only running its code can give it.
-    pub(super) fn scalar(&mut self, id: FnId, args: &[Ty], span: Span) -> Result<Option<i128>> {
-        let args = args.iter().map(|arg| self.resolve(arg, span)).collect::<Result<Vec<_>>>()?;
-        let items = self.items;
-        let evaluate = |(id, args): &(FnId, Vec<Ty>)| match constant::value(items, *id, args, span)
-        {
-            Ok(Value::Scalar(value)) => Some(value),
-            _ => None,
-        };
-        Ok(*self.scalars.entry((id, args)).or_insert_with_key(evaluate))
     }
 
     /// The function that a call of `id` runs, unless it is the `clone` that no `impl` gives.

@@ -126,7 +126,7 @@ impl Template<'_, '_> {
         let (solution, mut numbering) =
             (Solution::new(self.regions.take_outlives()), Numbering::default());
         let mut rename = |ty: &Ty| {
-            self.expand(ty).map_regions(&mut |region| numbering.slot(solution.find(region)))
+            self.complete(ty).map_regions(&mut |region| numbering.slot(solution.find(region)))
         };
         params.iter_mut().for_each(|param| *param = rename(param));
         let result = rename(&result);

@@ -19,7 +19,7 @@ use midspan::lambda::Mutability;
 use rustc_hash::FxHashMap;
 
 use self::calls::{Callee, Declared};
-use self::regions::{Solution, number};
+use self::regions::{Solution, number, regions_of};
 use super::places::Matched;
 use super::{Lowering, Purpose, data};
 use crate::Result;
@@ -27,7 +27,7 @@ use crate::ids::{ClosureId, FnId};
 use crate::items::{Items, Origin, Owner};
 use crate::solve::{Mode, Solver};
 use crate::tree::Body;
-use crate::types::{Calling, Head, Holds, Region, Ty};
+use crate::types::{Calling, Head, Holds, Predicate, Region, Ty};
 
 /// What has been declared for some erased types.
 #[derive(Default)]
@@ -43,6 +43,8 @@ pub(super) struct Template<'a, 's> {
     /// Both assume the predicates of `owner`.
     regions: Solver<'a, 's>,
     pub(super) erased: Solver<'a, 's>,
+    /// The lifetime parameters that `owner` assumes an associated type to have, as in `Item = &'a T`.
+    anchors: Vec<Region>,
     /// For types without parameters, which all templates share.
     shared: Declarations,
     own: Declarations,
@@ -99,8 +101,27 @@ impl<'a, 's> Template<'a, 's> {
     fn new(items: &'a Items<'s>, owner: FnId, shared: Declarations) -> Result<Self> {
         let solver = |mode| Solver::new(items, Some(Owner::Function(owner)), mode);
         let (regions, erased) = (solver(Mode::Regions)?, solver(Mode::Erased)?);
+        let mut anchors = Vec::new();
+        for predicate in items.predicates(Owner::Function(owner))?.iter() {
+            if let Predicate::Equals(_, value) = predicate {
+                anchors.extend(
+                    regions_of(value).into_iter().filter(|it| matches!(it, Region::Param(_))),
+                );
+            }
+        }
         let (own, local_types, closures, frame) = Default::default();
-        Ok(Self { items, owner, regions, erased, shared, own, local_types, closures, frame })
+        Ok(Self {
+            items,
+            owner,
+            regions,
+            erased,
+            anchors,
+            shared,
+            own,
+            local_types,
+            closures,
+            frame,
+        })
     }
 
     /// Where what is declared for some types is kept.
@@ -115,7 +136,7 @@ impl<'a, 's> Template<'a, 's> {
             ty = self.regions.normal(&ty, span)?;
             ty = Solution::new(self.regions.take_outlives()).named(&ty);
         }
-        let ty = ty.map_regions(&mut |region| match region {
+        let ty = self.complete(&ty).map_regions(&mut |region| match region {
             Region::Bound(_) | Region::Slot(_) => Region::Erased,
             _ => self.frame.name(region),
         });
@@ -131,7 +152,7 @@ impl<'a, 's> Template<'a, 's> {
         id: ClosureId,
         ty: &Ty,
     ) -> Result<(Type, Vec<Matched>)> {
-        let ty = self.expand(&ty.erased());
+        let ty = self.complete(&ty.erased()).erased();
         if !self.closures.contains_key(&id) {
             let needs = self.closure_code(out, tree, id, &ty)?;
             self.closures.insert(id, needs);

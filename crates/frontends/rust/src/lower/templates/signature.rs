@@ -60,6 +60,7 @@ impl Template<'_, '_> {
         // The body may name a lifetime that no type of the signature has.
         bounds.extend(identity.iter().flat_map(regions_of).map(|it| (Region::Static, it)));
 
+        types.iter_mut().for_each(|ty| *ty = self.complete(ty));
         let result = types.pop().unwrap_or_else(Ty::unit);
         let params =
             types.iter().map(|ty| self.convert(out, ty, span)).collect::<Result<Vec<_>>>()?;
@@ -93,7 +94,7 @@ impl Template<'_, '_> {
             }
         }
         let solution = Solution::new(self.regions.take_outlives());
-        Ok(hidden.iter().map(|(id, ty)| (*id, solution.named(ty))).collect())
+        Ok(hidden.iter().map(|(id, ty)| (*id, self.complete(&solution.named(ty)))).collect())
     }
 
     /// The bounds without which `types` would not be well formed, but for those that follow from

@@ -8,10 +8,10 @@ use midspan::borrows::{Builder, DataId, Integer, Type, Variant};
 use midspan::{Span, descend};
 use rustc_hash::FxHashMap;
 
-use super::regions::{Solution, regions_of};
+use super::regions::{Solution, number, regions_of};
 use super::{Template, lifetime};
-use crate::items::{KnownAdt, Owner};
-use crate::lower::data;
+use crate::items::{KnownAdt, Origin, Owner};
+use crate::lower::data::{self, Layout};
 use crate::types::{Head, Holds, MAX_SIZE, Region, Ty};
 use crate::{Result, unsupported};
 
@@ -32,6 +32,43 @@ impl Template<'_, '_> {
         }
     }
 
+    /// `ty`, expanded, in which each [anchored](Self::is_anchored) type has the function's anchors
+    /// as further arguments. The solver must not be given such a type.
+    pub(super) fn complete(&self, ty: &Ty) -> Ty {
+        self.anchor(&self.expand(ty))
+    }
+
+    fn anchor(&self, ty: &Ty) -> Ty {
+        if self.anchors.is_empty() || !ty.walk().any(|it| matches!(it.head, Head::Param(_))) {
+            return ty.clone();
+        }
+        let ty = ty.map(|arg| self.anchor(arg));
+        match self.is_anchored(&ty) {
+            true => {
+                ty.head.of(ty.args.iter().cloned().chain(self.anchors.iter().map(|&it| it.into())))
+            }
+            false => ty,
+        }
+    }
+
+    /// `ty` as it was before it was [anchored](Self::anchor).
+    fn unanchor(&self, ty: &Ty) -> Ty {
+        if self.anchors.is_empty() {
+            return ty.clone();
+        }
+        let own = ty.args.len() - if self.is_anchored(ty) { self.anchors.len() } else { 0 };
+        descend(|| ty.head.of(ty.args[..own].iter().map(|arg| self.unanchor(arg))))
+    }
+
+    /// Whether a field of `ty` may be an associated type of a parameter, and so have a lifetime that
+    /// `ty` is not written with. That takes a bound, and the library's fields are private.
+    fn is_anchored(&self, ty: &Ty) -> bool {
+        let Head::Adt(id) = ty.head else { return false };
+        self.items.adts[id].site.origin == Origin::User
+            && self.items.predicates(Owner::Adt(id)).is_ok_and(|all| !all.is_empty())
+            && ty.walk().any(|it| matches!(it.head, Head::Param(_)))
+    }
+
     /// An erased type of the tree, as the IR has it.
     pub(in crate::lower) fn local_type(
         &mut self,
@@ -42,12 +79,12 @@ impl Template<'_, '_> {
         if let Some(known) = self.local_types.get(ty) {
             return Ok(known.clone());
         }
-        let converted = self.convert(out, &self.expand(ty), span)?;
+        let converted = self.convert(out, &self.complete(ty).erased(), span)?;
         self.local_types.insert(ty.clone(), converted.clone());
         Ok(converted)
     }
 
-    /// A normal, [expanded](Self::expand) type, as the IR has it.
+    /// A normal, [complete](Self::complete) type, as the IR has it.
     pub(super) fn convert(&mut self, out: &mut Builder, ty: &Ty, span: Span) -> Result<Type> {
         if ty.size > MAX_SIZE {
             return unsupported("a type of more than 2,000 parts", span);
@@ -87,29 +124,40 @@ impl Template<'_, '_> {
         }
         let id = out.data(&*self.items.show(&ty, Some(Owner::Function(self.owner))), span);
         self.declarations(has_params).data.insert(ty.clone(), id);
-        let ty = self.fresh(&ty);
-        let layouts = match ty.head {
-            Head::Closure(id) => vec![data::of_closure(self.items, id, ty.args[3].args.to_vec())?],
-            _ => data::of_adt(&mut self.regions, &ty, span)?,
-        };
-        let solution = Solution::new(self.regions.take_outlives());
-        let own: FxHashMap<_, _> = regions_of(&ty).into_iter().zip(0..).collect();
-        // A field can name only the type's own lifetimes. Any other comes from an assumption.
-        let mut rename = |region| {
-            let index = own.get(&region).or_else(|| own.get(&solution.find(region)));
-            index.map_or(Region::Static, |&index| Region::Slot(index))
-        };
         let mut variants = Vec::new();
-        for (name, fields) in layouts {
+        for (name, fields) in self.layouts(&ty, span)? {
             let mut converted = Vec::new();
             for (name, field) in fields {
-                let field = self.expand(&field).map_regions(&mut rename);
                 converted.push((name, descend(|| self.convert(out, &field, span))?));
             }
             variants.push(Variant::new(name, converted));
         }
         out.define(id, variants);
         Ok(id)
+    }
+
+    /// The variants of `ty`, whose lifetimes are the slots from 0 up.
+    fn layouts(&mut self, ty: &Ty, span: Span) -> Result<Vec<Layout>> {
+        if let Head::Closure(id) = ty.head {
+            return Ok(vec![data::of_closure(self.items, id, number(ty).0.args[3].args.to_vec())?]);
+        }
+        let ty = self.fresh(ty);
+        let plain = self.unanchor(&ty);
+        let mut layouts = data::of_adt(&mut self.regions, &plain, span)?;
+        let solution = Solution::new(self.regions.take_outlives());
+        let mut own: FxHashMap<_, _> = regions_of(&ty).into_iter().zip(0..).collect();
+        if self.is_anchored(&ty) {
+            let last = (0..own.len() as u32).rev();
+            own.extend(self.anchors.iter().rev().copied().zip(last));
+        }
+        let mut rename = |region| {
+            let index = own.get(&region).or_else(|| own.get(&solution.find(region)));
+            index.map_or(Region::Static, |&index| Region::Slot(index))
+        };
+        for (_, field) in layouts.iter_mut().flat_map(|(_, fields)| fields) {
+            *field = self.complete(field).map_regions(&mut rename);
+        }
+        Ok(layouts)
     }
 
     /// `ty`, expanded, with a new slot for each free lifetime.
