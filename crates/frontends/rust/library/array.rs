@@ -172,3 +172,15 @@ impl fmt::Display for TryFromSliceError {
 }
 
 impl crate::error::Error for TryFromSliceError {}
+
+impl<T> From<(T, T)> for [T; 2] {
+    fn from((a, b): (T, T)) -> [T; 2] {
+        [a, b]
+    }
+}
+
+impl<T> From<[T; 2]> for (T, T) {
+    fn from([a, b]: [T; 2]) -> (T, T) {
+        (a, b)
+    }
+}

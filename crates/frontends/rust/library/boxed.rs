@@ -138,3 +138,27 @@ impl<T, const N: usize> From<[T; N]> for Box<[T]> {
         Vec::<T>::from(items).into_boxed_slice()
     }
 }
+
+impl Clone for Box<str> {
+    fn clone(&self) -> Box<str> {
+        String::from(&**self).into_boxed_str()
+    }
+}
+
+impl<'a> From<&'a str> for Box<str> {
+    fn from(text: &'a str) -> Box<str> {
+        String::from(text).into_boxed_str()
+    }
+}
+
+impl From<String> for Box<str> {
+    fn from(text: String) -> Box<str> {
+        text.into_boxed_str()
+    }
+}
+
+impl From<Box<str>> for String {
+    fn from(text: Box<str>) -> String {
+        String::from(&*text)
+    }
+}

@@ -1,9 +1,11 @@
-//! The methods and traits of `char`. Letters and their cases are known only up to Latin-1.
+//! The methods and traits of `char`.
 
 mod ascii;
 mod convert;
+mod letters;
 
 pub use self::convert::{CharTryFromError, ParseCharError, TryFromCharError};
+pub use self::letters::{ToLowercase, ToUppercase};
 use crate::cmp::Ordering;
 use crate::fmt::{self, Debug, Display, Formatter};
 use crate::hash::{Hash, Hasher};
@@ -81,83 +83,6 @@ impl char {
     pub fn is_control(self) -> bool {
         matches!(self as u32, 0..=0x1f | 0x7f..=0x9f)
     }
-
-    pub fn is_uppercase(self) -> bool {
-        matches!(known(self), 0x41..=0x5a | 0xc0..=0xd6 | 0xd8..=0xde)
-    }
-
-    pub fn is_lowercase(self) -> bool {
-        matches!(known(self), 0x61..=0x7a | 0xaa | 0xb5 | 0xba | 0xdf..=0xf6 | 0xf8..=0xff)
-    }
-
-    pub fn is_alphabetic(self) -> bool {
-        self.is_lowercase() || self.is_uppercase()
-    }
-
-    pub fn is_numeric(self) -> bool {
-        matches!(known(self), 0x30..=0x39 | 0xb2 | 0xb3 | 0xb9 | 0xbc..=0xbe)
-    }
-
-    pub fn is_alphanumeric(self) -> bool {
-        self.is_alphabetic() || self.is_numeric()
-    }
-
-    pub fn to_lowercase(self) -> ToLowercase {
-        let letter = if self.is_uppercase() { (self as u8 + 32) as char } else { self };
-        Recased { letter, count: 1 }
-    }
-
-    pub fn to_uppercase(self) -> ToUppercase {
-        let letter = match self as u32 {
-            0xdf => return Recased { letter: 'S', count: 2 },
-            0xb5 => '\u{39c}',
-            0xff => '\u{178}',
-            0xaa | 0xba => self,
-            _ if self.is_lowercase() => (self as u8 - 32) as char,
-            _ => self,
-        };
-        Recased { letter, count: 1 }
-    }
-}
-
-/// The code of a character in Latin-1, or in a block that has no letters and no digits.
-fn known(c: char) -> u32 {
-    match c as u32 {
-        0..=0xff | 0x2000..=0x206f | 0x20a0..=0x20cf | 0x2190..=0x245f | 0x1f300..=0x1faff => {
-            c as u32
-        }
-        _ => panic!("the class and case of {:?} are unknown: this library covers only Latin-1", c),
-    }
-}
-
-#[derive(Clone)]
-pub struct Recased {
-    letter: char,
-    count: usize,
-}
-
-pub type ToLowercase = Recased;
-pub type ToUppercase = Recased;
-
-impl Iterator for Recased {
-    type Item = char;
-    fn next(&mut self) -> Option<char> {
-        self.count = self.count.checked_sub(1)?;
-        Some(self.letter)
-    }
-}
-
-impl DoubleEndedIterator for Recased {
-    fn next_back(&mut self) -> Option<char> {
-        self.next()
-    }
-}
-
-impl Display for Recased {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.repeat(self.letter, self.count);
-        Ok(())
-    }
 }
 
 impl Clone for char {
@@ -194,7 +119,7 @@ impl Default for char {
 
 impl Hash for char {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(*self as u64)
+        state.write_integer(*self as u64, 4)
     }
 }
 

@@ -86,6 +86,8 @@ struct Options {
     zero: bool,
     width: usize,
     precision: Option<usize>,
+    /// The digit for ten, if `Debug` shows integers in hexadecimal.
+    ten: Option<u8>,
 }
 
 impl Options {
@@ -98,6 +100,7 @@ impl Options {
             zero: false,
             width: 0,
             precision: None,
+            ten: None,
         }
     }
 }
@@ -128,7 +131,7 @@ impl<'a> Formatter<'a> {
         width: usize,
         precision: Option<usize>,
     ) {
-        self.options = Options { fill, align, plus, alternate, zero, width, precision };
+        self.options = Options { fill, align, plus, alternate, zero, width, precision, ten: None };
     }
 
     pub fn display<T: Display + ?Sized>(&mut self, value: &T) {
@@ -139,6 +142,16 @@ impl<'a> Formatter<'a> {
     pub fn debug<T: Debug + ?Sized>(&mut self, value: &T) {
         let result = <T as Debug>::fmt(value, self);
         self.end_argument(result)
+    }
+
+    pub fn debug_lower_hex<T: Debug + ?Sized>(&mut self, value: &T) {
+        self.options.ten = Some(b'a');
+        self.debug(value)
+    }
+
+    pub fn debug_upper_hex<T: Debug + ?Sized>(&mut self, value: &T) {
+        self.options.ten = Some(b'A');
+        self.debug(value)
     }
 
     pub fn lower_hex<T: LowerHex + ?Sized>(&mut self, value: &T) {

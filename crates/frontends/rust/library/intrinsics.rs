@@ -18,7 +18,7 @@ pub fn length<T>(slice: &[T]) -> usize {
     loop {}
 }
 
-/// Only between references to `str` and to `[u8]`, and from `u32` to `char`.
+/// Only between references or boxes of `str` and of `[u8]`, and from `u32` to `char`.
 pub fn transmute<A, B>(value: A) -> B {
     loop {}
 }

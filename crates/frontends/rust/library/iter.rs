@@ -109,6 +109,15 @@ impl<A, B, FromA: Default + Extend<A>, FromB: Default + Extend<B>> FromIterator<
     }
 }
 
+impl<A, B, IntoA: Extend<A>, IntoB: Extend<B>> Extend<(A, B)> for (IntoA, IntoB) {
+    fn extend<I: IntoIterator<Item = (A, B)>>(&mut self, iter: I) {
+        for (a, b) in iter {
+            self.0.extend(Some(a));
+            self.1.extend(Some(b));
+        }
+    }
+}
+
 fn exactly(count: usize) -> (usize, Option<usize>) {
     (count, Some(count))
 }

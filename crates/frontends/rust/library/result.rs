@@ -214,6 +214,12 @@ impl<T, E> Result<Option<T>, E> {
     }
 }
 
+impl<T, E> Result<Result<T, E>, E> {
+    pub fn flatten(self) -> Result<T, E> {
+        self?
+    }
+}
+
 /// What `?` carries out of an `Err`.
 pub struct Failed<E>(E);
 

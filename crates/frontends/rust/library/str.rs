@@ -143,6 +143,14 @@ impl str {
         (&self[..mid], &self[mid..])
     }
 
+    pub fn split_at_checked(&self, mid: usize) -> Option<(&str, &str)> {
+        Some((self.get(..mid)?, self.get(mid..)?))
+    }
+
+    pub fn from_utf8(bytes: &[u8]) -> Result<&str, Utf8Error> {
+        from_utf8(bytes)
+    }
+
     pub fn chars(&self) -> Chars<'_> {
         Chars { bytes: self.as_bytes(), front: 0, back: self.len() }
     }
@@ -285,16 +293,8 @@ impl str {
         self.to_ascii_lowercase() == other.to_ascii_lowercase()
     }
 
-    pub fn to_lowercase(&self) -> String {
-        self.chars().flat_map(|c| c.to_lowercase()).collect()
-    }
-
     pub fn to_ascii_lowercase(&self) -> String {
         String { bytes: self.bytes().map(|byte| byte.to_ascii_lowercase()).collect() }
-    }
-
-    pub fn to_uppercase(&self) -> String {
-        self.chars().flat_map(|c| c.to_uppercase()).collect()
     }
 
     pub fn to_ascii_uppercase(&self) -> String {

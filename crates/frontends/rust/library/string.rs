@@ -151,6 +151,10 @@ impl String {
             bytes = &bytes[valid + broken_length(&bytes[valid..])..];
         }
     }
+
+    pub fn into_boxed_str(self) -> Box<str> {
+        intrinsics::transmute::<Box<[u8]>, Box<str>>(self.bytes.into_boxed_slice())
+    }
 }
 
 /// How many bytes of a faulty encoding could still have begun a character. It is at least one.

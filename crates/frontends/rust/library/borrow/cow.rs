@@ -118,3 +118,9 @@ impl<'a> From<Cow<'a, str>> for String {
         text.into_owned()
     }
 }
+
+impl<'a, 'b> PartialEq<Cow<'a, str>> for &'b str {
+    fn eq(&self, other: &Cow<'a, str>) -> bool {
+        **self == **other
+    }
+}

@@ -156,12 +156,7 @@ impl<T> VecDeque<T> {
     }
 
     pub fn retain<F: FnMut(&T) -> bool>(&mut self, mut keep: F) {
-        for _ in 0..self.len {
-            let item = self.pop_front().unwrap();
-            if keep(&item) {
-                self.push_back(item);
-            }
-        }
+        self.retain_mut(|item: &mut T| keep(&*item))
     }
 
     pub fn drain<R: RangeBounds<usize>>(&mut self, range: R) -> vec::Drain<'_, T> {
@@ -204,6 +199,37 @@ impl<T> VecDeque<T> {
     pub fn range<R: RangeBounds<usize>>(&self, range: R) -> Take<Skip<Iter<'_, T>>> {
         let (start, end) = slice::index::checked_span(&range, self.len);
         self.iter().skip(start).take(end - start)
+    }
+
+    pub fn retain_mut<F: FnMut(&mut T) -> bool>(&mut self, mut keep: F) {
+        for _ in 0..self.len {
+            let mut item = self.pop_front().unwrap();
+            if keep(&mut item) {
+                self.push_back(item);
+            }
+        }
+    }
+
+    pub fn partition_point<P: FnMut(&T) -> bool>(&self, mut predicate: P) -> usize {
+        let (front, back) = self.as_slices();
+        let count = front.partition_point(|item| predicate(item));
+        if count < front.len() {
+            count
+        } else {
+            count + back.partition_point(predicate)
+        }
+    }
+
+    pub fn binary_search(&self, value: &T) -> Result<usize, usize>
+    where
+        T: Ord,
+    {
+        let end = self.partition_point(|item| *item <= *value);
+        if end > 0 && self[end - 1] == *value {
+            Ok(end - 1)
+        } else {
+            Err(end)
+        }
     }
 
     pub fn contains(&self, value: &T) -> bool

@@ -57,7 +57,7 @@ impl Default for Int {
 
 impl Hash for Int {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(*self as u64)
+        state.write_integer(*self as u64, BYTES)
     }
 }
 
@@ -69,7 +69,10 @@ impl fmt::Display for Int {
 
 impl fmt::Debug for Int {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.decimal(*self < 0, *self as u64)
+        match f.options.ten {
+            Some(ten) => f.bit_groups(*self as Unsigned as u64, 4, "0x", ten),
+            None => f.decimal(*self < 0, *self as u64),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Adapters that choose which items come out, and when.
 
+use crate::fmt::{self, Debug, Formatter};
 use crate::iter::exactly;
 
 #[derive(Clone)]
@@ -347,3 +348,12 @@ impl<I: Iterator> Iterator for Peekable<I> {
 }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Peekable<I> {}
+
+impl<I: Iterator + Debug> Debug for Peekable<I>
+where
+    I::Item: Debug,
+{
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Peekable").field("iter", &self.iter).field("peeked", &self.peeked).finish()
+    }
+}

@@ -190,3 +190,13 @@ impl<T> RangeBounds<T> for (Bound<T>, Bound<T>) {
         self.1.as_ref()
     }
 }
+
+impl<'a, T: ?Sized> RangeBounds<T> for (Bound<&'a T>, Bound<&'a T>) {
+    fn start_bound(&self) -> Bound<&T> {
+        self.0
+    }
+
+    fn end_bound(&self) -> Bound<&T> {
+        self.1
+    }
+}

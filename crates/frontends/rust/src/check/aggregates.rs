@@ -4,6 +4,7 @@ use midspan::Span;
 use syn::punctuated::Punctuated;
 
 use super::{Checker, Hint, without_parens};
+use crate::items::attributes::is_enabled;
 use crate::items::{KnownAdt, KnownFn, KnownTrait, Owner};
 use crate::parse::member_name;
 use crate::solve::Class;
@@ -104,7 +105,7 @@ impl Checker<'_, '_> {
             self.solver.try_unify(&ty, hint);
         }
         let (mut fields, mut given) = (Vec::new(), vec![false; self.field_count(&ty, variant)]);
-        for field in &it.fields {
+        for field in it.fields.iter().filter(|field| is_enabled(&field.attrs)) {
             let (index, ty) = self.given_field(&ty, variant, &field.member, &mut given)?;
             fields.push((index, self.coerced(&field.expr, &ty)?));
         }

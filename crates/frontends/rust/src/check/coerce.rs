@@ -81,6 +81,28 @@ impl Checker<'_, '_> {
         self.solver.unify(to, &from, span).map(|()| expr)
     }
 
+    /// Whether one type of reference can be turned into another. Nothing is unified.
+    fn reborrows(&mut self, from: &Ty, to: &Ty, span: Span) -> Result<bool> {
+        if (from.head, to.head)
+            == (Head::Ref(Mutability::Immutable), Head::Ref(Mutability::Mutable))
+        {
+            return Ok(false);
+        }
+        let (mut target, wanted) = (Some(self.solver.shallow(&from.args[1])), &to.args[1]);
+        let slice = target.iter().find(|it| it.head == Head::Array);
+        let slice = slice.map(|array| Head::Slice.of([array.args[0].clone()]));
+        let mut steps = 1;
+        while let Some(ty) = target {
+            let mut options = [&ty].into_iter().chain(&slice);
+            if options.any(|ty| self.solver.probe(|solver| solver.try_unify(ty, wanted))) {
+                return Ok(true);
+            }
+            target = self.target_of(&ty, steps, span)?;
+            steps += 1;
+        }
+        Ok(false)
+    }
+
     /// Borrows what is so many dereferences behind `expr`.
     pub(super) fn borrow_through(
         &mut self,
@@ -110,7 +132,10 @@ impl Checker<'_, '_> {
         let is_name =
             |head| matches!(head, Head::Function(_) | Head::Constructor(_) | Head::Closure(_));
         match (so_far.head, ty.head) {
-            (Head::Ref(Mutability::Mutable), Head::Ref(Mutability::Immutable)) => {
+            (Head::Ref(_), Head::Ref(_))
+                if !self.reborrows(&ty, &so_far, expr.span)?
+                    && self.reborrows(&so_far, &ty, expr.span)? =>
+            {
                 *common = Some(ty)
             }
             (a, b) if a != b && is_name(a) && (is_name(b) || b == Head::Pointer) => {
@@ -129,7 +154,9 @@ impl Checker<'_, '_> {
     ) -> Result<Ty> {
         let ty = self.solver.shallow(&common.unwrap_or_else(|| Head::Never.into()));
         for expr in exprs {
-            if self.solver.shallow(&expr.ty).head != ty.head {
+            if self.solver.shallow(&expr.ty).head != ty.head
+                || !self.solver.try_unify(&ty, &expr.ty)
+            {
                 let taken = replace(expr, Expr::unit(expr.span));
                 *expr = self.coerce(taken, &ty)?;
             }

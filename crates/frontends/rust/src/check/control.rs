@@ -6,8 +6,9 @@ use midspan::Span;
 use midspan::lambda::Mutability;
 
 use super::{Checker, Hint, extend, without_parens};
-use crate::ids::VarId;
+use crate::ids::{Target, VarId};
 use crate::items::KnownFn;
+use crate::items::attributes::{is_enabled, of_statement};
 use crate::solve::Class;
 use crate::tree::{Arm, Expr, Kind, Let, Pattern, Shape, Stmt};
 use crate::types::{Head, Region, Ty};
@@ -17,6 +18,8 @@ use crate::{Result, unsupported};
 pub(super) enum Test {
     Bool(Expr),
     Matches(Expr, Pattern),
+    /// Tests that are joined by `&&`, with a target to leave by when all have passed.
+    Chain(Vec<Test>, Target, Span),
 }
 
 impl Test {
@@ -24,8 +27,27 @@ impl Test {
         match self {
             Self::Bool(condition) => Kind::If(condition, yes, no),
             Self::Matches(subject, pattern) => Kind::IfLet(subject, pattern.then(yes), no),
+            Self::Chain(tests, target, span) => {
+                let passed = Expr::jump(Kind::Break(target, Some(yes)), Ty::unit(), span);
+                let nested = tests.into_iter().rfold(passed, |inner, test| {
+                    Expr::new(test.choose(inner, Expr::unit(span)), Ty::unit(), span)
+                });
+                Kind::Block(Some(target), vec![Stmt::Expr(nested)], Some(no), span)
+            }
         }
     }
+}
+
+/// The operands of the `&&`s at the top of a condition.
+fn conjuncts(mut condition: &syn::Expr) -> Vec<&syn::Expr> {
+    let mut operands = Vec::new();
+    while let syn::Expr::Binary(it @ syn::ExprBinary { op: syn::BinOp::And(_), .. }) = condition {
+        operands.push(&*it.right);
+        condition = &it.left;
+    }
+    operands.push(condition);
+    operands.reverse();
+    operands
 }
 
 impl Expr {
@@ -98,6 +120,7 @@ impl Checker<'_, '_> {
         hint: Hint,
     ) -> Result<(Vec<Stmt>, Option<Expr>)> {
         let mut stmts = Vec::new();
+        let written: Vec<_> = written.iter().filter(|it| is_enabled(of_statement(it))).collect();
         for (index, stmt) in written.iter().enumerate() {
             let is_last = index + 1 == written.len();
             let unit = Ty::unit();
@@ -175,6 +198,16 @@ impl Checker<'_, '_> {
 
     /// Checks a condition. The variables of its pattern come into scope.
     pub(super) fn test(&mut self, condition: &syn::Expr) -> Result<Test> {
+        let operands = conjuncts(condition);
+        if operands.len() > 1 && operands.iter().any(|it| matches!(it, syn::Expr::Let(_))) {
+            let first = self.test(operands[0])?;
+            // Only the first operand is sure to run.
+            let diverges = self.diverges;
+            let others = operands[1..].iter().map(|operand| self.test(operand));
+            let tests = [Ok(first)].into_iter().chain(others).collect::<Result<_>>()?;
+            self.diverges = diverges;
+            return Ok(Test::Chain(tests, self.targets.push(()), self.of(condition)));
+        }
         let syn::Expr::Let(it) = without_parens(condition) else {
             return self.coerced(condition, &Head::Bool.into()).map(Test::Bool);
         };
@@ -207,7 +240,8 @@ impl Checker<'_, '_> {
     pub(super) fn matching(&mut self, it: &syn::ExprMatch, hint: Hint) -> Result<Expr> {
         let mut subject = self.expr(&it.expr, None)?;
         let (hint, mut patterns) = (self.goal(hint), Vec::new());
-        for arm in &it.arms {
+        let written: Vec<_> = it.arms.iter().filter(|arm| is_enabled(&arm.attrs)).collect();
+        for arm in &written {
             let (pattern, guard) = match &arm.pat {
                 syn::Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
                 pattern => (pattern, None),
@@ -217,7 +251,7 @@ impl Checker<'_, '_> {
             patterns.push((pattern, guard));
         }
         let (mut common, mut arms, mut all_diverge) = (hint.clone(), Vec::new(), true);
-        for (arm, (pattern, guard)) in it.arms.iter().zip(patterns) {
+        for (arm, (pattern, guard)) in written.iter().zip(patterns) {
             let body = |this: &mut Self| this.expr(&arm.body, hint.as_ref());
             let (arm, diverges) = self.arm(pattern, guard, body)?;
             arms.push(Arm { body: self.converge(arm.body, &mut common)?, ..arm });
@@ -279,7 +313,12 @@ impl Checker<'_, '_> {
         let result = self.call_known(KnownFn::FromResidual, [self.var(residual, span)], span)?;
         self.solver.unify(&self.result, &result.ty, span)?;
         let output = self.var(output, span);
-        let ty = output.ty.clone();
+        let ty = self.known(&output.ty)?;
+        if self.solver.is_unbound(&ty) {
+            // Nothing else says what `Err(why)?` gives, and the other arm diverges.
+            let any = self.solver.fresh(Class::Diverging);
+            self.solver.unify(&ty, &any, span)?;
+        }
         let arms = vec![
             goes_on.then(output),
             stops.then(Expr::jump(Kind::Return(result), ty.clone(), span)),

@@ -128,6 +128,8 @@ impl<'t> Reader<'t> {
         let function = match style.trim_end() {
             "" => KnownFn::FormatDisplay,
             "?" => KnownFn::FormatDebug,
+            "x?" => KnownFn::FormatDebugLowerHex,
+            "X?" => KnownFn::FormatDebugUpperHex,
             "x" => KnownFn::FormatLowerHex,
             "X" => KnownFn::FormatUpperHex,
             "b" => KnownFn::FormatBinary,
@@ -191,12 +193,7 @@ impl Checker<'_, '_> {
         span: Span,
     ) -> Result<Expr> {
         let (text, at) = match inputs.first() {
-            Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. })) => {
-                (text.value(), self.at(text.span()))
-            }
-            Some(other) => {
-                return unsupported("a format that is not a string literal", self.of(other));
-            }
+            Some(written) => self.format_string(written)?,
             None => (String::new(), span),
         };
         let (mut values, mut reader) =

@@ -11,7 +11,7 @@ use super::calls::Argument;
 use super::format::Sink;
 use super::{Checker, Hint};
 use crate::ids::VarId;
-use crate::items::{KnownAdt, KnownFn, Owner};
+use crate::items::{KnownAdt, KnownFn, Owner, attributes};
 use crate::parse::name;
 use crate::solve::Class;
 use crate::tree::{Expr, Kind, Part, Pattern, Shape, Stmt};
@@ -57,6 +57,8 @@ impl Checker<'_, '_> {
             "assert" | "debug_assert" => return self.assertion(mac, span),
             "assert_eq" | "debug_assert_eq" => return self.compared(Binary::Eq, mac, span),
             "assert_ne" | "debug_assert_ne" => return self.compared(Binary::Ne, mac, span),
+            "cfg" => return self.configured(mac, span),
+            "concat" => return Ok(Expr::text(&self.concatenated(mac)?, span)),
             "matches" => return self.matches(mac, span),
             "vec" => return self.vector(mac, hint, span),
             "panic" => ("explicit panic", false),
@@ -78,6 +80,35 @@ impl Checker<'_, '_> {
 
     fn inputs(&self, mac: &syn::Macro) -> Result<Vec<syn::Expr>> {
         Ok(self.parsed(mac, Exprs::parse_terminated)?.into_iter().collect())
+    }
+
+    fn configured(&self, mac: &syn::Macro, span: Span) -> Result<Expr> {
+        let condition = self.parsed(mac, |input| {
+            let condition = input.parse()?;
+            input.parse::<Option<Token![,]>>().map(|_| condition)
+        })?;
+        Ok(Expr::bool(attributes::holds(&condition), span))
+    }
+
+    fn concatenated(&self, mac: &syn::Macro) -> Result<String> {
+        let text = |input: &syn::Expr| match input {
+            syn::Expr::Lit(it) if let syn::Lit::Str(it) = &it.lit => Ok(it.value()),
+            syn::Expr::Lit(it) if let syn::Lit::Char(it) = &it.lit => Ok(it.value().into()),
+            syn::Expr::Lit(it) if let syn::Lit::Bool(it) = &it.lit => Ok(it.value.to_string()),
+            syn::Expr::Lit(it) if let syn::Lit::Int(it) = &it.lit => Ok(it.base10_digits().into()),
+            _ => unsupported("this argument of `concat!`", self.of(input)),
+        };
+        self.inputs(mac)?.iter().map(text).collect()
+    }
+
+    /// The text of a format string, and where it is.
+    pub(super) fn format_string(&self, written: &syn::Expr) -> Result<(String, Span)> {
+        let text = match written {
+            syn::Expr::Lit(it) if let syn::Lit::Str(it) = &it.lit => it.value(),
+            syn::Expr::Macro(it) if it.mac.path.is_ident("concat") => self.concatenated(&it.mac)?,
+            _ => return unsupported("a format that is not a string literal", self.of(written)),
+        };
+        Ok((text, self.of(written)))
     }
 
     /// `target.write_fmt(format!(..))`

@@ -324,7 +324,9 @@ impl<'a, 's> Checker<'a, 's> {
             E::Unsafe(it) => unsupported("`unsafe`", self.at(it.unsafe_token.span)),
             E::Async(_) | E::Await(_) => unsupported("`async`", self.of(expr)),
             E::RawAddr(_) => unsupported("a raw pointer", self.of(expr)),
-            E::Let(_) => error("`let` can only be the whole condition", self.of(expr)),
+            E::Let(_) => {
+                error("`let` can only be a condition, or an operand of its `&&`", self.of(expr))
+            }
             E::Infer(_) => error("`_` has no value", self.of(expr)),
             _ => unsupported("this kind of expression", self.of(expr)),
         }

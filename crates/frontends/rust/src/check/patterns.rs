@@ -10,6 +10,7 @@ use super::{Checker, mutability};
 use crate::constant::{self, Value};
 use crate::declare::Named;
 use crate::ids::VarId;
+use crate::items::attributes::is_enabled;
 use crate::parse::name;
 use crate::solve::Class;
 use crate::tree::{Expr, Kind, Pattern, Shape, Var};
@@ -228,7 +229,7 @@ impl Checker<'_, '_> {
         let own = self.instance(&own, span)?;
         self.solver.unify(ty, &own, span)?;
         let (mut fields, mut given) = (Vec::new(), vec![false; self.field_count(&own, variant)]);
-        for field in &it.fields {
+        for field in it.fields.iter().filter(|field| is_enabled(&field.attrs)) {
             let (index, ty) = self.given_field(&own, variant, &field.member, &mut given)?;
             fields.push((index, self.part(&field.pat, &ty, mode, all)?));
         }

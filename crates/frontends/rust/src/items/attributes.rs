@@ -24,7 +24,7 @@ fn entries(meta: &Meta) -> Punctuated<Meta, syn::Token![,]> {
 }
 
 /// Whether a condition holds in a debug build for 64-bit Linux.
-fn holds(condition: &Meta) -> bool {
+pub(crate) fn holds(condition: &Meta) -> bool {
     let word = condition.path().get_ident().map(ToString::to_string).unwrap_or_default();
     descend(|| match (&*word, condition) {
         ("all", _) => entries(condition).iter().all(holds),
@@ -62,5 +62,49 @@ pub(super) fn of_item(item: &syn::Item) -> &[Attribute] {
         Item::Union(it) => &it.attrs,
         Item::Use(it) => &it.attrs,
         _ => &[],
+    }
+}
+
+pub(crate) fn of_statement(stmt: &syn::Stmt) -> &[Attribute] {
+    use syn::Expr;
+    let mut expr = match stmt {
+        syn::Stmt::Local(it) => return &it.attrs,
+        syn::Stmt::Macro(it) => return &it.attrs,
+        syn::Stmt::Item(it) => return of_item(it),
+        syn::Stmt::Expr(expr, _) => expr,
+    };
+    loop {
+        // The parser gives the attributes of an operation to its leftmost operand.
+        expr = match expr {
+            Expr::Assign(it) => &it.left,
+            Expr::Binary(it) => &it.left,
+            Expr::Cast(it) => &it.expr,
+            Expr::Array(it) => return &it.attrs,
+            Expr::Block(it) => return &it.attrs,
+            Expr::Break(it) => return &it.attrs,
+            Expr::Call(it) => return &it.attrs,
+            Expr::Continue(it) => return &it.attrs,
+            Expr::Field(it) => return &it.attrs,
+            Expr::ForLoop(it) => return &it.attrs,
+            Expr::If(it) => return &it.attrs,
+            Expr::Index(it) => return &it.attrs,
+            Expr::Lit(it) => return &it.attrs,
+            Expr::Loop(it) => return &it.attrs,
+            Expr::Macro(it) => return &it.attrs,
+            Expr::Match(it) => return &it.attrs,
+            Expr::MethodCall(it) => return &it.attrs,
+            Expr::Paren(it) => return &it.attrs,
+            Expr::Path(it) => return &it.attrs,
+            Expr::Reference(it) => return &it.attrs,
+            Expr::Return(it) => return &it.attrs,
+            Expr::Struct(it) => return &it.attrs,
+            Expr::Try(it) => return &it.attrs,
+            Expr::Tuple(it) => return &it.attrs,
+            Expr::Unary(it) => return &it.attrs,
+            Expr::Unsafe(it) => return &it.attrs,
+            Expr::While(it) => return &it.attrs,
+
+            _ => return &[],
+        };
     }
 }

@@ -18,16 +18,16 @@ macro_rules! files {
 
 /// Each file's path without its extension, and its text.
 const FILES: &[(&str, &str)] = files! {
-    "array" "boolean" "borrow" "borrow/cow" "boxed" "char" "char/ascii" "char/convert" "clone" "cmp"
-    "collections" "collections/binary_heap" "collections/btree_map" "collections/btree_set"
-    "collections/entry" "collections/hash_map" "collections/hash_set" "collections/linked_list"
-    "collections/pairs" "collections/table" "collections/tree" "collections/vec_deque" "convert"
-    "default" "error" "fmt" "fmt/builders" "hash" "hint" "int" "int/operators" "int/traits"
-    "intrinsics" "iter" "iter/combining" "iter/iterator" "iter/mapping" "iter/range"
-    "iter/selecting" "iter/sources" "marker" "mem" "num" "num/wrapping" "ops" "ops/range" "option"
-    "prelude" "reference" "result" "signed" "slice" "slice/index" "slice/iter" "slice/sort"
-    "slice/split" "slice/traits" "std" "str" "str/iter" "str/pattern" "str/traits" "string" "tuple"
-    "vec" "vec/iter" "vec/traits"
+    "array" "boolean" "borrow" "borrow/cow" "boxed" "char" "char/ascii" "char/convert"
+    "char/letters" "clone" "cmp" "collections" "collections/binary_heap" "collections/btree_map"
+    "collections/btree_set" "collections/entry" "collections/hash_map" "collections/hash_set"
+    "collections/linked_list" "collections/pairs" "collections/table" "collections/tree"
+    "collections/vec_deque" "convert" "default" "error" "fmt" "fmt/builders" "hash" "hint" "int"
+    "int/operators" "int/traits" "intrinsics" "iter" "iter/combining" "iter/iterator" "iter/mapping"
+    "iter/range" "iter/selecting" "iter/sources" "marker" "mem" "num" "num/wrapping" "ops"
+    "ops/range" "option" "prelude" "reference" "result" "signed" "slice" "slice/index" "slice/iter"
+    "slice/sort" "slice/split" "slice/traits" "std" "str" "str/iter" "str/pattern" "str/traits"
+    "string" "tuple" "vec" "vec/iter" "vec/traits"
 };
 
 fn site(scope: ScopeId) -> Site {

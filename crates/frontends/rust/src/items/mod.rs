@@ -1,7 +1,7 @@
 //! The declarations of the library and of the user's file, by name. What their types are is worked
 //! out on demand, by `declare`.
 
-mod attributes;
+pub(crate) mod attributes;
 mod collect;
 mod derive;
 mod index;

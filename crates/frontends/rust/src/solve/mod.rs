@@ -7,6 +7,7 @@
 
 mod assume;
 mod builtin;
+mod refuse;
 mod select;
 mod unify;
 
@@ -199,7 +200,7 @@ impl<'a, 's> Solver<'a, 's> {
             match self.step(&goal.predicate, goal.depth, &mut nested)? {
                 Outcome::Holds => self.enqueue(nested, goal.span, goal.depth + 1),
                 Outcome::Undecided => self.wait(goal),
-                Outcome::Fails => return error(self.complaint(&goal.predicate), goal.span),
+                Outcome::Fails => return self.refuse(&goal.predicate, goal.span),
             }
         }
     }
@@ -231,23 +232,6 @@ impl<'a, 's> Solver<'a, 's> {
         match goals.iter().find_map(|(_, goal)| goal.as_ref()) {
             Some(goal) => error("the types here cannot be inferred: write them out", goal.span),
             None => Ok(()),
-        }
-    }
-
-    fn complaint(&self, predicate: &Predicate) -> String {
-        match predicate {
-            Predicate::Implements(bound) => {
-                let name = self.items.show_trait(&bound.map(|ty| self.shown(ty)), self.owner);
-                format!("`{}` does not implement `{name}`", self.show(&bound.args[0]))
-            }
-            Predicate::Equals(alias, value) | Predicate::Outlives(alias, value) => {
-                match self.trait_of(alias) {
-                    Some(bound) if self.is_unbound(value) => {
-                        self.complaint(&Predicate::Implements(bound))
-                    }
-                    _ => format!("expected `{}` to be `{}`", self.show(alias), self.show(value)),
-                }
-            }
         }
     }
 
@@ -313,7 +297,7 @@ impl<'a, 's> Solver<'a, 's> {
             Ok(Source::Builtin(_)) if function.has_body() => return Ok(itself()),
             Ok(Source::Builtin(_)) => return Ok(Callee::Clone),
             Ok(Source::Assumed) => return unsupported("a constant that depends on generics", span),
-            Err(_) => return error(self.complaint(&Predicate::Implements(bound)), span),
+            Err(_) => return self.refuse(&Predicate::Implements(bound), span),
         };
         let Some(&found) = items.impls[chosen].functions.get(&function.name) else {
             return Ok(itself());
