@@ -17,8 +17,9 @@ pub(super) fn instance(
     let function = &program.functions[id];
     let (locals, blocks, breaks, open) = Default::default();
     let mut expansion = Expansion { program, weights, locals, blocks, breaks, open };
+    let heat = if program.main == Some(id) { Heat::Once } else { Heat::Usual };
     let source = expansion.source(function, types.into(), None);
-    expansion.block(&source, Function::body(), program.main == Some(id));
+    expansion.block(&source, Function::body(), heat);
     let Expansion { locals, blocks, .. } = expansion;
     let (name, signature) = (function.name.clone(), function.signature.clone());
     Function { name, signature, locals, blocks, ..*function }
@@ -43,6 +44,27 @@ struct Source<'p> {
     first_label: usize,
     /// That of the call, if the function is inlined.
     span: Span,
+}
+
+/// How often a statement is likely to run.
+#[derive(Clone, Copy)]
+enum Heat {
+    /// It is in `main` and in no loop, or it leads to a panic.
+    Once,
+    Usual,
+    Loop,
+}
+
+impl Heat {
+    /// Calls are inlined while the function has fewer locals than this. A huge function takes the
+    /// register allocator longer than its calls would take to run.
+    fn budget(self) -> usize {
+        match self {
+            Self::Once => 0,
+            Self::Usual => 1_500,
+            Self::Loop => 10_000,
+        }
+    }
 }
 
 /// Where a block starts in [`Expansion::open`].
@@ -108,10 +130,10 @@ impl<'p> Expansion<'p> {
         block.statements = self.open.statements.split_off(mark.statements);
     }
 
-    /// Copies a block that stays one. Nothing is inlined into code that runs only `once`.
-    fn block(&mut self, source: &Source<'p>, label: Label, once: bool) {
+    /// Copies a block that stays one.
+    fn block(&mut self, source: &Source<'p>, label: Label, heat: Heat) {
         let mark = self.mark();
-        self.contents(source, label, once);
+        self.contents(source, label, heat);
         self.close(mark, source.label(label));
     }
 
@@ -127,16 +149,17 @@ impl<'p> Expansion<'p> {
         }
     }
 
-    fn contents(&mut self, source: &Source<'p>, label: Label, once: bool) {
+    fn contents(&mut self, source: &Source<'p>, label: Label, heat: Heat) {
         let block = &source.function.blocks[label];
+        let heat = if is_cold(block) { Heat::Once } else { heat };
         self.open.locals.extend(block.locals.iter().map(|&local| source.local(local)));
         for (statement, span) in &block.statements {
-            let (span, once) = (span.or(source.span), once || is_cold(block));
-            descend(|| self.statement(source, statement.clone(), span, once));
+            let span = span.or(source.span);
+            descend(|| self.statement(source, statement.clone(), span, heat));
         }
     }
 
-    fn statement(&mut self, source: &Source<'p>, mut statement: Statement, span: Span, once: bool) {
+    fn statement(&mut self, source: &Source<'p>, mut statement: Statement, span: Span, heat: Heat) {
         super::places(&mut statement).into_iter().for_each(|place| source.rename(place));
         if matches!(statement, Statement::Return) {
             statement = Statement::Break(Function::body());
@@ -149,24 +172,24 @@ impl<'p> Expansion<'p> {
             Statement::Assign(_, Rvalue::Function(_, types)) => source.substitute(types),
             Statement::Call(result, callee, types, args) => {
                 source.substitute(types);
-                if !once && self.weights.is_light(*callee) {
+                if self.locals.len() < heat.budget() && self.weights.is_light(*callee) {
                     let callee = &self.program.functions[*callee];
                     let callee = self.source(callee, std::mem::take(types), Some(span));
-                    return self.inline(&callee, std::mem::take(args), result.clone());
+                    return self.inline(&callee, std::mem::take(args), result.clone(), heat);
                 }
             }
             Statement::Block(label) => {
                 let mark = self.mark();
-                self.contents(source, *label, once);
+                self.contents(source, *label, heat);
                 return self.merge(mark, source.label(*label), span);
             }
             Statement::Loop(label) => {
-                self.block(source, *label, false);
+                self.block(source, *label, Heat::Loop);
                 *label = source.label(*label);
             }
             Statement::Switch(_, arms, otherwise) => {
                 for label in arms.iter_mut().map(|arm| &mut arm.1).chain(otherwise) {
-                    self.block(source, *label, once);
+                    self.block(source, *label, heat);
                     *label = source.label(*label);
                 }
             }
@@ -180,7 +203,7 @@ impl<'p> Expansion<'p> {
         self.open.statements.push((statement, span));
     }
 
-    fn inline(&mut self, callee: &Source<'p>, args: Vec<Operand>, destination: Place) {
+    fn inline(&mut self, callee: &Source<'p>, args: Vec<Operand>, destination: Place, heat: Heat) {
         let whole = |this: &Self, local| {
             let local = callee.local(local);
             let ty = this.locals[local].ty.clone();
@@ -192,7 +215,7 @@ impl<'p> Expansion<'p> {
             let assignment = Statement::Assign(whole(self, param), Rvalue::Use(arg));
             self.open.statements.push((assignment, callee.span));
         }
-        self.contents(callee, body, false);
+        self.contents(callee, body, heat);
         self.merge(mark, callee.label(body), callee.span);
         let result = whole(self, Local::RESULT);
         self.open.locals.push(result.local);

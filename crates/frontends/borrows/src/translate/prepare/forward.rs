@@ -18,7 +18,7 @@ pub(super) fn borrows(function: &mut Function) {
         (usage::of(function), IdMap::filled(count, None), IdMap::filled(count, 0));
     let mut forwarding = Forwarding { usage, targets, uses, order: Vec::new() };
     forwarding.block(function, Function::body());
-    let Forwarding { targets, mut uses, order, .. } = forwarding;
+    let Forwarding { usage, targets, mut uses, order } = forwarding;
     // A borrow that is removed no longer uses its target, which may be an earlier reference.
     for &reference in order.iter().rev() {
         if let (0, Some((_, target))) = (uses[reference], &targets[reference]) {
@@ -28,6 +28,18 @@ pub(super) fn borrows(function: &mut Function) {
     let is_unused = |place: &Place| targets[place.local].is_some() && uses[place.local] == 0;
     for (_, block) in function.blocks.iter_mut() {
         block.statements.retain(|it| !matches!(&it.0, Statement::Assign(to, _) if is_unused(to)));
+        block.statements.iter_mut().for_each(|it| share_copy(&mut it.0, &usage));
+    }
+}
+
+/// Turns a shared borrow of a scalar variable into a reference to a copy. The variable cannot change
+/// while it is borrowed, and a counter that is printed at the end then needs no block in its loop.
+fn share_copy(statement: &mut Statement, usage: &IdMap<Local, Usage>) {
+    if let Statement::Assign(_, rvalue) = statement
+        && let Rvalue::Borrow(Borrow::Shared, place) = rvalue
+        && (place.path.is_empty() && place.ty.scalar().is_some() && usage[place.local].is_changed)
+    {
+        *rvalue = Rvalue::Promote(Operand::Copy(place.clone()));
     }
 }
 

@@ -85,6 +85,8 @@ fn operations(statement: &Statement) -> u32 {
             Rvalue::Use(_) | Rvalue::Length(_) => access(to),
             Rvalue::Aggregate(_, parts) => access(to) + parts.len() as u32 / 4,
             Rvalue::Bytes(bytes) => (bytes.len() / 64) as u32,
+            // Beside making and filling a slice, a call costs nothing.
+            Rvalue::Allocate(_) => MAX_WEIGHT / OPERATION,
             _ => access(to) + 1,
         },
         Statement::Switch(..) => 1,
