@@ -30,6 +30,10 @@ impl<T, const N: usize> [T; N] {
         let mut items = Vec::<T>::from(self).into_iter();
         from_fn(|_| f(items.next().unwrap()))
     }
+
+    pub fn each_ref(&self) -> [&T; N] {
+        from_fn(|i: usize| &self[i])
+    }
 }
 
 impl<T: Clone, const N: usize> Clone for [T; N] {
@@ -133,6 +137,8 @@ impl<'a, T, const N: usize> IntoIterator for &'a mut [T; N] {
         self.as_mut_slice().iter_mut()
     }
 }
+
+pub type IntoIter<T, const N: usize> = vec::IntoIter<T>;
 
 impl<T, const N: usize> IntoIterator for [T; N] {
     type Item = T;

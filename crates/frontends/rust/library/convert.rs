@@ -40,6 +40,14 @@ impl<T, U: From<T>> Into<U> for T {
     }
 }
 
+#[fallback]
+impl<T, U: From<T>> TryFrom<T> for U {
+    type Error = Infallible;
+    fn try_from(value: T) -> Result<U, Infallible> {
+        Ok(U::from(value))
+    }
+}
+
 impl<T, U: TryFrom<T>> TryInto<U> for T {
     type Error = <U as TryFrom<T>>::Error;
     fn try_into(self) -> Result<U, <U as TryFrom<T>>::Error> {

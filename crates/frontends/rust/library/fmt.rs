@@ -7,7 +7,6 @@ use crate::intrinsics;
 use crate::marker::PhantomData;
 
 pub type Result = crate::result::Result<(), Error>;
-pub type Arguments<'a> = String;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Error;
@@ -20,8 +19,40 @@ impl Display for Error {
 
 impl crate::error::Error for Error {}
 
+/// What `format_args!` gives. The text is made at once.
+#[derive(Clone)]
+pub struct Arguments<'a> {
+    text: String,
+    lifetime: PhantomData<&'a ()>,
+}
+
+impl<'a> Arguments<'a> {
+    fn new(text: String) -> Self {
+        Arguments { text, lifetime: PhantomData }
+    }
+}
+
+impl<'a> Display for Arguments<'a> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(self.text.as_str())
+    }
+}
+
+impl<'a> Debug for Arguments<'a> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(self.text.as_str())
+    }
+}
+
 pub fn format(arguments: Arguments<'_>) -> String {
-    arguments
+    arguments.text
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Alignment {
+    Left,
+    Right,
+    Center,
 }
 
 pub trait Display {
@@ -54,8 +85,8 @@ pub trait Write {
         self.write_str(String::from(c).as_str())
     }
 
-    fn write_fmt(&mut self, arguments: String) -> Result {
-        self.write_str(arguments.as_str())
+    fn write_fmt(&mut self, arguments: Arguments<'_>) -> Result {
+        self.write_str(arguments.text.as_str())
     }
 }
 
@@ -112,16 +143,16 @@ pub struct Formatter<'a> {
 }
 
 impl<'a> Formatter<'a> {
-    pub fn new() -> Formatter<'a> {
+    fn new() -> Formatter<'a> {
         Formatter { buffer: Vec::new(), options: Options::plain(), lifetime: PhantomData }
     }
 
-    pub fn text(&mut self, text: &str) {
+    fn text(&mut self, text: &str) {
         self.bytes(text.as_bytes())
     }
 
     /// Sets the options of the next argument only.
-    pub fn with(
+    fn with(
         &mut self,
         fill: char,
         align: u8,
@@ -134,55 +165,55 @@ impl<'a> Formatter<'a> {
         self.options = Options { fill, align, plus, alternate, zero, width, precision, ten: None };
     }
 
-    pub fn display<T: Display + ?Sized>(&mut self, value: &T) {
+    fn display<T: Display + ?Sized>(&mut self, value: &T) {
         let result = <T as Display>::fmt(value, self);
         self.end_argument(result)
     }
 
-    pub fn debug<T: Debug + ?Sized>(&mut self, value: &T) {
+    fn debug<T: Debug + ?Sized>(&mut self, value: &T) {
         let result = <T as Debug>::fmt(value, self);
         self.end_argument(result)
     }
 
-    pub fn debug_lower_hex<T: Debug + ?Sized>(&mut self, value: &T) {
+    fn debug_lower_hex<T: Debug + ?Sized>(&mut self, value: &T) {
         self.options.ten = Some(b'a');
         self.debug(value)
     }
 
-    pub fn debug_upper_hex<T: Debug + ?Sized>(&mut self, value: &T) {
+    fn debug_upper_hex<T: Debug + ?Sized>(&mut self, value: &T) {
         self.options.ten = Some(b'A');
         self.debug(value)
     }
 
-    pub fn lower_hex<T: LowerHex + ?Sized>(&mut self, value: &T) {
+    fn lower_hex<T: LowerHex + ?Sized>(&mut self, value: &T) {
         let result = <T as LowerHex>::fmt(value, self);
         self.end_argument(result)
     }
 
-    pub fn upper_hex<T: UpperHex + ?Sized>(&mut self, value: &T) {
+    fn upper_hex<T: UpperHex + ?Sized>(&mut self, value: &T) {
         let result = <T as UpperHex>::fmt(value, self);
         self.end_argument(result)
     }
 
-    pub fn binary<T: Binary + ?Sized>(&mut self, value: &T) {
+    fn binary<T: Binary + ?Sized>(&mut self, value: &T) {
         let result = <T as Binary>::fmt(value, self);
         self.end_argument(result)
     }
 
-    pub fn octal<T: Octal + ?Sized>(&mut self, value: &T) {
+    fn octal<T: Octal + ?Sized>(&mut self, value: &T) {
         let result = <T as Octal>::fmt(value, self);
         self.end_argument(result)
     }
 
-    pub fn finish(self) -> String {
+    fn finish(self) -> String {
         String { bytes: self.buffer }
     }
 
-    pub fn print(self) {
+    fn print(self) {
         intrinsics::print(self.buffer.as_slice())
     }
 
-    pub fn panic(self) -> ! {
+    fn panic(self) -> ! {
         intrinsics::panic(self.buffer.as_slice())
     }
 
@@ -191,8 +222,8 @@ impl<'a> Formatter<'a> {
         Ok(())
     }
 
-    pub fn write_fmt(&mut self, arguments: String) -> Result {
-        self.write_str(arguments.as_str())
+    pub fn write_fmt(&mut self, arguments: Arguments<'_>) -> Result {
+        self.write_str(arguments.text.as_str())
     }
 
     pub fn alternate(&self) -> bool {
@@ -201,6 +232,24 @@ impl<'a> Formatter<'a> {
 
     pub fn sign_plus(&self) -> bool {
         self.options.plus
+    }
+
+    pub fn sign_aware_zero_pad(&self) -> bool {
+        self.options.zero
+    }
+
+    pub fn align(&self) -> Option<Alignment> {
+        match self.options.align {
+            LEFT => Some(Alignment::Left),
+            CENTRE => Some(Alignment::Center),
+            RIGHT => Some(Alignment::Right),
+            _ => None,
+        }
+    }
+
+    pub fn pad_integral(&mut self, is_nonnegative: bool, prefix: &str, digits: &str) -> Result {
+        let prefix = if self.options.alternate { prefix } else { "" };
+        self.number(!is_nonnegative, prefix, digits.as_bytes())
     }
 
     pub fn fill(&self) -> char {

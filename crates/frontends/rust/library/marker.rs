@@ -12,10 +12,14 @@ pub trait Send {}
 
 pub trait Sync {}
 
-// Nothing in the subset is tied to a thread.
+pub trait Unpin {}
+
+// Nothing in the subset is tied to a thread or to an address.
 impl<T: ?Sized> Send for T {}
 
 impl<T: ?Sized> Sync for T {}
+
+impl<T: ?Sized> Unpin for T {}
 
 pub struct PhantomData<T>;
 

@@ -1,7 +1,9 @@
 //! What the integer types share: conversions, parsing, and bit counting done once on `u64`.
 
+mod nonzero;
 mod wrapping;
 
+pub use self::nonzero::*;
 pub use self::wrapping::Wrapping;
 use crate::error::Error;
 use crate::fmt::{self, Display, Formatter};

@@ -8,7 +8,7 @@ pub use crate::default::Default;
 pub use crate::iter::{
     DoubleEndedIterator, ExactSizeIterator, Extend, FromIterator, IntoIterator, Iterator,
 };
-pub use crate::marker::{Copy, Send, Sized, Sync};
+pub use crate::marker::{Copy, Send, Sized, Sync, Unpin};
 pub use crate::mem::{drop, size_of, size_of_val};
 pub use crate::ops::{Fn, FnMut, FnOnce};
 pub use crate::option::Option;

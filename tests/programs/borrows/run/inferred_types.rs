@@ -1,5 +1,7 @@
 // Types that come from a later branch or from a default, and code that `cfg` leaves out.
 
+#![allow(dead_code, redundant_semicolons)]
+
 fn checked(n: i32) -> Result<i32, String> {
     if n < 0 {
         Err("negative")?;
@@ -14,7 +16,8 @@ fn later_branches(owned: String, numbers: [i32; 3]) {
         1 => &numbers[1..],
         _ => &numbers,
     };
-    println!("{text} {part:?}");
+    let size = if numbers[0] == 0 { size_of::<u8> } else { size_of::<u32> };
+    println!("{text} {part:?} {}", size());
 }
 
 struct Counter {
@@ -46,6 +49,7 @@ fn configured() {
 }
 
 fn main() {
+    struct Unused {};
     println!("{:?} {:?}", checked(1), checked(-1));
     later_branches("a".to_string(), [0, 1, 2]);
     later_branches("ab".to_string(), [1, 2, 3]);

@@ -3,7 +3,7 @@
 use std::convert::TryFrom;
 use std::hash::{Hash, Hasher};
 use std::mem::{discriminant, size_of};
-use std::num::Wrapping;
+use std::num::{NonZeroU8, Wrapping};
 
 fn arithmetic() {
     for (a, b) in [(i8::MIN, -1), (i8::MAX, 2), (-7, 2), (7, -2), (0, 5)] {
@@ -81,6 +81,11 @@ fn conversions() {
 fn formats() {
     println!("{:+05} {:#010b} {:^7} {:*<4x}|", 42, 5u8, -3, 255);
     println!("{:x?} {:02X?} {:#x?}", (10, -1i8), [1u8, 171], Some(16));
+    println!(
+        "{:?} {:?}",
+        format_args!("a{}", 1),
+        (1.., ..=2, NonZeroU8::new(0), NonZeroU8::new(3))
+    );
     println!(concat!("{}", '-', 1), concat!("a", true));
 }
 

@@ -451,3 +451,11 @@ impl<K: Ord, V: Ord> Ord for BTreeMap<K, V> {
         Iterator::cmp(self.iter(), other.iter())
     }
 }
+
+impl<'a, K: Ord + Copy, V: Copy> Extend<(&'a K, &'a V)> for BTreeMap<K, V> {
+    fn extend<I: IntoIterator<Item = (&'a K, &'a V)>>(&mut self, iter: I) {
+        for (key, value) in iter {
+            self.insert(*key, *value);
+        }
+    }
+}

@@ -261,3 +261,11 @@ impl<K, V> IntoIterator for HashMap<K, V> {
         self.entries.into_iter()
     }
 }
+
+impl<'a, K: Hash + Eq + Copy, V: Copy> Extend<(&'a K, &'a V)> for HashMap<K, V> {
+    fn extend<I: IntoIterator<Item = (&'a K, &'a V)>>(&mut self, iter: I) {
+        for (key, value) in iter {
+            self.insert(*key, *value);
+        }
+    }
+}

@@ -104,6 +104,15 @@ impl<'a, 'b> DebugStruct<'a, 'b> {
         let closing = if self.group.f.alternate() { "}" } else { " }" };
         self.group.close(closing)
     }
+
+    pub fn finish_non_exhaustive(&mut self) -> Result {
+        let is_pretty = self.group.f.alternate();
+        if self.group.count == 0 {
+            self.group.close(" { .. }")
+        } else {
+            self.group.close(if is_pretty { "    ..\n}" } else { ", .. }" })
+        }
+    }
 }
 
 pub struct DebugTuple<'a, 'b> {

@@ -48,6 +48,20 @@ impl<T> Bound<T> {
             Bound::Unbounded => Bound::Unbounded,
         }
     }
+
+    pub fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Bound<U> {
+        match self {
+            Bound::Included(value) => Bound::Included(f(value)),
+            Bound::Excluded(value) => Bound::Excluded(f(value)),
+            Bound::Unbounded => Bound::Unbounded,
+        }
+    }
+}
+
+impl<'a, T: Clone> Bound<&'a T> {
+    pub fn cloned(self) -> Bound<T> {
+        self.map(|value| T::clone(value))
+    }
 }
 
 impl<T: PartialOrd> Range<T> {
@@ -198,5 +212,32 @@ impl<'a, T: ?Sized> RangeBounds<T> for (Bound<&'a T>, Bound<&'a T>) {
 
     fn end_bound(&self) -> Bound<&T> {
         self.1
+    }
+}
+
+impl<T: Debug> Debug for RangeFrom<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        T::fmt(&self.start, f)?;
+        f.write_str("..")
+    }
+}
+
+impl<T: Debug> Debug for RangeTo<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.text("..");
+        T::fmt(&self.end, f)
+    }
+}
+
+impl<T: Debug> Debug for RangeToInclusive<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.text("..=");
+        T::fmt(&self.end, f)
+    }
+}
+
+impl Debug for RangeFull {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }

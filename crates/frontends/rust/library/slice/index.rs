@@ -331,3 +331,34 @@ impl<T> IndexMut<RangeFull> for Vec<T> {
         part_mut(self.as_mut_slice(), range)
     }
 }
+
+// These serve generic code while it is checked. Each instance then finds an `impl` above.
+#[fallback]
+impl<T, I: SliceIndex<[T]>> Index<I> for [T] {
+    type Output = I::Output;
+    fn index(&self, index: I) -> &I::Output {
+        I::look_up(index, self).expect("index out of bounds")
+    }
+}
+
+#[fallback]
+impl<T, I: SliceIndex<[T]>> IndexMut<I> for [T] {
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        I::look_up_mut(index, self).expect("index out of bounds")
+    }
+}
+
+#[fallback]
+impl<T, I: SliceIndex<[T]>> Index<I> for Vec<T> {
+    type Output = I::Output;
+    fn index(&self, index: I) -> &I::Output {
+        I::look_up(index, self).expect("index out of bounds")
+    }
+}
+
+#[fallback]
+impl<T, I: SliceIndex<[T]>> IndexMut<I> for Vec<T> {
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        I::look_up_mut(index, self).expect("index out of bounds")
+    }
+}

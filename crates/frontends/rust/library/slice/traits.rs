@@ -133,6 +133,13 @@ impl<'a, T: Clone> Piece for &'a [T] {
     }
 }
 
+impl<'a, T: Clone> Piece for &'a mut [T] {
+    type Whole = Vec<T>;
+    fn add_to(piece: &Self, whole: &mut Vec<T>) {
+        whole.extend_from_slice(piece)
+    }
+}
+
 impl<T: Clone, const N: usize> Piece for [T; N] {
     type Whole = Vec<T>;
     fn add_to(piece: &Self, whole: &mut Vec<T>) {

@@ -1,4 +1,4 @@
-//! Tuples, structs, arrays and ranges, as values and as the targets of assignments.
+//! Tuples, structs, arrays and ranges.
 
 use midspan::Span;
 use syn::punctuated::Punctuated;
@@ -8,9 +8,9 @@ use crate::items::attributes::is_enabled;
 use crate::items::{KnownAdt, KnownFn, KnownTrait, Owner};
 use crate::parse::member_name;
 use crate::solve::Class;
-use crate::tree::{Expr, Kind, Pattern, Shape, Stmt};
+use crate::tree::{Expr, Kind};
 use crate::types::{Head, Predicate, Ty};
-use crate::{Result, error, unsupported};
+use crate::{Result, error};
 
 pub(super) type Exprs = Punctuated<syn::Expr, syn::Token![,]>;
 
@@ -160,70 +160,5 @@ impl Checker<'_, '_> {
             }
             _ => Ok(()),
         }
-    }
-
-    pub(super) fn assignment(&mut self, it: &syn::ExprAssign) -> Result<Expr> {
-        use syn::Expr::{Array, Call, Infer, Struct, Tuple};
-        if let Tuple(_) | Array(_) | Infer(_) | Struct(_) | Call(_) = without_parens(&it.left) {
-            let (value, mut assignments) = (self.expr(&it.right, None)?, Vec::new());
-            let pattern = self.destructure(&it.left, &value.ty, &mut assignments)?;
-            let span = pattern.span.to(value.span);
-            assignments.insert(0, pattern.is(value));
-            return Ok(Expr::block(assignments, None, span));
-        }
-        let place = self.assigned(&it.left)?;
-        let value = self.coerced(&it.right, &place.ty)?;
-        let span = place.span.to(value.span);
-        Ok(Expr::new(Kind::Assign(place, value), Ty::unit(), span))
-    }
-
-    fn assigned(&mut self, place: &syn::Expr) -> Result<Expr> {
-        let mut place = self.expr(place, None)?;
-        self.make_mutable(&mut place);
-        if place.is_place() { Ok(place) } else { error("this cannot be assigned to", place.span) }
-    }
-
-    /// The pattern that takes a value of type `ty` apart for `target`, and the assignments of the parts.
-    fn destructure(
-        &mut self,
-        target: &syn::Expr,
-        ty: &Ty,
-        assignments: &mut Vec<Stmt>,
-    ) -> Result<Pattern> {
-        let span = self.of(target);
-        let mut parts = |this: &mut Self, own: Ty, targets: &Exprs| {
-            this.solver.unify(&own, ty, span)?;
-            let types =
-                own.args.iter().cycle().step_by(if own.head == Head::Array { 2 } else { 1 });
-            let parts =
-                targets.iter().zip(types).map(|(it, ty)| this.destructure(it, ty, assignments));
-            parts.collect::<Result<Vec<_>>>()
-        };
-        let shape = match without_parens(target) {
-            syn::Expr::Infer(_) => Shape::Any,
-            syn::Expr::Tuple(it) => {
-                let own = Head::Tuple.of(it.elems.iter().map(|_| self.solver.fresh(Class::Any)));
-                Shape::Variant(0, (0..).zip(parts(self, own, &it.elems)?).collect())
-            }
-            syn::Expr::Array(it) => {
-                let length = Head::Const(it.elems.len() as i128).into();
-                let own = Head::Array.of([self.solver.fresh(Class::Any), length]);
-                Shape::Elements(parts(self, own, &it.elems)?, None, Vec::new())
-            }
-            syn::Expr::Struct(_) | syn::Expr::Call(_) | syn::Expr::Range(_) => {
-                return unsupported("an assignment to a struct or to `..`", span);
-            }
-            place => {
-                let (place, var) = (self.assigned(place)?, self.temporary(ty.clone(), span));
-                let value = self.coerce(self.var(var, span), &place.ty)?;
-                assignments.push(Stmt::Expr(Expr::new(
-                    Kind::Assign(place, value),
-                    Ty::unit(),
-                    span,
-                )));
-                Shape::Bind(var, None, None)
-            }
-        };
-        Ok(Pattern { shape, ty: ty.clone(), span })
     }
 }

@@ -138,7 +138,11 @@ impl Checker<'_, '_> {
             {
                 *common = Some(ty)
             }
-            (a, b) if a != b && is_name(a) && (is_name(b) || b == Head::Pointer) => {
+            (a, b)
+                if is_name(a)
+                    && (is_name(b) || b == Head::Pointer)
+                    && !self.solver.try_unify(&so_far, &ty) =>
+            {
                 *common = self.pointer_to(&so_far, expr.span)?;
             }
             _ => return self.coerce(expr, &so_far),

@@ -38,6 +38,12 @@ impl Test {
     }
 }
 
+/// Whether a statement is neither a stray `;` nor left out by `cfg`.
+fn counts(stmt: &syn::Stmt) -> bool {
+    let is_empty = matches!(stmt, syn::Stmt::Expr(syn::Expr::Verbatim(it), _) if it.is_empty());
+    !is_empty && is_enabled(of_statement(stmt))
+}
+
 /// The operands of the `&&`s at the top of a condition.
 fn conjuncts(mut condition: &syn::Expr) -> Vec<&syn::Expr> {
     let mut operands = Vec::new();
@@ -120,7 +126,7 @@ impl Checker<'_, '_> {
         hint: Hint,
     ) -> Result<(Vec<Stmt>, Option<Expr>)> {
         let mut stmts = Vec::new();
-        let written: Vec<_> = written.iter().filter(|it| is_enabled(of_statement(it))).collect();
+        let written: Vec<_> = written.iter().filter(|it| counts(it)).collect();
         for (index, stmt) in written.iter().enumerate() {
             let is_last = index + 1 == written.len();
             let unit = Ty::unit();
@@ -270,6 +276,10 @@ impl Checker<'_, '_> {
         guard: Option<&syn::Expr>,
         body: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<(Arm, bool)> {
+        let mut operands = guard.into_iter().flat_map(conjuncts);
+        if let Some(binding) = operands.find(|it| matches!(it, syn::Expr::Let(_))) {
+            return unsupported("`let` in a guard", self.of(binding));
+        }
         self.branch(|this| {
             this.enter([&pattern])?;
             let guard = guard.map(|guard| this.coerced(guard, &Head::Bool.into())).transpose()?;

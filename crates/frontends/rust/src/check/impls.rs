@@ -3,9 +3,9 @@
 use midspan::Span;
 
 use crate::declare::ParamKind;
-use crate::ids::{FnId, ImplId};
+use crate::ids::{FnId, ImplId, OpaqueId};
 use crate::items::{Items, KnownTrait, Origin, Owner};
-use crate::solve::{Mode, Solver};
+use crate::solve::{Mode, Solver, counterparts};
 use crate::types::{Head, Predicate, Region, TraitRef, Ty};
 use crate::{Result, error};
 
@@ -59,7 +59,12 @@ fn signature(items: &Items, id: FnId, of: &TraitRef) -> Result<()> {
         Ok(Head::Pointer.of(signature.params.iter().chain([&signature.result]).cloned()))
     };
     let mut solver = Solver::new(items, Some(Owner::Function(id)), Mode::Erased)?;
-    let expected = solver.normal(&whole(declared)?.substitute(&args), function.span)?;
+    let chosen = counterparts(&items.signature(declared)?.result, &items.signature(id)?.result);
+    let instance = |ty: &Ty| with_chosen(&ty.substitute(&args), &chosen);
+    for bound in chosen.iter().flat_map(|(opaque, _)| items.opaque(*opaque).bounds.clone()) {
+        solver.prove(&bound.map(instance), function.span)?;
+    }
+    let expected = solver.normal(&instance(&whole(declared)?), function.span)?;
     let found = solver.normal(&whole(id)?, function.span)?;
     if solver.try_unify(&expected, &found) {
         return Ok(());
@@ -68,4 +73,12 @@ fn signature(items: &Items, id: FnId, of: &TraitRef) -> Result<()> {
         format!("the trait declares `{}` as `{}`", function.name, solver.show(&expected)),
         function.span,
     )
+}
+
+/// `ty`, with the types that an `impl` has chosen in place of its trait's opaque types.
+fn with_chosen(ty: &Ty, chosen: &[(OpaqueId, Ty)]) -> Ty {
+    match chosen.iter().find(|(id, _)| ty.head == Head::Opaque(*id)) {
+        Some((_, own)) => own.clone(),
+        None => ty.map(|arg| with_chosen(arg, chosen)),
+    }
 }

@@ -50,9 +50,8 @@ impl Checker<'_, '_> {
             "print" | "println" => {
                 return self.format(&self.inputs(mac)?, ["", end], Sink::Print, span);
             }
-            "format" | "format_args" => {
-                return self.format(&self.inputs(mac)?, ["", ""], Sink::String, span);
-            }
+            "format" => return self.format(&self.inputs(mac)?, ["", ""], Sink::String, span),
+            "format_args" => return self.format_arguments(&self.inputs(mac)?, "", span),
             "write" | "writeln" => return self.write(mac, end, span),
             "assert" | "debug_assert" => return self.assertion(mac, span),
             "assert_eq" | "debug_assert_eq" => return self.compared(Binary::Eq, mac, span),
@@ -111,7 +110,12 @@ impl Checker<'_, '_> {
         Ok((text, self.of(written)))
     }
 
-    /// `target.write_fmt(format!(..))`
+    fn format_arguments(&mut self, inputs: &[syn::Expr], end: &str, span: Span) -> Result<Expr> {
+        let text = self.format(inputs, ["", end], Sink::String, span)?;
+        self.call_known(KnownFn::ArgumentsNew, [text], span)
+    }
+
+    /// `target.write_fmt(format_args!(..))`
     fn write(&mut self, mac: &syn::Macro, end: &str, span: Span) -> Result<Expr> {
         let inputs = self.inputs(mac)?;
         let Some((target, rest)) = inputs.split_first() else {
@@ -119,7 +123,7 @@ impl Checker<'_, '_> {
         };
         let target = self.expr(target, None)?;
         let (id, target) = self.method(target, "write_fmt", span)?;
-        let text = self.format(rest, ["", end], Sink::String, span)?;
+        let text = self.format_arguments(rest, end, span)?;
         let generics = self.solver.fresh_arguments(Owner::Function(id))?;
         self.call_function(
             id,

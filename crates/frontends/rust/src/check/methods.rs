@@ -216,7 +216,8 @@ impl Checker<'_, '_> {
         }
         let is_library = |ty: &Ty| match ty.head {
             Head::Adt(id) => items.adts[id].site.origin == Origin::Library,
-            head => !matches!(head, Head::Ref(_) | Head::Box | Head::Param(_)),
+            Head::Box => types.len() == 1,
+            head => !matches!(head, Head::Ref(_) | Head::Param(_)),
         };
         if types.iter().any(is_library) && items.trait_members(name).is_empty() {
             return unsupported(format!("the {what} `{name}` of `{shown}`"), span);

@@ -5,6 +5,7 @@
 //! types, checks what needed them, and works out what each closure captures.
 
 mod aggregates;
+mod assignments;
 mod calls;
 mod captures;
 mod closures;

@@ -115,15 +115,18 @@ impl Reader<'_, '_> {
                 self.seen = outer;
                 Ok(ty)
             }
-            Position::Result(id) if matches!(self.items.functions[id].parent, Parent::Trait(_)) => {
-                unsupported("`impl Trait` in the result of a trait's method", span)
-            }
             Position::Result(owner) => {
                 let opaques = &self.items.declarations.opaques;
                 let id = opaques.borrow_mut().push(Rc::new(Opaque { owner, bounds: Vec::new() }));
                 // Its arguments depend on the bounds, so the bounds are read of a bare head.
                 self.bounds(&Head::Opaque(id).into(), &written.bounds, &mut bounds)?;
-                let ty = Head::Opaque(id).of(self.captured(&bounds));
+                let is_other = |ty: &Ty| matches!(ty.head, Head::Opaque(other) if other != id);
+                let is_nested =
+                    bounds.iter().flat_map(Predicate::types).flat_map(Ty::walk).any(is_other);
+                if is_nested && matches!(self.items.functions[owner].parent, Parent::Trait(_)) {
+                    return unsupported("`impl Trait` inside another, in a trait", span);
+                }
+                let ty = Head::Opaque(id).of(self.captured(owner, &bounds));
                 let bounds = bounds.iter().map(|it| it.map(|part| complete(part, id, &ty)));
                 opaques.borrow_mut()[id] = Rc::new(Opaque { owner, bounds: bounds.collect() });
                 self.seen.extend(outer);
@@ -134,7 +137,14 @@ impl Reader<'_, '_> {
     }
 
     /// The arguments of an opaque type: every type, and the lifetimes that its bounds mention.
-    fn captured(&self, bounds: &[Predicate]) -> Vec<Ty> {
+    /// In a trait or in an `impl` of one, it has all lifetimes.
+    fn captured(&self, owner: FnId, bounds: &[Predicate]) -> Vec<Ty> {
+        let identity = Generics { params: self.params.clone(), inherited: 0 }.identity();
+        match self.items.functions[owner].parent {
+            Parent::Trait(_) => return identity,
+            Parent::Impl(id) if self.items.impls[id].syntax.trait_.is_some() => return identity,
+            _ => {}
+        }
         let mut mentioned: FxHashSet<_> = self.seen.iter().map(|&it| Head::Region(it)).collect();
         for bound in bounds {
             bound.map(|ty| {
@@ -142,7 +152,6 @@ impl Reader<'_, '_> {
                 ty.clone()
             });
         }
-        let identity = Generics { params: self.params.clone(), inherited: 0 }.identity();
         let argument = |ty: Ty| match ty.head {
             Head::Region(_) if !mentioned.contains(&ty.head) => Region::Static.into(),
             _ => ty,

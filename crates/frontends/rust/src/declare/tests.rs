@@ -143,7 +143,7 @@ fn faulty_declarations_are_refused() {
         fn f(_: *const u8) {}
         fn f(_: f64) {}
         trait T { type A<'a>; }
-        trait T { fn f() -> impl Copy; }
+        trait T { fn f() -> impl Iterator<Item = impl Copy>; }
         #[derive(Serialize)] struct S;
         #[derive(Default)] enum E { A }
         struct S(Option<(S, u8)>);

@@ -1,4 +1,5 @@
-//! The attributes that matter: `cfg`, `test`, `derive`, `repr` and `default`. Others are ignored.
+//! The attributes that matter: `cfg`, `cfg_attr`, `test`, `derive`, `repr` and `default`, and the
+//! library's `fallback`. Others are ignored.
 
 use midspan::descend;
 use syn::punctuated::Punctuated;
@@ -15,7 +16,18 @@ pub(super) fn has(attrs: &[Attribute], word: &str) -> bool {
 
 /// The entries of the attributes that are like `#[list(a, b)]`.
 pub(super) fn listed(attrs: &[Attribute], list: &str) -> impl Iterator<Item = Meta> {
-    attrs.iter().filter(move |attr| attr.path().is_ident(list)).flat_map(|attr| entries(&attr.meta))
+    let conditional =
+        attrs.iter().filter(|attr| attr.path().is_ident("cfg_attr")).flat_map(|attr| {
+            let mut entries = entries(&attr.meta).into_iter();
+            entries.next().filter(holds).map(|_| entries).into_iter().flatten()
+        });
+    let plain = attrs
+        .iter()
+        .filter(move |attr| attr.path().is_ident(list))
+        .flat_map(|attr| entries(&attr.meta));
+    plain.chain(
+        conditional.filter(move |meta| meta.path().is_ident(list)).flat_map(|meta| entries(&meta)),
+    )
 }
 
 fn entries(meta: &Meta) -> Punctuated<Meta, syn::Token![,]> {

@@ -8,7 +8,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Def, Intrinsic, Items, KnownAdt, KnownFn, KnownTrait, Parent, Site, Space};
+use super::{
+    Def, Intrinsic, Items, KnownAdt, KnownFn, KnownTrait, Origin, Parent, Site, Space, attributes,
+};
 use crate::Result;
 use crate::ids::{AdtId, FnId, ImplId, TraitId};
 use crate::parse::mutability;
@@ -109,6 +111,13 @@ impl Items<'_> {
             lists.into_iter().flatten().flatten().copied().collect()
         };
         Ok(candidates.borrow_mut().entry((id, head)).or_insert_with(gather).clone())
+    }
+
+    /// Whether this is a blanket `impl` of the library's that gives way to any other which resembles
+    /// the goal. It lets the common cases have `impl`s of their own.
+    pub(crate) fn is_fallback(&self, id: ImplId) -> bool {
+        let it = &self.impls[id];
+        it.site.origin == Origin::Library && attributes::has(&it.syntax.attrs, "fallback")
     }
 
     /// The functions and constants of this name in the inherent `impl`s for types with this head.

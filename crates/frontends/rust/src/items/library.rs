@@ -24,10 +24,10 @@ const FILES: &[(&str, &str)] = files! {
     "collections/linked_list" "collections/pairs" "collections/table" "collections/tree"
     "collections/vec_deque" "convert" "default" "error" "fmt" "fmt/builders" "hash" "hint" "int"
     "int/operators" "int/traits" "intrinsics" "iter" "iter/combining" "iter/iterator" "iter/mapping"
-    "iter/range" "iter/selecting" "iter/sources" "marker" "mem" "num" "num/wrapping" "ops"
-    "ops/range" "option" "prelude" "reference" "result" "signed" "slice" "slice/index" "slice/iter"
-    "slice/sort" "slice/split" "slice/traits" "std" "str" "str/iter" "str/pattern" "str/traits"
-    "string" "tuple" "vec" "vec/iter" "vec/traits"
+    "iter/range" "iter/selecting" "iter/sources" "marker" "mem" "num" "num/nonzero" "num/wrapping"
+    "ops" "ops/range" "option" "prelude" "reference" "result" "signed" "slice" "slice/index"
+    "slice/iter" "slice/sort" "slice/split" "slice/traits" "std" "str" "str/iter" "str/pattern"
+    "str/traits" "string" "tuple" "vec" "vec/iter" "vec/traits"
 };
 
 fn site(scope: ScopeId) -> Site {

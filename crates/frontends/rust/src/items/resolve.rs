@@ -24,7 +24,6 @@ const LACKING: &[&str] = &[
     "i128",
     "u128",
     "Drop",
-    "Unpin",
     "Rc",
     "Arc",
     "Cell",

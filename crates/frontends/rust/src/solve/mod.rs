@@ -7,6 +7,7 @@
 
 mod assume;
 mod builtin;
+mod opaque;
 mod refuse;
 mod select;
 mod unify;
@@ -19,6 +20,7 @@ use midspan::Span;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::assume::Assumptions;
+pub(crate) use self::opaque::counterparts;
 use self::select::{Outcome, Source};
 pub(crate) use self::unify::Class;
 use self::unify::Entry;

@@ -46,6 +46,11 @@ impl Solver<'_, '_> {
                 items.traits[bound.id].site.origin == Origin::Library
             }
             Head::Adt(id) => is(KnownTrait::Debug) && items.adts[id].site.origin == Origin::Library,
+            // The IR cannot view a slice as an array.
+            Head::Ref(_) if is(KnownTrait::From) => {
+                let target = |ty| self.shallow(ty).target().map(|it| self.shallow(it).head);
+                bound.args.iter().map(target).eq([Some(Head::Array), Some(Head::Slice)])
+            }
             Head::Pointer => is(KnownTrait::Debug),
             _ => false,
         }

@@ -1,12 +1,12 @@
 //! One step of a proof: choosing the assumption, built-in rule or `impl` that a goal follows from.
 
-use midspan::{Span, descend};
+use midspan::descend;
 
 use super::{Mode, Solver};
+use crate::Result;
 use crate::ids::ImplId;
 use crate::items::Owner;
 use crate::types::{Head, Holds, Predicate, TraitRef, Ty};
-use crate::{Result, error};
 
 /// How deep to look when choosing between `impl`s, or asking whether a predicate may hold.
 const MAX_LOOKAHEAD: u32 = 48;
@@ -108,8 +108,10 @@ impl Solver<'_, '_> {
         nested: &mut Vec<Predicate>,
     ) -> Result<std::result::Result<Ty, Outcome>> {
         let (Head::Projection(assoc), Some(bound)) = (alias.head, self.trait_of(alias)) else {
-            let hidden = self.reveal(alias)?;
-            return Ok(Ok(self.flatten(&hidden, nested)));
+            return Ok(self
+                .reveal(alias)?
+                .map(|hidden| self.flatten(&hidden, nested))
+                .ok_or(Outcome::Undecided));
         };
         if self.is_unbound(&bound.args[0]) {
             return Ok(Err(Outcome::Undecided));
@@ -142,15 +144,6 @@ impl Solver<'_, '_> {
             Ok(_) => alias.clone(),
             Err(outcome) => return Ok(Err(outcome)),
         }))
-    }
-
-    fn reveal(&self, opaque: &Ty) -> Result<Ty> {
-        let Head::Opaque(id) = opaque.head else { unreachable!("only aliases are projected") };
-        let body = self.items.body(self.items.opaque(id).owner)?;
-        match body.hidden.iter().find(|(it, _)| *it == id) {
-            Some((_, hidden)) => Ok(hidden.substitute(&opaque.args)),
-            None => error("no type is behind this `impl Trait`", Span::NONE),
-        }
     }
 
     /// Unifies `args` with those of the only assumption that fits them, and returns it normalised.
@@ -210,6 +203,9 @@ impl Solver<'_, '_> {
             if pairs.all(|(pattern, ty)| self.resembles(pattern, ty)) {
                 candidates.push(id);
             }
+        }
+        if !candidates.iter().all(|&id| self.items.is_fallback(id)) {
+            candidates.retain(|&id| !self.items.is_fallback(id));
         }
         match self.winnow(candidates, bound, depth)? {
             Ok(id) => self.confirm(id, bound, nested),
