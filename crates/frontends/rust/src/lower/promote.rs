@@ -1,8 +1,6 @@
 //! Borrows of constant expressions, which rustc promotes to values that live for ever.
 
-use midspan::borrows::{
-    Binary, Borrow, Integer, Lifetime, Operand, Place, Rvalue, Statement, Type,
-};
+use midspan::borrows::{Binary, Borrow, Integer, Operand, Place, Rvalue, Statement, Type};
 use midspan::descend;
 use midspan::lambda::Mutability;
 
@@ -55,31 +53,28 @@ impl Lowering<'_, '_, '_> {
 
     /// The place of a promoted `value`.
     pub(super) fn promote(&mut self, borrow: Borrow, value: &Expr) -> Result<Place> {
-        if borrow == Borrow::Shared
-            && let Some(place) = self.stored(value)?
-        {
+        let (span, is_shared) = (value.span, borrow == Borrow::Shared);
+        if is_shared && let Some(place) = self.stored(value)? {
             return Ok(place);
         }
-        let (operand, span) = (self.operand(value)?, value.span);
-        let target = operand.ty().clone().into();
-        let mutability =
-            if borrow == Borrow::Shared { Mutability::Immutable } else { Mutability::Mutable };
-        let pointer = match &mut self.purpose {
-            Purpose::Check(template) => {
-                let ty = Type::Ref(Lifetime::Erased, mutability, target);
-                let pointer = self.out.local(self.home, ty, span);
-                let reference = value.ty.clone().reference(mutability);
-                template.conjure(&mut self.out, &reference, pointer.clone(), span)?;
-                pointer
+        let mutability = if is_shared { Mutability::Immutable } else { Mutability::Mutable };
+        let reference = value.ty.clone().reference(mutability);
+        let ty = self.ty(&reference, span)?;
+        let pointer = if let Purpose::Check(template) = &mut self.purpose {
+            let pointer = self.out.local(self.home, ty, span);
+            template.conjure(&mut self.out, &reference, pointer.clone(), span)?;
+            if !is_constant(value) {
+                self.lower(value, None)?;
             }
-            Purpose::Run(_) if borrow == Borrow::Shared => {
-                let ty = Type::Ref(Lifetime::Erased, mutability, target);
-                self.hold(ty, Rvalue::Promote(operand), span)
-            }
+            pointer
+        } else if is_shared {
+            let operand = self.operand(value)?;
+            self.hold(ty, Rvalue::Promote(operand), span)
+        } else {
             // Only a shared reference can be promoted, but what a box holds lives long enough.
-            Purpose::Run(_) => {
-                self.hold(Type::Box(target), Rvalue::Aggregate(0, vec![operand]), span)
-            }
+            let operand = self.operand(value)?;
+            let ty = Type::Box(operand.ty().clone().into());
+            self.hold(ty, Rvalue::Aggregate(0, vec![operand]), span)
         };
         Ok(self.out.deref(pointer))
     }
