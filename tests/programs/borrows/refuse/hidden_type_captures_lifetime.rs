@@ -1,0 +1,7 @@
+fn reader(number: &i32) -> impl Fn() -> i32 {
+    move || *number
+}
+
+fn main() {
+    reader(&1)();
+}

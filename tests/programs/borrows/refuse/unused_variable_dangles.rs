@@ -1,0 +1,6 @@
+fn main() {
+    let _unused = {
+        let number = 1;
+        &number
+    };
+}
