@@ -2,4 +2,4 @@
 
 use crate::fmt::{Debug, Display};
 
-pub trait Error: Debug + Display {}
+pub trait Error: Debug + Display { fn description(&self) -> &str { "description() is deprecated; use Display" } }

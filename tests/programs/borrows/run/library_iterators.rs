@@ -36,6 +36,9 @@ fn stopping() {
 fn reversing() {
     println!("{:?}", (0..11).step_by(4).rev().collect::<Vec<_>>());
     println!("{:?}", (0..9).skip(2).take(4).zip(iter::repeat_n('x', 3)).enumerate().next_back());
+    let mut ahead = (0..2).peekable();
+    println!("{:?}", (ahead.peek().copied(), ahead.next_back(), ahead.next_back(), ahead.next()));
+    println!("{:?}", "aé".chars().filter(char::is_ascii).size_hint());
     let mut flat = (1..4).flat_map(|n| 0..n);
     println!("{:?} {:?} {}", flat.next_back(), flat.next(), flat.count());
     let (digits, (low, high)): (String, (Vec<u8>, Vec<u8>)) =

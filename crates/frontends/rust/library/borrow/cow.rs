@@ -2,6 +2,8 @@
 
 use crate::borrow::Borrow;
 use crate::fmt::{self, Debug, Display, Formatter};
+use crate::cmp::Ordering;
+use crate::hash::{Hash, Hasher};
 use crate::ops::Deref;
 
 pub enum Cow<'a, B: ToOwned + ?Sized + 'a> {
@@ -124,3 +126,11 @@ impl<'a, 'b> PartialEq<Cow<'a, str>> for &'b str {
         **self == **other
     }
 }
+
+impl<'a, B: ToOwned + ?Sized> Default for Cow<'a, B> where B::Owned: Default { fn default() -> Self { Cow::Owned(Default::default()) } }
+
+impl<'a, B: ToOwned + PartialOrd + ?Sized> PartialOrd for Cow<'a, B> { fn partial_cmp(&self, other: &Self) -> Option<Ordering> { <B as PartialOrd>::partial_cmp(&**self, &**other) } }
+
+impl<'a, B: ToOwned + Ord + ?Sized> Ord for Cow<'a, B> { fn cmp(&self, other: &Self) -> Ordering { <B as Ord>::cmp(&**self, &**other) } }
+
+impl<'a, B: ToOwned + Hash + ?Sized> Hash for Cow<'a, B> { fn hash<H: Hasher>(&self, state: &mut H) { B::hash(&**self, state) } }

@@ -20,6 +20,8 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for Filter<I, P> {
         }
         None
     }
+
+fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
 }
 
 impl<I: DoubleEndedIterator, P: FnMut(&I::Item) -> bool> DoubleEndedIterator for Filter<I, P> {
@@ -50,6 +52,8 @@ impl<B, I: Iterator, F: FnMut(I::Item) -> Option<B>> Iterator for FilterMap<I, F
         }
         None
     }
+
+fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
 }
 
 impl<B, I: DoubleEndedIterator, F: FnMut(I::Item) -> Option<B>> DoubleEndedIterator
@@ -181,6 +185,8 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for SkipWhile<I, P> {
             }
         }
     }
+
+fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
 }
 
 #[derive(Clone)]
@@ -205,6 +211,8 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for TakeWhile<I, P> {
             Some(item)
         }
     }
+
+fn size_hint(&self) -> (usize, Option<usize>) { (0, self.iter.size_hint().1) }
 }
 
 #[derive(Clone)]
@@ -346,6 +354,12 @@ impl<I: Iterator> Iterator for Peekable<I> {
         (low.saturating_add(held), high.and_then(|high| high.checked_add(held)))
     }
 }
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
+fn next_back(&mut self) -> Option<I::Item> {
+    if let Some(None) = self.peeked { return None; }
+    match self.iter.next_back() { None => self.peeked.take()?, item => item }
+} }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Peekable<I> {}
 

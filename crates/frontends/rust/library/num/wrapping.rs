@@ -123,3 +123,5 @@ impl<T: Integer + Copy + Shr<usize, Output = T>> ShrAssign<usize> for Wrapping<T
         *self = Shr::shr(*self, rhs);
     }
 }
+
+impl<T: Not<Output = T>> Not for Wrapping<T> { type Output = Self; fn not(self) -> Self { Wrapping(!self.0) } }

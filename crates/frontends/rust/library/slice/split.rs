@@ -5,6 +5,8 @@ impl<T> [T] {
         Split { rest: Some(self), is_separator }
     }
 
+pub fn rsplit<F: FnMut(&T) -> bool>(&self, is_separator: F) -> crate::iter::Rev<Split<'_, T, F>> { self.split(is_separator).rev() }
+
     pub fn splitn<F: FnMut(&T) -> bool>(&self, n: usize, is_separator: F) -> SplitN<'_, T, F> {
         SplitN { split: self.split(is_separator), left: n }
     }

@@ -36,6 +36,8 @@ impl<'a> Iterator for Chars<'a> {
         self.front = at + encoded_length(self.bytes[at]);
         Some(char_at(self.bytes, at))
     }
+
+fn size_hint(&self) -> (usize, Option<usize>) { let bytes = self.back - self.front; (bytes.div_ceil(4), Some(bytes)) }
 }
 
 impl<'a> DoubleEndedIterator for Chars<'a> {
