@@ -129,7 +129,7 @@ impl Checker<'_, '_> {
         Some(if is_shared { ty.args[1].clone() } else { ty }).filter(|ty| self.is_scalar(ty))
     }
 
-    fn to_scalar(&mut self, expr: Expr) -> Result<Expr> {
+    fn plain(&mut self, expr: Expr) -> Result<Expr> {
         if self.is_scalar(&expr.ty) { Ok(expr) } else { self.deref(expr) }
     }
 
@@ -162,7 +162,7 @@ impl Checker<'_, '_> {
         let operand = self.operand(&it.expr, hint.filter(|_| is_literal))?;
         let span = start.to(operand.span);
         match self.scalar_in(&operand.ty) {
-            Some(ty) => Ok(Expr::new(Kind::Unary(op, self.to_scalar(operand)?), ty, span)),
+            Some(ty) => Ok(Expr::new(Kind::Unary(op, self.plain(operand)?), ty, span)),
             None => self.call_known(function, [operand], span),
         }
     }
@@ -209,7 +209,7 @@ impl Checker<'_, '_> {
         }
         Ok(match (style, are_plain) {
             (Style::Computes, _) => {
-                Expr::new(Kind::Binary(op, self.to_scalar(left)?, self.to_scalar(right)?), ty, span)
+                Expr::new(Kind::Binary(op, self.plain(left)?, self.plain(right)?), ty, span)
             }
             (Style::Compares, [true, true]) => {
                 Expr::new(Kind::Binary(op, left, right), Head::Bool, span)
