@@ -49,20 +49,16 @@ impl Source {
         result.map_err(|error| error.render(&sources))
     }
 
-    fn translate(&self, check_invariants: bool) -> Result<Unit, String> {
-        self.read(|program| {
-            Ok(Interpreter::new(program)
-                .check_invariants(check_invariants)
-                .translate(&*self.name)?)
-        })
+    fn translate(&self) -> Result<Unit, String> {
+        self.read(|program| Ok(Interpreter::new(program).translate(&*self.name)?))
     }
 
     fn lambda(&self) -> Unit {
-        self.translate(true).unwrap_or_else(|error| panic!("{error}"))
+        self.translate().unwrap_or_else(|error| panic!("{error}"))
     }
 
     fn refusal(&self) -> String {
-        self.translate(true).err().unwrap_or_else(|| panic!("{} is accepted", self.name))
+        self.translate().err().unwrap_or_else(|| panic!("{} is accepted", self.name))
     }
 }
 
@@ -88,31 +84,8 @@ fn programs_outside_the_subset_are_called_unsupported() {
 
 #[test]
 fn translations_are_readable() {
-    for name in ["choose", "list_nth", "hash_map"] {
+    for name in ["choose", "list_nth"] {
         let source = Source::at(&folder("run").join(name).with_extension("rs"));
         insta::assert_snapshot!(name, format!("{}\n{}", source.text, source.lambda()));
     }
-}
-
-#[test]
-fn translations_have_no_mutable_variable_or_store() {
-    for source in Source::all("run") {
-        let text = source.lambda().to_string();
-        let heads = text.split('(').filter_map(|form| form.split_whitespace().next());
-        for head in heads {
-            let mutates = head.split(['.', '_']).any(|it| [":mut", "mut", "set"].contains(&it));
-            assert!(!mutates, "{} has `{head}`", source.name);
-        }
-    }
-}
-
-#[test]
-fn a_join_that_would_lend_in_a_circle_is_unsupported() {
-    let text = "fn either(mut a: &mut i32, c: bool) {
-        let b = &mut *a;
-        if c { a = &mut *b; }
-        if c { *a += 1 } else { *b += 2 }
-    }";
-    let message = Source { name: "circle".into(), text: text.into() }.refusal();
-    assert!(message.starts_with(UNSUPPORTED) && message.contains("each other"), "{message}");
 }

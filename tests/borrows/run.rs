@@ -1,4 +1,4 @@
-//! Runs programs with loans, and their translations on every engine.
+//! Runs programs on the concrete interpreter, and their translations on every engine.
 
 use std::fs;
 

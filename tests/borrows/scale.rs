@@ -1,5 +1,4 @@
-//! Joins keep a translation and its work linear in the source, and fixed points are found however
-//! loops nest.
+//! A translation, and the work to check and make it, are linear in the source.
 
 use midspan::borrows::Interpreter;
 
@@ -32,16 +31,16 @@ fn repeated(step: &str, count: usize) -> Source {
 
 fn assert_linear(step: &str) {
     // Indentation is counted too, since it is output.
-    let size = |count| repeated(step, count).translate(false).unwrap().to_string().len();
+    let size = |count| repeated(step, count).lambda().to_string().len();
     let [small, middle, large] = [100, 200, 400].map(size);
     // Longer names and numbers account for a little more than twice the growth.
     assert!(large - middle <= (middle - small) * 22 / 10, "{small}, {middle}, {large} bytes");
     let source = repeated(step, 200);
-    assert_translation(&source.translate(false).unwrap(), &concrete(&source));
+    assert_translation(&source.lambda(), &concrete(&source));
 }
 
-/// One long function may allocate twice as often as sixteen short ones that add up to it. A join
-/// allocates for each variable that it looks at, so looking at all would make that sixteen times.
+/// One long function may allocate twice as often as sixteen short ones that add up to it. Work for
+/// each variable at each branch would make that sixteen times.
 fn assert_linear_work(step: &str) {
     let [short, long] = [200, 3200].map(|count| {
         let allocations = repeated(step, count).read(|program| {
@@ -108,6 +107,6 @@ fn thirty_nested_loops() {
                fn main() {{ let mut x = 0; nest(1, &mut x); println!("{{}}", x); }}"#
         );
         let source = Source { name: "nest".into(), text };
-        assert_translation(&source.translate(false).unwrap(), &("31\n".into(), false));
+        assert_translation(&source.lambda(), &("31\n".into(), false));
     }
 }

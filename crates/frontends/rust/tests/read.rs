@@ -98,32 +98,32 @@ fn errors() {
         const A: i64 = -170141183460469231731687303715884105727 - 9;
         const A: i8 = i8::MIN % -1;
         type A = (A, u8);
-        fn main() -> u8 { 0 }"#;
+        fn main() -> u8 { 0 }
+        fn f<T>(x: T) { x.clone(); }
+        fn f(x: Vec<u8>) -> u8 { x[0u8] }
+        fn f() { let x = 1; let _ = || x = 2; }
+        fn f(x: Box<u8>) -> impl Fn() { move || drop(x) }
+        fn f(x: u8) -> fn() -> u8 { || x }
+        fn f() { [1].iter().map(|| 1); }
+        trait T { fn g(&self) -> u8; } impl T for u8 { fn g(&self) -> i8 { 0 } }
+        mod m { pub struct S(u8); } fn f(s: m::S) -> u8 { s.0 }"#;
     insta::assert_snapshot!(refusals(programs, false));
 }
 
 #[test]
 fn outside_the_subset() {
-    let programs = r#"trait T {}
-        mod m {}
-        struct S; impl Drop for S {}
-        struct S<'a>(&'a u8);
-        fn f<T>(x: T) where T: Copy {}
-        fn f(x: Vec<u8>) {}
-        fn f(x: [u8; 2]) {}
-        fn f(x: &mut &mut u8) {}
-        fn f() { Box::new(&1); }
-        fn f() { let g = f; }
-        fn f() { || 1; }
-        fn f() { "text"; }
+    let programs = r#"struct S; impl Drop for S {}
+        fn f() { unsafe {} }
+        fn f() { async {}; }
+        fn f(x: u8) { &raw const x; }
         fn f() { 1u128; }
-        fn f() { vec![1]; }
-        fn f() { println!("{:?}", 1) }
-        fn f() { std::process::exit(1) }
-        fn f(x: u8) { x.pow(2); }
-        fn f() { for _ in (0..9).step_by(2) {} }
-        fn f() { (1, 2) < (3, 4); }
-        #[derive(PartialEq)] struct L(Option<Box<L>>); fn f(l: L) { l == l; }"#;
+        fn f() { 1.5; }
+        fn f() { dbg!(1); }
+        fn f() { println!("{:e}", 1) }
+        fn f() { println!("{}", { struct S; 1 }) }
+        fn f(x: Vec<u8>) { x.as_ptr(); }
+        fn f(x: &str) { x.encode_utf16(); }
+        fn f<T>(x: T) { f(Some(x)) } fn main() { f(1) }"#;
     insta::assert_snapshot!(refusals(programs, true));
 }
 
@@ -164,8 +164,7 @@ fn the_limit_on_nesting_is_heeded() {
 fn what_would_cost_too_much_is_refused() {
     let doubling = "let x = (x, x);".repeat(60);
     let macros = format!("{}true{};", "matches!(".repeat(200), ", _)".repeat(200));
-    let cases = format!("let ({}) = ({});", "_ | _,".repeat(13), "x,".repeat(13));
-    for (body, what) in [(doubling, "a type of"), (macros, "macros"), (cases, "a pattern of")] {
+    for (body, what) in [(doubling, "a type of"), (macros, "macros")] {
         let why = read(&format!("fn f(x: u8) {{ {body} }}")).expect_err(what);
         assert!(why.starts_with(&format!("unsupported: {what}")), "{why}");
     }

@@ -21,8 +21,7 @@ impl Session<'_> {
         Ok(unit.map_err(Diagnostic::from)?)
     }
 
-    /// Runs a file with loans. Only a borrow error stops it from starting: the run itself checks
-    /// whatever the translation does not support.
+    /// Borrow-checks a file, and runs it without translating it.
     pub(crate) fn interpret(&mut self, files: &[PathBuf], world: &World) -> Result<(), Failure> {
         let ([path], true) = (files, world.languages.rust) else {
             return Err(Failure::Usage("`--engine concrete` runs one .rs file".into()));
@@ -30,11 +29,6 @@ impl Session<'_> {
         let limits = self.flags.limits.at_run_time(world.languages);
         let program = self.rust(path, Scope::Program)?;
         let interpreter = Interpreter::new(&program).check_invariants(self.flags.verify);
-        if let Err(refusal) = self.reading(path, |_| interpreter.translate("main"))
-            && !refusal.is_unsupported()
-        {
-            return Err(Failure::Refused(refusal.into()));
-        }
         let run = || interpreter.limits(limits).run(&world.output);
         stats::time(&mut self.stats.run, run).map_err(|stop| match stop {
             Stop::Panic(panic) => {

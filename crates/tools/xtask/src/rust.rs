@@ -49,8 +49,6 @@ pub(crate) fn cases(selects: impl Fn(&str) -> bool, engines: &[Engine]) -> Resul
             cases.extend(judges.iter().copied().map(case));
         }
     }
-    // The concrete engine runs some programs that cannot be translated.
-    cases.retain(|it| it.kind != Kind::Unsupported || it.engine != Some(Engine::Concrete));
     cases.retain(|case| selects(&case.name));
     Ok(cases)
 }

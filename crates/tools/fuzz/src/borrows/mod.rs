@@ -49,8 +49,8 @@ pub enum Outcome {
     Unsupported,
     /// Rustc refuses it, and Midspan calls it unsupported.
     RefusedAndUnsupported,
-    /// Rustc refuses it with this error. Midspan accepts it, and the concrete run shows it safe.
-    Safe(String),
+    /// Rustc refuses it with this error. Midspan accepts it, and its own runs agree.
+    Lenient(String),
 }
 
 impl fmt::Display for Outcome {
@@ -60,7 +60,7 @@ impl fmt::Display for Outcome {
             Self::Refused => write!(f, "refused by both"),
             Self::Unsupported => write!(f, "accepted by rustc, unsupported"),
             Self::RefusedAndUnsupported => write!(f, "refused by rustc, unsupported"),
-            Self::Safe(error) => write!(f, "refused by rustc ({error}), accepted and safe"),
+            Self::Lenient(error) => write!(f, "refused by rustc ({error}), accepted"),
         }
     }
 }
@@ -89,36 +89,39 @@ fn compare(text: &str, verdict: &Verdict) -> Result<Outcome, String> {
     }
     let mut sources = Sources::new();
     let file = sources.add("generated.rs", text);
-    let show = |diagnostic: &Diagnostic| diagnostic.render(&sources);
-    // The generator keeps to the subset, so the reader has no reason to refuse.
-    let program = midspan_rust::read(&sources, file).map_err(|error| show(&error))?;
-    let interpreter = Interpreter::new(&program).limits(limits()).check_invariants(true);
-    let concrete = || {
-        let output = Output::captured();
-        let panicked = match interpreter.run(&output) {
-            Ok(()) => false,
-            Err(Stop::Panic(_)) => true,
-            Err(Stop::Refused(it)) => return Err(format!("concrete: {}", show(it.diagnostic()))),
-            Err(other) => return Err(format!("concrete: {other:?}")),
-        };
-        Ok(Ending { output: printed(&output), panicked })
+    let refused = |why: &Diagnostic| match (why.message().starts_with("unsupported: "), verdict) {
+        (true, Verdict::Runs(_)) => Ok(Outcome::Unsupported),
+        (true, Verdict::Refused(_)) => Ok(Outcome::RefusedAndUnsupported),
+        (false, Verdict::Runs(_)) => Err(format!("rustc accepts, but {}", why.render(&sources))),
+        (false, Verdict::Refused(_)) => Ok(Outcome::Refused),
     };
-    if let Verdict::Runs(expected) = verdict {
-        agree("the concrete run", &concrete()?, expected)?;
-    }
-    match (interpreter.translate("main"), verdict) {
-        (Ok(unit), Verdict::Runs(expected)) => {
-            translation(&unit, expected).map(|()| Outcome::Accepted)
+    let program = match midspan_rust::read(&sources, file) {
+        Ok(program) => program,
+        // Of all the errors that the generator makes, the reader finds only those in closures.
+        Err(why) if why.message().starts_with("cannot change") => return refused(&why),
+        Err(why) if why.message().starts_with("cannot move") => return refused(&why),
+        Err(why) if why.message().starts_with("unsupported: ") => return refused(&why),
+        Err(why) => return Err(format!("the reader: {}", why.render(&sources))),
+    };
+    let interpreter = Interpreter::new(&program).limits(limits()).check_invariants(true);
+    let unit = match interpreter.translate("main") {
+        Ok(unit) => unit,
+        Err(refusal) => return refused(refusal.diagnostic()),
+    };
+    let output = Output::captured();
+    let panicked = match interpreter.run(&output) {
+        Ok(()) => false,
+        Err(Stop::Panic(_)) => true,
+        Err(other) => return Err(format!("the concrete run: {other:?}")),
+    };
+    let concrete = Ending { output: printed(&output), panicked };
+    let outcome = match verdict {
+        Verdict::Runs(expected) => {
+            agree("the concrete run", &concrete, expected).map(|()| Outcome::Accepted)?
         }
-        (Ok(unit), Verdict::Refused(error)) => {
-            let expected = concrete().map_err(|it| format!("accepted despite {error}\n{it}"))?;
-            translation(&unit, &expected).map(|()| Outcome::Safe(error.clone()))
-        }
-        (Err(it), Verdict::Runs(_)) if it.is_unsupported() => Ok(Outcome::Unsupported),
-        (Err(it), Verdict::Runs(_)) => Err(format!("rustc accepts, but {}", show(it.diagnostic()))),
-        (Err(it), _) if it.is_unsupported() => Ok(Outcome::RefusedAndUnsupported),
-        (Err(_), _) => Ok(Outcome::Refused),
-    }
+        Verdict::Refused(error) => Outcome::Lenient(error.clone()),
+    };
+    translation(&unit, &concrete).map(|()| outcome)
 }
 
 fn limits() -> Limits {

@@ -3,6 +3,7 @@
 //! Within a round the contestants take turns, so that a busy spell of the machine slows them
 //! alike. Each figure is the median of its rounds.
 
+mod borrows;
 mod c;
 mod compile;
 mod effects;
@@ -74,6 +75,8 @@ enum Suite {
     Nix,
     /// The example of a strict dynamic language, against Lua 5.4 and Chez Scheme
     Scheme,
+    /// Sorts in Rust, against rustc -O, and the time to check long functions
+    Borrows,
     /// Effect handlers, against ocamlopt and ocamlrun of OCaml 5.3, which must be on the PATH
     Effects,
 }
@@ -101,6 +104,7 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<()> {
         Suite::Scale => scale::measure(cli, options),
         Suite::Nix => nix::measure(cli, options),
         Suite::Scheme => scheme::measure(options),
+        Suite::Borrows => borrows::measure(cli, options),
         Suite::Effects => effects::measure(cli, options),
         Suite::Startup => startup::measure(cli, options),
     })

@@ -5,4 +5,5 @@ fn bump(r: &mut &mut i32) {
 fn main() {
     let mut x = 1;
     bump(&mut &mut x);
+    println!("{x}");
 }

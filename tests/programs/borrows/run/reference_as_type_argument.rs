@@ -5,4 +5,5 @@ fn same<T>(x: T) -> T {
 fn main() {
     let mut x = 1;
     *same(&mut x) += 1;
+    println!("{x}");
 }

@@ -1,7 +1,0 @@
-fn twice<T: Copy>(x: T) -> (T, T) {
-    (x, x)
-}
-
-fn main() {
-    twice(1);
-}
