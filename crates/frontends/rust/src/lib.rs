@@ -3,8 +3,8 @@
 //! `items` gathers the declarations of the file and of a standard library that is written in the
 //! subset, and `declare` works out their types. `check` infers the types of each body, with `solve`
 //! for traits, and builds a `tree` in which every dereference and borrow is explicit. `lower` turns
-//! that tree into statements over places. Nothing here checks moves or borrows, which is the
-//! interpreter's job.
+//! that tree into statements over places. Nothing here checks moves or borrows, which is the job
+//! of the IR's checker.
 
 #![forbid(unsafe_code)]
 

@@ -7,7 +7,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::{Result, error, unsupported};
+use crate::{Result, unsupported};
 
 /// The most tokens on the way from an item to a leaf, a chain counting as its length.
 pub(crate) const MAX_DEPTH: usize = 20_000;
@@ -62,7 +62,22 @@ pub(crate) fn file(text: &str, file: FileId, limits: InputLimits) -> Result<syn:
         text.replace_range(..line, &" ".repeat(line));
     }
     let tokens: TokenStream = text.parse().or_else(|why: proc_macro2::LexError| {
-        error("a bracket is unmatched, or a token is malformed", spans.at(why.span()))
+        let is_stray = |&(at, c): &(usize, char)| {
+            c.is_control() && !matches!(c, '\n' | '\t') && !text[at..].starts_with("\r\n")
+        };
+        let mut why = Diagnostic::new(
+            "a bracket is unmatched, or a token is malformed",
+            spans.at(why.span()),
+        );
+        if let Some((at, c)) = text.char_indices().find(is_stray) {
+            let what = if c == '\r' {
+                "a carriage return alone does not end a line"
+            } else {
+                "this is a control character"
+            };
+            why = why.with_label(Span::new(file, at..at + c.len_utf8()), what);
+        }
+        Err(why)
     })?;
     depth(tokens.clone(), 0, spans, limits)?;
     syn::parse2(tokens).map_err(|why| match why.span().byte_range().is_empty() {

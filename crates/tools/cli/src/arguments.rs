@@ -155,7 +155,7 @@ pub(crate) enum Engine {
     Native,
     /// Machine code, with undefined behaviour caught as faults
     NativeChecked,
-    /// One Rust file, untranslated, with loans in place of a heap
+    /// One Rust file, interpreted without being translated
     Concrete,
 }
 

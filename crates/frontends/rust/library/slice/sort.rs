@@ -1,5 +1,4 @@
 //! Sorting: a stable merge sort, and an in-place quicksort that falls back on heapsort.
-//! The functions work on `v[low..high]` and pass the bounds, so that `v` is never cut up.
 
 use crate::intrinsics;
 
@@ -92,7 +91,13 @@ fn quicksort<T, F: FnMut(&T, &T) -> bool>(
         depth -= 1;
         let chosen = choose_pivot(v, low, high, less);
         v.swap(low, chosen);
-        let mid = partition(v, low, high, less);
+        // Nothing here is less than the element before it. If the pivot equals that one, all its
+        // equals are put in place at once, which keeps many repeats from being slow.
+        if low > 0 && !less(&v[low - 1], &v[low]) {
+            low += partition::<T, F, true>(&mut v[low..high], less) + 1;
+            continue;
+        }
+        let mid = low + partition::<T, F, false>(&mut v[low..high], less);
         quicksort(v, low, mid, depth, less);
         low = mid + 1;
     }
@@ -118,36 +123,21 @@ fn choose_pivot<T, F: FnMut(&T, &T) -> bool>(
     }
 }
 
-/// Splits around `v[low]` and returns where that lands. Both scans stop at an equal element, which
-/// keeps the halves even when there are many.
-fn partition<T, F: FnMut(&T, &T) -> bool>(
-    v: &mut [T],
-    low: usize,
-    high: usize,
-    less: &mut F,
-) -> usize {
-    let held = v[low];
-    let pivot = &held;
-    let mut left = low;
-    let mut right = high - 1;
-    while left < right {
-        while left < right && less(pivot, &v[right]) {
-            right -= 1;
-        }
-        if left < right {
-            v[left] = v[right];
-            left += 1;
-        }
-        while left < right && less(&v[left], pivot) {
-            left += 1;
-        }
-        if left < right {
-            v[right] = v[left];
-            right -= 1;
-        }
+/// Splits around `v[0]` and returns where that lands. Its equals go before it if `EQUALS`. Every
+/// element is exchanged, so that no branch depends on a comparison.
+fn partition<T, F: FnMut(&T, &T) -> bool, const EQUALS: bool>(v: &mut [T], less: &mut F) -> usize {
+    let pivot = v[0];
+    let mut split: usize = 1;
+    for next in 1..intrinsics::length(v) {
+        let held = v[next];
+        let goes_before = if EQUALS { !less(&pivot, &held) } else { less(&held, &pivot) };
+        v[next] = v[split];
+        v[split] = held;
+        split = intrinsics::wrapping_add(split, goes_before as usize);
     }
-    v[left] = held;
-    left
+    v[0] = v[split - 1];
+    v[split - 1] = pivot;
+    split - 1
 }
 
 fn heapsort<T, F: FnMut(&T, &T) -> bool>(v: &mut [T], less: &mut F) {

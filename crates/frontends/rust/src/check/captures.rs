@@ -290,7 +290,8 @@ impl Survey<'_, '_, '_> {
     }
 
     fn pattern(&mut self, pattern: &Pattern, path: Path) -> Result<()> {
-        let is_enum = matches!(pattern.ty.head, Head::Adt(id) if self.items.adts[id].is_enum);
+        let is_tested =
+            matches!(pattern.ty.head, Head::Adt(id) if self.items.adts[id].variants.len() > 1);
         let mut rest = path.clone();
         match &pattern.shape {
             Shape::Any | Shape::Or(_) => {}
@@ -299,12 +300,19 @@ impl Survey<'_, '_, '_> {
                 self.note(Some(path), Need::Change, pattern.span)
             }
             Shape::Deref(_) => rest = path.deref(&pattern.ty),
-            Shape::Variant(_, fields) if !is_enum => {
+            Shape::Variant(_, fields) if !is_tested => {
                 return fields.iter().try_for_each(|(index, field)| {
                     descend(|| self.pattern(field, path.clone().field(*index, &field.ty)))
                 });
             }
             Shape::Bind(..) => self.note(Some(path), Need::Read, pattern.span),
+            // No length is read if every length matches.
+            Shape::Elements(first, any, last)
+                if pattern.ty.head == Head::Array
+                    || any.is_some() && first.len() + last.len() == 0 =>
+            {
+                rest = rest.cut();
+            }
             Shape::Variant(..) | Shape::Range(_) | Shape::Elements(..) => {
                 rest = rest.cut();
                 self.note(Some(path), Need::Read, pattern.span);

@@ -81,7 +81,7 @@ impl Lowering<'_, '_, '_> {
     ) -> Result<()> {
         let (span, outer) = (guard.span, self.repeats);
         let Some(mut ways) = ways(&row.bindings, MAX_REPEATS / outer) else {
-            return unsupported("a guard of over 1,024 alternatives that bind variables", span);
+            return unsupported("a guard of over 1,024 alternatives", span);
         };
         // Two tries show the checker all that any number of them would.
         if self.is_checked() && row.has_alternatives && ways.len() == 1 && outer < MAX_REPEATS / 2 {

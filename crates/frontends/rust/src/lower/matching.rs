@@ -82,6 +82,7 @@ impl Lowering<'_, '_, '_> {
         let spot = self.subject(subject, arms.iter().map(|arm| &arm.pattern))?;
         let (mut parts, mut choices) = (Parts::default(), Choices::new());
         for Arm { pattern, guard, body } in arms {
+            parts.is_guarded = guard.is_some();
             let row = self.row(pattern, &spot, &mut parts)?;
             choices.push_back(Choice { row, pattern: Some(pattern), guard: guard.as_ref(), body });
         }

@@ -95,6 +95,8 @@ pub(super) struct Parts {
     pub(super) pinned: Vec<Place>,
     is_pinned: FxHashSet<PathId>,
     has_pinned_subject: bool,
+    /// Whether the arm at hand has a guard, which runs once for each alternative that matches.
+    pub(super) is_guarded: bool,
 }
 
 impl Parts {
@@ -279,10 +281,18 @@ impl Flattening<'_, '_, '_, '_> {
         }
         let rows: Rc<[Row]> = rows.into();
         row.has_alternatives = true;
-        if rows.iter().any(|it| !it.bindings.is_empty()) {
+        let merged = merge(&rows);
+        let are_apart = merged.as_ref().is_some_and(|all| {
+            let cases = rows.iter().flat_map(|it| &it.questions).map(|question| match question {
+                Question::Case(case) => case.accepted.len(),
+                Question::Either(_) => 0,
+            });
+            cases.sum::<usize>() == all.accepted.len()
+        });
+        if self.parts.is_guarded && !are_apart || rows.iter().any(|it| !it.bindings.is_empty()) {
             row.bindings.push(Binding::Either(rows.clone()));
         }
-        row.questions.push_back(match merge(&rows) {
+        row.questions.push_back(match merged {
             Some(case) => Question::Case(case.into()),
             None => Question::Either(rows),
         });

@@ -1,0 +1,37 @@
+enum Only {
+    Pair(String, String),
+}
+
+fn main() {
+    // A guard runs again for each alternative that matches.
+    let mut tries = 0;
+    for n in [1, 5, 9] {
+        match n {
+            1 | 0..=5 | _ if { tries += 1; false } => {}
+            _ => println!("{n}: {tries}"),
+        }
+    }
+
+    // A pattern that tests nothing captures nothing.
+    let mut array = [String::new(), String::new()];
+    let ignores = || {
+        let [_, _] = array;
+    };
+    array[0].push('a');
+    ignores();
+    let slice = &mut array[..];
+    let any_length = || match *slice {
+        [..] => 1,
+    };
+    slice[1].push('b');
+    println!("{} {array:?}", any_length());
+
+    // An enum of one variant is captured by parts, as a struct is.
+    let only = Only::Pair("left".into(), "right".into());
+    let takes_left = || {
+        let Only::Pair(left, _) = only;
+        left
+    };
+    let Only::Pair(_, right) = only;
+    println!("{} {right}", takes_left());
+}
