@@ -8,10 +8,11 @@ use midspan::borrows::Borrow;
 use midspan::lambda::Mutability;
 
 use super::{Checker, Hint};
-use crate::Result;
+use crate::items::Origin;
 use crate::solve::Class;
 use crate::tree::{Expr, Kind};
 use crate::types::{Head, Ty};
+use crate::{Result, unsupported};
 
 impl Checker<'_, '_> {
     pub(super) fn coerce(&mut self, expr: Expr, ty: &Ty) -> Result<Expr> {
@@ -77,6 +78,13 @@ impl Checker<'_, '_> {
             }
             target = self.target_of(&ty, steps, span)?;
             steps += 1;
+        }
+        let [own, wanted] = [&from, to].map(|ty| self.solver.shallow(&ty.args[1]));
+        let is_users =
+            matches!(own.head, Head::Adt(id) if self.items.adts[id].site.origin == Origin::User);
+        let mut pairs = own.args.iter().zip(&wanted.args);
+        if is_users && own.head == wanted.head && pairs.any(|(a, b)| self.unsizes(a, b)) {
+            return unsupported("a struct that ends in a slice", span);
         }
         self.solver.unify(to, &from, span).map(|()| expr)
     }
