@@ -100,6 +100,7 @@ fn errors() {
         type A = (A, u8);
         fn main() -> u8 { 0 }
         fn f<T>(x: T) { x.clone(); }
+        fn f<T>(x: T) { f(Some(x)) } fn main() { f(1) }
         fn f(x: Vec<u8>) -> u8 { x[0u8] }
         fn f() { let x = 1; let _ = || x = 2; }
         fn f(x: Box<u8>) -> impl Fn() { move || drop(x) }
@@ -122,8 +123,7 @@ fn outside_the_subset() {
         fn f() { println!("{:e}", 1) }
         fn f() { println!("{}", { struct S; 1 }) }
         fn f(x: Vec<u8>) { x.as_ptr(); }
-        fn f(x: &str) { x.encode_utf16(); }
-        fn f<T>(x: T) { f(Some(x)) } fn main() { f(1) }"#;
+        fn f(x: &str) { x.encode_utf16(); }"#;
     insta::assert_snapshot!(refusals(programs, true));
 }
 

@@ -34,4 +34,14 @@ fn main() {
     };
     let Only::Pair(_, right) = only;
     println!("{} {right}", takes_left());
+
+    // Captures are made in the order of their uses, so `pair` is done with before `a` is borrowed.
+    let (mut a, mut b) = (1, 2);
+    let pair = (&a, &mut b);
+    let mut both = || {
+        *pair.1 += 10;
+        a += 20;
+    };
+    both();
+    println!("{a} {b}");
 }

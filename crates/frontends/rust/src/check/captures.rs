@@ -141,10 +141,12 @@ impl Checker<'_, '_> {
     }
 }
 
-/// The fewest captures that serve `uses`.
+/// The fewest captures that serve `uses`. Variables come in the order of their first uses, which
+/// decides whether one capture conflicts with a borrow that a later one keeps alive.
 fn merged(uses: Vec<Use>, is_move: bool) -> Vec<Capture> {
-    let mut sorted = BTreeMap::<_, Vec<_>>::new();
-    for mut it in uses {
+    let (mut sorted, mut ranks) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+    for (index, mut it) in uses.into_iter().enumerate() {
+        let rank = *ranks.entry(it.path.var).or_insert(index);
         let is_shared =
             |&index: &usize| it.path.types[index].head == Head::Ref(Mutability::Immutable);
         let mut derefs =
@@ -155,7 +157,7 @@ fn merged(uses: Vec<Use>, is_move: bool) -> Vec<Capture> {
             false => derefs.next_back().filter(is_shared).map(|index| index + 1),
         };
         it.path.steps.truncate(length.unwrap_or(it.path.steps.len()));
-        sorted.entry((it.path.var, it.path.steps.clone())).or_default().push(it);
+        sorted.entry((rank, it.path.steps.clone())).or_default().push(it);
     }
     let mut captures: Vec<(Capture, Need)> = Vec::new();
     for Use { path: Path { var, steps, mut types, .. }, need, span } in
@@ -232,8 +234,8 @@ impl Survey<'_, '_, '_> {
             Kind::Borrow(Borrow::Shared, place) => self.access(place, Need::Read),
             Kind::Borrow(_, place) => self.access(place, Need::Change),
             Kind::Assign(place, value) | Kind::Update(_, place, value) => {
-                self.consume(value)?;
-                self.access(place, Need::Change)
+                self.access(place, Need::Change)?;
+                self.consume(value)
             }
             Kind::Apply(calling @ (Calling::Fn | Calling::FnMut), callee, args) => {
                 self.access(
