@@ -1,7 +1,8 @@
 //! Typed bodies. Every dereference, borrow and coercion is explicit, and Rust's sugar is gone.
 //!
 //! In a finished body, types are normalised and have no unknowns. Their lifetimes mean nothing,
-//! apart from those that pointers and closures bind, and those in an annotation.
+//! apart from those that pointers and closures bind, and those that the user wrote: in an
+//! annotation, or among the generic arguments of a call or a constant.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -104,6 +105,8 @@ pub(crate) enum Kind {
     Borrow(Borrow, Expr),
     /// A value whose temporary lives to the end of the block of the enclosing `let`.
     Extended(Expr),
+    /// A value, and the type that is written for it.
+    Annotated(Expr, Ty),
     /// A variant of a struct, an enum or a tuple, its fields in the order of evaluation, and the
     /// place that the other fields come from. An array is variant 0 and its elements.
     Aggregate(u32, Vec<(u32, Expr)>, Option<Expr>),
@@ -223,7 +226,7 @@ impl Kind {
             Self::Field(one, _) | Self::Deref(one) | Self::Borrow(_, one) => vec![one],
             Self::Extended(one) | Self::Repeat(one) | Self::Unary(_, one) => vec![one],
             Self::Cast(one) | Self::Unsize(one) | Self::Reify(one) | Self::Absurd(one) => vec![one],
-            Self::Loop(_, one) | Self::Return(one) => vec![one],
+            Self::Loop(_, one) | Self::Return(one) | Self::Annotated(one, _) => vec![one],
             Self::Index(a, b) | Self::Binary(_, a, b) => vec![a, b],
             Self::Assign(a, b) | Self::Update(_, a, b) => vec![a, b],
             Self::Range(base, start, end) => [base].into_iter().chain(start).chain(end).collect(),

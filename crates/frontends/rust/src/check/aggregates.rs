@@ -15,6 +15,16 @@ use crate::{Result, error};
 pub(super) type Exprs = Punctuated<syn::Expr, syn::Token![,]>;
 
 impl Expr {
+    /// This value, held to the lifetimes that `written` names.
+    pub(super) fn annotated(self, written: Ty) -> Self {
+        let (ty, span) = (self.ty.clone(), self.span);
+        if written.names_lifetime() {
+            Self::new(Kind::Annotated(self, written), ty, span)
+        } else {
+            self
+        }
+    }
+
     pub(super) fn tuple(fields: Vec<Self>, span: Span) -> Self {
         let ty = Head::Tuple.of(fields.iter().map(|field| field.ty.clone()));
         Self::new(Kind::Aggregate(0, (0..).zip(fields).collect(), None), ty, span)
@@ -117,7 +127,7 @@ impl Checker<'_, '_> {
             }
             _ => {}
         }
-        Ok(Expr::new(Kind::Aggregate(variant, fields, rest), ty, span))
+        Ok(Expr::new(Kind::Aggregate(variant, fields, rest), ty.clone(), span).annotated(ty))
     }
 
     pub(super) fn field_count(&self, ty: &Ty, variant: u32) -> usize {

@@ -155,7 +155,8 @@ impl Checker<'_, '_> {
             unreachable!("a name is a function's or a constructor's")
         };
         let fields = (0..).zip(self.arguments(&params, &result, args, hint, span)?).collect();
-        Ok(Expr::new(Kind::Aggregate(variant, fields, None), result, span))
+        Ok(Expr::new(Kind::Aggregate(variant, fields, None), result.clone(), span)
+            .annotated(result))
     }
 
     /// Calls a function of the library. Its generic arguments are inferred.

@@ -11,7 +11,7 @@ use crate::items::KnownFn;
 use crate::items::attributes::{is_enabled, of_statement};
 use crate::solve::Class;
 use crate::tree::{Arm, Expr, Kind, Let, Pattern, Shape, Stmt};
-use crate::types::{Head, Region, Ty};
+use crate::types::{Head, Ty};
 use crate::{Result, unsupported};
 
 /// What an `if` or a `while` tests.
@@ -186,13 +186,7 @@ impl Checker<'_, '_> {
             diverge.map(|(_, it)| self.branch(|this| this.coerced(it, &Head::Never.into())));
         let otherwise = otherwise.transpose()?.map(|(expr, _)| expr);
         self.enter([&pattern])?;
-        let is_named = |ty: &Ty| matches!(ty.head, Head::Region(Region::Static | Region::Param(_)));
-        Ok(Let {
-            pattern,
-            annotation: annotation.filter(|ty| ty.walk().any(is_named)),
-            value,
-            otherwise,
-        })
+        Ok(Let { pattern, annotation: annotation.filter(Ty::names_lifetime), value, otherwise })
     }
 
     /// Makes `subject` a mutable place, if `pattern` borrows a part of it mutably.
@@ -244,7 +238,8 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn matching(&mut self, it: &syn::ExprMatch, hint: Hint) -> Result<Expr> {
-        let mut subject = self.expr(&it.expr, None)?;
+        let check = if it.arms.is_empty() { Self::expr } else { Self::operand };
+        let mut subject = check(self, &it.expr, None)?;
         let (hint, mut patterns) = (self.goal(hint), Vec::new());
         let written: Vec<_> = it.arms.iter().filter(|arm| is_enabled(&arm.attrs)).collect();
         for arm in &written {

@@ -28,6 +28,7 @@ fn kept(items: &Items, value: &mut Expr) {
     descend(|| match &mut *value.kind {
         Kind::Borrow(_, place) => borrowed(items, place),
         Kind::Unsize(inner) | Kind::Block(_, _, Some(inner), _) => kept(items, inner),
+        Kind::Annotated(inner, _) => kept(items, inner),
         Kind::Aggregate(_, fields, _) => fields.iter_mut().for_each(|(_, it)| kept(items, it)),
         Kind::If(_, yes, no) => [yes, no].into_iter().for_each(|it| kept(items, it)),
         Kind::IfLet(_, yes, no) => [&mut yes.body, no].into_iter().for_each(|it| kept(items, it)),

@@ -109,9 +109,11 @@ impl Checker<'_, '_> {
             Kind::Scalar(value) => self.in_range(*value, &expr.ty, span)?,
             Kind::Call(_, args, _) | Kind::Constant(_, args) => {
                 for arg in args {
-                    *arg = self.inferred(arg, span)?;
+                    self.inferred(arg, span)?;
+                    *arg = self.solver.resolve(arg);
                 }
             }
+            Kind::Annotated(_, written) => *written = self.solver.resolve(written),
             Kind::Closure(id) => {
                 let mut closure = self.unfinished.remove(id).expect("a closure is made once");
                 self.finish_code(&mut closure.code)?;

@@ -14,7 +14,7 @@ use crate::ids::{FnId, TraitId};
 use crate::items::{Origin, Owner, Parent};
 use crate::parse::name;
 use crate::tree::Expr;
-use crate::types::{Head, Predicate, TraitRef, Ty};
+use crate::types::{Head, Predicate, Region, TraitRef, Ty};
 use crate::{Result, error, unsupported};
 
 /// What must be equal to a given type, for a function to be the one that is meant.
@@ -194,7 +194,10 @@ impl Checker<'_, '_> {
                     syn::PathArguments::AngleBracketed(written) => Some(written),
                     _ => None,
                 };
-                let args = self.generics_of(id, written, span)?;
+                let mut args = self.generics_of(id, written, span)?;
+                if ty.names_lifetime() {
+                    take_parts(&self.key(id, Key::Subject)?, ty, &mut args);
+                }
                 self.solver.unify(&self.key(id, Key::Subject)?.substitute(&args), ty, span)?;
                 return Ok((id, args));
             }
@@ -223,5 +226,19 @@ impl Checker<'_, '_> {
             return unsupported(format!("the {what} `{name}` of `{shown}`"), span);
         }
         error(format!("`{shown}` has no {what} `{name}`"), span)
+    }
+}
+
+/// Makes the part of `written` that stands where `header` has a parameter that parameter's argument.
+/// Unifying them would lose the lifetimes that `written` names.
+fn take_parts(header: &Ty, written: &Ty, args: &mut [Ty]) {
+    match header.head {
+        Head::Param(index) | Head::Region(Region::Param(index)) if written.names_lifetime() => {
+            args[index as usize] = written.clone();
+        }
+        head if head == written.head && !head.binds() => {
+            header.args.iter().zip(&written.args).for_each(|(a, b)| take_parts(a, b, args));
+        }
+        _ => {}
     }
 }

@@ -134,7 +134,7 @@ impl Checker<'_, '_> {
     }
 
     /// An operand. One that diverges may have any type.
-    fn operand(&mut self, expr: &syn::Expr, hint: Hint) -> Result<Expr> {
+    pub(super) fn operand(&mut self, expr: &syn::Expr, hint: Hint) -> Result<Expr> {
         let expr = self.expr(expr, hint)?;
         if self.known(&expr.ty)?.head != Head::Never {
             return Ok(expr);
@@ -230,7 +230,7 @@ impl Checker<'_, '_> {
         right: Argument,
     ) -> Result<Expr> {
         let (id, other) = (self.items.known_function(known), self.solver.fresh(Class::Any));
-        let types = vec![left.ty.clone(), other.clone()];
+        let types = vec![left.ty.erased(), other.clone()];
         // If only one `impl` fits the left side, it says what the right side is coerced to.
         self.solver.require(&self.trait_bound(id, types.clone()), left.span);
         let mut right = match right {
@@ -269,7 +269,12 @@ impl Checker<'_, '_> {
         let (from, span) = (self.known(&value.ty)?, value.span.to(end));
         if !is_conversion || from.head == Head::Never {
             let value = self.coerce(value, &ty)?;
-            return Ok(Expr::new(Kind::Block(None, Vec::new(), Some(value), end), ty, span));
+            return Ok(Expr::new(
+                Kind::Block(None, Vec::new(), Some(value), end),
+                ty.clone(),
+                span,
+            )
+            .annotated(ty));
         }
         if matches!(from.head, Head::Unknown(_)) && takes_hint(&value) {
             let literal = if ty.head == Head::Char { Integer::U8.into() } else { ty.clone() };

@@ -223,7 +223,7 @@ impl Checker<'_, '_> {
             {
                 let borrowed = self.borrow(Borrow::Shared, base)?;
                 let borrowed = self.unsized_if_array(borrowed);
-                let target = self.solver.shallow(&borrowed.ty).args[1].clone();
+                let target = self.solver.shallow(&borrowed.ty).args[1].erased();
                 let generics = vec![target, self.solver.fresh(Class::Any)];
                 let generics = self.with_own_arguments(function, generics)?;
                 let args = vec![Argument::Ready(borrowed), Argument::Checked(index)];

@@ -153,6 +153,7 @@ impl<'a, 's> Evaluator<'a, 's> {
             }
             Kind::Var(_) | Kind::Field(..) | Kind::Deref(_) | Kind::Index(..) => self.read(expr)?,
             Kind::Borrow(Borrow::Shared, inner)
+            | Kind::Annotated(inner, _)
             | Kind::Extended(inner)
             | Kind::Unsize(inner)
             | Kind::Absurd(inner) => self.value(inner)?,

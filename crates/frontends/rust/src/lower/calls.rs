@@ -20,10 +20,13 @@ impl Lowering<'_, '_, '_> {
     ) -> Result<()> {
         let span = whole.span;
         let call = Call { to, operands: self.operands(operands, None)?, span };
-        let args = args.iter().map(|arg| self.resolve(arg, span)).collect::<Result<Vec<_>>>()?;
         match &mut self.purpose {
-            Purpose::Run(instances) => instances.call(&mut self.out, id, args, call)?,
-            Purpose::Check(template) => template.call(&mut self.out, id, args, call)?,
+            Purpose::Run(instances) => {
+                let args = args.iter().map(|arg| instances.resolve(arg, span));
+                let args = args.collect::<Result<_>>()?;
+                instances.call(&mut self.out, id, args, call)?;
+            }
+            Purpose::Check(template) => template.call(&mut self.out, id, args.to_vec(), call)?,
         }
         self.after_call(whole);
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 
-use midspan::borrows::{Label, Place, Statement, Test, Type, Unary};
+use midspan::borrows::{Label, Operand, Place, Rvalue, Statement, Test, Type, Unary};
 use midspan::{Span, descend};
 
 use super::places::{Spot, is_direct};
@@ -124,6 +124,13 @@ impl Lowering<'_, '_, '_> {
                 Statement::Unreachable
             }
             Kind::Extended(value) => return self.lower(value, to),
+            Kind::Annotated(value, _) if !self.is_checked() => return self.lower(value, to),
+            Kind::Annotated(value, written) => {
+                let own = self.settled_place(value)?;
+                self.ascribe(own.clone(), written, span)?;
+                let Some(to) = to else { return Ok(()) };
+                Statement::Assign(to.clone(), Rvalue::Use(Operand::Move(own)))
+            }
             Kind::Print(parts) => Statement::Print(self.message(parts)?),
             Kind::Panic(parts) => Statement::Panic(self.message(parts)?),
             _ => return self.compute(expr, to),

@@ -15,7 +15,7 @@ fn is_constant(expr: &Expr) -> bool {
         Kind::Scalar(_) | Kind::Bytes(_) | Kind::Generic(_) | Kind::Constant(..) => true,
         Kind::Name => true,
         Kind::Unary(_, part) | Kind::Cast(part) | Kind::Field(part, _) => is_constant(part),
-        Kind::Extended(part) | Kind::Repeat(part) => is_constant(part),
+        Kind::Extended(part) | Kind::Annotated(part, _) | Kind::Repeat(part) => is_constant(part),
         Kind::Unsize(part) | Kind::Reify(part) => is_constant(part),
         Kind::Borrow(Borrow::Shared, place) => match &*place.kind {
             Kind::Deref(pointer) => is_constant(pointer),

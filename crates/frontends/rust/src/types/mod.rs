@@ -198,6 +198,13 @@ impl Ty {
         self.args.last().filter(|_| matches!(self.head, Head::Ref(_) | Head::Box))
     }
 
+    /// Whether it names a lifetime of its function, or `'static`.
+    pub(crate) fn names_lifetime(&self) -> bool {
+        let is_named =
+            |ty: &Self| matches!(ty.head, Head::Region(Region::Static | Region::Param(_)));
+        self.holds(Holds::Named) && self.walk().any(is_named)
+    }
+
     pub(crate) fn is_region(&self) -> bool {
         matches!(self.head, Head::Region(_))
     }

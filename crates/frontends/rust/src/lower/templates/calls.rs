@@ -19,7 +19,8 @@ use crate::items::Owner;
 use crate::lower::Call;
 use crate::types::{Calling, Head, Holds, Predicate, Region, Ty};
 
-/// What is called, and the erased types that it is called for.
+/// What is called, and the types that it is called for. They have only the lifetimes that the user
+/// wrote.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Callee(Form, Vec<Ty>);
 

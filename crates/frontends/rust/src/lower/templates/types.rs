@@ -160,8 +160,11 @@ impl Template<'_, '_> {
         Ok(layouts)
     }
 
-    /// `ty`, expanded, with a new slot for each free lifetime.
+    /// `ty`, expanded, with a new slot for each free lifetime that has no name.
     pub(super) fn fresh(&mut self, ty: &Ty) -> Ty {
-        self.expand(ty).map_regions(&mut |_| self.regions.slot())
+        self.expand(ty).map_regions(&mut |region| match region {
+            Region::Static | Region::Param(_) => region,
+            _ => self.regions.slot(),
+        })
     }
 }
