@@ -46,25 +46,24 @@ fn indices_may_be_equal() {
 fn the_positions_of_a_pattern_are_apart() {
     for sequence in [array, slice] {
         let at = |positions: [_; 2]| {
-            both(sequence, |body, it| positions.map(|at| body.element(it.clone(), at)))
+            both(sequence, |body, it| positions.map(|at| body.element(it.clone(), at, 3)))
         };
         assert_eq!(at([FromStart(0), FromStart(1)]), "2");
         assert_eq!(at([FromStart(0), FromEnd(0)]), "3");
         assert!(at([FromEnd(1), FromEnd(1)]).ends_with("while it is borrowed mutably"));
         let beside_rest =
-            |at| both(sequence, |body, it| [body.rest(it.clone(), 1, 0), body.element(it, at)]);
+            |at| both(sequence, |body, it| [body.rest(it.clone(), 1, 0), body.element(it, at, 3)]);
         assert_eq!(beside_rest(FromStart(0)), "1");
         assert!(beside_rest(FromEnd(0)).ends_with("[1..]` is borrowed mutably"));
     }
 }
 
 #[test]
-fn the_opposite_ends_of_two_slice_patterns_may_meet() {
+fn the_opposite_ends_of_a_short_slice_may_meet() {
     let refused = run(|body| {
         let slice = slice(body);
         let [first, _] = [FromStart(0), FromEnd(0)].map(|position| {
-            body.bind("length", USIZE, Rvalue::Length(slice.clone()));
-            let element = body.element(slice.clone(), position);
+            let element = body.element(slice.clone(), position, 1);
             body.lend(&element)
         });
         body.print(&first);
@@ -83,7 +82,7 @@ fn a_write_through_a_sub_slice() {
         let length = body.bind("length", USIZE, Rvalue::Length(part.clone()));
         let element = body.index(part, &start);
         body.set(&element, int(9));
-        let last = body.element(slice, FromEnd(0));
+        let last = body.element(slice, FromEnd(0), 1);
         [length, last].iter().for_each(|place| body.print(place));
     });
     assert_eq!(printed, "29");
@@ -96,12 +95,12 @@ fn only_an_array_gives_up_an_element_and_only_to_a_pattern() {
             let array = array(body);
             let part = part(body, array.clone());
             body.value("moved", take(&part));
-            let last = body.element(array, FromEnd(0));
+            let last = body.element(array, FromEnd(0), 1);
             body.print(&last);
         })
     };
     assert_eq!(moving(|body, a| body.rest(a, 0, 1)), "3");
-    assert_eq!(moving(|body, a| body.element(a, FromStart(2))), "`a[-1]` is read after a move");
+    assert_eq!(moving(|body, a| body.element(a, FromStart(2), 3)), "`a[-1]` is read after a move");
     let indexed = moving(|body, a| {
         let at = index(body, "i", 0);
         body.index(a, &at)

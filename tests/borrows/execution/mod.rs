@@ -151,7 +151,7 @@ fn swaps_work_between_variables_and_blocks() {
             w.push(Statement::Swap(rows[1].clone(), last));
             for row in rows {
                 let row = w.hold(moved(&row));
-                let element = w.0.element(row, Position::FromEnd(0));
+                let element = w.0.element(row, Position::FromEnd(0), 1);
                 w.show(&element);
             }
         });

@@ -222,14 +222,12 @@ impl Body<'_> {
         (index.path.is_empty() && index.ty == Type::Int(Integer::Usize)).then_some(index.local)
     }
 
-    /// An element of an array or a slice, as in a pattern. The checker knows that different
-    /// positions from the same end are apart, and lets an array's element be moved out.
+    /// An element of an array or a slice, as in a pattern. An array's element may be moved out.
     ///
-    /// Positions from opposite ends of a slice are taken to be apart if no
-    /// [length](crate::Rvalue::Length) is read between their uses, as in the bindings of one
-    /// pattern. The front-end must have tested that the slice is long enough for both.
-    pub fn element(&mut self, place: Place, position: Position) -> Place {
-        let projection = Some(Projection::Element(position));
+    /// The front-end must have tested that a slice has at least `least` elements. From that, the
+    /// checker knows which positions from opposite ends are apart.
+    pub fn element(&mut self, place: Place, position: Position, least: u32) -> Place {
+        let projection = Some(Projection::Element(position, least));
         self.project(place, projection, "only an array or a slice has elements")
     }
 

@@ -102,7 +102,8 @@ pub(crate) enum Projection {
     Index(Local),
     /// The elements between the indices that two locals hold. They are checked too.
     Range(Local, Local),
-    Element(Position),
+    /// An element of a sequence that is known to have at least so many.
+    Element(Position, u32),
     /// All the elements but so many at the start and so many at the end.
     Rest(u32, u32),
 }

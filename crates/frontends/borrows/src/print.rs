@@ -97,8 +97,8 @@ impl Program {
                 Projection::Range(start, end) => {
                     Some(format!("[{}..{}]", show_index(start), show_index(end)))
                 }
-                Projection::Element(Position::FromStart(before)) => Some(format!("[{before}]")),
-                Projection::Element(Position::FromEnd(after)) => {
+                Projection::Element(Position::FromStart(before), _) => Some(format!("[{before}]")),
+                Projection::Element(Position::FromEnd(after), _) => {
                     Some(format!("[-{}]", u64::from(after) + 1))
                 }
                 Projection::Rest(before, 0) => Some(format!("[{before}..]")),

@@ -41,11 +41,11 @@ impl Program {
             (Projection::Deref, Type::Ref(.., target)) => Some(Type::clone(target)),
             (Projection::Deref, _) => None,
             (
-                Projection::Element(Position::FromStart(skipped) | Position::FromEnd(skipped)),
+                Projection::Element(Position::FromStart(skipped) | Position::FromEnd(skipped), _),
                 Type::Array(_, length),
             ) if u64::from(skipped) >= *length => None,
             (
-                Projection::Index(_) | Projection::Element(_),
+                Projection::Index(_) | Projection::Element(..),
                 Type::Array(of, _) | Type::Slice(of),
             ) => Some(Type::clone(of)),
             (Projection::Rest(before, after), Type::Array(of, length)) => {

@@ -44,4 +44,13 @@ fn main() {
     };
     both();
     println!("{a} {b}");
+
+    // One pattern has shown that the ends are apart, which holds for the other too.
+    let ends = &mut [1, 2, 3][..];
+    if let [ref mut first, _, ..] = *ends {
+        if let [.., ref mut last] = *ends {
+            std::mem::swap(first, last);
+        }
+    }
+    println!("{ends:?}");
 }

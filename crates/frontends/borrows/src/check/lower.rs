@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::fault::{Fault, Faults};
 use super::flow::{Access, Action, Flow, Loan, Scope};
 use super::graph::Point;
-use super::path::{Overlap, Part, Path, Pattern, overlap};
+use super::path::{Overlap, Part, Path, overlap};
 use super::relate::Region;
 use super::typed::{Typed, TypedPlace};
 use crate::ir::{Function, Projection};
@@ -39,7 +39,6 @@ pub(super) fn function<'p>(
         breaks: IdMap::filled(function.blocks.len(), Vec::new()),
         loops: Vec::new(),
         reservations: FxHashMap::default(),
-        pattern: Pattern::default(),
     };
     lowering.point(None);
     lowering.block(Function::body());
@@ -65,7 +64,6 @@ struct Lowering<'a, 'p, 't> {
     loops: Vec<Label>,
     /// Which of the loans is the two-phase borrow that a local holds.
     reservations: FxHashMap<Local, usize>,
-    pattern: Pattern,
 }
 
 /// Moves the shorter list, so that a point that leaves many blocks at once is seldom moved.
@@ -111,7 +109,7 @@ impl<'p> Lowering<'_, 'p, '_> {
         for index in place.indices() {
             self.access(Action::Copy, index, Path::new(), &[], place.span);
         }
-        self.typed.place(place, self.pattern)
+        self.typed.place(place)
     }
 
     /// Accesses `place`, and returns its type.
@@ -190,7 +188,7 @@ impl<'p> Lowering<'_, 'p, '_> {
                 self.typed.constraints.subtype(&value, &target.ty);
             }
             Statement::Ascribe(place, written) => {
-                let found = self.typed.place(place, self.pattern).ty;
+                let found = self.typed.place(place).ty;
                 self.typed.ascribe(&found, written);
             }
             Statement::Mention(place) => drop(self.touch(Action::Mention, place)),
@@ -282,7 +280,6 @@ impl<'p> Lowering<'_, 'p, '_> {
             }
             Rvalue::Length(place) => {
                 self.touch(Action::Measure, place);
-                self.pattern.0 += 1;
                 target.clone()
             }
             Rvalue::Unary(..) | Rvalue::Binary(..) | Rvalue::Cast(_) | Rvalue::Allocate(_) => {

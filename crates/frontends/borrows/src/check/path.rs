@@ -19,20 +19,16 @@ pub(super) enum Part {
     ArrayElement(u64),
     /// The elements of an array from one index up to another.
     ArrayRest(u64, u64),
-    SliceElement(Position, Pattern),
+    /// An element of a slice that has at least so many.
+    SliceElement(Position, u32),
     /// All of a slice but so many elements at each end.
     SliceRest(u32, u32),
 }
 
-/// Tells slice patterns apart: it is the number of lengths that were read earlier in the function.
-/// Within one pattern, positions from opposite ends are different elements.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Pattern(pub(super) u32);
-
 pub(super) type Path = SmallVec<[Part; 2]>;
 
 /// Extends `path`, which leads to a place of type `ty`.
-pub(super) fn extend(path: &mut Path, ty: &Type, projection: Projection, pattern: Pattern) {
+pub(super) fn extend(path: &mut Path, ty: &Type, projection: Projection) {
     // Positions in the rest of an array are counted in the whole array.
     let mut offset = || match path.last() {
         Some(&Part::ArrayRest(start, _)) => path.pop().map_or(0, |_| start),
@@ -44,17 +40,17 @@ pub(super) fn extend(path: &mut Path, ty: &Type, projection: Projection, pattern
         (Projection::Field(step), _) => Part::Field(step),
         (Projection::Index(_), _) => Part::Index,
         (Projection::Range(..), _) => Part::Range,
-        (Projection::Element(Position::FromStart(before)), Type::Array(..)) => {
+        (Projection::Element(Position::FromStart(before), _), Type::Array(..)) => {
             Part::ArrayElement(offset() + u64::from(before))
         }
-        (Projection::Element(Position::FromEnd(after)), Type::Array(_, length)) => {
+        (Projection::Element(Position::FromEnd(after), _), Type::Array(_, length)) => {
             Part::ArrayElement(offset() + (length - 1 - u64::from(after)))
         }
         (Projection::Rest(before, after), Type::Array(_, length)) => {
             let offset = offset();
             Part::ArrayRest(offset + u64::from(before), offset + (length - u64::from(after)))
         }
-        (Projection::Element(position), _) => Part::SliceElement(position, pattern),
+        (Projection::Element(position, least), _) => Part::SliceElement(position, least),
         (Projection::Rest(before, after), _) => Part::SliceRest(before, after),
     };
     path.push(part);
@@ -101,7 +97,10 @@ impl Part {
             (Self::ArrayRest(a, b), Self::ArrayRest(c, d)) => a.max(c) >= b.min(d),
             (Self::SliceElement(FromStart(a), _), Self::SliceElement(FromStart(b), _))
             | (Self::SliceElement(FromEnd(a), _), Self::SliceElement(FromEnd(b), _)) => a != b,
-            (Self::SliceElement(_, ours), Self::SliceElement(_, theirs)) => ours == theirs,
+            (Self::SliceElement(FromStart(a), ours), Self::SliceElement(FromEnd(b), theirs))
+            | (Self::SliceElement(FromEnd(a), ours), Self::SliceElement(FromStart(b), theirs)) => {
+                u64::from(a) + u64::from(b) + 1 < u64::from(ours.max(theirs))
+            }
             (Self::SliceElement(FromStart(skipped), _), Self::SliceRest(left_out, _))
             | (Self::SliceElement(FromEnd(skipped), _), Self::SliceRest(_, left_out)) => {
                 skipped < left_out

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Needs;
 use super::data::DataFacts;
-use super::path::{self, Path, Pattern};
+use super::path::{self, Path};
 use super::relate::{Constraints, Region, instantiate};
 use crate::ir::{Function, Projection, Step};
 use crate::{FunctionId, Lifetime, Local, Place, Program, Signature, Statement, Type};
@@ -66,11 +66,11 @@ impl<'p> Typed<'p> {
         self.universals.get(region).is_some()
     }
 
-    pub(super) fn place(&self, place: &Place, pattern: Pattern) -> TypedPlace {
+    pub(super) fn place(&self, place: &Place) -> TypedPlace {
         let mut ty = self.locals[place.local].clone();
         let (mut path, mut supports) = (Path::new(), Vec::new());
         for &projection in &place.path {
-            path::extend(&mut path, &ty, projection, pattern);
+            path::extend(&mut path, &ty, projection);
             if let Type::Ref(lifetime, mutability, _) = ty {
                 if mutability == Mutability::Immutable {
                     supports.clear();

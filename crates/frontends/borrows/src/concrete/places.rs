@@ -84,8 +84,8 @@ impl Machine<'_> {
         };
         match projection {
             Projection::Index(index) => element(row, self.index(index)?),
-            Projection::Element(Position::FromStart(before)) => element(row, before.into()),
-            Projection::Element(Position::FromEnd(after)) => {
+            Projection::Element(Position::FromStart(before), _) => element(row, before.into()),
+            Projection::Element(Position::FromEnd(after), _) => {
                 element(row, length.wrapping_sub(u64::from(after) + 1))
             }
             Projection::Range(start, end) => window(row, self.index(start)?, self.index(end)?),

@@ -109,10 +109,10 @@ impl Body<'_, '_> {
                 let index = self.read(&self.whole(index))[0];
                 Ok(self.element(&site, index))
             }
-            Projection::Element(Position::FromStart(before)) => {
+            Projection::Element(Position::FromStart(before), _) => {
                 Ok(self.element(&site, Atom::Wide(before.into())))
             }
-            Projection::Element(Position::FromEnd(after)) => {
+            Projection::Element(Position::FromEnd(after), _) => {
                 let index = self.before_end(&site, i64::from(after) + 1);
                 Ok(self.element(&site, index))
             }

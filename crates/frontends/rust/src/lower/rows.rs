@@ -82,7 +82,7 @@ pub(super) struct PathId(usize);
 enum Turn {
     Deref,
     Field(u32, u32),
-    Element(Position),
+    Element(Position, u32),
     Rest(u32, u32),
 }
 
@@ -217,7 +217,7 @@ impl Flattening<'_, '_, '_, '_> {
         let part = match turn {
             Turn::Deref => lowering.step(spot, 0, Step::Deref),
             Turn::Field(variant, index) => lowering.step(spot, variant, Step::Field(index)),
-            Turn::Element(position) => spot.part(|it| lowering.out.element(it, position)),
+            Turn::Element(at, least) => spot.part(|it| lowering.out.element(it, at, least)),
             Turn::Rest(before, after) => spot.part(|it| lowering.out.rest(it, before, after)),
         };
         let path = self.parts.turn(path, turn);
@@ -257,13 +257,25 @@ impl Flattening<'_, '_, '_, '_> {
             row.questions.extend(self.ask(spot, path, Measure::Length, ends, whole.span)?);
         }
         for (element, index) in first.iter().zip(0..) {
-            self.descend(element, spot, path, Turn::Element(Position::FromStart(index)), row)?;
+            self.descend(
+                element,
+                spot,
+                path,
+                Turn::Element(Position::FromStart(index), before + after),
+                row,
+            )?;
         }
         if let Some(rest) = rest {
             self.descend(rest, spot, path, Turn::Rest(before, after), row)?;
         }
         for (element, index) in last.iter().zip((0..after).rev()) {
-            self.descend(element, spot, path, Turn::Element(Position::FromEnd(index)), row)?;
+            self.descend(
+                element,
+                spot,
+                path,
+                Turn::Element(Position::FromEnd(index), before + after),
+                row,
+            )?;
         }
         Ok(())
     }

@@ -72,7 +72,7 @@ impl Instances<'_, '_> {
 /// An array of type `ty`, whose elements are moved out of `slice`.
 fn array(slice: Place, ty: &Type, out: &mut Body, span: Span) -> Rvalue {
     let &Type::Array(_, length) = ty else { unreachable!("the intrinsic returns an array") };
-    let mut element = |index| out.element(slice.clone(), Position::FromStart(index));
+    let mut element = |index| out.element(slice.clone(), Position::FromStart(index), index + 1);
     if length <= MAX_UNROLLED {
         return Rvalue::Aggregate(0, (0..length as u32).map(element).map(Operand::Move).collect());
     }
