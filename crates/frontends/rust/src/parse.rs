@@ -61,7 +61,7 @@ pub(crate) fn file(text: &str, file: FileId, limits: InputLimits) -> Result<syn:
         let line = text.find('\n').unwrap_or(text.len());
         text.replace_range(..line, &" ".repeat(line));
     }
-    let tokens: TokenStream = text.parse().or_else(|why: proc_macro2::LexError| {
+    let tokens: TokenStream = text.parse().map_err(|why: proc_macro2::LexError| {
         let is_stray = |&(at, c): &(usize, char)| {
             c.is_control() && !matches!(c, '\n' | '\t') && !text[at..].starts_with("\r\n")
         };
@@ -77,7 +77,7 @@ pub(crate) fn file(text: &str, file: FileId, limits: InputLimits) -> Result<syn:
             };
             why = why.with_label(Span::new(file, at..at + c.len_utf8()), what);
         }
-        Err(why)
+        why
     })?;
     depth(tokens.clone(), 0, spans, limits)?;
     syn::parse2(tokens).map_err(|why| match why.span().byte_range().is_empty() {
