@@ -84,7 +84,7 @@ fn a_generic_copy_copies_boxes() {
         let ty = Type::Box(Type::Slice(some.ty().clone().into()).into());
         let original = w.bind(ty.clone(), Rvalue::Unsize(moved(&row)));
         let reference = w.borrow(&original);
-        let copied = w.call(duplicate, std::slice::from_ref(&ty), &[moved(&reference)], ty);
+        let copied = w.call(duplicate, std::slice::from_ref(&ty), &[moved(&reference)], ty.clone());
         let numbers = [original, copied].map(|place| {
             let slice = w.deref(&place);
             let option = w.at(&slice, 0);

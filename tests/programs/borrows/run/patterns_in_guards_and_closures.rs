@@ -12,6 +12,13 @@ fn main() {
         }
     }
 
+    // A guard may keep a shared reborrow of what the arm binds.
+    let (mut held, mut kept) = (Some(4), &0);
+    match &mut held {
+        Some(n) if { kept = &*n; *n > 3 } => println!("{kept} {n}"),
+        _ => {}
+    }
+
     // A pattern that tests nothing captures nothing.
     let mut array = [String::new(), String::new()];
     let ignores = || {

@@ -180,9 +180,13 @@ impl<'p> Lowering<'_, 'p, '_> {
     fn statement(&mut self, statement: &'p Statement, span: Span) {
         match statement {
             Statement::Assign(to, _) | Statement::Call(to, ..) | Statement::CallPointer(to, ..) => {
-                let target = self.locate(to);
+                let (start, target) = (self.next_point(), self.locate(to));
                 let operands = self.operands(statement);
                 let value = self.value(statement, &target.ty, operands);
+                // The loans of the old value end at a point where the new one does not exist yet.
+                if self.next_point() == start {
+                    self.point(None);
+                }
                 let point = self.access(Action::Assign, to.local, target.path, &to.path, to.span);
                 self.hold(&value, point);
                 self.typed.constraints.subtype(&value, &target.ty);

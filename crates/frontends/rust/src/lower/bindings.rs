@@ -90,7 +90,9 @@ impl Lowering<'_, '_, '_> {
         self.repeats *= ways.len();
         self.first_of(&ways, exit, span, |this, way, exit| {
             this.require(way, exit, span)?;
-            this.statement(span, |this| this.try_guard(guard, &way.bindings, pinned, exit))
+            this.statement(span, |this| {
+                this.try_guard(guard, &way.bindings, pinned, ways.len() == 1, exit)
+            })
         })?;
         self.repeats = outer;
         Ok(())
@@ -102,18 +104,33 @@ impl Lowering<'_, '_, '_> {
         guard: &Expr,
         bindings: &[Binding],
         pinned: &[Place],
+        is_only_try: bool,
         exit: Exit,
     ) -> Result<()> {
         let (span, mut declared, mut views, mut later) =
             (guard.span, Vec::new(), Vec::new(), Vec::new());
         for binding in bindings {
             let Binding::Var(var, by, place) = binding else { continue };
-            let at = self.tree.vars[*var].span;
-            let value =
-                by.map_or(place.clone(), |by| self.borrow(borrow_of(by), place.clone(), at));
-            let view = self.view(*var, value.clone());
+            let value = match by {
+                Some(by) if is_only_try => {
+                    let (own, at) = (self.vars[var].clone(), self.tree.vars[*var].span);
+                    self.assign(own.clone(), Rvalue::Borrow(borrow_of(*by), place.clone()), at);
+                    own
+                }
+                // The variable may be assigned only once, by the try that succeeds.
+                Some(by) => {
+                    let held =
+                        self.borrow(borrow_of(*by), place.clone(), self.tree.vars[*var].span);
+                    later.push(Binding::Var(*var, None, held.clone()));
+                    held
+                }
+                None => {
+                    later.push(binding.clone());
+                    place.clone()
+                }
+            };
+            let view = self.view(*var, value);
             views.push(Spot::of(view.clone()));
-            later.push(Binding::Var(*var, None, value));
             declared.extend(self.vars.insert(*var, view).map(|local| (*var, local)));
         }
         let pins = self.pin(pinned.iter().cloned(), span);
