@@ -19,6 +19,16 @@ fn main() {
         _ => {}
     }
 
+    // The variant is tested once, so a failed guard's borrow is not in the way of a later arm.
+    let mut other = 0;
+    let mut chosen = &mut other;
+    match &mut held {
+        Some(n) if *n > 9 => chosen = n,
+        Some(_) => *chosen += 1,
+        _ => {}
+    }
+    println!("{chosen}");
+
     // A pattern that tests nothing captures nothing.
     let mut array = [String::new(), String::new()];
     let ignores = || {

@@ -8,14 +8,16 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use midspan::borrows::{Borrow, Operand, Place, Rvalue, Statement, Test, Type};
+use midspan::lambda::Mutability;
 use midspan::{Span, descend};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use super::control::{Exit, leave};
 use super::places::{Spot, USIZE};
 use super::rows::{Case, Measure, Parts, Question, Row};
 use crate::Result;
-use crate::tree::{Arm, Expr, Pattern};
+use crate::tree::{Arm, Expr, Pattern, Shape};
 
 /// An arm, with the questions that are still open.
 struct Choice<'e> {
@@ -41,6 +43,12 @@ impl Choice<'_> {
     fn is_sure(&self) -> bool {
         self.row.questions.is_empty() && self.guard.is_none()
     }
+}
+
+/// Whether `arm` borrows mutably before its guard runs.
+fn lends_to_guard(arm: &Arm) -> bool {
+    let lends = |it: &Pattern| matches!(it.shape, Shape::Bind(_, Some(Mutability::Mutable), _));
+    arm.guard.is_some() && arm.pattern.walk().any(lends)
 }
 
 /// Takes the arms at the front that can share a switch.
@@ -91,6 +99,17 @@ impl Lowering<'_, '_, '_> {
         if let (true, Ok(place)) = (choices.is_empty() && self.is_checked(), spot.place(span)) {
             // Only a subject that holds a value shows that the match cannot be reached.
             self.borrow(Borrow::Shallow, place, span);
+        }
+        if self.is_checked() && arms.iter().any(lends_to_guard) {
+            // Such a borrow may outlast a guard that fails. Rustc tests each place only once, so the
+            // borrow is not in the way of a test that an earlier arm has made.
+            let mut tested = FxHashSet::default();
+            for choice in &mut choices {
+                choice.row.questions.retain(|question| match question {
+                    Question::Case(case) => tested.insert(case.path),
+                    Question::Either(_) => true,
+                });
+            }
         }
         let pinned = if self.is_checked() { parts.pinned } else { Vec::new() };
         self.decide(choices, None, &Match { to, pinned, span })

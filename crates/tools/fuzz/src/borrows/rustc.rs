@@ -80,7 +80,7 @@ fn error(line: &str) -> Option<(u64, &str)> {
 /// Whether a message of rustc's names an error of borrows, moves, lifetimes or mutability.
 pub(super) fn is_borrow_error(message: &str) -> bool {
     const CODES: &str = "E0373 E0381 E0382 E0384 E0499 E0500 E0501 E0502 E0503 E0505 E0506 E0507 \
-        E0508 E0510 E0515 E0521 E0524 E0594 E0596 E0597 E0621 E0713 E0716";
+        E0508 E0510 E0515 E0521 E0524 E0594 E0596 E0597 E0621 E0700 E0713 E0716";
     const TEXTS: [&str; 2] =
         ["lifetime may not live long enough", "captured variable cannot escape"];
     CODES.split(' ').chain(TEXTS).any(|it| message.contains(it))
