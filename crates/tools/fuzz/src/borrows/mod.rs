@@ -163,3 +163,21 @@ fn agree(who: &str, actual: &Ending, expected: &Ending) -> Result<(), String> {
 fn printed(output: &Output) -> String {
     String::from_utf8_lossy(&output.take()).into_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn midspan_agrees_with_rustc() {
+        let (seeds, mut accepted) = (0..100, 0);
+        let batch = Batch::judge(seeds.clone()).unwrap();
+        for seed in seeds {
+            match batch.check(seed).unwrap_or_else(|report| panic!("seed {seed}: {report}")) {
+                Outcome::Accepted => accepted += 1,
+                other => assert_eq!(other, Outcome::Refused, "seed {seed}"),
+            }
+        }
+        assert!((25..75).contains(&accepted), "{accepted} are accepted");
+    }
+}
