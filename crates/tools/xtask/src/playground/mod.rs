@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
@@ -37,6 +38,9 @@ pub(crate) struct Options {
     /// The folder of Malfunction's own .test files, which are left out without it
     #[arg(long, value_name = "FOLDER")]
     malfunction: Option<PathBuf>,
+    /// Run only one in so many of the Rust programs
+    #[arg(long, value_name = "N", default_value = "1")]
+    sample: NonZeroUsize,
 }
 
 struct File(PathBuf);
@@ -61,7 +65,8 @@ pub(crate) fn run(cli: &Cli, options: &Options) -> Result<ExitCode> {
     let mut files = Vec::new();
     for (folder, ending) in FOLDERS {
         let folder = repository().join("tests/programs").join(folder);
-        files.extend(files_in(&folder, ending)?.into_iter().map(File));
+        let step = if ending == "rs" { options.sample.get() } else { 1 };
+        files.extend(files_in(&folder, ending)?.into_iter().step_by(step).map(File));
     }
     let tests = malfunction::tests(options.malfunction.as_deref())?;
     let mut trials = malfunction::trials(&tests, &[Engine::Vm]);
