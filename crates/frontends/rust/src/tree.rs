@@ -59,8 +59,6 @@ pub(crate) struct Capture {
     pub(crate) ty: Ty,
     /// `None` if it is captured by value.
     pub(crate) by: Option<Mutability>,
-    /// Whether the closure changes the place or borrows it mutably.
-    pub(crate) is_changed: bool,
     /// The use that made it be captured in this way.
     pub(crate) span: Span,
 }

@@ -163,17 +163,15 @@ fn merged(uses: Vec<Use>, is_move: bool) -> Vec<Capture> {
     for Use { path: Path { var, steps, mut types, .. }, need, span } in
         sorted.into_values().flatten()
     {
-        let is_changed = need == Need::Change;
         match captures.last_mut() {
             Some((outer, most)) if outer.var == var && steps.starts_with(&outer.path) => {
-                outer.is_changed |= is_changed;
                 if need > *most {
                     (*most, outer.span) = (need, span);
                 }
             }
             _ => {
                 let ty = types.swap_remove(steps.len());
-                captures.push((Capture { var, path: steps, ty, by: None, is_changed, span }, need));
+                captures.push((Capture { var, path: steps, ty, by: None, span }, need));
             }
         }
     }

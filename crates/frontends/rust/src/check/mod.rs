@@ -36,6 +36,7 @@ use self::loops::Frame;
 use crate::declare::Inside;
 use crate::ids::{ClosureId, FnId, OpaqueId, Table, Target, VarId};
 use crate::items::{FunctionSyntax, Items, Owner};
+use crate::parse::mutability;
 use crate::solve::{Assumptions, Class, Mode, Solver};
 use crate::tree::{Body, Closure, Code, Expr, Kind, Pattern, Shape, Var};
 use crate::types::{Head, Holds, Ty};
@@ -332,10 +333,6 @@ impl<'a, 's> Checker<'a, 's> {
             _ => unsupported("this kind of expression", self.of(expr)),
         }
     }
-}
-
-fn mutability(token: &Option<syn::Token![mut]>) -> Mutability {
-    if token.is_some() { Mutability::Mutable } else { Mutability::Immutable }
 }
 
 fn without_parens(mut expr: &syn::Expr) -> &syn::Expr {
